@@ -1,0 +1,50 @@
+// Command solverfarm runs solver benchmarks on a laptop or a cluster, and analyses them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// errSweepFailures ends a command whose sweep had failed jobs, crashes or wrong answers.
+var errSweepFailures = errors.New("the sweep ended with failures")
+
+func main() {
+	os.Exit(execute(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns the exit status.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, "solverfarm:", err)
+	switch {
+	case !started:
+		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
+		return 2
+	case usage.Is(err):
+		return 2
+	case errors.Is(err, errSweepFailures):
+		return 3
+	}
+	return 1
+}

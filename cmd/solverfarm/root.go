@@ -1,0 +1,36 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "solverfarm",
+		Short:         "Checked CPU timings of solvers, from a laptop or a cluster",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	addGroup(root, "Sweeps", sweepCommands())
+	addGroup(root, "Single instances", instanceCommands())
+	addGroup(root, "Analysis", analysisCommands())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+func sweepCommands() []*cobra.Command {
+	return nil
+}
+
+func instanceCommands() []*cobra.Command {
+	return nil
+}
+
+func analysisCommands() []*cobra.Command {
+	return nil
+}

@@ -1,0 +1,22 @@
+// Package flow holds what its subpackages share: the networks that they read, generate,
+// describe and solve, and the means to stop a solver early.
+package flow
+
+import "errors"
+
+// Arc leads from Tail to Head. Nodes count from 0.
+type Arc struct {
+	Tail, Head int32
+	Capacity   int64
+}
+
+// Network is a maximum-flow instance. Loops, parallel arcs and zero capacities are allowed.
+// Nothing in this library changes a Network that it is given.
+type Network struct {
+	Nodes        int
+	Source, Sink int32
+	Arcs         []Arc
+}
+
+// ErrStopped is returned by a solver whose stop function told it to give up.
+var ErrStopped = errors.New("flow: solver stopped")

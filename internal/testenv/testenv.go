@@ -1,0 +1,67 @@
+// Package testenv finds what tests and benchmarks need from outside the module.
+// What is missing skips the test, or fails it when CI=true.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Missing ends the test because it lacks something.
+func Missing(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("CI") == "true" {
+		tb.Fatalf("missing under CI: %s", what)
+	}
+	tb.Skipf("missing: %s", what)
+}
+
+// Root returns the folder that holds go.mod.
+func Root(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.Getwd()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	tb.Fatal("no go.mod above the working folder")
+	return ""
+}
+
+// Data returns the path of a file or folder under ../shared/data.
+func Data(tb testing.TB, name string) string {
+	tb.Helper()
+	path := filepath.Join(Root(tb), "..", "shared", "data", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(tb, "../shared/data/"+name)
+	}
+	return path
+}
+
+// Tool returns the path of an installed program.
+func Tool(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(tb, "the program "+name)
+	}
+	return path
+}
+
+// Binary builds the solverfarm command and returns its path.
+func Binary(tb testing.TB) string {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "solverfarm")
+	build := exec.CommandContext(tb.Context(), "go", "build", "-o", path, "./cmd/solverfarm")
+	build.Dir = Root(tb)
+	if output, err := build.CombinedOutput(); err != nil {
+		tb.Fatalf("building solverfarm: %v\n%s", err, output)
+	}
+	return path
+}

@@ -1,0 +1,47 @@
+// Package usage marks errors that the user can fix by changing the command line or an input file.
+package usage
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+type mistake struct{ error }
+
+func (m mistake) Unwrap() error { return m.error }
+
+// Errorf returns an error that the command reports with exit status 2.
+func Errorf(format string, args ...any) error {
+	return mistake{fmt.Errorf(format, args...)}
+}
+
+// Mark marks err as the user's to fix. It keeps nil.
+func Mark(err error) error {
+	if err == nil {
+		return nil
+	}
+	return mistake{err}
+}
+
+// Is reports whether err, or an error that it wraps, is the user's to fix.
+func Is(err error) bool {
+	return errors.As(err, &mistake{})
+}
+
+// Unknown says that name is no known thing of its kind, and suggests the nearest.
+func Unknown(kind, name string, known []string) error {
+	if len(known) == 0 {
+		return Errorf("unknown %s %q: there are none", kind, name)
+	}
+	nearest, least := "", 0
+	for _, candidate := range known {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if nearest == "" || distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	return Errorf("unknown %s %q: did you mean %q? (known: %s)", kind, name, nearest, strings.Join(known, ", "))
+}
