@@ -1,0 +1,61 @@
+package proc
+
+import (
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Supported reports whether this system can run a worker.
+func Supported() error { return nil }
+
+// CPUTime returns the CPU time of all threads of this process.
+func CPUTime() time.Duration { return readClock(unix.CLOCK_PROCESS_CPUTIME_ID) }
+
+// CPUTimeOf returns the CPU time of another process without its children, or 0 if it is gone.
+func CPUTimeOf(pid int) time.Duration {
+	const schedulerClock = 2 // The encoding of clock_getcpuclockid(3).
+	return readClock(^pid<<3 | schedulerClock)
+}
+
+// readClock bypasses Go's scheduler, which would add to every measurement.
+func readClock(clock int) time.Duration {
+	var now unix.Timespec
+	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(clock), uintptr(unsafe.Pointer(&now)), 0)
+	return time.Duration(now.Nano())
+}
+
+// AllowedCPUs returns the affinity mask that this process inherited.
+func AllowedCPUs() ([]int, error) {
+	var mask unix.CPUSet
+	if err := unix.SchedGetaffinity(unix.Getpid(), &mask); err != nil {
+		return nil, err
+	}
+	var cpus []int
+	for cpu := 0; len(cpus) < mask.Count(); cpu++ {
+		if mask.IsSet(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus, nil
+}
+
+func pinThread(cpu int) error {
+	var mask unix.CPUSet
+	mask.Set(cpu)
+	return unix.SchedSetaffinity(0, &mask)
+}
+
+// SetTimerSlack lets the sleeps of this thread, and of what it starts, end that much late.
+// Zero restores the thread's default.
+func SetTimerSlack(slack time.Duration) error {
+	return unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(slack), 0, 0, 0)
+}
+
+// TiedSession makes a child lead a session of its own, out of reach of the terminal's signals,
+// and die with the thread that starts it.
+func TiedSession() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+}

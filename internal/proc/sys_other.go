@@ -1,0 +1,37 @@
+//go:build !linux
+
+package proc
+
+import (
+	"errors"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+var errNeedsLinux = errors.New("measuring needs Linux")
+
+// Supported reports whether this system can run a worker.
+func Supported() error { return errNeedsLinux }
+
+// CPUTime returns the CPU time of all threads of this process.
+func CPUTime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now)
+	return time.Duration(now.Nano())
+}
+
+// CPUTimeOf is not available.
+func CPUTimeOf(int) time.Duration { return 0 }
+
+// AllowedCPUs is not available.
+func AllowedCPUs() ([]int, error) { return nil, errNeedsLinux }
+
+func pinThread(int) error { return errNeedsLinux }
+
+// SetTimerSlack does nothing.
+func SetTimerSlack(time.Duration) error { return nil }
+
+// TiedSession makes a child lead a session of its own.
+func TiedSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

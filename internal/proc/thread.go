@@ -1,0 +1,45 @@
+package proc
+
+import "runtime"
+
+// AnyCPU leaves a Thread unpinned.
+const AnyCPU = -1
+
+// Thread is an operating-system thread that stays on one CPU. Processes started on it inherit
+// that CPU from their first instruction, and those with a [TiedSession] die when it closes.
+type Thread struct {
+	tasks chan func()
+	done  chan error
+}
+
+// NewThread starts a thread on cpu.
+func NewThread(cpu int) (*Thread, error) {
+	t := &Thread{tasks: make(chan func()), done: make(chan error)}
+	go func() {
+		runtime.LockOSThread() // Never unlocked, so that no other goroutine inherits the mask.
+		if cpu != AnyCPU {
+			if err := pinThread(cpu); err != nil {
+				t.done <- err
+				return
+			}
+		}
+		t.done <- nil
+		for task := range t.tasks {
+			task()
+			t.done <- nil
+		}
+	}()
+	return t, <-t.done
+}
+
+// Do runs task on the thread and waits for it. One goroutine calls it at a time.
+func (t *Thread) Do(task func()) {
+	t.tasks <- task
+	<-t.done
+}
+
+// Close ends the thread.
+func (t *Thread) Close() { close(t.tasks) }
+
+// The main thread's mask stands for the process's, and Go never ends that thread: keep it for main.
+func init() { runtime.LockOSThread() }

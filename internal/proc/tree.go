@@ -1,0 +1,96 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Descendants lists the processes below pid, parents first.
+func Descendants(pid int) []int {
+	tree := []int{pid}
+	for i := 0; i < len(tree); i++ {
+		tasks, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", tree[i])) // It may have just ended.
+		for _, task := range tasks {
+			for child := range strings.FieldsSeq(readText(fmt.Sprintf("/proc/%d/task/%s/children", tree[i], task.Name()))) {
+				tree = append(tree, int(number(child)))
+			}
+		}
+	}
+	return tree[1:]
+}
+
+// Memory returns the resident bytes of a process, less mapped files, which the kernel can reclaim.
+func Memory(pid int) int64 {
+	pages := strings.Fields(readText(fmt.Sprintf("/proc/%d/statm", pid)))
+	if len(pages) < 3 {
+		return 0
+	}
+	return (number(pages[1]) - number(pages[2])) * int64(os.Getpagesize())
+}
+
+// TreeMemory adds up the Memory of a process and its descendants.
+func TreeMemory(pid int) int64 {
+	total := Memory(pid)
+	for _, descendant := range Descendants(pid) {
+		total += Memory(descendant)
+	}
+	return total
+}
+
+// KillTree kills a process and its descendants. It stops them first, so that none can fork away.
+func KillTree(pid int) {
+	stopped := map[int]bool{}
+	for known := -1; known < len(stopped); {
+		known = len(stopped)
+		for _, member := range append([]int{pid}, Descendants(pid)...) {
+			if !stopped[member] {
+				_ = syscall.Kill(member, syscall.SIGSTOP)
+				stopped[member] = true
+			}
+		}
+	}
+	for member := range stopped {
+		_ = syscall.Kill(member, syscall.SIGKILL)
+	}
+}
+
+// KillMarked kills every process tree whose environment has an entry that starts with mark.
+// It finds the orphans of a process that was killed before it could clean up.
+func KillMarked(mark string) {
+	for range 100 {
+		found := false
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			pid := int(number(entry.Name()))
+			if pid == 0 || pid == os.Getpid() {
+				continue
+			}
+			environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
+			if bytes.Contains(append([]byte{0}, environment...), []byte("\x00"+mark)) {
+				KillTree(pid)
+				found = true
+			}
+		}
+		if !found {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// readText returns a kernel file's trimmed text, or nothing if it cannot be read.
+func readText(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}
+
+// number returns 0 for what is not a number, such as a limit of "max".
+func number(text string) int64 {
+	value, _ := strconv.ParseInt(text, 10, 64)
+	return value
+}

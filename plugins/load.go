@@ -1,0 +1,119 @@
+package plugins
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/internal/tail"
+	"github.com/solverfarm/solverfarm/proto/pluginpb"
+)
+
+// Load replaces the instances that the plugin holds.
+func (s *Service) Load(_ context.Context, request *pluginpb.LoadRequest) (*pluginpb.LoadResponse, error) {
+	s.instances = make([]Instance, len(request.Instances))
+	if request.Problem != s.problem && request.Problem != "" {
+		s.problem = request.Problem
+		clear(s.engines)
+	}
+	s.dropEnginesIfLarge()
+	problem, _ := s.plugin.Problem(request.Problem) // A plugin may bring only solvers.
+	response := &pluginpb.LoadResponse{}
+	for i, wanted := range request.Instances {
+		loaded := &pluginpb.LoadedInstance{}
+		var err error
+		if s.instances[i], err = problem.make(wanted); err == nil {
+			err = s.examine(problem, s.instances[i], wanted, loaded)
+		}
+		if err != nil {
+			loaded = &pluginpb.LoadedInstance{Failure: tail.Text(err.Error())}
+		}
+		response.Instances = append(response.Instances, loaded)
+	}
+	s.heap.collectIfDue()
+	s.dropEnginesIfLarge()
+	return response, nil
+}
+
+func (p Problem) make(wanted *pluginpb.InstanceRequest) (Instance, error) {
+	if wanted.Generator == "" && p.Read == nil {
+		return File(wanted.Path), nil
+	}
+	if wanted.Generator == "" {
+		return p.Read(wanted.Path, wanted.Member)
+	}
+	generator, err := p.Generator(wanted.Generator)
+	if err != nil {
+		return nil, err
+	}
+	return generator.Generate(wanted.Values, wanted.Seed)
+}
+
+// examine does what the worker asks of the plugin that defines the problem.
+func (s *Service) examine(problem Problem, instance Instance, wanted *pluginpb.InstanceRequest, loaded *pluginpb.LoadedInstance) (err error) {
+	if wanted.FeatureSet != "" {
+		set, err := problem.FeatureSet(wanted.FeatureSet)
+		if err != nil {
+			return err
+		}
+		started := proc.CPUTime()
+		loaded.Features = set.Compute(instance)
+		loaded.FeatureNanos = (proc.CPUTime() - started).Nanoseconds()
+	}
+	if wanted.Generator != "" || wanted.WriteTo != "" {
+		if loaded.Hash, err = hashAndWrite(instance, wanted.WriteTo); err != nil {
+			return err
+		}
+	}
+	if wanted.Certify {
+		loaded.Answer, err = s.certify(problem, instance)
+	}
+	return err
+}
+
+func hashAndWrite(instance Instance, path string) ([]byte, error) {
+	hash := sha256.New()
+	if path == "" {
+		_, err := instance.WriteTo(hash)
+		return hash.Sum(nil), err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
+	if err != nil {
+		return nil, err
+	}
+	_, err = instance.WriteTo(io.MultiWriter(hash, file))
+	return hash.Sum(nil), errors.Join(err, file.Close())
+}
+
+func (s *Service) certify(problem Problem, instance Instance) (*pluginpb.Answer, error) {
+	engine, err := s.engine(problem.Reference)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := solveUntimed(engine, Input{Instance: instance, Seed: 1})
+	if err == nil && !answer.Certified {
+		err = errors.New("its answer has no certificate")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the reference solver %s: %w", problem.Reference, err)
+	}
+	return answer.message(), nil
+}
+
+func solveUntimed(engine Engine, input Input) (Answer, error) {
+	if err := engine.Load(input); err != nil {
+		return Answer{}, err
+	}
+	if err := engine.Solve(func() bool { return false }); err != nil {
+		return Answer{}, err
+	}
+	return engine.Answer()
+}
+
+func (a Answer) message() *pluginpb.Answer {
+	return &pluginpb.Answer{Outcome: a.Outcome, Objective: tail.Text(a.Objective), Reason: tail.Text(a.Reason), Certified: a.Certified}
+}
