@@ -1,0 +1,113 @@
+package dimacs
+
+import (
+	"bufio"
+	"compress/bzip2"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+)
+
+// Open opens an instance. The path is "-" for standard input, a file, or ARCHIVE:MEMBER for one
+// of several instances in a tar archive. The contents, not the name, tell whether it is an archive
+// and whether it is compressed with gzip, bzip2, xz or zstd.
+func Open(path string) (*Reader, error) {
+	if path == "-" {
+		return Unpack(os.Stdin, "standard input", "")
+	}
+	file, err := os.Open(path)
+	member := ""
+	if colon := strings.LastIndexByte(path, ':'); colon > 0 && errors.Is(err, fs.ErrNotExist) {
+		member = path[colon+1:]
+		file, err = os.Open(path[:colon])
+	}
+	if err != nil {
+		return nil, &Error{File: path, Cause: errors.Unwrap(err)}
+	}
+	r, err := Unpack(file, path, member)
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	r.closers = append(r.closers, file)
+	return r, nil
+}
+
+// Unpack is [Open] for a stream, which it leaves open. The member may be empty.
+func Unpack(stream io.Reader, name, member string) (*Reader, error) {
+	packed := bufio.NewReaderSize(stream, firstBuffer)
+	unpacker, err := decompress(packed)
+	if err != nil {
+		return nil, &Error{File: name, Cause: err}
+	}
+	contents, size := packed, regularSize(stream)
+	var closers []io.Closer
+	if unpacker != nil {
+		contents, size = bufio.NewReaderSize(unpacker, firstBuffer), 0
+		closers = append(closers, unpacker)
+	}
+	var instance io.Reader = contents
+	start, err := peek(contents, tarHeaderSize)
+	switch {
+	case err != nil:
+	case isTar(start):
+		instance, err = openMember(contents, member)
+		size = 0
+	case member != "":
+		err = errors.New("a member is named, but this is no tar archive")
+	}
+	r := NewReader(instance, name)
+	r.size, r.closers = size, closers
+	if err != nil {
+		r.Close()
+		return nil, &Error{File: name, Cause: err}
+	}
+	return r, nil
+}
+
+// decompress returns nil if the stream is not compressed.
+func decompress(r *bufio.Reader) (io.ReadCloser, error) {
+	magic, err := peek(r, 6)
+	switch {
+	case err != nil:
+		return nil, err
+	case strings.HasPrefix(magic, "\x1f\x8b"):
+		return gzip.NewReader(r)
+	case strings.HasPrefix(magic, "BZh"):
+		return io.NopCloser(bzip2.NewReader(r)), nil
+	case magic == "\xfd7zXZ\x00":
+		unpacker, err := xz.NewReader(r)
+		return io.NopCloser(unpacker), err
+	case strings.HasPrefix(magic, "\x28\xb5\x2f\xfd"), strings.HasPrefix(magic, "\x50\x2a\x4d\x18"):
+		unpacker, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		return unpacker.IOReadCloser(), nil
+	}
+	return nil, nil
+}
+
+// peek returns the next n bytes, or as many as there are.
+func peek(r *bufio.Reader, n int) (string, error) {
+	start, err := r.Peek(n)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return string(start), err
+}
+
+func regularSize(stream io.Reader) int64 {
+	if file, ok := stream.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return info.Size()
+		}
+	}
+	return 0
+}

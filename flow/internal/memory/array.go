@@ -1,0 +1,24 @@
+//go:build !race && !boundscheck
+
+package memory
+
+import "unsafe"
+
+// Array is a slice without bounds checks, for the inner loops of solvers, where the checks and the
+// registers that hold the lengths cost dearly. Indices must come from a validated network.
+// The race detector and the build tag boundscheck bring the checks back.
+type Array[T any] struct {
+	first *T
+	size  int
+}
+
+// Reset makes the array n zero elements, as [Zeroed] does.
+func (a *Array[T]) Reset(n int) {
+	s := Zeroed(unsafe.Slice(a.first, a.size), n)
+	a.first, a.size = unsafe.SliceData(s), cap(s)
+}
+
+// At returns the address of an element.
+func (a Array[T]) At(i uint32) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(a.first), uintptr(i)*unsafe.Sizeof(*a.first)))
+}

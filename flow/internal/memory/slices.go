@@ -1,0 +1,29 @@
+// Package memory provides the large arrays of the flow packages.
+package memory
+
+import "unsafe"
+
+// hugePage is the size from which an array is worth backing with huge pages.
+const hugePage = 2 << 20
+
+// Reserve returns an empty slice with room for n elements, on huge pages if it is large:
+// graph algorithms jump about, and spend much of their time on misses in the page table.
+func Reserve[T any](n int) []T {
+	s := make([]T, 0, n)
+	var element T
+	if size := n * int(unsafe.Sizeof(element)); size >= hugePage {
+		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), size))
+	}
+	return s
+}
+
+// Zeroed returns n zero elements, in the memory of s if there is room. Every page has been
+// touched, so that a timed solve meets no page fault.
+func Zeroed[T any](s []T, n int) []T {
+	if cap(s) < n {
+		s = Reserve[T](n)
+	}
+	s = s[:n]
+	clear(s)
+	return s
+}
