@@ -1,0 +1,317 @@
+package maxflow
+
+import (
+	"math"
+
+	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
+)
+
+// BK is Boykov and Kolmogorov, "An experimental comparison of min-cut/max-flow algorithms for energy
+// minimization in vision" (2004), with the timestamps and distances of Kolmogorov's thesis (2003).
+// Two search trees grow towards each other and are repaired after each augmentation. Its time has
+// no bound that is independent of the capacities. The repair of an orphan counts as a relabel.
+//
+// Departure: opposite arcs are not merged into one pair, as a vision program would supply them.
+func BK() Algorithm {
+	return Algorithm{
+		Name: "bk", Summary: "two search trees, for vision graphs (Boykov and Kolmogorov)",
+		files:  []string{"residual.go", "bk.go"},
+		narrow: func() engine { return new(bk[uint32]) },
+		wide:   func() engine { return new(bk[int64]) },
+	}
+}
+
+// A node's label tells its tree.
+const (
+	free = iota
+	sourceTree
+	sinkTree
+	terminal
+)
+
+// Values of a sprig's stem and next that are no index.
+const (
+	rooted   = math.MaxUint32 - iota // hangs from its terminal
+	orphaned                         // has lost its parent
+	idle                             // is not in the queue of active nodes
+)
+
+// sprig is a node's place in its tree.
+type sprig struct {
+	stem, parent uint32 // the node's arc to its parent, and that arc's head
+	// distance is that to the terminal, as it was at the time of stamp.
+	stamp          int64
+	distance, next uint32
+}
+
+// bk keeps a node's terminal arcs as one number, its excess: residual capacity from the source if
+// positive, and to the sink if negative. The queue is a ring of orphans.
+type bk[C capacity] struct {
+	residual[C]
+	sprigs                  memory.Array[sprig]
+	firstActive, lastActive uint32
+	firstOrphan, orphans    uint32
+	time                    int64
+}
+
+func (b *bk[C]) load(net *flow.Network) {
+	b.residual.load(net)
+	b.sprigs.Reset(net.Nodes)
+}
+
+func (b *bk[C]) findCut() bool {
+	b.plant()
+	for b.firstActive != b.n {
+		v := b.firstActive
+		if !b.grow(v) {
+			return false
+		}
+		b.firstActive, b.sprigs.At(v).next = b.sprigs.At(v).next, idle
+	}
+	return true
+}
+
+func (b *bk[C]) plant() {
+	b.saturateSource()
+	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
+		if in := b.arcs.At(i).link >> 1; b.arcs.At(in).residual > 0 {
+			b.nodes.At(b.arcs.At(i).head).excess -= int64(b.arcs.At(in).residual)
+			move(b.arcs, in, b.arcs.At(in).residual)
+		}
+	}
+	b.firstActive, b.firstOrphan, b.orphans, b.time = b.n, 0, 0, 0
+	for v := range b.n {
+		*b.sprigs.At(v) = sprig{stem: rooted, distance: 1, next: idle}
+		switch excess := b.nodes.At(v).excess; {
+		case v == b.source || v == b.sink:
+			*b.labels.At(v), b.nodes.At(v).excess = terminal, 0
+		case excess > 0:
+			*b.labels.At(v) = sourceTree
+			b.activate(v)
+		case excess < 0:
+			*b.labels.At(v) = sinkTree
+			b.activate(v)
+		}
+	}
+}
+
+// activate has all of v's arcs scanned again.
+func (b *bk[C]) activate(v uint32) {
+	b.nodes.At(v).current = b.nodes.At(v).first
+	if b.sprigs.At(v).next != idle {
+		return
+	}
+	b.sprigs.At(v).next = b.n
+	if b.firstActive == b.n {
+		b.firstActive = v
+	} else {
+		b.sprigs.At(b.lastActive).next = v
+	}
+	b.lastActive = v
+}
+
+// open reports whether an arc has residual capacity forwards, or else backwards.
+func open[C capacity](a *arc[C], forwards bool) bool {
+	if forwards {
+		return a.residual > 0
+	}
+	return a.link&1 != 0
+}
+
+// grow adds v's free neighbours to its tree, and augments wherever it meets the other tree.
+func (b *bk[C]) grow(v uint32) bool {
+	self, place, end := b.nodes.At(v), b.sprigs.At(v), b.nodes.At(v+1).first
+	for tree := *b.labels.At(v); tree != free; tree = *b.labels.At(v) {
+		start, i := self.current, self.current
+	scan:
+		for ; i < end; i++ {
+			a := b.arcs.At(i)
+			if !open(a, tree == sourceTree) {
+				continue
+			}
+			other := b.sprigs.At(a.head)
+			switch *b.labels.At(a.head) {
+			case terminal:
+				continue
+			case free:
+				*b.labels.At(a.head) = tree
+				b.activate(a.head)
+			case tree:
+				if other.stamp > place.stamp || other.distance <= place.distance {
+					continue
+				}
+			default:
+				break scan
+			}
+			other.stem, other.parent, other.stamp, other.distance = a.link>>1, v, place.stamp, place.distance+1
+		}
+		self.current = i
+		if b.scanned(min(i+1, end) - start) {
+			return false
+		}
+		if i == end {
+			break
+		}
+		if tree == sinkTree {
+			i = b.arcs.At(i).link >> 1
+		}
+		if !b.augment(i) || !b.adoptOrphans() {
+			return false
+		}
+	}
+	return true
+}
+
+// augment fills the path over an arc from the source's tree to the sink's.
+func (b *bk[C]) augment(bridge uint32) bool {
+	b.time++
+	head, tail := b.arcs.At(bridge).head, b.arcs.At(b.arcs.At(bridge).link>>1).head
+	amount := min(int64(b.arcs.At(bridge).residual), b.bottleneck(tail, 1), b.bottleneck(head, -1))
+	pushes := 1 + b.send(tail, 1, amount) + b.send(head, -1, amount)
+	b.SaturatingPushes += move(b.arcs, bridge, C(amount))
+	b.Pushes += pushes
+	return !b.poller.Spend(int(pushes))
+}
+
+// carrier returns the arc that carries flow between a node and its parent. The sign is that of
+// the excess at the tree's roots.
+func (b *bk[C]) carrier(place *sprig, sign int64) uint32 {
+	if sign > 0 {
+		return b.arcs.At(place.stem).link >> 1
+	}
+	return place.stem
+}
+
+func (b *bk[C]) bottleneck(v uint32, sign int64) int64 {
+	least := int64(math.MaxInt64)
+	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
+		least = min(least, int64(b.arcs.At(b.carrier(place, sign)).residual))
+		v = place.parent
+	}
+	return min(least, sign*b.nodes.At(v).excess)
+}
+
+func (b *bk[C]) send(v uint32, sign, amount int64) (pushes int64) {
+	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
+		pushes++
+		if move(b.arcs, b.carrier(place, sign), C(amount)) != 0 {
+			b.SaturatingPushes++
+			b.orphanFirst(v)
+		}
+		v = place.parent
+	}
+	if b.nodes.At(v).excess -= sign * amount; b.nodes.At(v).excess == 0 {
+		b.SaturatingPushes++
+		b.orphanFirst(v)
+	}
+	return pushes + 1
+}
+
+// orphanFirst puts v at the front, so that the orphans of a path are adopted from the terminal down.
+func (b *bk[C]) orphanFirst(v uint32) {
+	b.firstOrphan = b.wrap(b.firstOrphan + b.n - 1)
+	b.sprigs.At(v).stem, *b.queue.At(b.firstOrphan) = orphaned, v
+	b.orphans++
+}
+
+func (b *bk[C]) orphanLast(v uint32) {
+	b.sprigs.At(v).stem, *b.queue.At(b.wrap(b.firstOrphan + b.orphans)) = orphaned, v
+	b.orphans++
+}
+
+func (b *bk[C]) wrap(i uint32) uint32 { return min(i, i-b.n) }
+
+func (b *bk[C]) adoptOrphans() bool {
+	for b.orphans > 0 {
+		v := *b.queue.At(b.firstOrphan)
+		b.firstOrphan = b.wrap(b.firstOrphan + 1)
+		b.orphans--
+		b.Relabels++
+		first, end := b.nodes.At(v).first, b.nodes.At(v+1).first
+		if !b.adopt(v, first, end) {
+			b.release(v, first, end)
+		}
+		if b.scanned(end - first) {
+			return false
+		}
+	}
+	return true
+}
+
+// adopt gives an orphan the possible parent that is nearest to the terminal, if there is one.
+func (b *bk[C]) adopt(v, first, end uint32) bool {
+	tree, place, nearest := *b.labels.At(v), b.sprigs.At(v), uint32(orphaned)
+	stem := end
+	for i := first; i < end; i++ {
+		if a := b.arcs.At(i); *b.labels.At(a.head) == tree && open(a, tree == sinkTree) {
+			if distance := b.distance(a.head); distance < nearest {
+				nearest, stem = distance, i
+			}
+		}
+	}
+	if stem < end {
+		place.stem, place.parent, place.stamp, place.distance = stem, b.arcs.At(stem).head, b.time, nearest+1
+	}
+	return stem < end
+}
+
+// distance follows v's ancestors to the terminal and stamps them, or returns orphaned.
+func (b *bk[C]) distance(v uint32) uint32 {
+	steps, place := uint32(0), b.sprigs.At(v)
+	for ; place.stamp != b.time; place = b.sprigs.At(place.parent) {
+		if place.stem == orphaned {
+			return orphaned
+		}
+		if place.stem == rooted {
+			place.stamp, place.distance = b.time, 1
+			break
+		}
+		steps++
+	}
+	total := place.distance + steps
+	for place, distance := b.sprigs.At(v), total; place.stamp != b.time; place = b.sprigs.At(place.parent) {
+		place.stamp, place.distance = b.time, distance
+		distance--
+	}
+	return total
+}
+
+// release frees an orphan. Its children become orphans, and those that could take it back active.
+func (b *bk[C]) release(v, first, end uint32) {
+	tree := *b.labels.At(v)
+	*b.labels.At(v) = free
+	b.ArcScans += int64(end - first)
+	for i := first; i < end; i++ {
+		a := b.arcs.At(i)
+		if *b.labels.At(a.head) != tree {
+			continue
+		}
+		if open(a, tree == sinkTree) {
+			b.activate(a.head)
+		}
+		if other := b.sprigs.At(a.head); other.stem == a.link>>1 {
+			b.orphanLast(a.head)
+		}
+	}
+}
+
+// completeFlow takes what was not used back off the terminal arcs.
+func (b *bk[C]) completeFlow() bool {
+	takeBack := func(mate *arc[C], v uint32, sign int64) {
+		amount := min(max(sign*b.nodes.At(v).excess, 0), int64(mate.residual))
+		mate.residual -= C(amount)
+		b.nodes.At(v).excess -= sign * amount
+	}
+	for i, end := b.nodes.At(b.source).first, b.nodes.At(b.source+1).first; i < end; i++ {
+		takeBack(b.arcs.At(b.arcs.At(i).link>>1), b.arcs.At(i).head, 1)
+	}
+	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
+		takeBack(b.arcs.At(i), b.arcs.At(i).head, -1)
+	}
+	return true
+}
+
+func (b *bk[C]) OnSourceSide(v int32) bool {
+	return b.label(v) == sourceTree || uint32(v) == b.source
+}

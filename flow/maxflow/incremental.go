@@ -1,0 +1,148 @@
+package maxflow
+
+import (
+	"math"
+
+	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
+)
+
+// incremental is what PAR and P2R share: global updates that start above the labels that are still
+// exact and stop above the active nodes (Goldberg 2008, section 5).
+//
+// Each ring has its active nodes at the front, the latest first, and the others at the back.
+type incremental[C capacity] struct {
+	preflow[C]
+	pending memory.Array[uint32]
+	// exact is the label up to which all labels are distances to the sink.
+	exact uint32
+	// due is the count of relabels beyond which the next update runs.
+	due int64
+}
+
+const (
+	relabelsPerScan = 5   // relabels between two updates, for each node that the first scanned
+	updateOverhead  = 500 // what an update costs beyond that, in nodes
+)
+
+func (p *incremental[C]) load(net *flow.Network) {
+	p.preflow.load(net)
+	p.pending.Reset(net.Nodes)
+}
+
+func (p *incremental[C]) sparse() bool {
+	n := float64(p.n)
+	return float64(p.m) <= n*math.Sqrt(n)
+}
+
+func (p *incremental[C]) start() {
+	p.preflow.start()
+	for v := range p.n {
+		if *p.labels.At(v) == 1 {
+			p.file(v, 1)
+		}
+	}
+	p.exact, p.due = 0, 0
+	if !p.sparse() {
+		p.due = relabelsPerScan * 4 * int64(p.n)
+	}
+}
+
+// file puts a node that is in no ring into that of a label.
+func (p *incremental[C]) file(v, label uint32) {
+	after := p.n + label
+	if p.nodes.At(v).excess == 0 {
+		after = p.rings.At(after).previous
+	}
+	insertAfter(p.rings, after, v)
+}
+
+// activate and retire move a node that has gained its first excess, or lost its last.
+
+func (p *incremental[C]) activate(v, label uint32) {
+	unlink(p.rings, v)
+	insertAfter(p.rings, p.n+label, v)
+}
+
+func (p *incremental[C]) retire(v, label uint32) {
+	unlink(p.rings, v)
+	insertAfter(p.rings, p.rings.At(p.n+label).previous, v)
+}
+
+// choose returns the latest active node of the highest label. There is none if highest is then 0.
+func (p *incremental[C]) choose() uint32 {
+	for ; p.highest > 0; p.highest-- {
+		if v := p.rings.At(p.n + p.highest).next; v < p.n && p.nodes.At(v).excess > 0 {
+			return v
+		}
+	}
+	return 0
+}
+
+// updateIfDue is called when the chosen node has found no way forward.
+func (p *incremental[C]) updateIfDue() bool {
+	return p.Relabels <= p.due || p.update()
+}
+
+// update searches backwards from the nodes with the exact label. The nodes of each higher label
+// become pending just before the search could first reach them, so none above its end is touched.
+func (p *incremental[C]) update() bool {
+	complete := p.GlobalUpdates == 0
+	p.GlobalUpdates++
+	mark, wasHighest := p.n+1, p.highest
+	label := min(p.exact, p.top)
+	var next, filled, pending, activePending uint32
+	for head, v := p.n+label, p.rings.At(p.n+label).next; v != head; v = p.rings.At(v).next {
+		*p.queue.At(filled) = v
+		filled++
+	}
+	p.highest = min(p.highest, label)
+	for next < filled && (complete || label <= wasHighest || activePending > 0) {
+		label++
+		p.reach(label)
+		for head, v := p.n+label, p.rings.At(p.n+label).next; v != head; v = p.rings.At(v).next {
+			*p.labels.At(v), *p.pending.At(pending) = mark, v
+			pending++
+			activePending += uint32(uint64(-p.nodes.At(v).excess) >> 63)
+		}
+		p.clearRing(label)
+		found := filled
+		var ok bool
+		if filled, ok = p.expand(next, filled, mark, label); !ok {
+			return false
+		}
+		for next = found; found < filled; found++ {
+			if v := *p.queue.At(found); p.settle(v, label) {
+				p.highest = label
+				activePending--
+			}
+		}
+	}
+	exhausted := next == filled
+	if exhausted {
+		p.dropFrom(label)
+		label--
+	}
+	for i := range pending {
+		if v := *p.pending.At(i); *p.labels.At(v) != mark {
+			continue
+		} else if exhausted {
+			*p.labels.At(v) = p.n
+		} else {
+			p.reach(label + 1)
+			*p.labels.At(v) = label + 1
+			p.settle(v, label+1)
+		}
+	}
+	p.exact = label
+	p.due = p.Relabels + relabelsPerScan*(updateOverhead+int64(next))
+	return true
+}
+
+// settle files a node that an update has labelled, and reports whether it is active.
+func (p *incremental[C]) settle(v, label uint32) bool {
+	p.file(v, label)
+	self := p.nodes.At(v)
+	self.current = self.first
+	return self.excess > 0
+}

@@ -1,0 +1,170 @@
+package maxflow
+
+import (
+	"errors"
+	"math"
+
+	"github.com/solverfarm/solverfarm/flow"
+)
+
+// Solution is a flow, and a cut that proves it maximal.
+type Solution interface {
+	// Value is the net flow into the sink.
+	Value() int64
+	// Flow is the flow on an arc, given by its index in the network.
+	Flow(arc int) int64
+	// OnSourceSide tells on which side of the cut a node lies. Where there are several minimum
+	// cuts, algorithms may differ.
+	OnSourceSide(node int32) bool
+}
+
+// Counters counts an algorithm's operations up to the minimum cut.
+type Counters struct {
+	// ArcScans counts the arcs looked at, in global updates too.
+	ArcScans int64
+	// Pushes counts changes of the flow on one arc, apart from the terminal arcs filled at the start.
+	// SaturatingPushes counts those of them that left the arc full.
+	Pushes, SaturatingPushes int64
+	// Relabels counts changes of one node's label, apart from those made by gaps and global updates.
+	Relabels int64
+	// GlobalUpdates counts breadth-first searches that set labels.
+	GlobalUpdates int64
+}
+
+// Algorithm is a way to find maximum flows.
+type Algorithm struct {
+	Name, Summary string
+
+	// files lists the algorithm's source; solver.go and adjacency.go go without saying.
+	files []string
+	// narrow and wide make engines for capacities of 32 and 64 bits.
+	narrow, wide func() engine
+}
+
+// engine is an algorithm for one width of capacities. The two phases return false when stopped.
+type engine interface {
+	Solution
+	// load may build adjacency lists and clear memory, and nothing else: it is not timed.
+	load(net *flow.Network)
+	findCut() bool
+	completeFlow() bool
+	// publish makes the flow, which is complete, readable by the arcs' indices.
+	publish()
+	account() *meter
+}
+
+// meter is where an engine counts its work.
+type meter struct {
+	Counters
+	poller flow.Poller
+}
+
+func (m *meter) account() *meter { return m }
+
+// scanned counts arc scans, and reports whether to give up.
+func (m *meter) scanned(arcs uint32) bool {
+	m.ArcScans += int64(arcs)
+	return m.poller.Spend(int(arcs) + 1)
+}
+
+type stage int
+
+const (
+	unloaded stage = iota
+	loaded
+	cutFound
+	solved
+	published
+)
+
+var errUnloaded = errors.New("maxflow: Load must come before each solve")
+
+// Solver runs one algorithm on one network after another, and keeps its memory between them.
+// It is not safe for concurrent use.
+type Solver struct {
+	algorithm            Algorithm
+	narrow, wide, engine engine
+	stage                stage
+}
+
+// NewSolver returns a solver with no network loaded.
+func (a Algorithm) NewSolver() *Solver {
+	return &Solver{algorithm: a}
+}
+
+// Load validates the network, builds adjacency lists and touches all the memory that solving needs.
+// Whatever came before is forgotten. The solver keeps no reference to net.
+func (s *Solver) Load(net *flow.Network) error {
+	s.stage = unloaded
+	if err := net.Validate(); err != nil {
+		return err
+	}
+	var capacityBits int64
+	for _, arc := range net.Arcs {
+		capacityBits |= arc.Capacity
+	}
+	engine, build := &s.narrow, s.algorithm.narrow
+	if capacityBits > math.MaxUint32 {
+		engine, build = &s.wide, s.algorithm.wide
+	}
+	if *engine == nil {
+		*engine = build()
+	}
+	s.engine, s.stage = *engine, loaded
+	s.engine.load(net)
+	*s.engine.account() = meter{}
+	return nil
+}
+
+// FindCut does the first part of [Solver.Solve], up to where the minimum cut is known.
+// It lets a caller read a clock in between.
+func (s *Solver) FindCut(stop func() bool) error {
+	return s.advance(cutFound, engine.findCut, stop)
+}
+
+// Solve runs the algorithm from its initialisation, or from where FindCut left it, to a complete
+// maximum flow. It does not allocate. Every few thousand operations it calls stop, unless that is
+// nil; if stop returns true, the result is [flow.ErrStopped] and the network must be loaded again.
+func (s *Solver) Solve(stop func() bool) error {
+	if err := s.FindCut(stop); err != nil {
+		return err
+	}
+	return s.advance(solved, engine.completeFlow, stop)
+}
+
+func (s *Solver) advance(to stage, phase func(engine) bool, stop func() bool) error {
+	if s.stage == unloaded {
+		return errUnloaded
+	}
+	if s.stage >= to {
+		return nil
+	}
+	s.engine.account().poller = flow.NewPoller(stop)
+	if !phase(s.engine) {
+		s.stage = unloaded
+		return flow.ErrStopped
+	}
+	s.stage = to
+	return nil
+}
+
+// Solution returns the result of Solve, or nil if that has not succeeded.
+// It is a view of the solver's memory, valid until the next Load.
+func (s *Solver) Solution() Solution {
+	if s.stage < solved {
+		return nil
+	}
+	if s.stage == solved {
+		s.engine.publish()
+		s.stage = published
+	}
+	return s.engine
+}
+
+// Counters returns the operations since Load, those of a stopped solve included.
+func (s *Solver) Counters() Counters {
+	if s.engine == nil {
+		return Counters{}
+	}
+	return s.engine.account().Counters
+}
