@@ -101,7 +101,7 @@ type Sweep struct {
 	Features   *pluginpb.FeatureSet `protobuf:"bytes,14,opt,name=features,proto3" json:"features,omitempty"`
 	FeatureKey uint64               `protobuf:"fixed64,15,opt,name=feature_key,json=featureKey,proto3" json:"feature_key,omitempty"`
 	Columns    []*Column            `protobuf:"bytes,16,rep,name=columns,proto3" json:"columns,omitempty"`
-	// The first defines the problem and makes the instances.
+	// The first defines the problem: it reads input files and certifies answers.
 	Providers []*Provider `protobuf:"bytes,17,rep,name=providers,proto3" json:"providers,omitempty"`
 	Certifies bool        `protobuf:"varint,18,opt,name=certifies,proto3" json:"certifies,omitempty"`
 	// The generators in use, by name and version.
@@ -111,9 +111,12 @@ type Sweep struct {
 	// The blob that holds the Plan.
 	PlanHash string `protobuf:"bytes,21,opt,name=plan_hash,json=planHash,proto3" json:"plan_hash,omitempty"`
 	// Some folders of the input files, by which a worker can tell that it lacks their file system.
-	InputFolders  []string `protobuf:"bytes,22,rep,name=input_folders,json=inputFolders,proto3" json:"input_folders,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	InputFolders []string `protobuf:"bytes,22,rep,name=input_folders,json=inputFolders,proto3" json:"input_folders,omitempty"`
+	// Positions in providers: one per generator, and the one that computes the features.
+	GeneratorProviders []uint32 `protobuf:"varint,23,rep,packed,name=generator_providers,json=generatorProviders,proto3" json:"generator_providers,omitempty"`
+	FeatureProvider    uint32   `protobuf:"varint,24,opt,name=feature_provider,json=featureProvider,proto3" json:"feature_provider,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Sweep) Reset() {
@@ -298,6 +301,20 @@ func (x *Sweep) GetInputFolders() []string {
 		return x.InputFolders
 	}
 	return nil
+}
+
+func (x *Sweep) GetGeneratorProviders() []uint32 {
+	if x != nil {
+		return x.GeneratorProviders
+	}
+	return nil
+}
+
+func (x *Sweep) GetFeatureProvider() uint32 {
+	if x != nil {
+		return x.FeatureProvider
+	}
+	return 0
 }
 
 // Column is one solver with one choice of settings.
@@ -621,11 +638,10 @@ func (x *File) GetInstalled() bool {
 
 // Commands configures the plugin that serves executables.
 type Commands struct {
-	state   protoimpl.MessageState `protogen:"open.v1"`
-	Problem string                 `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
-	Solvers []*SolverCommand       `protobuf:"bytes,2,rep,name=solvers,proto3" json:"solvers,omitempty"`
-	// The rest only for a problem that the sweep defines.
-	Generators []*GeneratorCommand `protobuf:"bytes,3,rep,name=generators,proto3" json:"generators,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Problem    string                 `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
+	Solvers    []*SolverCommand       `protobuf:"bytes,2,rep,name=solvers,proto3" json:"solvers,omitempty"`
+	Generators []*GeneratorCommand    `protobuf:"bytes,3,rep,name=generators,proto3" json:"generators,omitempty"`
 	// Prints the features of {instance}.
 	Features *FeatureCommand `protobuf:"bytes,4,opt,name=features,proto3" json:"features,omitempty"`
 	// Gets {instance}, {output} and {objective}, and exits with 0 if the solver's output is valid.
@@ -1208,7 +1224,7 @@ var File_farmpb_sweep_proto protoreflect.FileDescriptor
 
 const file_farmpb_sweep_proto_rawDesc = "" +
 	"\n" +
-	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\x90\x06\n" +
+	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xec\x06\n" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aproblem\x18\x02 \x01(\tR\aproblem\x12\x16\n" +
@@ -1235,7 +1251,9 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"generators\x12.\n" +
 	"\x05files\x18\x14 \x03(\v2\x18.solverfarm.farm.v1.FileR\x05files\x12\x1b\n" +
 	"\tplan_hash\x18\x15 \x01(\tR\bplanHash\x12#\n" +
-	"\rinput_folders\x18\x16 \x03(\tR\finputFolders\"\x8a\x03\n" +
+	"\rinput_folders\x18\x16 \x03(\tR\finputFolders\x12/\n" +
+	"\x13generator_providers\x18\x17 \x03(\rR\x12generatorProviders\x12)\n" +
+	"\x10feature_provider\x18\x18 \x01(\rR\x0ffeatureProvider\"\x8a\x03\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +

@@ -3,8 +3,15 @@ package pluginpb
 
 import "strings"
 
-// Word is the status as bundles and reports spell it.
-func (s Status) Word() string { return strings.ToLower(s.String()) }
+var statusWords = [...]string{"ok", "timeout", "cutoff", "memout", "crash", "wrong"}
+
+// Word is the status as bundles and reports spell it. One outside the contract is a crash.
+func (s Status) Word() string {
+	if s < 0 || int(s) >= len(statusWords) {
+		s = Status_CRASH
+	}
+	return statusWords[s]
+}
 
 // Word is the outcome as bundles and reports spell it.
 func (o Outcome) Word() string { return strings.ToLower(o.String()) }

@@ -380,9 +380,10 @@ type Parameter struct {
 	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Summary string                 `protobuf:"bytes,2,opt,name=summary,proto3" json:"summary,omitempty"`
 	// Fractions are truncated.
-	Integer bool    `protobuf:"varint,3,opt,name=integer,proto3" json:"integer,omitempty"`
-	Min     float64 `protobuf:"fixed64,4,opt,name=min,proto3" json:"min,omitempty"`
-	Max     float64 `protobuf:"fixed64,5,opt,name=max,proto3" json:"max,omitempty"`
+	Integer bool `protobuf:"varint,3,opt,name=integer,proto3" json:"integer,omitempty"`
+	// Both ends are allowed. If both are 0, any value is.
+	Min float64 `protobuf:"fixed64,4,opt,name=min,proto3" json:"min,omitempty"`
+	Max float64 `protobuf:"fixed64,5,opt,name=max,proto3" json:"max,omitempty"`
 	// Without a default, the sweep must give a value.
 	Default       *float64 `protobuf:"fixed64,6,opt,name=default,proto3,oneof" json:"default,omitempty"`
 	unknownFields protoimpl.UnknownFields

@@ -1,0 +1,136 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/proto/pluginpb"
+)
+
+// estimateBatch keeps a call to a plugin within gRPC's limit on messages.
+const estimateBatch = 8192
+
+// expansion remembers what earlier tables hold, so that equal instances collapse into the first.
+type expansion struct {
+	*loader
+	repetitions map[Key]uint32
+	jobs        int
+}
+
+func (l *loader) expand(ctx context.Context) (*farmpb.Plan, error) {
+	if len(l.file.Instances) == 0 {
+		return nil, l.errorf("instances", "the file needs at least one [[instances]] table")
+	}
+	e := &expansion{loader: l, repetitions: map[Key]uint32{}}
+	plan := &farmpb.Plan{}
+	for i, table := range l.file.Instances {
+		block, err := e.block(ctx, fmt.Sprintf("instances.%d", i+1), table)
+		if err != nil {
+			return nil, err
+		}
+		if len(block.Memory) > 0 {
+			plan.Blocks = append(plan.Blocks, block)
+		}
+	}
+	return plan, nil
+}
+
+func (e *expansion) block(ctx context.Context, key string, table instancesTable) (*farmpb.Block, error) {
+	memory, err := optionalSize(table.Memory)
+	if err != nil {
+		return nil, e.wrap(key+".memory", err)
+	}
+	block := &farmpb.Block{Source: cmp.Or(table.Source, table.Generator, "files"), Generator: table.Generator, Repetitions: 1}
+	switch {
+	case (table.Generator == "") == (table.Files == nil):
+		err = e.errorf(key, "an [[instances]] table has either a generator or files")
+	case table.Files == nil:
+		err = e.generated(ctx, key, table, block)
+	case table.Params != nil || table.Where != "" || table.Repetitions != nil:
+		err = e.errorf(key, "params, where and repetitions go with a generator, not with files")
+	default:
+		err = e.wrap(key+".files", e.fromFiles(ctx, table, block))
+	}
+	for i, estimate := range block.Memory {
+		block.Memory[i] = cmp.Or(memory, estimate)
+		if limit := e.sweep.MemoryLimit; limit > 0 {
+			block.Memory[i] = min(block.Memory[i], limit)
+		}
+	}
+	return block, err
+}
+
+// add reports how many of an instance's repetitions earlier tables hold, and counts the rest.
+func (e *expansion) add(identity digest, repetitions uint32) (repeated uint32, err error) {
+	key := identity.key()
+	if repeated = e.repetitions[key]; repeated < repetitions {
+		e.repetitions[key] = repetitions
+		e.jobs += int(repetitions - repeated)
+	}
+	if e.jobs > MaxJobs {
+		return 0, fmt.Errorf("the sweep has more than %d instances: split it", MaxJobs)
+	}
+	return repeated, nil
+}
+
+func (e *expansion) generated(ctx context.Context, key string, table instancesTable, block *farmpb.Block) error {
+	by, generator, err := lookUp(e.loader, "generator", table.Generator, func(p *provider) []*pluginpb.Generator { return p.problem.GetGenerators() })
+	if err != nil {
+		return e.wrap(key+".generator", err)
+	}
+	if e.sweep.GeneratorIndex(generator.Name) < 0 {
+		e.sweep.Generators = append(e.sweep.Generators, generator)
+		e.sweep.GeneratorProviders = append(e.sweep.GeneratorProviders, e.use(by))
+	}
+	if count := table.Repetitions; count != nil && (*count < 1 || *count > MaxJobs) {
+		return e.errorf(key+".repetitions", "repetitions must be from 1 to %d (found: %d)", MaxJobs, *count)
+	} else if count != nil && !generator.Deterministic {
+		block.Repetitions = uint32(*count)
+	}
+	sets, err := newGrid(e.places, key, table, generator)
+	if err != nil {
+		return err
+	}
+	passed, prefix := false, make(digest, 0, 256).text("generator", generator.Name)
+	err = sets.each(ctx, func(values []float64) error {
+		passed = true
+		repeated, err := e.add(prefix.real(values...), block.Repetitions)
+		if repeated < block.Repetitions {
+			block.Values, block.Repeated = append(block.Values, values...), append(block.Repeated, repeated)
+		}
+		return e.wrap(key, err)
+	})
+	if err != nil {
+		return err
+	}
+	if !passed {
+		return e.errorf(key+".where", "no parameter set is left, so this table would make no instance")
+	}
+	block.Memory = make([]int64, len(block.Repeated))
+	if !slices.ContainsFunc(block.Repeated, func(repeated uint32) bool { return repeated > 0 }) {
+		block.Repeated = nil
+	}
+	return e.wrap(key+".params", e.estimate(ctx, by, generator, block))
+}
+
+// estimate has the generator's plugin check every parameter set and fill in its memory.
+func (e *expansion) estimate(ctx context.Context, by *provider, generator *pluginpb.Generator, block *farmpb.Block) error {
+	width := len(generator.Parameters)
+	if by.planner == nil || width == 0 {
+		return nil
+	}
+	for first := 0; first < len(block.Memory); first += estimateBatch {
+		values := block.Values[first*width : min(first+estimateBatch, len(block.Memory))*width]
+		response, err := by.planner.Estimate(ctx, &pluginpb.EstimateRequest{Problem: e.sweep.Problem, Generator: generator.Name, Values: values})
+		if err != nil {
+			return err
+		}
+		if valid := copy(block.Memory[first:], response.Memory); valid*width < len(values) {
+			return fmt.Errorf("%s with %s: %s", generator.Name, farmpb.FormatParameters(generator, values[valid*width:]), response.Invalid)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package jobs
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// expression is a compiled formula over a generator's parameters.
+type expression struct {
+	text    string
+	program *vm.Program
+	machine vm.VM
+	uses    []int // Positions of the parameters that it reads.
+}
+
+// variables maps parameter names to an int or a float64, as the expression library wants them.
+type variables = map[string]any
+
+var functions = map[string]func(float64) float64{
+	"sqrt": math.Sqrt, "cbrt": math.Cbrt, "exp": math.Exp, "log": math.Log, "log2": math.Log2, "log10": math.Log10,
+}
+
+func compile(text string, parameters []string) (*expression, error) {
+	e := &expression{text: text, machine: vm.VM{MemoryBudget: 2 * MaxJobs}}
+	tree, err := parser.Parse(text)
+	if err != nil {
+		return nil, e.explain(err)
+	}
+	var found identifiers
+	ast.Walk(&tree.Node, &found)
+	for _, name := range found.read {
+		if at := slices.Index(parameters, name); at >= 0 {
+			e.uses = append(e.uses, at)
+		} else if functions[name] == nil && !slices.Contains(found.declared, name) {
+			return nil, e.explain(usage.Unknown("parameter", name, parameters))
+		}
+	}
+	options := []expr.Option{expr.DisableBuiltin("now"), expr.Patch(wholeOperands{}), withFunction("$whole", truncate)}
+	for name, function := range functions {
+		options = append(options, withFunction(name, function))
+	}
+	if e.program, err = expr.Compile(text, options...); err != nil {
+		return nil, e.explain(err)
+	}
+	return e, nil
+}
+
+func withFunction(name string, function func(float64) float64) expr.Option {
+	return expr.Function(name, func(arguments ...any) (any, error) {
+		if len(arguments) != 1 {
+			return nil, fmt.Errorf("%s takes one number", name)
+		}
+		argument, err := numberOf(arguments[0])
+		return function(argument), err
+	})
+}
+
+func (e *expression) explain(err error) error {
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		err = errors.New(located.Message)
+	}
+	return fmt.Errorf("in the expression %q: %w", e.text, err)
+}
+
+// numbers appends the one or many values of the expression.
+func (e *expression) numbers(list []float64, values variables) ([]float64, error) {
+	result, err := e.machine.Run(e.program, values)
+	if err == nil {
+		list, err = flatten(list, result)
+	}
+	if err != nil {
+		return nil, e.explain(err)
+	}
+	return list, nil
+}
+
+func flatten(list []float64, value any) (_ []float64, err error) {
+	switch value := value.(type) {
+	case []int:
+		for _, item := range value {
+			list = append(list, float64(item))
+		}
+	case []any:
+		for _, item := range value {
+			if list, err = flatten(list, item); err != nil {
+				return nil, err
+			}
+		}
+	default:
+		number, err := numberOf(value)
+		return append(list, number), err
+	}
+	return list, nil
+}
+
+func (e *expression) holds(values variables) (bool, error) {
+	result, err := e.machine.Run(e.program, values)
+	if err != nil {
+		return false, e.explain(err)
+	}
+	holds, ok := result.(bool)
+	if !ok {
+		return false, e.explain(fmt.Errorf("it gives %v, not true or false", result))
+	}
+	return holds, nil
+}
+
+type identifiers struct{ read, declared []string }
+
+func (found *identifiers) Visit(node *ast.Node) {
+	switch node := (*node).(type) {
+	case *ast.IdentifierNode:
+		found.read = append(found.read, node.Value)
+	case *ast.VariableDeclaratorNode:
+		found.declared = append(found.declared, node.Name)
+	}
+}
+
+// wholeOperands does arithmetic in floating point, where a product cannot wrap around, and
+// converts back for the operators that need integers, so that "1..2^10" works.
+type wholeOperands struct{}
+
+func (wholeOperands) Visit(node *ast.Node) {
+	binary, ok := (*node).(*ast.BinaryNode)
+	if !ok {
+		return
+	}
+	switch binary.Operator {
+	case "*":
+		binary.Left = &ast.BuiltinNode{Name: "float", Arguments: []ast.Node{binary.Left}}
+	case "..", "%":
+		for _, operand := range []*ast.Node{&binary.Left, &binary.Right} {
+			whole := &ast.CallNode{Callee: &ast.IdentifierNode{Value: "$whole"}, Arguments: []ast.Node{*operand}}
+			*operand = &ast.BuiltinNode{Name: "int", Arguments: []ast.Node{whole}}
+		}
+	}
+}

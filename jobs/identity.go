@@ -1,0 +1,79 @@
+package jobs
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+	"math"
+	"os"
+)
+
+// Key identifies an instance by all that decides its content. Keys and seeds are stored in ledgers
+// and published in bundles, so the way they are derived never changes.
+type Key [16]byte
+
+// digest gathers fields for hashing, so that no two lists of fields give the same bytes.
+type digest []byte
+
+func (d digest) text(values ...string) digest {
+	for _, value := range values {
+		d = append(binary.AppendUvarint(d, uint64(len(value))), value...)
+	}
+	return d
+}
+
+func (d digest) whole(values ...int64) digest {
+	for _, value := range values {
+		d = binary.LittleEndian.AppendUint64(d, uint64(value))
+	}
+	return d
+}
+
+func (d digest) real(values ...float64) digest {
+	for _, value := range values {
+		d = binary.LittleEndian.AppendUint64(d, math.Float64bits(value))
+	}
+	return d
+}
+
+func (d digest) key() Key {
+	sum := sha256.Sum256(d)
+	return Key(sum[:len(Key{})])
+}
+
+func (d digest) number() uint64 {
+	key := d.key()
+	return binary.LittleEndian.Uint64(key[:])
+}
+
+func (d digest) version() string {
+	key := d.key()
+	return hex.EncodeToString(key[:8])
+}
+
+// seed fits the signed 32-bit integer that most programs parse it into, and is never 0.
+func (d digest) seed() uint64 { return d.number()%(math.MaxInt32-1) + 1 }
+
+// RunSeed is the seed of one run on an instance. Every solver gets the same one.
+func RunSeed(sweepSeed uint64, instanceName string, run int) uint64 {
+	return make(digest, 0, 128).text("run", instanceName).whole(int64(sweepSeed), int64(run)).seed()
+}
+
+// HashFile returns a file's SHA-256.
+func HashFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hash.Sum(nil), err
+}
+
+// BlobHash names data in the ledger's store of programs and plans.
+func BlobHash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,149 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/proto/pluginpb"
+)
+
+const (
+	inspectBatch    = 256
+	maxInputFolders = 16
+)
+
+func (l *loader) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(l.dir, path)
+}
+
+func (l *loader) relative(path string) string {
+	name, _ := filepath.Rel(l.dir, path) // Both are absolute.
+	return name
+}
+
+// glob returns the absolute paths of the files that one or several patterns match.
+func (l *loader) glob(value any) ([]string, error) {
+	patterns, err := texts("files", value)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, pattern := range patterns {
+		matches, err := l.match(pattern)
+		if err != nil {
+			return nil, fmt.Errorf("the pattern %q: %w", pattern, err)
+		}
+		paths = append(paths, matches...)
+	}
+	return paths, nil
+}
+
+func (l *loader) match(pattern string) ([]string, error) {
+	if info, err := os.Stat(l.absolute(pattern)); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("it is a folder: write %q for the files in it", filepath.Join(pattern, "*"))
+	} else if err == nil {
+		return []string{l.absolute(pattern)}, nil
+	}
+	base, rest := doublestar.SplitPattern(filepath.Clean(pattern))
+	base = l.absolute(base)
+	matches, err := doublestar.Glob(os.DirFS(base), rest, doublestar.WithFilesOnly(), doublestar.WithNoHidden(), doublestar.WithFailOnIOErrors())
+	if err != nil {
+		return nil, err
+	}
+	if len(matches) == 0 {
+		return nil, fmt.Errorf("it matches no file in %s", base)
+	}
+	slices.Sort(matches)
+	for i, match := range matches {
+		if matches[i] = filepath.Join(base, match); !utf8.ValidString(matches[i]) {
+			return nil, fmt.Errorf("the name %q is not UTF-8: rename it", matches[i])
+		}
+	}
+	return matches, nil
+}
+
+func (e *expansion) fromFiles(ctx context.Context, table instancesTable, block *farmpb.Block) error {
+	paths, err := e.glob(table.Files)
+	if err != nil {
+		return err
+	}
+	if len(paths) == 0 {
+		return errors.New("files is an empty list")
+	}
+	hashes, err := hashFiles(ctx, paths)
+	if err != nil {
+		return err
+	}
+	entries, err := e.inspect(ctx, paths)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := e.relative(entry.Path)
+		if entry.Member != "" {
+			name += "/" + entry.Member
+		}
+		if repeated, err := e.add(digest{}.text("file", name), 1); err != nil {
+			return err
+		} else if repeated == 0 {
+			block.Files = append(block.Files, &farmpb.InputFile{Name: name, Path: entry.Path, Member: entry.Member, Hash: hashes[entry.Path]})
+			block.Memory = append(block.Memory, entry.Memory)
+		}
+	}
+	if folder := filepath.Dir(paths[0]); len(e.sweep.InputFolders) < maxInputFolders && !slices.Contains(e.sweep.InputFolders, folder) {
+		e.sweep.InputFolders = append(e.sweep.InputFolders, folder)
+	}
+	return nil
+}
+
+func hashFiles(ctx context.Context, paths []string) (map[string][]byte, error) {
+	hashes := make([][]byte, len(paths))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	for i, path := range paths {
+		group.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				hashes[i], err = HashFile(path)
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	byPath := make(map[string][]byte, len(paths))
+	for i, path := range paths {
+		byPath[path] = hashes[i]
+	}
+	return byPath, err
+}
+
+func (e *expansion) inspect(ctx context.Context, paths []string) ([]*pluginpb.FileEntry, error) {
+	var entries []*pluginpb.FileEntry
+	planner := e.providers[0].planner
+	if planner == nil {
+		for _, path := range paths {
+			entries = append(entries, &pluginpb.FileEntry{Path: path})
+		}
+		return entries, nil
+	}
+	for batch := range slices.Chunk(paths, inspectBatch) {
+		response, err := planner.Inspect(ctx, &pluginpb.InspectRequest{Problem: e.sweep.Problem, Paths: batch})
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, response.Entries...)
+	}
+	return entries, nil
+}

@@ -1,0 +1,142 @@
+package jobs
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/dustin/go-humanize"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+)
+
+// Limits on what is copied into the ledger with a sweep.
+const (
+	maxCopiedFile  = 1 << 30
+	maxCopiedFiles = 1000
+)
+
+// program resolves a command line against the sweep's folder, and returns its version: a hash of
+// its arguments and of the content of its files, wherever they are.
+func (l *loader) program(key string, table programTable) (*farmpb.Program, string, error) {
+	if len(table.Run) == 0 || table.Run[0] == "" {
+		return nil, "", l.errorf(key+".run", `%s needs a command line, such as run = ["./my-program", "{instance}"]`, key)
+	}
+	program := &farmpb.Program{Links: map[string]string{}}
+	var version digest
+	for i, argument := range table.Run {
+		file, err := l.argumentFile(i, argument)
+		if err != nil {
+			return nil, "", l.wrap(key+".run", err)
+		}
+		if file == nil {
+			program.Arguments, version = append(program.Arguments, argument), version.text("text", argument)
+		} else {
+			program.Arguments, version = append(program.Arguments, file.Path), version.text("file", file.Hash)
+		}
+	}
+	paths, err := l.glob(table.Files)
+	if err != nil {
+		return nil, "", l.wrap(key+".files", err)
+	}
+	for _, path := range paths {
+		file, err := l.declare(path, false)
+		if err != nil {
+			return nil, "", l.wrap(key+".files", err)
+		}
+		if name := l.relative(path); filepath.IsLocal(name) {
+			program.Links[name] = path
+		}
+		version = version.text(filepath.Base(path), file.Hash)
+	}
+	return program, version.version(), nil
+}
+
+// argumentFile declares the executable, and any argument that names a file, such as a script.
+func (l *loader) argumentFile(position int, argument string) (*farmpb.File, error) {
+	path := l.absolute(argument)
+	info, err := os.Stat(path)
+	isFile := err == nil && info.Mode().IsRegular()
+	if position > 0 {
+		if !isFile {
+			return nil, nil
+		}
+		return l.declare(path, isInstalled(path))
+	}
+	onPath := !strings.Contains(argument, "/")
+	if onPath {
+		path = argument
+	}
+	path, err = exec.LookPath(path)
+	switch {
+	case err == nil:
+		return l.declare(path, onPath || isInstalled(path))
+	case onPath && isFile:
+		return nil, fmt.Errorf("%q is not on the PATH: write \"./%s\" for the file beside the sweep", argument, argument)
+	case strings.Contains(argument, " "):
+		return nil, fmt.Errorf(`there is no program %q: no shell is used, so give each argument its own quotes`, argument)
+	}
+	return nil, fmt.Errorf("cannot run %q: %w", argument, errors.Unwrap(err))
+}
+
+// isInstalled reports whether a program may rely on its surroundings, so that a copy would not work:
+// it belongs to the system, or to a Python or conda environment.
+func isInstalled(path string) bool {
+	for _, marker := range []string{"pyvenv.cfg", "conda-meta"} {
+		if _, err := os.Stat(filepath.Join(path, "..", "..", marker)); err == nil {
+			return true
+		}
+	}
+	return slices.ContainsFunc([]string{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/local/bin/", "/opt/", "/nix/", "/proc/", "/sys/"},
+		func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+}
+
+func (l *loader) declare(path string, installed bool) (*farmpb.File, error) {
+	if at := slices.IndexFunc(l.sweep.Files, func(f *farmpb.File) bool { return f.Path == path }); at >= 0 {
+		return l.sweep.Files[at], nil
+	}
+	if len(l.sweep.Files) == maxCopiedFiles {
+		return nil, fmt.Errorf("a sweep's programs may have at most %d files", maxCopiedFiles)
+	}
+	if info, err := os.Stat(path); err == nil && !installed && info.Size() > maxCopiedFile {
+		return nil, fmt.Errorf("%s is above %s, the most that is copied with a program", path, humanize.IBytes(maxCopiedFile))
+	}
+	hash, err := HashFile(path)
+	file := &farmpb.File{Path: path, Hash: hex.EncodeToString(hash), Installed: installed}
+	l.sweep.Files = append(l.sweep.Files, file)
+	return file, err
+}
+
+var placeholderForm = regexp.MustCompile(`\{([A-Za-z_]\w*)\}`)
+
+// placeholders lists the names in braces, each once, in order.
+func placeholders(arguments []string) []string {
+	var names []string
+	for _, argument := range arguments {
+		for _, match := range placeholderForm.FindAllStringSubmatch(argument, -1) {
+			if !slices.Contains(names, match[1]) {
+				names = append(names, match[1])
+			}
+		}
+	}
+	return names
+}
+
+// checkPlaceholders refuses misspelt ones. Other braces may belong to the program, as in awk's {print}.
+func checkPlaceholders(arguments []string, known ...string) error {
+	for _, name := range placeholders(arguments) {
+		for _, candidate := range known {
+			if !slices.Contains(known, name) && levenshtein.ComputeDistance(strings.ToLower(name), candidate) <= len(candidate)/4 {
+				return fmt.Errorf("unknown placeholder {%s}: did you mean {%s}?", name, candidate)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package farmpb
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/proto/pluginpb"
+)
+
+// AnyCPU is the value of Sweep.Cpu that lets rows come from different models.
+const AnyCPU = "any"
+
+// GeneratorIndex returns the position of a generator in use, or -1.
+func (s *Sweep) GeneratorIndex(name string) int {
+	return slices.IndexFunc(s.Generators, func(g *pluginpb.Generator) bool { return g.Name == name })
+}
+
+// Parameters spells out an instance's parameter values, as "a=8 b=64".
+func (s *Sweep) Parameters(instance *Instance) string {
+	at := s.GeneratorIndex(instance.Generator)
+	if at < 0 {
+		return ""
+	}
+	return FormatParameters(s.Generators[at], instance.Values)
+}
+
+// FormatParameters spells out one parameter set.
+func FormatParameters(generator *pluginpb.Generator, values []float64) string {
+	var text []byte
+	for i, parameter := range generator.Parameters {
+		text = append(append(append(text, ' '), parameter.Name...), '=')
+		text = strconv.AppendFloat(text, values[i], 'f', -1, 64)
+	}
+	return strings.TrimSpace(string(text))
+}
+
+// InstanceName is a file's path relative to the sweep file, or such as "rmf_a=8_b=64_3", with the repetition last.
+func (s *Sweep) InstanceName(instance *Instance) string {
+	if instance.File != nil {
+		return instance.File.Name
+	}
+	parts := append([]string{instance.Generator}, strings.Fields(s.Parameters(instance))...)
+	return strings.Join(append(parts, strconv.Itoa(int(instance.Repetition))), "_")
+}
+
+// Word is the kind of time as bundles spell it.
+func (t Timing) Word() string { return strings.ToLower(t.String()) }
+
+// Finished reports whether every job is done or has failed.
+func (p *Progress) Finished() bool { return p.Done+p.Failed >= p.Jobs }

@@ -1,0 +1,101 @@
+package results
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/proto/pluginpb"
+)
+
+// judge marks the runs whose answers are wrong.
+func (r *Row) judge() {
+	if r.sweep.ByObjective {
+		r.judgeQuality()
+		return
+	}
+	authority := "the certified answer is"
+	if r.Answer == nil {
+		r.Answer, authority = r.majority(), "most solvers answered"
+	}
+	for i, cell := range r.Cells {
+		for _, run := range cell.GetRuns() {
+			switch {
+			case run.Status != pluginpb.Status_OK || r.sweep.Columns[i].Unchecked:
+			case r.Answer == nil:
+				reject(run, fmt.Sprintf("answered %s, but the solvers disagree and no answer has a majority", run.Answer.Text()))
+			case !Agree(r.sweep, run.Answer, r.Answer):
+				reject(run, fmt.Sprintf("answered %s, but %s %s", run.Answer.Text(), authority, r.Answer.Text()))
+			}
+		}
+	}
+}
+
+func reject(run *pluginpb.RunResult, reason string) {
+	run.Status, run.Reason = pluginpb.Status_WRONG, reason
+}
+
+func (r *Row) judgeQuality() {
+	for _, cell := range r.Cells {
+		for _, run := range cell.GetRuns() {
+			if _, ok := finite(run.Answer.Text()); run.Status == pluginpb.Status_OK && !ok {
+				reject(run, fmt.Sprintf("the objective %q is not a number", run.Answer.Text()))
+			}
+		}
+	}
+}
+
+// majority returns the answer of more than half of the solvers that gave one. A solver has one
+// vote, however many settings it runs with.
+func (r *Row) majority() *pluginpb.Answer {
+	var voters []string
+	var votes []*pluginpb.Answer
+	for i, cell := range r.Cells {
+		column := r.sweep.Columns[i]
+		for _, run := range cell.GetRuns() {
+			if run.Status == pluginpb.Status_OK && !column.Unchecked && !slices.Contains(voters, column.Solver) {
+				voters, votes = append(voters, column.Solver), append(votes, run.Answer)
+			}
+		}
+	}
+	for _, candidate := range votes {
+		support := 0
+		for _, vote := range votes {
+			if Agree(r.sweep, vote, candidate) {
+				support++
+			}
+		}
+		if 2*support > len(votes) {
+			return &pluginpb.Answer{Outcome: candidate.GetOutcome(), Objective: candidate.GetObjective(), Reason: candidate.GetReason()}
+		}
+	}
+	return nil
+}
+
+// Agree compares answers: numbers as numbers, within the sweep's tolerance, and other text in any letter case.
+func Agree(sweep *farmpb.Sweep, first, second *pluginpb.Answer) bool {
+	a, b := first.Text(), second.Text()
+	if strings.EqualFold(a, b) {
+		return true
+	}
+	x, okX := finite(a)
+	y, okY := finite(b)
+	if !okX || !okY || math.Abs(x-y) > sweep.Tolerance*max(math.Abs(x), math.Abs(y)) {
+		return false
+	}
+	if sweep.Tolerance > 0 {
+		return true
+	}
+	exactX, okX := new(big.Rat).SetString(a) // Large integers can differ where their float64s do not.
+	exactY, okY := new(big.Rat).SetString(b)
+	return okX && okY && exactX.Cmp(exactY) == 0
+}
+
+func finite(text string) (float64, bool) {
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}

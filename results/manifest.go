@@ -1,0 +1,113 @@
+package results
+
+// FormatVersion is the bundle format that this program writes, and the newest that it reads.
+const FormatVersion = 1
+
+// The files of a bundle.
+const (
+	ManifestFile  = "manifest.json"
+	SweepFile     = "sweep.toml"
+	MetadataFile  = "metadata.csv"
+	RunsFile      = "runs.csv"
+	InstancesFile = "instances.csv"
+	ChecksumsFile = "SHA256SUMS"
+)
+
+// Instance statuses besides the outcomes optimal, infeasible and unbounded.
+const (
+	statusUnknown = "unknown"
+	statusFailed  = "failed"
+	statusPending = "pending"
+)
+
+// Manifest is a bundle's manifest.json. docs/bundle.md explains every field.
+type Manifest struct {
+	Format   int    `json:"format"`
+	Program  string `json:"program"`
+	Sweep    string `json:"sweep"`
+	Revision int    `json:"revision"`
+	Problem  string `json:"problem"`
+	Complete bool   `json:"complete"`
+	// Measure is "time" or "objective".
+	Measure        string  `json:"measure"`
+	Maximize       bool    `json:"maximize"`
+	FeatureSet     string  `json:"feature_set"`
+	FeatureVersion string  `json:"feature_version"`
+	Runs           int     `json:"runs"`
+	Seed           uint64  `json:"seed"`
+	TimeoutSeconds float64 `json:"timeout_seconds"`
+	// Cutoff is 0 without racing.
+	Cutoff float64 `json:"cutoff"`
+	Jobs   int     `json:"jobs"`
+	// Instances and RunCounts count by status.
+	Instances  map[string]int     `json:"instances"`
+	RunCounts  map[string]int     `json:"run_counts"`
+	Counters   []string           `json:"counters"`
+	Generators []GeneratorVersion `json:"generators"`
+	Solvers    []SolverSummary    `json:"solvers"`
+	Hosts      []HostSummary      `json:"hosts"`
+	Trust      Trust              `json:"trust"`
+	// Failures holds the first few failed jobs, crashes and wrong answers.
+	Failures []Failure `json:"failures"`
+	Warnings []string  `json:"warnings"`
+}
+
+// GeneratorVersion identifies a generator's code.
+type GeneratorVersion struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// SolverSummary describes one column, over the instances of the table.
+type SolverSummary struct {
+	// Name is the column's, after algo_.
+	Name     string            `json:"name"`
+	Solver   string            `json:"solver"`
+	Version  string            `json:"version"`
+	Settings map[string]string `json:"settings,omitempty"`
+	// Timing is "solve", "reported" or "process".
+	Timing    string `json:"timing"`
+	Unchecked bool   `json:"unchecked"`
+	// Cells counts instances by the gravest status of their runs.
+	Cells map[string]int `json:"cells"`
+	Wins  int            `json:"wins"`
+	// TotalSeconds adds up mean times. It is a lower bound unless every cell is ok.
+	TotalSeconds float64 `json:"total_seconds"`
+	// PAR10Seconds is the total with ten times the time-out for every cell that is neither ok nor cut.
+	PAR10Seconds float64 `json:"par10_seconds"`
+	FloorSeconds float64 `json:"floor_seconds"`
+	NearFloor    int     `json:"near_floor"`
+	// Drift is the geometric mean of new over old time, on DriftCells reused cells that were timed again.
+	Drift      float64 `json:"drift,omitempty"`
+	DriftCells int     `json:"drift_cells,omitempty"`
+}
+
+// HostSummary is a machine that measured.
+type HostSummary struct {
+	Name     string `json:"name"`
+	CPUModel string `json:"cpu_model"`
+	Governor string `json:"governor"`
+	Program  string `json:"program"`
+	Jobs     int    `json:"jobs"`
+}
+
+// Trust says how far the times can be relied on. Figures that need repeated runs are null without them.
+type Trust struct {
+	// MedianSpread and HighSpread are the median and 95th percentile of the cells' coefficients of variation.
+	MedianSpread *float64 `json:"median_spread"`
+	HighSpread   *float64 `json:"high_spread"`
+	// WinnerWithinNoise is the share of instances on which the winner's runs overlap the runner-up's.
+	WinnerWithinNoise *float64 `json:"winner_within_noise"`
+	// BusyNeighbours is the mean number of other busy CPUs on the node.
+	BusyNeighbours float64 `json:"busy_neighbours"`
+	// StalledRuns took far longer on the wall clock than on the CPU clock.
+	StalledRuns int `json:"stalled_runs"`
+}
+
+// Failure is a failed job, or with Solver set, a cell that crashed or answered wrongly.
+type Failure struct {
+	Instance string `json:"instance"`
+	Solver   string `json:"solver,omitempty"`
+	Status   string `json:"status"`
+	Reason   string `json:"reason"`
+}

@@ -1,0 +1,70 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// driftTolerance is the change in a column's speed from which a user should know.
+const driftTolerance = 1.1
+
+// CPUModels lists the models that measured.
+func (m *Manifest) CPUModels() []string {
+	return m.distinct(func(h HostSummary) string { return h.CPUModel })
+}
+
+// Governors lists the frequency policies that were in force, where the kernel has any.
+func (m *Manifest) Governors() []string {
+	return m.distinct(func(h HostSummary) string { return h.Governor })
+}
+
+func (m *Manifest) distinct(field func(HostSummary) string) []string {
+	var values []string
+	for _, host := range m.Hosts {
+		if value := field(host); value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// HasFailures reports whether a job failed, or a run crashed or answered wrongly.
+func (m *Manifest) HasFailures() bool { return len(m.Failures) > 0 }
+
+func (m *Manifest) warnings() []string {
+	var warnings []string
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if !m.Complete {
+		warn("The bundle is incomplete: %d of %d instances are still to be measured.", m.Instances[statusPending], m.Jobs)
+	}
+	var unchecked, nearFloor []string
+	for _, solver := range m.Solvers {
+		if solver.Unchecked {
+			unchecked = append(unchecked, solver.Name)
+		}
+		if solver.NearFloor > 0 {
+			nearFloor = append(nearFloor, fmt.Sprintf("%s on %d", solver.Name, solver.NearFloor))
+		}
+		if solver.DriftCells > 0 && max(solver.Drift, 1/solver.Drift) > driftTolerance {
+			warn("Drift: %s now takes %.2f times as long as when its reused cells were measured (%d timed again). "+
+				"To measure every column afresh, give the sweep a new name.", solver.Name, solver.Drift, solver.DriftCells)
+		}
+	}
+	if len(unchecked) > 0 {
+		warn("Unchecked: nothing verifies the answers of %s.", strings.Join(unchecked, ", "))
+	}
+	if len(nearFloor) > 0 {
+		warn("Some instances take under %d times the floor of the timing method (%s): use larger ones.", floorFactor, strings.Join(nearFloor, ", "))
+	}
+	if m.Trust.StalledRuns > 0 {
+		warn("%d runs took over twice as long on the wall clock as on the CPU clock: they waited, or shared their core.", m.Trust.StalledRuns)
+	}
+	if models := m.CPUModels(); len(models) > 1 {
+		warn("Rows come from %d CPU models, so seconds compare within a row only.", len(models))
+	}
+	if governors := slices.DeleteFunc(m.Governors(), func(g string) bool { return g == "performance" }); len(governors) > 0 {
+		warn("The CPU governor is %s, so the clock rate varies with load.", strings.Join(governors, ", "))
+	}
+	return warnings
+}
