@@ -28,7 +28,7 @@ func sweepCommands() []*cobra.Command {
 }
 
 func instanceCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{newGenerateCommand(), newFeaturesCommand(), newSolveCommand()}
 }
 
 func analysisCommands() []*cobra.Command {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -26,17 +27,60 @@ type member struct {
 	end          error
 }
 
-// openMember finds the instance whose name or base name is wanted, or the only one if that is empty.
-func openMember(stream io.Reader, wanted string) (io.Reader, error) {
-	m := &member{stream: stream, archive: tar.NewReader(stream), wanted: wanted}
+// openMember finds the instance of the wanted name, or the only one if that is empty.
+func openMember(archive *Reader, wanted string) (*Reader, error) {
+	m := newMember(archive, wanted)
 	var err error
 	switch m.name, err = m.nextMatch(); {
+	case err == nil:
+		r := NewReader(m, archive.name+":"+m.name)
+		r.closers = archive.closers
+		return r, nil
 	case !errors.Is(err, io.EOF):
-		return m, err
+		return nil, err
 	case wanted == "":
 		return nil, errors.New("the archive holds no .max, .min, .asn or .bbk file")
 	}
 	return nil, fmt.Errorf("the archive has no member %q; its instances are %q", wanted, m.others)
+}
+
+func newMember(archive *Reader, wanted string) *member {
+	return &member{stream: archive.raw, archive: tar.NewReader(archive.raw), wanted: wanted}
+}
+
+// Member is an instance in a file. Its name is empty unless the file is an archive.
+type Member struct {
+	Name   string
+	Header Header
+}
+
+// Members lists the instances in a file. In an archive, one that is malformed has a zero Header.
+func Members(path string) ([]Member, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r, isArchive, err := unwrap(file, path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	if !isArchive {
+		header, err := r.Header()
+		return []Member{{Header: header}}, err
+	}
+	var members []Member
+	for m := newMember(r, ""); ; {
+		name, err := m.nextMatch()
+		if errors.Is(err, io.EOF) {
+			return members, nil
+		} else if err != nil {
+			return nil, &Error{File: path, Cause: err}
+		}
+		header, _ := NewReader(m.archive, name).Header()
+		members = append(members, Member{Name: name, Header: header})
+	}
 }
 
 func (m *member) nextMatch() (string, error) {
@@ -51,7 +95,7 @@ func (m *member) nextMatch() (string, error) {
 			slices.Contains([]string{".max", ".min", ".asn", ".bbk"}, strings.ToLower(path.Ext(base)))
 		switch {
 		case header.Typeflag != tar.TypeReg:
-		case m.wanted == "" && instance, path.Clean(m.wanted) == name, m.wanted == base:
+		case m.wanted == "" && instance, path.Clean(m.wanted) == name:
 			return name, nil
 		case instance:
 			m.others = append(m.others, name)

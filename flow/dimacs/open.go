@@ -21,12 +21,20 @@ func Open(path string) (*Reader, error) {
 	if path == "-" {
 		return Unpack(os.Stdin, "standard input", "")
 	}
-	file, err := os.Open(path)
-	member := ""
-	if colon := strings.LastIndexByte(path, ':'); colon > 0 && errors.Is(err, fs.ErrNotExist) {
-		member = path[colon+1:]
-		file, err = os.Open(path[:colon])
+	if colon := strings.LastIndexByte(path, ':'); colon > 0 && !exists(path) && exists(path[:colon]) {
+		return OpenMember(path[:colon], path[colon+1:])
 	}
+	return OpenMember(path, "")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// OpenMember is [Open] for a path that is taken literally. The member may be empty.
+func OpenMember(path, member string) (*Reader, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, &Error{File: path, Cause: errors.Unwrap(err)}
 	}
@@ -39,36 +47,46 @@ func Open(path string) (*Reader, error) {
 	return r, nil
 }
 
-// Unpack is [Open] for a stream, which it leaves open. The member may be empty.
+// Unpack is [OpenMember] for a stream, which it leaves open.
 func Unpack(stream io.Reader, name, member string) (*Reader, error) {
-	packed := bufio.NewReaderSize(stream, firstBuffer)
-	unpacker, err := decompress(packed)
+	r, isArchive, err := unwrap(stream, name)
 	if err != nil {
-		return nil, &Error{File: name, Cause: err}
+		return nil, err
 	}
-	contents, size := packed, regularSize(stream)
-	var closers []io.Closer
-	if unpacker != nil {
-		contents, size = bufio.NewReaderSize(unpacker, firstBuffer), 0
-		closers = append(closers, unpacker)
-	}
-	var instance io.Reader = contents
-	start, err := peek(contents, tarHeaderSize)
 	switch {
-	case err != nil:
-	case isTar(start):
-		instance, err = openMember(contents, member)
-		size = 0
+	case isArchive:
+		var inner *Reader
+		if inner, err = openMember(r, member); err == nil {
+			return inner, nil
+		}
 	case member != "":
 		err = errors.New("a member is named, but this is no tar archive")
+	default:
+		return r, nil
 	}
-	r := NewReader(instance, name)
-	r.size, r.closers = size, closers
+	r.Close()
+	return nil, &Error{File: name, Cause: err}
+}
+
+// unwrap returns a Reader of the stream's uncompressed contents.
+func unwrap(stream io.Reader, name string) (r *Reader, isArchive bool, err error) {
+	packed := bufio.NewReaderSize(stream, firstBuffer)
+	switch unpacker, err := decompress(packed); {
+	case err != nil:
+		return nil, false, &Error{File: name, Cause: err}
+	case unpacker != nil:
+		r = NewReader(unpacker, name)
+		r.closers = []io.Closer{unpacker}
+	default:
+		r = NewReader(packed, name)
+		r.size = regularSize(stream)
+	}
+	start, err := peek(r.raw, tarHeaderSize)
 	if err != nil {
 		r.Close()
-		return nil, &Error{File: name, Cause: err}
+		return nil, false, &Error{File: name, Cause: err}
 	}
-	return r, nil
+	return r, isTar(start), nil
 }
 
 // decompress returns nil if the stream is not compressed.

@@ -50,6 +50,12 @@ func NewReader(r io.Reader, name string) *Reader {
 	return &Reader{scanner: scanner{name: name, source: text}, raw: raw}
 }
 
+// Errorf returns an [*Error] on the line that was read last.
+func (r *Reader) Errorf(format string, args ...any) error {
+	r.failf(format, args...)
+	return r.err
+}
+
 // Close releases what [Open] opened.
 func (r *Reader) Close() error {
 	var err error
@@ -77,6 +83,9 @@ func (r *Reader) Header() (Header, error) {
 	}
 	if need, have := nodes*bytesPerNode+arcs*bytesPerArc, memory.Total(); need > have {
 		r.failf("the header claims %d nodes and %d arcs, which need over %d MB; this machine has %d MB", nodes, arcs, need/1e6, have/1e6)
+	}
+	if r.err != nil {
+		r.header = Header{}
 	}
 	return r.header, r.err
 }

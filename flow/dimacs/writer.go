@@ -14,7 +14,7 @@ import (
 type lineWriter struct{ *bufio.Writer }
 
 func newLineWriter(w io.Writer, comment string) lineWriter {
-	out := lineWriter{bufio.NewWriterSize(w, firstBuffer)}
+	out := lineWriter{bufio.NewWriter(w)}
 	for line := range strings.FieldsFuncSeq(comment, func(c rune) bool { return c == '\n' || c == '\r' }) {
 		out.printf("c %s\n", line)
 	}

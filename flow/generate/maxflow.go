@@ -13,5 +13,6 @@ func MaxFlow() []Generator[*flow.Network] {
 		Mesh(), RLG(), RLG2(), SquareMesh(),
 		Line(), ExpLine(), DoubleExpLine(),
 		DinicBad(), GoldBad(), Cheriyan(),
+		Segment(),
 	}
 }

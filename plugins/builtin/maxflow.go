@@ -1,0 +1,90 @@
+package builtin
+
+import (
+	"image"
+	"io"
+	"strconv"
+
+	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/dimacs"
+	"github.com/solverfarm/solverfarm/flow/features"
+	"github.com/solverfarm/solverfarm/flow/generate"
+	"github.com/solverfarm/solverfarm/flow/maxflow"
+	"github.com/solverfarm/solverfarm/plugins"
+)
+
+func maxFlow() problem[*flow.Network] {
+	p := problem[*flow.Network]{
+		name: "maxflow", summary: "maximum flow and minimum cut",
+		formats: []string{"max"}, read: (*dimacs.Reader).MaxFlow, write: dimacs.WriteMaxFlow,
+		generators: generate.MaxFlow(), featureSets: features.MaxFlow(),
+		bytesPerNode: 128, bytesPerArc: 64,
+	}
+	for _, algorithm := range maxflow.Algorithms() {
+		p.solvers = append(p.solvers, plugins.Solver{
+			Name: algorithm.Name, Summary: algorithm.Summary, Version: algorithm.Version,
+			Counters: []string{"arc_scans", "saturating_pushes", "other_pushes", "relabels", "global_updates", "cut_nanoseconds"},
+			New:      func() plugins.Engine { return &maxFlowEngine{solver: algorithm.NewSolver()} },
+		})
+	}
+	return p
+}
+
+// SegmentImage returns the generator maxflow/segment for a given image.
+func SegmentImage(img image.Image) plugins.Generator {
+	return maxFlow().generator(generate.SegmentImage(img))
+}
+
+type maxFlowEngine struct {
+	solver   *maxflow.Solver
+	checker  maxflow.Checker
+	net      *flow.Network
+	toCut    split
+	counters [6]int64
+	// The text of the last value serves again, so that further runs allocate nothing.
+	value     int64
+	objective string
+}
+
+func (e *maxFlowEngine) Load(input plugins.Input) error {
+	e.net = networkOf[*flow.Network](input.Instance)
+	err := e.solver.Load(e.net)
+	e.toCut.prepare()
+	return err
+}
+
+func (e *maxFlowEngine) Solve(stop func() bool) error {
+	e.toCut.start()
+	if err := e.solver.FindCut(stop); err != nil {
+		return err
+	}
+	e.toCut.take()
+	return e.solver.Solve(stop)
+}
+
+func (e *maxFlowEngine) Answer() (plugins.Answer, error) {
+	solution := e.solver.Solution()
+	if solution == nil {
+		return plugins.Answer{}, flow.ErrStopped
+	}
+	if err := e.checker.Check(e.net, solution); err != nil {
+		return plugins.Answer{}, err
+	}
+	if value := solution.Value(); value != e.value || e.objective == "" {
+		e.value, e.objective = value, strconv.FormatInt(value, 10)
+	}
+	c := e.solver.Counters()
+	e.counters = [...]int64{c.ArcScans, c.SaturatingPushes, c.Pushes - c.SaturatingPushes, c.Relabels, c.GlobalUpdates, e.toCut.elapsed.Nanoseconds()}
+	return plugins.Answer{Outcome: plugins.Optimal, Objective: e.objective, Certified: true, Counters: e.counters[:]}, nil
+}
+
+func (e *maxFlowEngine) WriteFlow(w io.Writer) error {
+	solution := e.solver.Solution()
+	return dimacs.WriteFlow(w, e.value, len(e.net.Arcs), func(i int) (int32, int32, int64) {
+		return e.net.Arcs[i].Tail, e.net.Arcs[i].Head, solution.Flow(i)
+	})
+}
+
+func (e *maxFlowEngine) WriteCut(w io.Writer) error {
+	return dimacs.WriteCut(w, e.net, e.value, e.solver.Solution().OnSourceSide)
+}
