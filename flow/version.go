@@ -13,7 +13,7 @@ import (
 
 // shared holds the code that runs inside every solver, generator and feature set.
 //
-//go:embed flow.go poller.go internal/memory/array.go internal/memory/slices.go internal/memory/system_*.go
+//go:embed flow.go costnetwork.go poller.go internal/memory/array.go internal/memory/slices.go internal/memory/system_*.go
 var shared embed.FS
 
 // SourceVersion identifies an algorithm by its source: the named files, and the files of this

@@ -22,3 +22,8 @@ func (a *Array[T]) Reset(n int) {
 func (a Array[T]) At(i uint32) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(a.first), uintptr(i)*unsafe.Sizeof(*a.first)))
 }
+
+// At is &s[i] without the bounds check, for an array that is also ranged over and sliced.
+func At[T any, I int32 | uint32 | int](s []T, i I) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), int(i)*int(unsafe.Sizeof(s[0]))))
+}

@@ -10,3 +10,6 @@ func (a *Array[T]) Reset(n int) { a.elements = Zeroed(a.elements, n) }
 
 // At returns the address of an element.
 func (a Array[T]) At(i uint32) *T { return &a.elements[i] }
+
+// At returns the address of an element.
+func At[T any, I int32 | uint32 | int](s []T, i I) *T { return &s[i] }

@@ -1,0 +1,50 @@
+package mincost
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/solverfarm/solverfarm/flow/dimacs"
+	"github.com/solverfarm/solverfarm/flow/internal/flowtest"
+	"github.com/solverfarm/solverfarm/internal/testenv"
+)
+
+func TestReferenceFiles(t *testing.T) {
+	rows := flowtest.MinCostFiles(t, testenv.Data(t, "mincost/instances"))
+	eachSolver(t, func(t *testing.T, solver *Solver) {
+		for _, row := range rows {
+			if testing.Short() && flowtest.Number(t, row["m"]) > 1000 {
+				continue
+			}
+			net, err := dimacs.ReadMinCost(row["path"])
+			if err != nil {
+				t.Fatal(err)
+			}
+			solution, err := solveChecked(solver, net)
+			if err != nil {
+				t.Fatalf("%s: %v", row["file"], err)
+			}
+			status, cost := solution.Status.String(), ""
+			if solution.Status == Optimal {
+				cost = strconv.FormatInt(solution.Cost, 10)
+			} else if solution.Status == Infeasible && strings.Contains(solution.Reason, "do not balance") {
+				status = "unbalanced"
+			}
+			if status != row["status"] || cost != row["optimal_cost"] {
+				t.Errorf("%s: %s %s, want %s %s", row["file"], status, cost, row["status"], row["optimal_cost"])
+			}
+		}
+	})
+}
+
+func TestEverySourceFileIsVersioned(t *testing.T) {
+	var listed []string
+	for _, algorithm := range Algorithms() {
+		listed = append(listed, algorithm.sourceFiles()...)
+		if values := algorithm.NewSolver().Counters(); len(values) != len(algorithm.Counters) {
+			t.Errorf("%s has %d values for the counters %v", algorithm.Name, len(values), algorithm.Counters)
+		}
+	}
+	flowtest.NoSourceLeftOut(t, sources, listed, "algorithms.go", "check.go", "solution.go")
+}

@@ -1,0 +1,288 @@
+package mincost
+
+import (
+	"math"
+
+	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
+)
+
+const (
+	none        = -1
+	unreachable = math.MaxInt32
+	// infinity is above every distance, and stays in range when a cost is added.
+	infinity = math.MaxInt64 - 1<<60
+	// pollBatch is how many steps a pass over all arcs takes between two polls.
+	pollBatch = 2048
+)
+
+// half is one direction of an arc: number 2i runs along arc i, and 2i+1 against it.
+type half struct {
+	room int64
+	// at is the place of its link.
+	at   int32
+	tail int32
+}
+
+// link is a half as it stands in its tail's adjacency list.
+type link struct {
+	head, half int32
+	cost       int64
+}
+
+// span delimits a node's links. The open ones come first and end at closed.
+type span struct{ first, closed, end int32 }
+
+// residual is the residual network that all algorithms work on.
+//
+// Every node keeps its open links, those with room, ahead of the others. About half of all links are
+// closed, so a scan is half as long, and it needs no test that the processor cannot predict.
+type residual struct {
+	net    *flow.CostNetwork
+	extent flow.Extent
+	nodes  int
+	spans  []span
+	links  []link
+	halves []half
+	// excess is what a node has yet to send out. A deficit is a negative excess.
+	excess []int64
+	// potential makes a link's reduced cost: cost + potential[tail] - potential[head].
+	potential []int64
+	// hops and order are the results of measureDistances.
+	hops, order []int32
+
+	imbalance     int64
+	negativeCosts bool
+	poller        flow.Poller
+}
+
+// load builds the adjacency lists: at each node the arcs that leave, then those that enter.
+// Loops get no links.
+func (g *residual) load(net *flow.CostNetwork) (err error) {
+	if g.extent, err = net.Validate(); err != nil {
+		return err
+	}
+	g.net, g.nodes = net, len(net.Supply)
+	g.excess = memory.Zeroed(g.excess, g.nodes)
+	g.potential = memory.Zeroed(g.potential, g.nodes)
+	g.hops = memory.Zeroed(g.hops, g.nodes)
+	g.order = memory.Zeroed(g.order, g.nodes)
+	g.spans = memory.Zeroed(g.spans, g.nodes)
+	spans := g.spans
+	for i := range net.Arcs {
+		if arc := &net.Arcs[i]; arc.Tail != arc.Head {
+			spans[arc.Tail].closed++
+			spans[arc.Head].end++
+		}
+	}
+	var total int32
+	for v, count := range spans {
+		spans[v] = span{total, total, total + count.closed}
+		total += count.closed + count.end
+	}
+	g.links = memory.Zeroed(g.links, int(total))
+	g.halves = memory.Zeroed(g.halves, 2*len(net.Arcs))
+	links, halves := g.links, g.halves
+	for i := range net.Arcs {
+		arc := &net.Arcs[i]
+		out, in := spans[arc.Tail].closed, spans[arc.Head].end
+		halves[2*i], halves[2*i+1] = half{at: out, tail: arc.Tail}, half{at: in, tail: arc.Head}
+		if arc.Tail != arc.Head {
+			links[out] = link{arc.Head, int32(2 * i), arc.Cost}
+			links[in] = link{arc.Tail, int32(2*i + 1), -arc.Cost}
+			spans[arc.Tail].closed++
+			spans[arc.Head].end++
+		}
+	}
+	return nil
+}
+
+// start sets every flow to its lower bound, makes capacities finite, and fills the loops that pay.
+func (g *residual) start() error {
+	g.imbalance = 0
+	for v, supply := range g.net.Supply {
+		g.excess[v] = supply
+		g.imbalance += supply
+	}
+	arcs, halves, limit := g.net.Arcs, g.halves, uint64(g.extent.Flow)
+	var signs int64
+	for i := range arcs {
+		arc := &arcs[i]
+		room := int64(min(uint64(arc.Capacity-arc.Lower), limit))
+		halves[2*i].room = room
+		signs |= arc.Cost
+		if arc.Lower != 0 {
+			g.excess[arc.Tail] -= arc.Lower
+			g.excess[arc.Head] += arc.Lower
+		}
+		if arc.Tail == arc.Head {
+			if arc.Cost < 0 {
+				halves[2*i].room, halves[2*i+1].room = 0, room
+			}
+		} else if room == 0 {
+			g.close(int32(2 * i))
+		}
+		if i%pollBatch == pollBatch-1 && g.poller.Spend(pollBatch) {
+			return flow.ErrStopped
+		}
+	}
+	g.negativeCosts = signs < 0
+	return nil
+}
+
+// limitBinds reports whether the optimum would gain from more room on an unlimited arc.
+// By the choice of extent.Flow that happens only when the network is unbounded.
+func (g *residual) limitBinds() bool {
+	if !g.negativeCosts {
+		return false
+	}
+	for i := range g.net.Arcs {
+		arc := &g.net.Arcs[i]
+		if arc.Capacity == flow.Unlimited && arc.Cost+g.potential[arc.Tail]-g.potential[arc.Head] < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *residual) openLinks(v int32) []link {
+	s := &g.spans[v]
+	return g.links[s.first:s.closed]
+}
+
+func (g *residual) allLinks(v int32) []link {
+	s := &g.spans[v]
+	return g.links[s.first:s.end]
+}
+
+// close swaps an open half with its tail's last open one.
+func (g *residual) close(h int32) {
+	s := &g.spans[g.halves[h].tail]
+	s.closed--
+	g.move(h, s.closed)
+}
+
+// open puts a closed half after its tail's open ones.
+func (g *residual) open(h int32) {
+	s := &g.spans[g.halves[h].tail]
+	g.move(h, s.closed)
+	s.closed++
+}
+
+func (g *residual) move(h, to int32) {
+	from := g.halves[h].at
+	other := g.links[to]
+	g.links[from], g.links[to] = other, g.links[from]
+	g.halves[other.half].at = from
+	g.halves[h].at = to
+}
+
+// push sends a positive amount along an open half. The caller sees to the excesses.
+func (g *residual) push(h int32, amount int64) { g.pushAbove(h, amount, 1) }
+
+// pushAbove is push where a half counts as open while its room is at least threshold,
+// and amount is at least that too.
+func (g *residual) pushAbove(h int32, amount, threshold int64) {
+	along, against := &g.halves[h], &g.halves[h^1]
+	along.room -= amount
+	if along.room < threshold {
+		g.close(h)
+	}
+	if against.room < threshold {
+		g.open(h ^ 1)
+	}
+	against.room += amount
+}
+
+// send moves excess from v along a link, and reports whether that gave its head an excess.
+func (g *residual) send(v int32, l link, amount int64) bool {
+	g.push(l.half, amount)
+	before := g.excess[l.head]
+	g.excess[v] -= amount
+	g.excess[l.head] = before + amount
+	return before <= 0 && before+amount > 0
+}
+
+// saturateNegative fills every open link whose reduced cost, with costs multiplied by scale, is below
+// -slack, and returns how many there were. The threshold is that of pushAbove.
+func (g *residual) saturateNegative(scale, slack, threshold int64) (count int64, err error) {
+	potential := g.potential
+	for v := range int32(g.nodes) {
+		links, own := g.openLinks(v), potential[v]+slack
+		// Backwards, since closing a link moves the last open one into its place.
+		for i := len(links) - 1; i >= 0; i-- {
+			if l := links[i]; l.cost*scale+own < potential[l.head] {
+				room := g.halves[l.half].room
+				g.excess[v] -= room
+				g.excess[l.head] += room
+				g.pushAbove(l.half, room, threshold)
+				count++
+			}
+		}
+		if g.poller.Spend(len(links) + 1) {
+			return count, flow.ErrStopped
+		}
+	}
+	return count, nil
+}
+
+// cancel sends as much as possible round a cycle of open halves.
+func (g *residual) cancel(cycle []int32) {
+	amount := int64(infinity)
+	for _, h := range cycle {
+		amount = min(amount, g.halves[h].room)
+	}
+	for _, h := range cycle {
+		g.push(h, amount)
+	}
+}
+
+// regroup decides anew which halves are open.
+func (g *residual) regroup(isOpen func(half int32) bool) error {
+	for v := range g.spans {
+		s := &g.spans[v]
+		s.closed = s.first
+		for at := s.first; at < s.end; at++ {
+			if h := g.links[at].half; isOpen(h) {
+				g.open(h)
+			}
+		}
+		if g.poller.Spend(int(s.end-s.first) + 1) {
+			return flow.ErrStopped
+		}
+	}
+	return nil
+}
+
+// measureDistances sets hops to the fewest halves with room that lead from each node to a deficit,
+// and reports whether every excess has such a path. If not, the unreachable nodes are a cut that
+// proves infeasibility. It relies on the rooms alone, not on which links are open.
+func (g *residual) measureDistances() (routable bool, err error) {
+	hops, queue := g.hops, g.order[:0]
+	stranded := 0
+	for v, excess := range g.excess {
+		hops[v] = unreachable
+		if excess < 0 {
+			hops[v] = 0
+			queue = append(queue, int32(v))
+		} else if excess > 0 {
+			stranded++
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		links, next := g.allLinks(queue[i]), hops[queue[i]]+1
+		for _, l := range links {
+			if hops[l.head] == unreachable && g.halves[l.half^1].room > 0 {
+				hops[l.head] = next
+				queue = append(queue, l.head)
+				if g.excess[l.head] > 0 {
+					stranded--
+				}
+			}
+		}
+		if g.poller.Spend(len(links) + 1) {
+			return false, flow.ErrStopped
+		}
+	}
+	return stranded == 0, nil
+}
