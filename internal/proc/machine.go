@@ -55,7 +55,7 @@ func Governor(cpu int) string {
 // AvailableMemory returns the bytes that this process may use: the least of what the machine
 // has free, what its control groups allow and what its SLURM job was given.
 func AvailableMemory() int64 {
-	available := number(strings.TrimSuffix(field(readText("/proc/meminfo"), "MemAvailable"), " kB")) << 10
+	available := kilobytes(readText("/proc/meminfo"), "MemAvailable")
 	limits := []int64{
 		number(os.Getenv("SLURM_MEM_PER_NODE")) << 20,
 		number(os.Getenv("SLURM_MEM_PER_CPU")) * number(os.Getenv("SLURM_CPUS_ON_NODE")) << 20,

@@ -9,27 +9,28 @@ const AnyCPU = -1
 // that CPU from their first instruction, and those with a [TiedSession] die when it closes.
 type Thread struct {
 	tasks chan func()
-	done  chan error
+	done  chan struct{}
 }
 
 // NewThread starts a thread on cpu.
 func NewThread(cpu int) (*Thread, error) {
-	t := &Thread{tasks: make(chan func()), done: make(chan error)}
+	t := &Thread{tasks: make(chan func()), done: make(chan struct{})}
+	pinned := make(chan error)
 	go func() {
 		runtime.LockOSThread() // Never unlocked, so that no other goroutine inherits the mask.
 		if cpu != AnyCPU {
 			if err := pinThread(cpu); err != nil {
-				t.done <- err
+				pinned <- err
 				return
 			}
 		}
-		t.done <- nil
+		pinned <- nil
 		for task := range t.tasks {
 			task()
-			t.done <- nil
+			t.done <- struct{}{}
 		}
 	}()
-	return t, <-t.done
+	return t, <-pinned
 }
 
 // Do runs task on the thread and waits for it. One goroutine calls it at a time.

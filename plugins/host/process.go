@@ -32,7 +32,7 @@ type Launch struct {
 	Arguments []string
 	// Links appear in its working folder: relative names and what they point to.
 	Links map[string]string
-	// StartsCommands says that its own CPU time is not measured.
+	// StartsCommands says that it holds its runs to their time limits itself, so it is given room for them.
 	StartsCommands bool
 }
 
@@ -45,6 +45,8 @@ type Process struct {
 	progress *plugins.Progress
 	stderr   tail.Buffer
 	closed   bool
+
+	startsCommands bool
 }
 
 // Start starts a plugin on the thread's CPU, in a new folder under scratch.
@@ -53,7 +55,7 @@ func Start(thread *proc.Thread, scratch *Scratch, launch Launch) (*Process, erro
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{dir: dir, cmd: exec.Command(launch.Arguments[0], launch.Arguments[1:]...)}
+	p := &Process{dir: dir, cmd: exec.Command(launch.Arguments[0], launch.Arguments[1:]...), startsCommands: launch.StartsCommands}
 	if p.progress, err = plugins.OpenProgress(filepath.Join(dir, ".progress")); err != nil {
 		return nil, err
 	}
@@ -71,7 +73,7 @@ func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) er
 	p.cmd.Dir = p.dir
 	p.cmd.SysProcAttr = proc.TiedSession()
 	p.cmd.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=100", "GOMEMLIMIT=off",
-		mark(p.dir), "TMPDIR="+p.dir,
+		ScratchVariable+"="+p.dir, "TMPDIR="+p.dir,
 		plugins.ProgressVariable+"="+filepath.Join(p.dir, ".progress"),
 		goplugin.EnvUnixSocketDir+"="+scratch.Sockets)
 	p.client = goplugin.NewClient(&goplugin.ClientConfig{
@@ -89,10 +91,8 @@ func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) er
 	})
 	var err error
 	thread.Do(func() {
-		if !launch.StartsCommands {
-			_ = proc.SetTimerSlack(timerSlack)
-			defer proc.SetTimerSlack(0) //nolint:errcheck // It only fails for other arguments.
-		}
+		_ = proc.SetTimerSlack(timerSlack)
+		defer proc.SetTimerSlack(0) //nolint:errcheck // It only fails for other arguments.
 		_, err = p.client.Start()
 	})
 	if err != nil {

@@ -85,7 +85,7 @@ func (w *watchdog) watch(ctx context.Context) *Death {
 	ticker := time.NewTicker(Tick)
 	defer ticker.Stop()
 	for first := true; ; first = false {
-		now := proc.CPUTimeOf(w.process.cmd.Process.Pid)
+		now := proc.TreeCPU(w.process.cmd.Process.Pid)
 		if step := w.process.progress.Get(); first || step != w.step {
 			w.step, w.startCPU, w.wall = step, now, 0
 		}
@@ -109,6 +109,9 @@ func (w *watchdog) judge() *Death {
 		}
 	}
 	wallLimit := w.guard.StepLimit
+	if w.process.startsCommands {
+		wallLimit += 2 * time.Duration(w.runs.GetWallLimitNanos()) // One step holds the solver and its validator.
+	}
 	if position := w.step.Run(); position < len(w.runs.GetRuns()) && w.step != plugins.Untimed(position) {
 		nanos, overrun := w.runs.Runs[position].Limit()
 		limit := time.Duration(nanos)
