@@ -1,0 +1,134 @@
+// Package command serves executables through the plugin contract: as solvers and, for a problem
+// that a sweep defines, as generators, feature extractors and validators.
+//
+// Its process adopts and reaps every orphan below it, so it must not share a process with
+// anything else that starts programs.
+package command
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/plugins"
+	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/proto/pluginpb"
+)
+
+// Serve answers a worker until it is done with the plugin. The file at configPath holds an encoded
+// [farmpb.Commands], and open reads an input file, decompressing it if need be.
+func Serve(configPath string, open func(path string) (io.ReadCloser, error)) error {
+	data, err := os.ReadFile(configPath)
+	if err != nil {
+		return err
+	}
+	config := &farmpb.Commands{}
+	if err := proto.Unmarshal(data, config); err != nil {
+		return fmt.Errorf("%s: %w", configPath, err)
+	}
+	dir, err := os.MkdirTemp("", "commands")
+	if err != nil {
+		return err
+	}
+	defer host.RemoveAll(dir)
+	s, err := newServer(config, dir, open)
+	if err != nil {
+		return err
+	}
+	plugins.ServeService(s)
+	return nil
+}
+
+type server struct {
+	pluginpb.UnimplementedPluginServer
+	config     *farmpb.Commands
+	dir        string
+	open       func(path string) (io.ReadCloser, error)
+	progress   *plugins.Progress
+	supervisor *supervisor
+	programs   int
+	solvers    map[string]*solver
+	generators map[string]generator
+	features   *program
+	validator  *program
+	instances  []*instance
+}
+
+func newServer(config *farmpb.Commands, dir string, open func(string) (io.ReadCloser, error)) (*server, error) {
+	s := &server{config: config, dir: dir, open: open, solvers: map[string]*solver{}, generators: map[string]generator{}}
+	var err error
+	if s.progress, err = plugins.OpenProgress(os.Getenv(plugins.ProgressVariable)); err != nil {
+		return nil, err
+	}
+	if s.supervisor, err = newSupervisor(filepath.Join(dir, "work")); err != nil {
+		return nil, err
+	}
+	for _, command := range config.Solvers {
+		if s.solvers[command.Name], err = newSolver(command, s.program(command.Program)); err != nil {
+			return nil, fmt.Errorf("the command %s: %w", command.Name, err)
+		}
+	}
+	for _, command := range config.Generators {
+		s.generators[command.Name] = generator{s.program(command.Program), command.Parameters}
+	}
+	s.features, s.validator = s.program(config.Features.GetProgram()), s.program(config.Validator)
+	return s, nil
+}
+
+// program returns nil for a command that the sweep does not have.
+func (s *server) program(config *farmpb.Program) *program {
+	if len(config.GetArguments()) == 0 {
+		return nil
+	}
+	s.programs++
+	return newProgram(config, filepath.Join(s.dir, "program"+strconv.Itoa(s.programs)))
+}
+
+// Describe lists the solvers with their floors. The rest is in the sweep, which the worker has.
+func (s *server) Describe(context.Context, *pluginpb.DescribeRequest) (*pluginpb.Description, error) {
+	processFloor, spanFloor := s.processFloor(), median(51, func() time.Duration {
+		started := proc.CPUTime()
+		return proc.CPUTime() - started
+	})
+	description := &pluginpb.Description{}
+	for _, command := range s.config.Solvers {
+		floor := processFloor
+		if command.Seconds != "" {
+			floor = spanFloor
+		}
+		description.Solvers = append(description.Solvers,
+			&pluginpb.Solver{Name: command.Name, Problem: s.config.Problem, FloorNanos: floor.Nanoseconds()})
+	}
+	return description, nil
+}
+
+// processFloor returns what true(1) reads, or 0 on a system without it.
+func (s *server) processFloor() time.Duration {
+	path, err := exec.LookPath("true")
+	if err != nil {
+		return 0
+	}
+	return median(5, func() time.Duration {
+		ended, _ := s.supervisor.run(task{arguments: []string{path}, stdout: io.Discard})
+		return ended.cpu
+	})
+}
+
+func median(count int, measure func() time.Duration) time.Duration {
+	readings := make([]time.Duration, count)
+	for i := range readings {
+		readings[i] = measure()
+	}
+	slices.Sort(readings)
+	return readings[count/2]
+}

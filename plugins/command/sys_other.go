@@ -1,0 +1,23 @@
+//go:build !linux
+
+package command
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/solverfarm/solverfarm/internal/proc"
+)
+
+// adoptOrphans fails, so that nothing else in this file is reached.
+func adoptOrphans() error { return proc.Supported() }
+
+func childAttributes(*int) *syscall.SysProcAttr { return nil }
+
+func ordinaryTimers() (restore func()) { return func() {} }
+
+func sleep(_ int, nap time.Duration) { time.Sleep(nap) }
+
+func openPipe() (readEnd, writeEnd int, err error) { return 0, 0, proc.Supported() }
+
+func openTerminal() (readEnd, writeEnd int, err error) { return 0, 0, proc.Supported() }
