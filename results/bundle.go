@@ -12,8 +12,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -81,25 +79,14 @@ func addRows(ctx context.Context, revision *farmpb.Revision, pages Pages, tally 
 			return err
 		}
 		for _, entry := range page.Rows {
-			row, err := Decode(revision, page.CpuModel, entry.Records)
+			records, err := Decode(entry.Records)
 			if err != nil {
 				return err
 			}
+			row := Merge(revision, page.CpuModel, records)
 			status := row.status()
 			tally.add(entry.Instance, row, status)
 			sheets.add(entry, row, status)
 		}
 	}
-}
-
-// Decode is [Merge] for encoded records.
-func Decode(revision *farmpb.Revision, cpuModel string, encoded [][]byte) (*Row, error) {
-	records := make([]*farmpb.Record, len(encoded))
-	for i, data := range encoded {
-		records[i] = &farmpb.Record{}
-		if err := proto.Unmarshal(data, records[i]); err != nil {
-			return nil, err
-		}
-	}
-	return Merge(revision, cpuModel, records), nil
 }

@@ -42,7 +42,7 @@ func Merge(revision *farmpb.Revision, cpuModel string, records []*farmpb.Record)
 		case record.Revision > revision.Number:
 		case record.Failure != "":
 			if record.Revision == revision.Number { // Another revision tries again.
-				row.Failure = record.Failure
+				row.Failure, row.Records = record.Failure, []*farmpb.Record{record}
 				return row
 			}
 		case revision.Sweep.Cpu != farmpb.AnyCPU:
@@ -61,13 +61,14 @@ func Merge(revision *farmpb.Revision, cpuModel string, records []*farmpb.Record)
 func mergeModel(revision *farmpb.Revision, model string, records []*farmpb.Record) *Row {
 	sweep := revision.Sweep
 	row := &Row{sweep: sweep, Cells: make([]Cell, len(sweep.Columns))}
+	var certifier *farmpb.Record
 	for _, record := range records {
 		if record.Revision > revision.Number || record.Failure != "" || record.Host.GetCpuModel() != model {
 			continue
 		}
-		row.Records, row.Hash = append(row.Records, record), record.Hash
-		if row.Answer == nil {
-			row.Answer = record.Answer
+		row.Hash = record.Hash
+		if row.Answer == nil && record.Answer != nil {
+			row.Answer, certifier = record.Answer, record
 		}
 		if record.FeatureKey == sweep.FeatureKey && sweep.Features != nil {
 			row.Features = record
@@ -78,19 +79,29 @@ func mergeModel(revision *farmpb.Revision, model string, records []*farmpb.Recor
 			}
 		}
 	}
+	for _, record := range records {
+		if record == certifier || record == row.Features || slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Record == record }) {
+			row.Records = append(row.Records, record)
+		}
+	}
 	row.judge()
-	best := row.BestNanos()
-	for i, cell := range row.Cells {
+	row.dropStale(revision)
+	return row
+}
+
+// dropStale forgets the earlier revisions' failures that were retried, and their cuts that no longer stand.
+func (r *Row) dropStale(revision *farmpb.Revision) {
+	best := r.BestNanos()
+	for i, cell := range r.Cells {
 		if cell.Cell == nil || cell.Record.Revision == revision.Number {
 			continue
 		}
 		status := StatusOf(cell.Cell)
 		retried := cell.Record.Revision < revision.RetryFrom && (Flawed(status) || status == pluginpb.Status_MEMOUT)
-		if retried || status == pluginpb.Status_CUTOFF && !CutStands(sweep, cell.Cell, best) {
-			row.Cells[i] = Cell{}
+		if retried || status == pluginpb.Status_CUTOFF && !CutStands(r.sweep, cell.Cell, best) {
+			r.Cells[i] = Cell{}
 		}
 	}
-	return row
 }
 
 func columnIndex(sweep *farmpb.Sweep, key uint64) int {
@@ -128,15 +139,15 @@ func (r *Row) BestNanos() (best int64) {
 }
 
 // Flaws lists the job's failure, or else its cells that crashed or answered wrongly.
-func (r *Row) Flaws(instance *farmpb.Instance) []*farmpb.Failure {
+func (r *Row) Flaws(instanceName func() string) []*farmpb.Failure {
 	if r.Failure != "" {
-		return []*farmpb.Failure{{Instance: r.sweep.InstanceName(instance), Status: statusFailed, Reason: r.Failure}}
+		return []*farmpb.Failure{{Instance: instanceName(), Status: statusFailed, Reason: r.Failure}}
 	}
 	var flaws []*farmpb.Failure
 	for i, cell := range r.Cells {
 		if worst := worstRun(cell.Cell); Flawed(worst.GetStatus()) {
 			flaws = append(flaws, &farmpb.Failure{
-				Instance: r.sweep.InstanceName(instance), Solver: r.sweep.Columns[i].Name, Status: worst.Status.Word(), Reason: worst.Reason,
+				Instance: instanceName(), Solver: r.sweep.Columns[i].Name, Status: worst.Status.Word(), Reason: worst.Reason,
 			})
 		}
 	}

@@ -72,7 +72,7 @@ func (t *tally) add(instance *farmpb.Instance, row *Row, status string) {
 	if status == statusPending {
 		return
 	}
-	for _, flaw := range row.Flaws(instance) {
+	for _, flaw := range row.Flaws(func() string { return row.sweep.InstanceName(instance) }) {
 		if len(t.Failures) < KeptFailures {
 			t.Failures = append(t.Failures, Failure{flaw.Instance, flaw.Solver, flaw.Status, flaw.Reason})
 		}

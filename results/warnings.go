@@ -46,7 +46,7 @@ func (m *Manifest) warnings() []string {
 		if solver.NearFloor > 0 {
 			nearFloor = append(nearFloor, fmt.Sprintf("%s on %d", solver.Name, solver.NearFloor))
 		}
-		if solver.DriftCells > 0 && max(solver.Drift, 1/solver.Drift) > driftTolerance {
+		if solver.DriftCells >= 3 && max(solver.Drift, 1/solver.Drift) > driftTolerance {
 			warn("Drift: %s now takes %.2f times as long as when its reused cells were measured (%d timed again). "+
 				"To measure every column afresh, give the sweep a new name.", solver.Name, solver.Drift, solver.DriftCells)
 		}

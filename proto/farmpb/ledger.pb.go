@@ -582,7 +582,9 @@ type Trouble struct {
 	// Bytes that it turned out to need at least.
 	Memory int64 `protobuf:"varint,4,opt,name=memory,proto3" json:"memory,omitempty"`
 	// Why a worker could not open its file.
-	Unavailable   string `protobuf:"bytes,5,opt,name=unavailable,proto3" json:"unavailable,omitempty"`
+	Unavailable string `protobuf:"bytes,5,opt,name=unavailable,proto3" json:"unavailable,omitempty"`
+	// The last worker that vanished.
+	LastLoss      string `protobuf:"bytes,6,opt,name=last_loss,json=lastLoss,proto3" json:"last_loss,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -652,6 +654,13 @@ func (x *Trouble) GetUnavailable() string {
 	return ""
 }
 
+func (x *Trouble) GetLastLoss() string {
+	if x != nil {
+		return x.LastLoss
+	}
+	return ""
+}
+
 var File_farmpb_ledger_proto protoreflect.FileDescriptor
 
 const file_farmpb_ledger_proto_rawDesc = "" +
@@ -705,13 +714,14 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\x05seeds\x18\x03 \x03(\rR\x05seeds\x12\x1f\n" +
 	"\vfloor_nanos\x18\x04 \x01(\x03R\n" +
 	"floorNanos\x12&\n" +
-	"\x0fbeaten_by_nanos\x18\x05 \x01(\x03R\rbeatenByNanos\"\x9b\x01\n" +
+	"\x0fbeaten_by_nanos\x18\x05 \x01(\x03R\rbeatenByNanos\"\xb8\x01\n" +
 	"\aTrouble\x12\x16\n" +
 	"\x06losses\x18\x01 \x01(\rR\x06losses\x12\x19\n" +
 	"\bcut_offs\x18\x02 \x01(\rR\acutOffs\x12#\n" +
 	"\rlongest_nanos\x18\x03 \x01(\x03R\flongestNanos\x12\x16\n" +
 	"\x06memory\x18\x04 \x01(\x03R\x06memory\x12 \n" +
-	"\vunavailable\x18\x05 \x01(\tR\vunavailableB/Z-github.com/solverfarm/solverfarm/proto/farmpbb\x06proto3"
+	"\vunavailable\x18\x05 \x01(\tR\vunavailable\x12\x1b\n" +
+	"\tlast_loss\x18\x06 \x01(\tR\blastLossB/Z-github.com/solverfarm/solverfarm/proto/farmpbb\x06proto3"
 
 var (
 	file_farmpb_ledger_proto_rawDescOnce sync.Once

@@ -47,5 +47,11 @@ func (s *Sweep) InstanceName(instance *Instance) string {
 // Word is the kind of time as bundles spell it.
 func (t Timing) Word() string { return strings.ToLower(t.String()) }
 
-// Finished reports whether every job is done or has failed.
-func (p *Progress) Finished() bool { return p.Done+p.Failed >= p.Jobs }
+// JobID names a job, whichever delivery of it.
+type JobID struct {
+	Revision uint64
+	Job      uint32
+}
+
+// ID returns the job that the lease is on.
+func (l *Lease) ID() JobID { return JobID{l.GetRevision(), l.GetJob()} }

@@ -1373,8 +1373,9 @@ func (x *RevisionState) GetProgress() *Progress {
 
 type RowsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Revision      uint64                 `protobuf:"fixed64,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	From          uint32                 `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Number        uint32                 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
+	From          uint32                 `protobuf:"varint,3,opt,name=from,proto3" json:"from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1409,9 +1410,16 @@ func (*RowsRequest) Descriptor() ([]byte, []int) {
 	return file_farmpb_queue_proto_rawDescGZIP(), []int{20}
 }
 
-func (x *RowsRequest) GetRevision() uint64 {
+func (x *RowsRequest) GetName() string {
 	if x != nil {
-		return x.Revision
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RowsRequest) GetNumber() uint32 {
+	if x != nil {
+		return x.Number
 	}
 	return 0
 }
@@ -1960,10 +1968,11 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x06number\x18\x03 \x01(\rR\x06number\"\x83\x01\n" +
 	"\rRevisionState\x128\n" +
 	"\brevision\x18\x01 \x01(\v2\x1c.solverfarm.farm.v1.RevisionR\brevision\x128\n" +
-	"\bprogress\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.ProgressR\bprogress\"=\n" +
-	"\vRowsRequest\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\x06R\brevision\x12\x12\n" +
-	"\x04from\x18\x02 \x01(\rR\x04from\"P\n" +
+	"\bprogress\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.ProgressR\bprogress\"M\n" +
+	"\vRowsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06number\x18\x02 \x01(\rR\x06number\x12\x12\n" +
+	"\x04from\x18\x03 \x01(\rR\x04from\"P\n" +
 	"\x04Rows\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.solverfarm.farm.v1.RowR\x04rows\x12\x1b\n" +
 	"\tcpu_model\x18\x02 \x01(\tR\bcpuModel\"q\n" +

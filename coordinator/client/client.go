@@ -1,0 +1,188 @@
+// Package client submits sweeps, watches them and pulls their bundles, for the command line and for Go programs.
+package client
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/jobs/queue"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results"
+)
+
+// Reader reads a farm: a [Client] through its coordinator, or the ledger itself when none is running.
+type Reader interface {
+	// Status describes one sweep or, without a name, all.
+	Status(ctx context.Context, name string) (*farmpb.FarmStatus, error)
+	// Plan says what submitting a sweep would reuse and what it would measure.
+	Plan(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error)
+	// Pull writes the bundle of a revision, or of the latest for 0, to a folder or a .zip file.
+	Pull(ctx context.Context, name string, revision uint32, out string) (*results.Manifest, error)
+	Close()
+}
+
+// Client talks to a coordinator. It is safe for concurrent use.
+type Client struct {
+	conn *queue.Conn
+}
+
+// Connect reaches a farm's coordinator, or fails with [queue.ErrUnreachable].
+func Connect(ctx context.Context, access *queue.Access) (*Client, error) {
+	conn, err := queue.Connect(access, zerolog.Nop())
+	if err != nil {
+		return nil, err
+	}
+	if _, err := queue.Hello.Call(ctx, conn, &farmpb.Empty{}); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &Client{conn}, nil
+}
+
+// Open reads the farm in a folder, whether or not its coordinator is running.
+// If the folder holds no farm, the error is [fs.ErrNotExist].
+func Open(ctx context.Context, dir string) (Reader, error) {
+	access, unreachable := queue.ReadAccess(filepath.Join(dir, queue.AccessFile))
+	if unreachable == nil {
+		var client *Client
+		if client, unreachable = Connect(ctx, access); unreachable == nil {
+			return client, nil
+		}
+	}
+	if !errors.Is(unreachable, queue.ErrUnreachable) && !errors.Is(unreachable, fs.ErrNotExist) {
+		return nil, unreachable
+	}
+	book, err := ledger.OpenReadOnly(dir)
+	switch {
+	case err == nil:
+		return &offline{&ledger.Pager{Ledger: book}}, nil
+	case errors.Is(err, ledger.ErrInUse):
+		return nil, fmt.Errorf("%w, but %w", err, unreachable)
+	case access != nil && errors.Is(err, fs.ErrNotExist):
+		return nil, unreachable
+	}
+	return nil, err
+}
+
+// Close disconnects.
+func (c *Client) Close() { c.conn.Close() }
+
+// Submit has a sweep measured, as far as it has not been. It copies the sweep's programs to the coordinator.
+func (c *Client) Submit(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
+	for _, file := range sweep.Sweep.Files {
+		if err := c.uploadFile(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	return c.submit(ctx, sweep, false)
+}
+
+// Plan says what Submit would reuse and what it would measure.
+func (c *Client) Plan(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
+	return c.submit(ctx, sweep, true)
+}
+
+func (c *Client) submit(ctx context.Context, sweep *jobs.Loaded, dryRun bool) (*farmpb.Receipt, error) {
+	if err := c.upload(ctx, sweep.Sweep.PlanHash, bytes.NewReader(sweep.PlanBlob)); err != nil {
+		return nil, err
+	}
+	session, err := queue.Hello.Call(ctx, c.conn, &farmpb.Empty{})
+	if err != nil {
+		return nil, err
+	}
+	return queue.Submit.Call(ctx, c.conn, &farmpb.Submission{Session: session, Sweep: sweep.Sweep, DryRun: dryRun})
+}
+
+func (c *Client) uploadFile(ctx context.Context, file *farmpb.File) error {
+	if file.Installed {
+		return nil
+	}
+	content, err := os.Open(file.Path)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if err := c.upload(ctx, file.Hash, content); err != nil {
+		return fmt.Errorf("copying %s: %w", file.Path, err)
+	}
+	return nil
+}
+
+func (c *Client) upload(ctx context.Context, hash string, content io.Reader) error {
+	for index := uint32(0); ; index++ {
+		data, err := io.ReadAll(io.LimitReader(content, queue.ChunkSize))
+		if err != nil {
+			return err
+		}
+		state, err := queue.PutChunk.Call(ctx, c.conn, &farmpb.Chunk{Hash: hash, Index: index, Data: data, Last: len(data) < queue.ChunkSize})
+		if err != nil || state.Stored {
+			return err
+		}
+	}
+}
+
+// Cancel stops measuring a sweep. Its results stay, and submitting it again resumes it.
+func (c *Client) Cancel(ctx context.Context, name string) error {
+	session, err := queue.Hello.Call(ctx, c.conn, &farmpb.Empty{})
+	if err == nil {
+		_, err = queue.Cancel.Call(ctx, c.conn, &farmpb.SweepCommand{Session: session, Name: name})
+	}
+	return err
+}
+
+// Retry measures a sweep's failed jobs again, and its cells that crashed, were wrong or ran out of memory.
+func (c *Client) Retry(ctx context.Context, name string) (*farmpb.Receipt, error) {
+	session, err := queue.Hello.Call(ctx, c.conn, &farmpb.Empty{})
+	if err != nil {
+		return nil, err
+	}
+	return queue.Retry.Call(ctx, c.conn, &farmpb.SweepCommand{Session: session, Name: name})
+}
+
+// Status describes one sweep or, without a name, all.
+func (c *Client) Status(ctx context.Context, name string) (*farmpb.FarmStatus, error) {
+	return queue.Status.Call(ctx, c.conn, &farmpb.StatusRequest{Name: name})
+}
+
+// Watch calls show with the status at every interval, until show returns false.
+// While the coordinator is away, it waits and passes nil.
+func (c *Client) Watch(ctx context.Context, name string, interval time.Duration, show func(*farmpb.FarmStatus) bool) error {
+	for {
+		status, err := c.Status(ctx, name)
+		if errors.Is(err, queue.ErrUnreachable) {
+			status = nil
+		} else if err != nil {
+			return err
+		}
+		if !show(status) {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(interval):
+		}
+	}
+}
+
+// Pull writes the bundle of what is done so far.
+func (c *Client) Pull(ctx context.Context, name string, revision uint32, out string) (*results.Manifest, error) {
+	state, err := queue.Revision.Call(ctx, c.conn, &farmpb.RevisionRequest{Name: name, Number: revision})
+	if err != nil {
+		return nil, err
+	}
+	return results.Write(ctx, out, state.Revision, func(ctx context.Context, from uint32) (*farmpb.Rows, error) {
+		return queue.Rows.Call(ctx, c.conn, &farmpb.RowsRequest{Name: name, Number: state.Revision.Number, From: from})
+	})
+}

@@ -1,0 +1,98 @@
+package coordinator
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/solverfarm/solverfarm/jobs/queue"
+)
+
+// smallestClass is the memory class of all jobs up to 16 MiB.
+const smallestClass = 24
+
+// laneKey says what a lane's jobs need of a worker.
+type laneKey struct {
+	// Memory, and for jobs that allocations have cut off twice, seconds, as powers of two.
+	memoryClass, timeClass int
+	// solo marks suspects: a worker vanished while it held them.
+	solo bool
+	// unavailable marks jobs whose file some worker could not open.
+	unavailable bool
+}
+
+// lane is the jobs of one sweep with like needs, and the stream that carries a window of them.
+type lane struct {
+	laneKey
+	// The most that any of its jobs needs.
+	memory int64
+	time   time.Duration
+	// reason is the last for which a file was unavailable.
+	reason string
+
+	backlog, returned []uint32 // They may hold jobs that are no longer pending here.
+	pending           int
+	unclaimed         map[uint32]*flight
+	stream            *queue.Stream
+	// wanted says that a worker could run it. No stream is made before that.
+	wanted    bool
+	durations []time.Duration // The latest few.
+	typical   time.Duration
+}
+
+func class(amount int64) int { return bits.Len64(uint64(max(amount, 1) - 1)) }
+
+// laneOf returns the lane in which a job belongs, given its history so far.
+func (s *sweep) laneOf(job uint32) *lane {
+	trouble := s.troubles[job]
+	memory := max(s.Plan.Memory(int(job)), trouble.GetMemory(), 1<<smallestClass)
+	key := laneKey{memoryClass: class(memory), solo: trouble.GetLosses() > 0, unavailable: trouble.GetUnavailable() != ""}
+	var needed time.Duration
+	if trouble.GetCutOffs() >= 2 {
+		needed = time.Duration(trouble.LongestNanos) * 5 / 4 // An allocation like the last is not enough.
+		key.timeClass = 1 + class(int64(needed.Seconds()))
+	}
+	l := s.lanes[key]
+	if l == nil {
+		l = &lane{laneKey: key, unclaimed: map[uint32]*flight{}}
+		s.lanes[key] = l
+	}
+	l.memory, l.time = max(l.memory, memory), max(l.time, needed)
+	if key.unavailable {
+		l.reason = trouble.Unavailable
+	}
+	return l
+}
+
+// waiting counts the jobs that no worker is known to hold.
+func (l *lane) waiting() int { return l.pending + len(l.unclaimed) }
+
+// next launches up to count of the lane's pending jobs.
+func (s *sweep) next(l *lane, count int) (flights []*flight) {
+	for _, list := range []*[]uint32{&l.returned, &l.backlog} {
+		for ; len(*list) > 0 && len(flights) < count; *list = (*list)[1:] {
+			if job := (*list)[0]; s.pending(job) && s.laneOf(job) == l && s.troubles[job].GetLosses() < maxLosses {
+				flights = append(flights, s.launch(job))
+			}
+		}
+	}
+	return flights
+}
+
+// reset gives up the lane's stream. The jobs in it are not to blame.
+func (l *lane) reset() {
+	l.stream = nil
+	for _, f := range l.unclaimed {
+		f.takeBack(nil)
+	}
+	slices.Sort(l.returned)
+}
+
+// observe keeps the upper quartile of the latest jobs' wall times.
+func (l *lane) observe(duration time.Duration) {
+	var sorted [16]time.Duration
+	l.durations = append(l.durations[max(0, len(l.durations)+1-len(sorted)):], duration)
+	count := copy(sorted[:], l.durations)
+	slices.Sort(sorted[:count])
+	l.typical = sorted[count*3/4]
+}

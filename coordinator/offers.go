@@ -1,0 +1,129 @@
+package coordinator
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+)
+
+// obstacle is why a worker cannot run a lane's jobs. The later ones are nearer to none.
+type obstacle int
+
+const (
+	noWorker obstacle = iota
+	otherCPU
+	refused
+	tooSmall
+	tooShort
+	lacksFile
+	unprepared
+	none
+)
+
+func (c *Coordinator) obstacle(w *worker, s *sweep, l *lane) obstacle {
+	refusal, prepared := w.readiness[s.Revision.Id]
+	switch {
+	case w.leaving:
+		return noWorker
+	case !s.accepts(w.Host.CpuModel):
+		return otherCPU
+	case refusal != "":
+		return refused
+	case l.memory > w.Memory:
+		return tooSmall
+	case w.LeftNanos > 0 && max(l.time, l.typical) > time.Duration(w.LeftNanos):
+		return tooShort
+	case l.unavailable && c.clock < w.pausedUntil:
+		return lacksFile
+	case !prepared:
+		return unprepared
+	}
+	return none
+}
+
+func (s *sweep) accepts(model string) bool {
+	return model == s.model || s.model == "" && ledger.MatchesCPU(s.Revision.Sweep, model)
+}
+
+// bind ties the sweep to a model that it accepts, unless its rows may come from any.
+func (s *sweep) bind(model string) {
+	if s.Revision.Sweep.Cpu != farmpb.AnyCPU {
+		s.model = model
+	}
+}
+
+// offer tells a worker which revisions there are, and from which lanes it may take.
+func (c *Coordinator) offer(w *worker, orders *farmpb.Orders) {
+	for id, s := range c.active {
+		orders.Revisions = append(orders.Revisions, id)
+		if s.model != s.progress.CpuModel && s.model != w.Host.CpuModel && !c.anyWorkerOf(s.model) {
+			s.model = s.progress.CpuModel // Those that it was offered to left without a result.
+		}
+		for _, l := range s.lanes {
+			if l.waiting() == 0 || c.obstacle(w, s, l) != none {
+				continue
+			}
+			s.bind(w.Host.CpuModel)
+			if l.wanted = true; l.pending > 0 && len(l.unclaimed) == 0 {
+				c.wakeFeeder()
+			}
+			if l.stream != nil {
+				orders.Lanes = append(orders.Lanes, &farmpb.Lane{Stream: l.stream.Name, Revision: id, Memory: l.memory, Solo: l.solo})
+			}
+		}
+	}
+}
+
+func (c *Coordinator) anyWorkerOf(model string) bool {
+	for _, w := range c.workers {
+		if w.Host.CpuModel == model {
+			return true
+		}
+	}
+	return false
+}
+
+// whyWaiting says why no worker can take a lane's jobs, or nothing if one can.
+func (c *Coordinator) whyWaiting(s *sweep, l *lane) string {
+	var nearest *worker
+	least := noWorker
+	for _, w := range c.workers {
+		found := c.obstacle(w, s, l)
+		if found >= unprepared {
+			return ""
+		}
+		if found > least || found == least && nearest != nil && w.Memory > nearest.Memory {
+			least, nearest = found, w
+		}
+	}
+	switch least {
+	case otherCPU:
+		return fmt.Sprintf("no worker has the sweep's CPU model, %q (%s has %q); the key cpu in the sweep file chooses another",
+			cmp.Or(s.model, s.Revision.Sweep.Cpu), nearest.Host.Name, nearest.Host.CpuModel)
+	case refused:
+		return fmt.Sprintf("no worker can run the sweep (%s: %s)", nearest.Host.Name, nearest.readiness[s.Revision.Id])
+	case tooSmall:
+		return fmt.Sprintf("they need up to %s of memory, and the largest worker has %s for jobs",
+			humanize.IBytes(uint64(l.memory)), humanize.IBytes(uint64(nearest.Memory)))
+	case tooShort:
+		return l.whyTooShort()
+	case lacksFile:
+		return "no worker can use their input files (" + l.reason + ")"
+	}
+	if l.time > 0 {
+		return "no worker is connected, and " + l.whyTooShort()
+	}
+	return "no worker is connected"
+}
+
+func (l *lane) whyTooShort() string {
+	if l.time >= l.typical {
+		return fmt.Sprintf("allocations ended twice before they were done: they need one with over %v left", l.time.Round(time.Second))
+	}
+	return fmt.Sprintf("such jobs have taken %v, which is more than any worker has left", l.typical.Round(time.Second))
+}

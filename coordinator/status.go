@@ -1,0 +1,109 @@
+package coordinator
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/solverfarm/solverfarm/jobs/queue"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+)
+
+// listedWorkers keeps a status within one message.
+const listedWorkers = 1000
+
+func (c *Coordinator) handleStatus(request *farmpb.StatusRequest) (*farmpb.FarmStatus, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	status := &farmpb.FarmStatus{WorkerCount: uint32(len(c.workers)), Slots: uint32(c.slots())}
+	for _, s := range c.active {
+		status.Sweeps = append(status.Sweeps, c.statusOf(s))
+	}
+	for _, resting := range c.resting {
+		status.Sweeps = append(status.Sweeps, &farmpb.SweepStatus{Name: resting.Name, Revision: resting.Revision, Progress: resting.Progress})
+	}
+	slices.SortFunc(status.Sweeps, func(a, b *farmpb.SweepStatus) int { return cmp.Compare(a.Name, b.Name) })
+	if err := status.Narrow(request.Name); err != nil {
+		return nil, err
+	}
+	ids := slices.Sorted(maps.Keys(c.workers))
+	for _, id := range ids[:min(len(ids), listedWorkers)] {
+		status.Workers = append(status.Workers, c.statusOfWorker(c.workers[id]))
+	}
+	for _, problem := range []error{c.ledgerProblem, c.queueProblem} {
+		if problem != nil {
+			status.Problems = append(status.Problems, problem.Error())
+		}
+	}
+	shorten(status)
+	return status, nil
+}
+
+// shorten gives up detail, which asking for one sweep brings back, if the status is too long for a message.
+func shorten(status *farmpb.FarmStatus) {
+	if proto.Size(status) <= queue.MaxPayload {
+		return
+	}
+	status.Workers = status.Workers[:min(len(status.Workers), 100)]
+	for _, sweep := range status.Sweeps[min(len(status.Sweeps), 1):] {
+		sweep.Progress = proto.CloneOf(sweep.Progress)
+		sweep.Progress.Failures = nil
+	}
+}
+
+func (c *Coordinator) statusOf(s *sweep) *farmpb.SweepStatus {
+	status := &farmpb.SweepStatus{
+		Name: s.name(), Revision: s.Revision.Number, Progress: s.progress, Running: uint32(s.running), JobsPerSecond: s.pace.rate(time.Now()),
+	}
+	waiting := map[string]uint32{}
+	for _, l := range s.lanes {
+		if l.waiting() > 0 {
+			waiting[c.whyWaiting(s, l)] += uint32(l.waiting())
+		}
+	}
+	delete(waiting, "")
+	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
+		status.Waiting = append(status.Waiting, &farmpb.Waiting{Jobs: waiting[reason], Reason: reason})
+	}
+	return status
+}
+
+func (c *Coordinator) statusOfWorker(w *worker) *farmpb.WorkerStatus {
+	status := &farmpb.WorkerStatus{Worker: w.Worker, Running: uint32(len(w.held))}
+	for id, s := range c.active {
+		if !s.accepts(w.Host.CpuModel) {
+			status.Refusals = append(status.Refusals, fmt.Sprintf("%s: it stays on the CPU model %q", s.name(), cmp.Or(s.model, s.Revision.Sweep.Cpu)))
+		} else if refusal := w.readiness[id]; refusal != "" {
+			status.Refusals = append(status.Refusals, s.name()+": "+refusal)
+		}
+	}
+	slices.Sort(status.Refusals)
+	return status
+}
+
+// pace estimates a sweep's rate from its latest commits, whether jobs take microseconds or hours.
+type pace struct {
+	marks    []mark
+	finished uint32
+}
+
+type mark struct {
+	at       time.Time
+	finished uint32
+}
+
+func (p *pace) note(now time.Time, finished uint32) {
+	const keptMarks = 60
+	if last := len(p.marks) - 1; last < 0 || finished > p.marks[last].finished && now.Sub(p.marks[last].at) >= time.Second {
+		p.marks = append(p.marks[max(0, len(p.marks)+1-keptMarks):], mark{now, finished})
+	}
+	p.finished = finished
+}
+
+func (p *pace) rate(now time.Time) float64 {
+	return float64(p.finished-p.marks[0].finished) / max(now.Sub(p.marks[0].at).Seconds(), 1e-3)
+}

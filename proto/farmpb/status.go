@@ -1,0 +1,69 @@
+package farmpb
+
+import (
+	"time"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// Finished reports whether every job is done or has failed.
+func (p *Progress) Finished() bool { return p.Done+p.Failed >= p.Jobs }
+
+// Status describes a revision that is not being measured.
+func (s *RevisionState) Status() *SweepStatus {
+	return &SweepStatus{Name: s.Revision.Sweep.Name, Revision: s.Revision.Number, Progress: s.Progress}
+}
+
+// Pending counts the jobs that are neither finished nor running.
+func (s *SweepStatus) Pending() uint32 {
+	return s.Progress.Jobs - s.Progress.Done - s.Progress.Failed - s.Running
+}
+
+// Ended reports whether nothing more will happen to the sweep.
+func (s *SweepStatus) Ended() bool { return s.Progress.Finished() || s.Progress.Cancelled }
+
+// Stuck reports whether all that is left waits for another worker.
+func (s *SweepStatus) Stuck() bool {
+	var waiting uint32
+	for _, group := range s.Waiting {
+		waiting += group.Jobs
+	}
+	return !s.Ended() && s.Running == 0 && waiting == s.Pending()
+}
+
+// State is one word: finished, cancelled, waiting or running.
+func (s *SweepStatus) State() string {
+	switch {
+	case s.Progress.Finished():
+		return "finished"
+	case s.Progress.Cancelled:
+		return "cancelled"
+	case s.Stuck():
+		return "waiting"
+	}
+	return "running"
+}
+
+// TimeLeft extrapolates the latest rate. It is 0 if that cannot be done.
+func (s *SweepStatus) TimeLeft() time.Duration {
+	const longest = 1e8 // Seconds.
+	if s.JobsPerSecond <= 0 || s.Ended() || s.Stuck() {
+		return 0
+	}
+	return time.Duration(min(float64(s.Pending()+s.Running)/s.JobsPerSecond, longest)+1) * time.Second
+}
+
+// Narrow leaves only the named sweep. An empty name leaves all.
+func (f *FarmStatus) Narrow(name string) error {
+	var names []string
+	for _, sweep := range f.Sweeps {
+		if names = append(names, sweep.Name); sweep.Name == name {
+			f.Sweeps = []*SweepStatus{sweep}
+			return nil
+		}
+	}
+	if name == "" {
+		return nil
+	}
+	return usage.Unknown("sweep", name, names)
+}
