@@ -25,11 +25,7 @@ func (s *Service) Load(_ context.Context, request *pluginpb.LoadRequest) (*plugi
 	response := &pluginpb.LoadResponse{}
 	for i, wanted := range request.Instances {
 		loaded := &pluginpb.LoadedInstance{}
-		var err error
-		if s.instances[i], err = problem.make(wanted); err == nil {
-			err = s.examine(problem, s.instances[i], wanted, loaded)
-		}
-		if err != nil {
+		if err := s.load(problem, i, wanted, loaded); err != nil {
 			loaded = &pluginpb.LoadedInstance{Failure: tail.Text(err.Error())}
 		}
 		response.Instances = append(response.Instances, loaded)
@@ -37,6 +33,22 @@ func (s *Service) Load(_ context.Context, request *pluginpb.LoadRequest) (*plugi
 	s.heap.collectIfDue()
 	s.dropEnginesIfLarge()
 	return response, nil
+}
+
+func (s *Service) load(problem Problem, position int, wanted *pluginpb.InstanceRequest, loaded *pluginpb.LoadedInstance) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // It fails this instance, not the others of the request.
+			err = fmt.Errorf("panic: %v", cause)
+			clear(s.engines)
+		}
+	}()
+	s.progress.Set(Untimed(position))
+	instance, err := problem.make(wanted)
+	if err != nil {
+		return err
+	}
+	s.instances[position] = instance
+	return s.examine(problem, instance, wanted, loaded)
 }
 
 func (p Problem) make(wanted *pluginpb.InstanceRequest) (Instance, error) {
@@ -63,6 +75,9 @@ func (s *Service) examine(problem Problem, instance Instance, wanted *pluginpb.I
 		started := proc.CPUTime()
 		loaded.Features = set.Compute(instance)
 		loaded.FeatureNanos = (proc.CPUTime() - started).Nanoseconds()
+		if len(loaded.Features) != len(set.Features) {
+			return fmt.Errorf("the feature set %s gave %d values for %d features", set.Name, len(loaded.Features), len(set.Features))
+		}
 	}
 	if wanted.Generator != "" || wanted.WriteTo != "" {
 		if loaded.Hash, err = hashAndWrite(instance, wanted.WriteTo); err != nil {

@@ -43,9 +43,11 @@ type Engine interface {
 	Load(input Input) error
 	// Solve goes from initialisation to a complete feasible solution. It calls stop every few
 	// thousand operations, and returns at once, with any error or none, when that reports true.
+	// Goroutines and processes that it starts have ended when it returns.
 	Solve(stop func() bool) error
 	// Answer reads out the solution and checks it if it can. An error makes the run wrong.
-	// After a stop it is called only when a sweep compares solution quality.
+	// After a stop it is called only when a sweep compares solution quality; an empty Answer
+	// then says that there is no solution yet.
 	Answer() (Answer, error)
 }
 

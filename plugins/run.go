@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/tail"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -72,6 +73,9 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 		if cause := recover(); cause != nil {
 			fail(pluginpb.Status_CRASH, fmt.Sprint("panic: ", cause))
 		}
+		if result.Status != pluginpb.Status_OK && s.ownsChildren {
+			proc.KillChildren()
+		}
 	}()
 	if err := engine.Load(Input{Instance: s.instances[run.Instance], Seed: run.Seed, Settings: run.Settings}); err != nil {
 		return fail(pluginpb.Status_CRASH, err.Error())
@@ -86,7 +90,7 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 	result.CpuNanos, result.WallNanos = lap.cpu.Nanoseconds(), lap.wall.Nanoseconds()
 
 	if run.Anytime {
-		limit += limit/20 + 10*time.Millisecond // A heuristic stops at its first poll after the budget.
+		limit += limit/100 + 10*time.Millisecond // A heuristic stops at its first poll after the budget.
 	}
 	if lap.cpu > limit || lap.stopped && !run.Anytime {
 		return fail(overrun, "")
@@ -94,9 +98,19 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 	if err != nil && !lap.stopped {
 		return fail(pluginpb.Status_CRASH, err.Error())
 	}
+	if s.ownsChildren && proc.HasChildren() {
+		return fail(pluginpb.Status_CRASH, "Solve returned without waiting for a process that it started, whose time cannot be counted")
+	}
+	gaveUp := err != nil
 	answer, err := engine.Answer()
-	if err != nil {
+	empty := answer.Outcome == Optimal && answer.Objective == ""
+	switch {
+	case gaveUp && err != nil, lap.stopped && err == nil && empty:
+		return fail(overrun, "it found no solution within its budget")
+	case err != nil:
 		return fail(pluginpb.Status_WRONG, err.Error())
+	case empty:
+		return fail(pluginpb.Status_CRASH, "its answer has no objective")
 	}
 	result.Answer, result.Counters = answer.message(), slices.Clone(answer.Counters)
 	return result

@@ -11,6 +11,7 @@ import (
 	goplugin "github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
@@ -43,6 +44,7 @@ func serve(plugin Plugin, arguments []string) error {
 	}
 	service := NewService(plugin)
 	service.progress = progress
+	service.ownsChildren = proc.AdoptOrphans() == nil
 	service.heap.takeOver()
 	ServeService(service)
 	return nil

@@ -27,6 +27,8 @@ type Service struct {
 	instances []Instance
 	engines   map[string]Engine
 	watch     *stopwatch
+	// ownsChildren is false inside another program, whose children are none of a solver's doing.
+	ownsChildren bool
 }
 
 // NewService serves plugin in this process.

@@ -59,3 +59,12 @@ func SetTimerSlack(slack time.Duration) error {
 func TiedSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
+
+// AdoptOrphans makes this process the parent of any descendant whose own parent ends.
+func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// HasChildren reports whether this process has a child that it has not waited for.
+func HasChildren() bool {
+	var info unix.Siginfo
+	return unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil
+}

@@ -35,3 +35,9 @@ func SetTimerSlack(time.Duration) error { return nil }
 
 // TiedSession makes a child lead a session of its own.
 func TiedSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// AdoptOrphans is not available.
+func AdoptOrphans() error { return errNeedsLinux }
+
+// HasChildren is not available.
+func HasChildren() bool { return false }

@@ -59,6 +59,18 @@ func KillTree(pid int) {
 	}
 }
 
+// KillChildren kills all that is below this process, and waits for it.
+func KillChildren() {
+	for HasChildren() {
+		for _, pid := range Descendants(os.Getpid()) {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		if pid, _ := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
 // KillMarked kills every process tree whose environment has an entry that starts with mark.
 // It finds the orphans of a process that was killed before it could clean up.
 func KillMarked(mark string) {

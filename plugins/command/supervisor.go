@@ -52,7 +52,7 @@ func newSupervisor(workDir string) (*supervisor, error) {
 		return slices.Contains([]string{"PWD", "TMPDIR", plugins.ProgressVariable, plugins.Handshake.MagicCookieKey}, name)
 	})
 	s.environment = append(s.environment, "PWD="+workDir, "TMPDIR="+workDir)
-	return s, errors.Join(adoptOrphans(),
+	return s, errors.Join(proc.AdoptOrphans(),
 		syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}), // A dump would take the slot's time and disk.
 		syscall.Getrlimit(syscall.RLIMIT_FSIZE, &s.fileLimit))
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/solverfarm/solverfarm/internal/proc"
 )
 
-func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
-
 // childAttributes gives the child a process group, so that its own "kill 0" spares this process.
 func childAttributes(pidfd *int) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL, PidFD: pidfd}

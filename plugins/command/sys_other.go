@@ -9,8 +9,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/proc"
 )
 
-// adoptOrphans fails, so that nothing else in this file is reached.
-func adoptOrphans() error { return proc.Supported() }
+// Nothing here is reached, since a supervisor cannot be made.
 
 func childAttributes(*int) *syscall.SysProcAttr { return nil }
 

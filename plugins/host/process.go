@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,6 +40,7 @@ type Launch struct {
 // Process is a running plugin. It takes one call at a time.
 type Process struct {
 	dir      string
+	socket   string
 	cmd      *exec.Cmd
 	client   *goplugin.Client
 	service  pluginpb.PluginClient
@@ -89,14 +91,21 @@ func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) er
 			grpc.WithStaticStreamWindowSize(plugins.Window), grpc.WithStaticConnWindowSize(plugins.Window),
 		},
 	})
+	var address net.Addr
 	var err error
 	thread.Do(func() {
 		_ = proc.SetTimerSlack(timerSlack)
 		defer proc.SetTimerSlack(0) //nolint:errcheck // It only fails for other arguments.
-		_, err = p.client.Start()
+		address, err = p.client.Start()
 	})
 	if err != nil {
 		return err
+	}
+	if address.Network() != "unix" {
+		return errors.New("it must listen on a Unix socket, since any user of the machine could reach a TCP port")
+	}
+	if filepath.Dir(address.String()) == scratch.Sockets {
+		p.socket = address.String()
 	}
 	protocol, err := p.client.Client()
 	if err != nil {
@@ -121,6 +130,9 @@ func Link(dir string, links map[string]string) error {
 // Memory returns the bytes that the plugin and its descendants hold.
 func (p *Process) Memory() int64 { return proc.TreeMemory(p.cmd.Process.Pid) }
 
+// CPUTime returns what the plugin and its descendants have used.
+func (p *Process) CPUTime() time.Duration { return proc.TreeCPU(p.cmd.Process.Pid) }
+
 // Closed reports whether the plugin was closed, which every failed Load or Run does.
 func (p *Process) Closed() bool { return p.closed }
 
@@ -132,17 +144,19 @@ func (p *Process) Close() {
 	p.closed = true
 	if p.cmd.Process != nil {
 		// Signals come first: go-plugin's Kill would wait for a plugin that does not answer.
-		if !p.client.Exited() {
+		diedByItself := p.client.Exited()
+		if !diedByItself {
 			proc.KillTree(p.cmd.Process.Pid)
 		}
-		if !p.waitExit(100 * time.Millisecond) {
-			proc.KillMarked(mark(p.dir)) // An orphan holds its pipes.
+		if diedByItself || !p.waitExit(100*time.Millisecond) {
+			proc.KillMarked(mark(p.dir)) // It left orphans, or one holds its pipes.
 		}
 		if p.waitExit(5 * time.Second) {
 			p.client.Kill()
 		}
 	}
 	_ = p.progress.Close()
+	os.Remove(p.socket) // A plugin that is killed cannot.
 	RemoveAll(p.dir)
 }
 
@@ -207,7 +221,31 @@ func (p *Process) Run(ctx context.Context, guard Guard, request *pluginpb.RunReq
 	if err == nil && (len(response.Results) == 0 || len(response.Results) > len(request.Runs)) {
 		return nil, p.breach(fmt.Sprintf("%d results for %d runs", len(response.Results), len(request.Runs)))
 	}
+	for position, result := range response.GetResults() {
+		if fault := review(request.Runs[position], result); fault != "" {
+			death := p.breach(fault)
+			death.Run = position
+			return nil, death
+		}
+	}
 	return response, err
+}
+
+// review holds a result to the contract, since a plugin in another language has no library to do so.
+func review(run *pluginpb.Run, result *pluginpb.RunResult) (fault string) {
+	switch {
+	case pluginpb.Status_name[int32(result.Status)] == "":
+		return fmt.Sprintf("the unknown status %d", result.Status)
+	case result.CpuNanos < 0 || result.WallNanos < 0:
+		return "a negative time"
+	case result.Status == pluginpb.Status_OK && result.Answer == nil:
+		return "a run that is OK but has no answer"
+	}
+	if nanos, overrun := run.Limit(); result.Status == pluginpb.Status_OK && !run.Anytime && result.CpuNanos > nanos {
+		result.Status, result.Answer = overrun, nil
+	}
+	result.Reason = tail.Text(result.Reason)
+	return ""
 }
 
 func (p *Process) breach(what string) *Death {

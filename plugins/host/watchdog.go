@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"google.golang.org/grpc"
 
-	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -85,7 +84,7 @@ func (w *watchdog) watch(ctx context.Context) *Death {
 	ticker := time.NewTicker(Tick)
 	defer ticker.Stop()
 	for first := true; ; first = false {
-		now := proc.TreeCPU(w.process.cmd.Process.Pid)
+		now := w.process.CPUTime()
 		if step := w.process.progress.Get(); first || step != w.step {
 			w.step, w.startCPU, w.wall = step, now, 0
 		}
