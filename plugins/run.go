@@ -93,7 +93,7 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 		limit += limit/100 + 10*time.Millisecond // A heuristic stops at its first poll after the budget.
 	}
 	if lap.cpu > limit || lap.stopped && !run.Anytime {
-		return fail(overrun, "")
+		return fail(overrun, OverrunReason(run, overrun))
 	}
 	if err != nil && !lap.stopped {
 		return fail(pluginpb.Status_CRASH, err.Error())
@@ -114,4 +114,12 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 	}
 	result.Answer, result.Counters = answer.message(), slices.Clone(answer.Counters)
 	return result
+}
+
+// OverrunReason words the reason of a run that passed a limit. Racing stops many runs, and gives none.
+func OverrunReason(run *pluginpb.Run, status pluginpb.Status) string {
+	if status != pluginpb.Status_TIMEOUT {
+		return ""
+	}
+	return fmt.Sprintf("it needed more than %v of CPU time", time.Duration(run.TimeoutNanos))
 }

@@ -61,6 +61,8 @@ func parseFeatures(output []byte) (features, error) {
 		err = f.readObject(decoded)
 	case len(lines) == 2 && isHeader(lines[0].text):
 		err = f.readTable(lines[0], lines[1])
+	case isHeader(lines[0].text) && separatorOf(lines[0].text) != ' ':
+		err = fmt.Errorf("line %d is a header, which needs exactly one row below it, not %d", lines[0].number, len(lines)-1)
 	default:
 		err = f.readPairs(lines)
 	}

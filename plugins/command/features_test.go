@@ -45,7 +45,7 @@ func TestBadFeatures(t *testing.T) {
 		"a 1\na 2\n":            `line 2: "a" comes twice`,
 		"1 2\n":                 "not a name",
 		"a,b\n1,2,3\n":          "line 1 has 2 names, but line 2 has 3 values",
-		"a,b\n1,2\n3,4\n":       "line 1",
+		"a,b\n1,2\n3,4\n":       "line 1 is a header, which needs exactly one row below it, not 2",
 		`{"a": [1]}`:            `"a" is not a single number`,
 		`{"a": 1`:               "not a JSON object",
 		"{\"a\": 1}\n{\"b\":1}": "follows the JSON object",

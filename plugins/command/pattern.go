@@ -73,7 +73,11 @@ func (p *pattern) inLine(line []byte) (string, error) {
 		line = colour.ReplaceAll(line, nil)
 	}
 	if !p.expression.Match(line) {
-		return "", nil
+		trimmed := bytes.TrimRight(line, " \t")
+		if len(trimmed) == len(line) || !p.expression.Match(trimmed) {
+			return "", nil
+		}
+		line = trimmed
 	}
 	matches := p.expression.FindAllSubmatchIndex(line, -1)
 	match := matches[len(matches)-1]

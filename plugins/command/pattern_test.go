@@ -10,6 +10,7 @@ func TestPatterns(t *testing.T) {
 		{`^flow: (\d+)$`, "\ufeffflow: 12\r\n\r\n", "12", ""},
 		{`^flow: (\d+)$`, "flow: 1\rflow: 12\rdone", "12", ""},
 		{`^flow: (\d+)$`, "\x1b[1;32mflow:\x1b[0m 12\n", "12", ""},
+		{`^flow: (\d+)$`, "flow: 1\nflow: 12 \n", "12", ""},
 		{`flow: (\d+)`, "flow: 1, flow: 12.\n", "12", ""},
 		{`flow: (\d+)`, "flow: 12.000 edges\n", "12", ""},
 		{`flow:(.*)`, "flow:  12 \nflow:\n", "12", ""},

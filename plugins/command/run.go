@@ -11,8 +11,12 @@ import (
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
-// solutionGrace is how long a heuristic has, after its budget, to print what the validator needs.
-const solutionGrace = time.Second
+const (
+	// solutionGrace is how long a heuristic has, after its budget, to print what the validator needs.
+	solutionGrace = time.Second
+	// signalDelay is how much later than a solver this process may learn of the same signal.
+	signalDelay = 2 * time.Millisecond
+)
 
 // Run times solvers on the loaded instances.
 func (s *server) Run(_ context.Context, request *pluginpb.RunRequest) (*pluginpb.RunResponse, error) {
@@ -20,16 +24,43 @@ func (s *server) Run(_ context.Context, request *pluginpb.RunRequest) (*pluginpb
 	started := time.Now()
 	for position, run := range request.Runs {
 		s.progress.Set(plugins.Untimed(position))
+		s.signalled(0) // One from before this run cannot have reached it.
 		result, err := s.run(run, time.Duration(request.WallLimitNanos))
 		if err != nil {
 			return nil, err
 		}
+		s.discardIfSignalled(run, result)
 		response.Results = append(response.Results, result)
 		if result.Status != pluginpb.Status_OK || result.Answer.Outcome != plugins.Optimal || time.Since(started) > plugins.CallTime {
 			break
 		}
 	}
 	return response, nil
+}
+
+// discardIfSignalled covers a scheduler that signals every process of a job. A solver may catch
+// that and exit in good order, with an answer that is not its best.
+func (s *server) discardIfSignalled(run *pluginpb.Run, result *pluginpb.RunResult) {
+	var patience time.Duration
+	if result.Status == pluginpb.Status_CRASH || run.Anytime && result.CpuNanos < run.TimeoutNanos {
+		patience = signalDelay
+	}
+	if s.signalled(patience) {
+		result.Status, result.Interrupted, result.Answer = pluginpb.Status_CRASH, true, nil
+		result.Reason = "its job was signalled to stop while it ran"
+	}
+}
+
+func (s *server) signalled(patience time.Duration) bool {
+	if patience > 0 && len(s.signals) == 0 {
+		time.Sleep(patience)
+	}
+	select {
+	case <-s.signals:
+		return true
+	default:
+		return false
+	}
 }
 
 func (s *server) run(run *pluginpb.Run, wallLimit time.Duration) (*pluginpb.RunResult, error) {

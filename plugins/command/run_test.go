@@ -65,6 +65,15 @@ func TestKilledFromOutside(t *testing.T) {
 	}
 }
 
+func TestHeuristicThatObeysASchedulerIsNotRecorded(t *testing.T) {
+	s := startSolver(t, script(t, `trap 'sleep 0.2; exit 0' TERM; echo value: 1; $1 -TERM $PPID $$`, "{kill}"))
+	result := s.run(&pluginpb.Run{Anytime: true, Settings: map[string]string{"kill": "kill"}})
+	if expect(t, result, crashed, "signalled to stop"); !result.Interrupted {
+		t.Error("it was interrupted")
+	}
+	expect(t, s.run(&pluginpb.Run{Anytime: true, Settings: map[string]string{"kill": "true"}}), ok, "1")
+}
+
 func TestPlaceholdersStayText(t *testing.T) {
 	s := startSolver(t, script(t, `echo "value: $(cat "$1")|$2|$3|$4|$(cat)"`, "{instance}", "-s{seed}/{timeout}", "{mode}", "{other}{mode}"))
 	result := s.run(&pluginpb.Run{Seed: 9, TimeoutNanos: 2500 * ms, Settings: map[string]string{"mode": "{seed} $(id) *"}})

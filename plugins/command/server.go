@@ -11,9 +11,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -56,6 +58,7 @@ type server struct {
 	open       func(path string) (io.ReadCloser, error)
 	progress   *plugins.Progress
 	supervisor *supervisor
+	signals    chan os.Signal
 	programs   int
 	solvers    map[string]*solver
 	generators map[string]generator
@@ -66,6 +69,8 @@ type server struct {
 
 func newServer(config *farmpb.Commands, dir string, open func(string) (io.ReadCloser, error)) (*server, error) {
 	s := &server{config: config, dir: dir, open: open, solvers: map[string]*solver{}, generators: map[string]generator{}}
+	s.signals = make(chan os.Signal, 1)
+	signal.Notify(s.signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGUSR1)
 	var err error
 	if s.progress, err = plugins.OpenProgress(os.Getenv(plugins.ProgressVariable)); err != nil {
 		return nil, err

@@ -62,6 +62,10 @@ type verdict struct {
 
 func crash(reason string) *verdict { return &verdict{pluginpb.Status_CRASH, reason} }
 
+func overrun(run *pluginpb.Run, status pluginpb.Status) *verdict {
+	return &verdict{status, plugins.OverrunReason(run, status)}
+}
+
 // judge returns the result, and the part of the output that its answer rests on.
 func (s *solver) judge(run *pluginpb.Run, ended ending, output []byte) (*pluginpb.RunResult, []byte) {
 	result := &pluginpb.RunResult{CpuNanos: ended.cpu.Nanoseconds(), WallNanos: ended.wall.Nanoseconds(), PeakMemory: ended.peakMemory}
@@ -93,8 +97,8 @@ func (s *solver) judgeEnding(run *pluginpb.Run, ended ending, result *pluginpb.R
 		result.CpuNanos = run.TimeoutNanos // The process's time is of another kind than the column's.
 		return &verdict{pluginpb.Status_TIMEOUT, fmt.Sprintf("killed after %v of CPU time, reading included", ended.cpu.Round(time.Millisecond))}
 	case ended.stopped == cpuLimit:
-		_, overrun := run.Limit()
-		return &verdict{status: overrun}
+		_, status := run.Limit()
+		return overrun(run, status)
 	}
 	if failure := ended.failure(s.exitCodes...); failure != "" {
 		result.Interrupted = ended.interrupted()
@@ -110,10 +114,10 @@ func (s *solver) judgeTime(run *pluginpb.Run, output []byte, result *pluginpb.Ru
 		}
 	}
 	if s.seconds != nil && result.CpuNanos > run.TimeoutNanos {
-		return &verdict{status: pluginpb.Status_TIMEOUT}
+		return overrun(run, pluginpb.Status_TIMEOUT)
 	}
-	if nanos, overrun := run.Limit(); result.CpuNanos > nanos {
-		return &verdict{status: overrun}
+	if nanos, status := run.Limit(); result.CpuNanos > nanos {
+		return overrun(run, status)
 	}
 	return nil
 }
