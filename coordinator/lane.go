@@ -36,6 +36,7 @@ type lane struct {
 	stream            *queue.Stream
 	// wanted says that a worker could run it. No stream is made before that.
 	wanted    bool
+	invited   map[*worker]bool
 	durations []time.Duration // The latest few.
 	typical   time.Duration
 }
@@ -54,7 +55,7 @@ func (s *sweep) laneOf(job uint32) *lane {
 	}
 	l := s.lanes[key]
 	if l == nil {
-		l = &lane{laneKey: key, unclaimed: map[uint32]*flight{}}
+		l = &lane{laneKey: key, unclaimed: map[uint32]*flight{}, invited: map[*worker]bool{}}
 		s.lanes[key] = l
 	}
 	l.memory, l.time = max(l.memory, memory), max(l.time, needed)

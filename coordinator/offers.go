@@ -3,6 +3,7 @@ package coordinator
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -66,6 +67,10 @@ func (c *Coordinator) offer(w *worker, orders *farmpb.Orders) {
 		}
 		for _, l := range s.lanes {
 			if l.waiting() == 0 || c.obstacle(w, s, l) != none {
+				delete(l.invited, w)
+				continue
+			}
+			if l.solo && !c.invite(w, l) {
 				continue
 			}
 			s.bind(w.Host.CpuModel)
@@ -77,6 +82,16 @@ func (c *Coordinator) offer(w *worker, orders *farmpb.Orders) {
 			}
 		}
 	}
+}
+
+// invite reports whether a worker is to take a suspect. A busy one has to drain for that,
+// so no more of them are asked than there are suspects.
+func (c *Coordinator) invite(w *worker, l *lane) bool {
+	maps.DeleteFunc(l.invited, func(other *worker, _ bool) bool { return other == w || c.workers[other.Id] != other })
+	if len(l.invited) < l.waiting() {
+		l.invited[w] = true
+	}
+	return l.invited[w] || len(w.held) == 0
 }
 
 func (c *Coordinator) anyWorkerOf(model string) bool {

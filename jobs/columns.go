@@ -105,7 +105,7 @@ func columnKey(sweep *farmpb.Sweep, column *farmpb.Column) uint64 {
 	if column.NeverCut {
 		cutoff = 0
 	}
-	d := digest{}.text("column", sweep.Problem, column.Solver, column.Version, column.Timing.Word(), fmt.Sprint(sweep.ByObjective)).
+	d := digest{}.text("column", sweep.Problem, column.Solver, column.Version, column.Timing.Word(), sweep.Extension, fmt.Sprint(sweep.ByObjective)).
 		whole(int64(sweep.Runs), int64(sweep.Seed), sweep.TimeoutNanos, sweep.WallLimitNanos, sweep.MemoryLimit).real(cutoff)
 	for _, name := range slices.Sorted(maps.Keys(column.Settings)) {
 		d = d.text(name, column.Settings[name])

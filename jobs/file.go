@@ -40,6 +40,7 @@ type sweepFile struct {
 	Maximize    bool                      `toml:"maximize"`
 	Timing      string                    `toml:"timing"`
 	Tolerance   float64                   `toml:"tolerance"`
+	Extension   string                    `toml:"extension"`
 	Instances   []instancesTable          `toml:"instances"`
 	Commands    map[string]commandTable   `toml:"commands"`
 	Plugins     map[string]programTable   `toml:"plugins"`

@@ -115,6 +115,12 @@ func (l *loader) readSettings() error {
 	case f.Maximize && !s.ByObjective:
 		return l.errorf("maximize", `maximize needs measure = "objective"`)
 	}
+	if extension := strings.TrimPrefix(f.Extension, "."); extension != "" {
+		if err := checkName("extension", extension); err != nil {
+			return l.wrap("extension", err)
+		}
+		s.Extension = "." + extension
+	}
 	return cmp.Or(l.wrap("name", checkName("sweep", s.Name)), l.wrap("problem", checkName("problem", s.Problem)), l.readLimits())
 }
 

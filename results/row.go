@@ -58,6 +58,11 @@ func Merge(revision *farmpb.Revision, cpuModel string, records []*farmpb.Record)
 	return row
 }
 
+// Judge builds the row that one record gives on its own.
+func Judge(revision *farmpb.Revision, record *farmpb.Record) *Row {
+	return mergeModel(revision, record.Host.GetCpuModel(), []*farmpb.Record{record})
+}
+
 func mergeModel(revision *farmpb.Revision, model string, records []*farmpb.Record) *Row {
 	sweep := revision.Sweep
 	row := &Row{sweep: sweep, Cells: make([]Cell, len(sweep.Columns))}

@@ -130,4 +130,6 @@ func callSubject(farm string, role Role, method string) string {
 	return "solverfarm." + farm + ".call." + string(role) + "." + method
 }
 
-func inboxPrefix(farm string, role Role) string { return "solverfarm." + farm + ".inbox." + string(role) }
+func inboxPrefix(farm string, role Role) string {
+	return "solverfarm." + farm + ".inbox." + string(role)
+}

@@ -33,7 +33,9 @@ type Stream struct {
 
 func (c *Conn) streamPrefix() string { return "solverfarm-" + c.access.Farm + "-" }
 
-func (c *Conn) jobSubject(stream string) string { return "solverfarm." + c.access.Farm + ".jobs." + stream }
+func (c *Conn) jobSubject(stream string) string {
+	return "solverfarm." + c.access.Farm + ".jobs." + stream
+}
 
 // NewStream makes an empty stream.
 func (h *Hub) NewStream(ctx context.Context) (_ *Stream, err error) {

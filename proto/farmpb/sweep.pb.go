@@ -115,8 +115,10 @@ type Sweep struct {
 	// Positions in providers: one per generator, and the one that computes the features.
 	GeneratorProviders []uint32 `protobuf:"varint,23,rep,packed,name=generator_providers,json=generatorProviders,proto3" json:"generator_providers,omitempty"`
 	FeatureProvider    uint32   `protobuf:"varint,24,opt,name=feature_provider,json=featureProvider,proto3" json:"feature_provider,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Of the {instance} file, with its dot, for solvers that tell formats by name.
+	Extension     string `protobuf:"bytes,25,opt,name=extension,proto3" json:"extension,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Sweep) Reset() {
@@ -315,6 +317,13 @@ func (x *Sweep) GetFeatureProvider() uint32 {
 		return x.FeatureProvider
 	}
 	return 0
+}
+
+func (x *Sweep) GetExtension() string {
+	if x != nil {
+		return x.Extension
+	}
+	return ""
 }
 
 // Column is one solver with one choice of settings.
@@ -1224,7 +1233,7 @@ var File_farmpb_sweep_proto protoreflect.FileDescriptor
 
 const file_farmpb_sweep_proto_rawDesc = "" +
 	"\n" +
-	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xec\x06\n" +
+	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\x8a\a\n" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aproblem\x18\x02 \x01(\tR\aproblem\x12\x16\n" +
@@ -1253,7 +1262,8 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\tplan_hash\x18\x15 \x01(\tR\bplanHash\x12#\n" +
 	"\rinput_folders\x18\x16 \x03(\tR\finputFolders\x12/\n" +
 	"\x13generator_providers\x18\x17 \x03(\rR\x12generatorProviders\x12)\n" +
-	"\x10feature_provider\x18\x18 \x01(\rR\x0ffeatureProvider\"\x8a\x03\n" +
+	"\x10feature_provider\x18\x18 \x01(\rR\x0ffeatureProvider\x12\x1c\n" +
+	"\textension\x18\x19 \x01(\tR\textension\"\x8a\x03\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +
