@@ -3,6 +3,8 @@ package coordinator
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -37,7 +39,7 @@ func (c *Coordinator) handleGetChunk(chunk *farmpb.Chunk) (*farmpb.Chunk, error)
 
 func (c *Coordinator) handleSubmit(submission *farmpb.Submission) (*farmpb.Receipt, error) {
 	if submission.DryRun {
-		draft, err := c.draft(submission.Sweep, false)
+		draft, err := c.ledger.DraftStored(submission.Sweep, false)
 		if err != nil {
 			return nil, err
 		}
@@ -83,21 +85,9 @@ func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty,
 	return &farmpb.Empty{}, nil
 }
 
-func (c *Coordinator) draft(sweep *farmpb.Sweep, retry bool) (*ledger.Draft, error) {
-	blob, err := c.ledger.Blob(sweep.GetPlanHash())
-	if err != nil {
-		return nil, err
-	}
-	plan, err := jobs.DecodePlan(sweep, blob)
-	if err != nil {
-		return nil, err
-	}
-	return c.ledger.Draft(sweep, plan, retry)
-}
-
 // submit makes a sweep the latest revision of its name, and has it measured. The caller holds c.writing.
 func (c *Coordinator) submit(submitted *farmpb.Sweep, retry bool) (*farmpb.Receipt, error) {
-	draft, err := c.draft(submitted, retry)
+	draft, err := c.ledger.DraftStored(submitted, retry)
 	if err != nil {
 		return nil, err
 	}
@@ -187,4 +177,25 @@ func (c *Coordinator) rest(s *sweep) {
 	delete(c.active, s.Revision.Id)
 	c.resting[s.name()] = (&farmpb.RevisionState{Revision: s.Revision, Progress: s.progress}).Status()
 	c.pager.Keep(s.View, s.progress)
+}
+
+// RetryLater does what retry does in a farm whose coordinator is not running. The next one measures the new revision.
+func RetryLater(dir, name string) (*farmpb.Receipt, error) {
+	if _, err := os.Stat(filepath.Join(dir, ledger.File)); err != nil {
+		return nil, err
+	}
+	book, err := ledger.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer book.Close()
+	state, err := book.Revision(name, 0)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := book.DraftStored(state.Revision.Sweep, true)
+	if err != nil {
+		return nil, err
+	}
+	return draft.Receipt, book.Adopt(draft)
 }

@@ -1,5 +1,7 @@
 package results
 
+import "github.com/solverfarm/solverfarm/proto/farmpb"
+
 // FormatVersion is the bundle format that this program writes, and the newest that it reads.
 const FormatVersion = 1
 
@@ -111,3 +113,6 @@ type Failure struct {
 	Status   string `json:"status"`
 	Reason   string `json:"reason"`
 }
+
+// FailureOf converts a failure from the ledger.
+func FailureOf(f *farmpb.Failure) Failure { return Failure{f.Instance, f.Solver, f.Status, f.Reason} }

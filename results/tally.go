@@ -74,7 +74,7 @@ func (t *tally) add(instance *farmpb.Instance, row *Row, status string) {
 	}
 	for _, flaw := range row.Flaws(func() string { return row.sweep.InstanceName(instance) }) {
 		if len(t.Failures) < KeptFailures {
-			t.Failures = append(t.Failures, Failure{flaw.Instance, flaw.Solver, flaw.Status, flaw.Reason})
+			t.Failures = append(t.Failures, FailureOf(flaw))
 		}
 	}
 	for _, record := range row.Records {

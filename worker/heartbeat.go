@@ -108,6 +108,11 @@ func (w *worker) describe() (beat *farmpb.Heartbeat, unannounced []*task) {
 func (w *worker) idleTooLong() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	for _, r := range w.revisions {
+		if r.preparing && r.refusal == "" {
+			return false
+		}
+	}
 	return w.options.IdleExit > 0 && len(w.held) == 0 && time.Since(w.lastWork) > w.options.IdleExit
 }
 

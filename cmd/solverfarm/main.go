@@ -17,6 +17,9 @@ import (
 var errSweepFailures = errors.New("the sweep ended with failures")
 
 func main() {
+	if takeRole(os.Args[1:]) {
+		return
+	}
 	os.Exit(execute(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 

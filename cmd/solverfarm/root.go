@@ -1,15 +1,22 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/internal/version"
+)
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "solverfarm",
 		Short:         "Checked CPU timings of solvers, from a laptop or a cluster",
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	addFarmFlags(root)
 	addGroup(root, "Sweeps", sweepCommands())
+	addGroup(root, "Clusters", clusterCommands())
 	addGroup(root, "Single instances", instanceCommands())
 	addGroup(root, "Analysis", analysisCommands())
 	return root
@@ -24,7 +31,14 @@ func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
 }
 
 func sweepCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{newRunCommand(), newPlanCommand(), newListCommand()}
+}
+
+func clusterCommands() []*cobra.Command {
+	return []*cobra.Command{
+		newCoordinatorCommand(), newWorkerCommand(), newSubmitCommand(), newStatusCommand(),
+		newCancelCommand(), newRetryCommand(), newPullCommand(),
+	}
 }
 
 func instanceCommands() []*cobra.Command {

@@ -74,6 +74,15 @@ func (l *Ledger) Draft(sweep *farmpb.Sweep, plan *jobs.Plan, retry bool) (*Draft
 	return draft, nil
 }
 
+// DraftStored is Draft for a sweep whose plan is in the ledger.
+func (l *Ledger) DraftStored(sweep *farmpb.Sweep, retry bool) (*Draft, error) {
+	plan, err := l.plan(sweep)
+	if err != nil {
+		return nil, err
+	}
+	return l.Draft(sweep, plan, retry)
+}
+
 // lastModel finds the model that the sweep was last bound to, among those that it now accepts.
 func lastModel(tx *bbolt.Tx, sweep *farmpb.Sweep) (string, error) {
 	cursor := part(tx, sweep.Name, progressBucket).Cursor()

@@ -51,15 +51,19 @@ type View struct {
 
 // View indexes the log for a revision.
 func (l *Ledger) View(revision *farmpb.Revision) (*View, error) {
-	blob, err := l.Blob(revision.Sweep.PlanHash)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := jobs.DecodePlan(revision.Sweep, blob)
+	plan, err := l.plan(revision.Sweep)
 	if err != nil {
 		return nil, err
 	}
 	return l.index(revision, plan)
+}
+
+func (l *Ledger) plan(sweep *farmpb.Sweep) (*jobs.Plan, error) {
+	blob, err := l.Blob(sweep.GetPlanHash())
+	if err != nil {
+		return nil, err
+	}
+	return jobs.DecodePlan(sweep, blob)
 }
 
 func (l *Ledger) index(revision *farmpb.Revision, plan *jobs.Plan) (*View, error) {

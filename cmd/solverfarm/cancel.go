@@ -1,0 +1,23 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func newCancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "cancel NAME",
+		Short:   "Stop measuring a sweep",
+		Long:    "Its results so far stay, and can be pulled. Submitting it again, or retry, resumes it.",
+		Example: "  solverfarm cancel quickstart",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			farm, err := connect(cmd)
+			if err != nil {
+				return err
+			}
+			defer farm.Close()
+			return farm.Cancel(cmd.Context(), args[0])
+		},
+	}
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/coordinator"
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/jobs/queue"
+)
+
+func newCoordinatorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "coordinator",
+		Short: "Serve a farm: keep its ledger, and feed its jobs to workers",
+		Long: "The coordinator writes access.json and viewer.json into the farm's folder, and runs until it is\n" +
+			"stopped. Stopping or killing it loses nothing: workers wait for the next one.",
+		Example: "  solverfarm coordinator --listen 0.0.0.0:4222",
+		Args:    cobra.NoArgs,
+	}
+	var options coordinator.Options
+	flags := cmd.Flags()
+	flags.StringVar(&options.Hub.Listen, "listen", "", "`HOST:PORT` of the embedded NATS server (default loopback, on a free port)")
+	flags.StringVar(&options.Hub.Advertise, "advertise", "", "the `HOST` by which workers reach this machine (default its name)")
+	flags.StringVar(&options.Hub.Lab.URL, "nats", "", "use the NATS servers at these comma-separated `URLs` (default $SOLVERFARM_NATS)")
+	credentials := flags.String("nats-creds", "", "a NATS credentials `file` for --nats")
+	authority := flags.String("nats-ca", "", "the PEM `file` of the authority that signed the certificate of --nats")
+	flags.DurationVar(&options.Lease, "lease", coordinator.DefaultLease, "how long a worker may be silent before its jobs go to others")
+	cmd.MarkFlagsMutuallyExclusive("listen", "nats")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if options.Lease < 500*time.Millisecond {
+			return usage.Errorf("--lease must be at least 500ms")
+		}
+		lab := &options.Hub.Lab
+		if options.Hub.Listen == "" {
+			lab.URL = cmp.Or(lab.URL, os.Getenv("SOLVERFARM_NATS"))
+		}
+		if err := cmp.Or(readInto(&lab.Credentials, *credentials), readInto(&lab.Authority, *authority)); err != nil {
+			return err
+		}
+		ctx := stopOnSignal(cmd, signalled)
+		options.Dir, options.Log = farmDir(cmd), newLog(cmd, zerolog.InfoLevel)
+		farm, err := coordinator.Start(options)
+		if err != nil {
+			return err
+		}
+		options.Log.Info().Str("farm", options.Dir).Str("nats", farm.Access(queue.Full).Where()).Msg("the coordinator is ready")
+		<-ctx.Done()
+		return farm.Close()
+	}
+	return cmd
+}
+
+// readInto reads the file that a flag names, if it names one.
+func readInto(text *string, path string) error {
+	if path == "" {
+		return nil
+	}
+	data, err := os.ReadFile(path)
+	*text = string(data)
+	return usage.Mark(err)
+}

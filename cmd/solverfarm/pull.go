@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func newPullCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pull NAME",
+		Short: "Write the bundle of what a sweep has measured so far",
+		Long: "Pull works from any machine that has an access file, and from the farm's folder when no\n" +
+			"coordinator is running. In mid-sweep, the bundle is marked incomplete.",
+		Example: "  solverfarm pull quickstart --out quickstart.zip",
+		Args:    cobra.ExactArgs(1),
+	}
+	out := outFlag(cmd)
+	revision := cmd.Flags().Uint32("revision", 0, "an earlier revision's `number` (default the latest)")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := stopOnSignal(cmd, signalled)
+		farm, err := openFarm(cmd)
+		if err != nil {
+			return err
+		}
+		defer farm.Close()
+		path := bundlePath(*out, args[0])
+		manifest, err := farm.Pull(ctx, args[0], *revision, path)
+		if err != nil {
+			return orCause(ctx, err)
+		}
+		return printSummary(cmd.OutOrStdout(), manifest, path, *asJSON)
+	}
+	return cmd
+}

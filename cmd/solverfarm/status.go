@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+)
+
+// shownWorkers keeps a status on one screen; --json has more.
+const shownWorkers = 10
+
+func newStatusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status [NAME]",
+		Short:   "Show sweeps and workers, and why jobs are waiting or have failed",
+		Example: "  solverfarm status quickstart --watch",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	watch := cmd.Flags().Bool("watch", false, "keep showing it, until the sweeps have ended")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name, out := append(args, "")[0], cmd.OutOrStdout()
+		farm, err := openFarm(cmd)
+		if err != nil {
+			return err
+		}
+		defer farm.Close()
+		if live, ok := farm.(*client.Client); ok && *watch {
+			return watchStatus(cmd, live, name, *asJSON)
+		}
+		status, err := farm.Status(cmd.Context(), name)
+		if err != nil {
+			return err
+		}
+		return printStatus(out, client.FarmOf(status), name, *asJSON)
+	}
+	return cmd
+}
+
+func watchStatus(cmd *cobra.Command, farm *client.Client, name string, asJSON bool) error {
+	const clearScreen = "\x1b[H\x1b[2J"
+	out, shown := cmd.OutOrStdout(), ""
+	return farm.Watch(cmd.Context(), name, time.Second, func(status *farmpb.FarmStatus) bool {
+		var page bytes.Buffer
+		if isTerminal(out) {
+			page.WriteString(clearScreen)
+		}
+		if status != nil {
+			_ = printStatus(&page, client.FarmOf(status), name, asJSON) // A buffer takes everything.
+		} else if !asJSON {
+			page.WriteString("The coordinator does not answer; waiting for it.\n")
+		}
+		if page.String() != shown {
+			shown = page.String()
+			fmt.Fprint(out, shown)
+		}
+		return len(status.GetSweeps()) == 0 || slices.ContainsFunc(status.Sweeps, func(s *farmpb.SweepStatus) bool { return !s.Ended() })
+	})
+}
+
+func printStatus(w io.Writer, farm client.Farm, name string, asJSON bool) error {
+	if asJSON && name != "" {
+		return printJSON(w, farm.Sweeps[0])
+	} else if asJSON {
+		return printJSON(w, farm)
+	}
+	table := newTable(w)
+	fmt.Fprintln(table, "sweep\trevision\tstate\tjobs\tdone\tfailed\trunning\tpending\ttime left")
+	for _, s := range farm.Sweeps {
+		fmt.Fprintf(table, "%s\t%d\t%s\t%d\t%d\t%d\t%d\t%d\t%s\n",
+			s.Name, s.Revision, s.State, s.Jobs, s.Done, s.Failed, s.Running, s.Pending, formatLeft(s.SecondsLeft))
+	}
+	fmt.Fprintln(table)
+	for _, problem := range farm.Problems {
+		fmt.Fprintln(table, "Problem:", problem)
+	}
+	for _, s := range farm.Sweeps {
+		printTroubles(table, s, name != "" || len(farm.Sweeps) == 1)
+	}
+	fmt.Fprintf(table, "%s with %s\n", count(farm.WorkerCount, "worker"), count(farm.Slots, "slot"))
+	printWorkers(table, farm.Workers)
+	return table.Flush()
+}
+
+func formatLeft(seconds float64) string {
+	if seconds == 0 {
+		return "-"
+	}
+	return (time.Duration(seconds) * time.Second).String()
+}
+
+func printTroubles(w io.Writer, s client.Sweep, inDetail bool) {
+	for _, group := range s.Waiting {
+		fmt.Fprintf(w, "%s: %s waiting: %s\n", s.Name, count(group.Jobs, "job"), group.Reason)
+	}
+	if s.Flawed > 0 {
+		fmt.Fprintf(w, "%s: %s with runs that crashed or were wrong\n", s.Name, count(s.Flawed, "job"))
+	}
+	if !inDetail && len(s.Failures) > 0 {
+		fmt.Fprintf(w, "%s: `solverfarm status %s` lists its failures\n", s.Name, s.Name)
+		return
+	}
+	for _, failure := range s.Failures {
+		printFailure(w, failure)
+	}
+}
+
+func printWorkers(w io.Writer, workers []client.Worker) {
+	// Those that refuse work are the ones that somebody is looking for.
+	slices.SortStableFunc(workers, func(a, b client.Worker) int { return len(b.Refusals) - len(a.Refusals) })
+	for _, worker := range workers[:min(len(workers), shownWorkers)] {
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s", worker.ID, count(worker.Slots, "slot"),
+			count(worker.Running, "job"), humanize.IBytes(uint64(worker.Memory)), worker.CPUModel)
+		if worker.SecondsLeft > 0 {
+			fmt.Fprintf(w, "\t%s left", formatLeft(worker.SecondsLeft))
+		}
+		fmt.Fprintln(w)
+		for _, refusal := range worker.Refusals {
+			fmt.Fprintln(w, "    leaves to others", refusal)
+		}
+	}
+}

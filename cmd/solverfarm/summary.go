@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results"
+)
+
+// shownFailures keeps a summary on one screen.
+const shownFailures = 5
+
+func outFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("out", "", "the bundle's `folder` or .zip file (default NAME.bundle)")
+}
+
+func bundlePath(out, sweep string) string { return cmp.Or(out, sweep+".bundle") }
+
+// count puts a number before its noun.
+func count[N int | uint32 | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// listCounts spells out counts by status, such as "3 crash, 1 timeout".
+func listCounts(counts map[string]int, except string) string {
+	var parts []string
+	for _, status := range slices.Sorted(maps.Keys(counts)) {
+		if status != except {
+			parts = append(parts, humanize.Comma(int64(counts[status]))+" "+status)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func printReceipt(w io.Writer, receipt *farmpb.Receipt, sweep *farmpb.Sweep) {
+	fmt.Fprintf(w, "%s, revision %d: %s, of which %s are reused and %s to be measured.\n", receipt.Name, receipt.Revision,
+		count(receipt.Jobs, "job"), humanize.Comma(int64(receipt.Jobs-receipt.NewJobs)), humanize.Comma(int64(receipt.NewJobs)))
+	if len(sweep.GetColumns()) == 0 || !slices.ContainsFunc(receipt.NewCells, func(cells uint32) bool { return cells != receipt.NewJobs }) {
+		return
+	}
+	for i, column := range sweep.Columns {
+		fmt.Fprintf(w, "  %s: %s new, %s reused\n", column.Name,
+			humanize.Comma(int64(receipt.NewCells[i])), humanize.Comma(int64(receipt.Jobs-receipt.NewCells[i])))
+	}
+}
+
+func printSummary(w io.Writer, m *results.Manifest, path string, asJSON bool) error {
+	if asJSON {
+		return printJSON(w, struct {
+			Bundle string `json:"bundle"`
+			*results.Manifest
+		}{path, m})
+	}
+	fmt.Fprintf(w, "%s, revision %d: %s (%s), %s each\n\n", m.Sweep, m.Revision, count(m.Jobs, "instance"), listCounts(m.Instances, ""), count(m.Runs, "run"))
+	if err := printSolvers(w, m); err != nil {
+		return err
+	}
+	fmt.Fprintln(w)
+	printTrust(w, m)
+	for _, warning := range m.Warnings {
+		fmt.Fprintln(w, "Warning:", warning)
+	}
+	for _, failure := range m.Failures[:min(len(m.Failures), shownFailures)] {
+		printFailure(w, failure)
+	}
+	if len(m.Failures) > shownFailures {
+		fmt.Fprintln(w, "More failures are in runs.csv and instances.csv.")
+	}
+	_, err := fmt.Fprintln(w, "Bundle:", path)
+	return err
+}
+
+func printFailure(w io.Writer, f results.Failure) {
+	who := f.Instance
+	if f.Solver != "" {
+		who = f.Solver + " on " + f.Instance
+	}
+	fmt.Fprintf(w, "%s: %s: %s\n", f.Status, who, strings.ReplaceAll(f.Reason, "\n", "\n    "))
+}
+
+func printSolvers(w io.Writer, m *results.Manifest) error {
+	table, bounds := newTable(w), false
+	penalised := m.Measure == "time" && slices.ContainsFunc(m.Solvers, func(s results.SolverSummary) bool { return s.PAR10Seconds != s.TotalSeconds })
+	header := "solver\ttotal time\twins\tfailures and stops"
+	if penalised {
+		header = "solver\ttotal time\tPAR10\twins\tfailures and stops"
+	}
+	fmt.Fprintln(table, header)
+	for _, s := range m.Solvers {
+		name, total, stops := s.Name, formatSeconds(s.TotalSeconds), listCounts(s.Cells, "ok")
+		if s.Unchecked {
+			name += " (unchecked)"
+		}
+		if stops != "" {
+			total, bounds = "≥ "+total, true
+		}
+		if penalised {
+			total += "\t" + formatSeconds(s.PAR10Seconds)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", name, total, s.Wins, cmp.Or(stops, "none"))
+	}
+	err := table.Flush()
+	if bounds {
+		fmt.Fprintln(w, "A total with ≥ rests on runs that did not finish: it is a bound, and ranks nothing.")
+	}
+	return err
+}
+
+func formatSeconds(seconds float64) string {
+	switch {
+	case seconds >= 100:
+		return fmt.Sprintf("%.0f s", seconds)
+	case seconds >= 1:
+		return fmt.Sprintf("%.2f s", seconds)
+	case seconds >= 1e-3:
+		return fmt.Sprintf("%.1f ms", seconds*1e3)
+	}
+	return fmt.Sprintf("%.1f µs", seconds*1e6)
+}
+
+func printTrust(w io.Writer, m *results.Manifest) {
+	if trust := m.Trust; trust.MedianSpread != nil {
+		fmt.Fprintf(w, "Runs spread by %.1f%% (median) and %.1f%% (95th percentile).", 100**trust.MedianSpread, 100**trust.HighSpread)
+		if trust.WinnerWithinNoise != nil {
+			fmt.Fprintf(w, " The winner is within noise on %.0f%% of the instances.", 100**trust.WinnerWithinNoise)
+		}
+		fmt.Fprintln(w)
+	}
+	if models := m.CPUModels(); len(models) > 0 {
+		fmt.Fprintf(w, "CPU: %s; governor: %s; busy neighbours: %.1f.\n",
+			strings.Join(models, ", "), cmp.Or(strings.Join(m.Governors(), ", "), "none"), m.Trust.BusyNeighbours)
+	}
+	for _, s := range m.Solvers {
+		if s.DriftCells > 0 {
+			fmt.Fprintf(w, "Drift of %s: %+.1f%% on %s timed again.\n", s.Name, 100*(s.Drift-1), count(s.DriftCells, "reused cell"))
+		}
+	}
+}

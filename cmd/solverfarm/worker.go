@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/worker"
+)
+
+func newWorkerCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Measure a farm's jobs on this machine's cores",
+		Long: "A worker waits for the coordinator however long it is away. On SIGTERM, SIGINT or SIGUSR1\n" +
+			"it hands its jobs back, delivers its results and exits.",
+		Example: "  solverfarm worker --access access.json --slots 8",
+		Args:    cobra.NoArgs,
+	}
+	options := workerFlags(cmd)
+	cmd.Flags().DurationVar(&options.TimeLimit, "time-limit", 0, "stop after this long, and start no job that would not be done by then")
+	cmd.Flags().DurationVar(&options.IdleExit, "idle-exit", 0, "stop after this long with nothing to do")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if options.Access, err = readAccess(cmd); err != nil || proc.Supported() != nil {
+			return cmp.Or(err, proc.Supported())
+		}
+		options.Log = newLog(cmd, zerolog.InfoLevel)
+		return worker.Run(stopOnSignal(cmd, func(received os.Signal) error {
+			if received == syscall.SIGUSR1 || received == syscall.SIGTERM && os.Getenv("SLURM_JOB_ID") != "" {
+				return worker.ErrAllocationEnded
+			}
+			return signalled(received)
+		}), *options)
+	}
+	return cmd
+}
+
+// workerFlags adds what run and worker have in common.
+func workerFlags(cmd *cobra.Command) *worker.Options {
+	options := &worker.Options{Builtin: builtinPlanner()}
+	cmd.Flags().Func("slots", "the `number` of cores to use (default all physical ones)", func(text string) (err error) {
+		if options.Slots, err = strconv.Atoi(text); err != nil || options.Slots < 1 {
+			return fmt.Errorf("it must be a whole number from 1")
+		}
+		return nil
+	})
+	cmd.Flags().Func("memory", "the `size` of memory to use, such as 16GB (default what is available)", func(text string) (err error) {
+		options.Memory, err = jobs.ParseSize(text)
+		return err
+	})
+	return options
+}
