@@ -13,9 +13,12 @@ func OpenPlain(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := decompress(bufio.NewReader(file))
+	buffered := bufio.NewReader(file)
+	content, err := decompress(buffered)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
+	} else if content == nil {
+		content = io.NopCloser(buffered)
 	}
 	return plainFile{content, file}, nil
 }
