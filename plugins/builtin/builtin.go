@@ -10,7 +10,7 @@ import (
 )
 
 func offers() []offer {
-	return []offer{maxFlow().offer()}
+	return []offer{maxFlow().offer(), minCost().offer()}
 }
 
 // Plugin returns the built-in problems and their solvers.
