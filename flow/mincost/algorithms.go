@@ -12,7 +12,7 @@ import (
 	"github.com/solverfarm/solverfarm/flow"
 )
 
-//go:embed *.go
+//go:embed *.go *.s
 var sources embed.FS
 
 // Algorithms lists the solvers. The first is the default.
@@ -42,5 +42,5 @@ func (a Algorithm) Version() string {
 }
 
 func (a Algorithm) sourceFiles() []string {
-	return append([]string{"solver.go", "residual.go", "labeller.go", "queue.go"}, a.files...)
+	return append([]string{"solver.go", "residual.go", "labeller.go", "queue.go", "prefetch_amd64.go", "prefetch_amd64.s", "prefetch_other.go"}, a.files...)
 }

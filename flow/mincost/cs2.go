@@ -2,68 +2,87 @@ package mincost
 
 import (
 	"errors"
+	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
-// CS2 is the cost scaling algorithm with first-in first-out push and relabel (Goldberg 1997),
-// with that paper's global price updates, price refinement and push look-ahead.
+// CS2 is the cost scaling algorithm with first-in first-out push and relabel (Goldberg 1997), with
+// that paper's global price updates, price refinement and push look-ahead.
 //
-// Departures: ε and the factor on the costs are powers of two, so that distances need no division;
-// price refinement is a label-correcting search; a phase with ε below one unit of cost is followed by
-// an exact test of optimality; and no arcs are fixed.
+// Departures: ε and the factor on the costs are powers of two, so that distances need no division.
+// Look-ahead goes a few links deep, and follows the most negative link. Price refinement is a
+// label-correcting search whose prices are kept even when it gives up. A phase with ε below one unit
+// of cost is followed by an exact test of optimality. The first phase adapts its ε. No arcs are fixed.
 func CS2() Algorithm {
 	return Algorithm{
 		Name: "cs2", Summary: "cost scaling with push and relabel",
-		Counters: []string{"phases", "pushes", "relabels", "price_updates", "price_refinements"},
-		files:    []string{"cs2.go", "buckets.go", "scaling.go"},
+		Counters: []string{"phases", "pushes", "relabels", "price_updates", "price_refinements", "cycles"},
+		files:    []string{"cs2.go", "priceupdate.go", "buckets.go", "scaling.go"},
 		method:   func() method { return new(costScaling) },
 	}
 }
+
+const (
+	// Each phase divides ε by 1<<epsilonBits.
+	epsilonBits = 4
+	// The first phase starts with ε smaller by 1<<headStartBits, and doubles it, up to the usual
+	// value, after every patience price updates.
+	headStartBits, patience = 3, 5
+	// lookAhead is the length of the admissible path that is found before any push.
+	lookAhead = 5
+	// A node with more open links than this keeps its place among them, instead of seeking the best.
+	manyLinks = 64
+	// refinementPasses bounds price refinement, in scans per node.
+	refinementPasses = 8
+)
+
+var errPriceOverflow = errors.New("mincost: the prices have left the range of 64 bits")
 
 type costScaling struct {
 	// scale multiplies the costs. It exceeds the number of nodes, so a flow is optimal at ε = 1.
 	scale, epsilon int64
 	active         queue
-	// current is the place of a node's first link that may be admissible.
-	current []int32
-	buckets buckets
-	refiner labeller
+	nodes          []scalingNode
+	buckets        buckets
+	refiner        labeller
 
-	phases, pushes, relabels, updates, refinements int64
+	phases, pushes, relabels, updates, refinements, cycles int64
 }
 
-var (
-	epsilonBits = 4
-	updN        = 10
-	updA        = 30
-	lookAhead   = 1
-	slackK      = 1
-	firstK      = 0
-)
-
-var errPriceOverflow = errors.New("mincost: the prices have left the range of 64 bits")
+type scalingNode struct {
+	// current is the place of the link to try first.
+	current int32
+	queued  bool
+}
 
 func (c *costScaling) reserve(g *residual) error {
 	c.active.reserve(g.nodes)
-	c.current = memory.Zeroed(c.current, g.nodes)
-	c.buckets.reserve(g.nodes, (1<<epsilonBits+2)*g.nodes+1)
+	c.nodes = memory.Zeroed(c.nodes, g.nodes)
+	c.buckets.reserve(g.nodes, (1<<epsilonBits+2)*g.nodes+1, len(g.links)+g.nodes)
 	c.refiner.reserve(g)
-	c.phases, c.pushes, c.relabels, c.updates, c.refinements = 0, 0, 0, 0, 0
+	c.phases, c.pushes, c.relabels, c.updates, c.refinements, c.cycles = 0, 0, 0, 0, 0, 0
 	c.scale = 1 << bits.Len(uint(g.nodes))
 	return checkScalable(g, c.scale)
 }
 
 func (c *costScaling) counters() []int64 {
-	return []int64{c.phases, c.pushes, c.relabels, c.updates, c.refinements}
+	return []int64{c.phases, c.pushes, c.relabels, c.updates, c.refinements, c.cycles}
 }
 
 func (c *costScaling) run(g *residual) error {
-	c.epsilon = c.scale << bits.Len64(uint64(g.extent.Cost)) >> firstK
-	for {
-		c.epsilon = max(c.epsilon>>epsilonBits, 1)
+	for links := range slices.Chunk(g.links, pollBatch) {
+		for i := range links {
+			links[i].cost *= c.scale
+		}
+		if g.poller.Spend(len(links)) {
+			return flow.ErrStopped
+		}
+	}
+	for c.epsilon = max(c.firstEpsilon(g)>>headStartBits, 1); ; c.epsilon = max(c.epsilon>>epsilonBits, 1) {
 		refined, err := c.refinePrices(g)
 		if err == nil && !refined {
 			err = c.refineFlow(g)
@@ -72,155 +91,179 @@ func (c *costScaling) run(g *residual) error {
 			return err
 		}
 		if c.epsilon <= c.scale/2 || c.epsilon == 1 {
-			if optimal, err := c.refiner.certify(g, g.potential, c.scale); optimal || err != nil {
+			if optimal, err := c.certify(g); optimal || err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// refinePrices tries to make the flow ε-optimal by changing prices alone.
-func (c *costScaling) refinePrices(g *residual) (bool, error) {
+func (c *costScaling) firstEpsilon(g *residual) int64 {
+	return max(c.scale<<bits.Len64(uint64(g.extent.Cost))>>epsilonBits, 1)
+}
+
+// certify turns the prices into exact potentials, unless the flow is not yet optimal.
+func (c *costScaling) certify(g *residual) (optimal bool, err error) {
+	for v, price := range g.potential {
+		c.refiner.label[v] = price &^ (c.scale - 1)
+	}
+	c.refiner.begin(1, 0)
+	if found, err := c.refiner.findCycle(g); found || err != nil {
+		return false, err
+	}
+	for v, label := range c.refiner.label {
+		g.potential[v] = label / c.scale
+	}
+	return true, nil
+}
+
+// refinePrices tries to make the flow ε-optimal without a phase. It cancels the cycles that it meets,
+// and gives up after a few passes.
+func (c *costScaling) refinePrices(g *residual) (refined bool, err error) {
 	if c.phases == 0 {
 		return false, nil
 	}
 	copy(c.refiner.label, g.potential)
-	c.refiner.begin(c.scale, c.epsilon)
-	if found, err := c.refiner.findCycle(g); found || err != nil {
-		return false, err
+	c.refiner.begin(1, c.epsilon)
+	for limit := c.refiner.nodeScans + int64(refinementPasses*g.nodes); c.refiner.nodeScans <= limit; c.cycles++ {
+		found, err := c.refiner.findCycle(g)
+		if err != nil {
+			return false, err
+		}
+		if refined = !found; refined {
+			c.refinements++
+			break
+		}
+		g.cancel(c.refiner.cycle)
 	}
 	copy(g.potential, c.refiner.label)
-	c.refinements++
-	return true, nil
+	return refined, nil
 }
 
 // refineFlow is one phase: it ends with a feasible, ε-optimal flow.
 func (c *costScaling) refineFlow(g *residual) error {
 	if c.phases++; c.phases > 1 || g.negativeCosts {
-		count, err := g.saturateNegative(c.scale, c.epsilon*int64(slackK), 1)
+		count, err := g.saturateNegative(1)
 		if c.pushes += count; err != nil {
 			return err
 		}
 	}
-	for v, excess := range g.excess {
-		if excess > 0 {
-			c.active.push(int32(v))
-		}
+	for v := range int32(g.nodes) {
+		c.activate(g, v)
 	}
 	for due := c.relabels; c.active.len() > 0; {
 		if c.relabels >= due {
+			if c.phases == 1 && c.updates%patience == patience-1 {
+				c.epsilon = min(2*c.epsilon, c.firstEpsilon(g))
+			}
 			if err := c.updatePrices(g); err != nil {
 				return err
 			}
-			due = c.relabels + int64(g.nodes*updN/10+updA*c.active.len()/10) + 1
+			// The next update is due when relabelling has cost about as much as this one.
+			due = c.relabels + int64(len(c.buckets.entries)/2+3*c.active.len())
 		}
 		v := c.active.pop()
-		if err := c.discharge(g, v, due); err != nil {
+		g.expect(c.active.upcoming())
+		if err := c.discharge(g, v, due+int64(g.nodes)); err != nil {
 			return err
 		}
+		c.nodes[v].queued = false
+		c.activate(g, v)
 	}
 	return nil
 }
 
-// discharge pushes from v, relabelling it as needed, until its excess is gone.
-func (c *costScaling) discharge(g *residual, v int32, due int64) error {
-	for g.excess[v] > 0 {
-		if c.relabels > due+int64(g.nodes) {
-			c.active.push(v)
-			break
-		}
-		if g.poller.Spend(16) {
+func (c *costScaling) activate(g *residual, v int32) {
+	if node := memory.At(c.nodes, v); *memory.At(g.excess, v) > 0 && !node.queued {
+		node.queued = true
+		c.active.push(v)
+	}
+}
+
+// discharge moves the excess of start on, until it is gone or a price update is overdue. It grows an
+// admissible path, backs up from a node whose relabelling spoils the last link, and then pushes.
+func (c *costScaling) discharge(g *residual, start int32, overdue int64) error {
+	var path [lookAhead]link
+	// floor[i] is the price at which the node after i links stops attracting flow over the last one.
+	var floor [lookAhead + 1]int64
+	var tails [lookAhead]int32
+	price, v, length, work := g.potential, start, 0, 8
+	floor[0] = math.MinInt64
+	for *memory.At(g.excess, start) > 0 && c.relabels <= overdue {
+		s, node, own := memory.At(g.spans, v), memory.At(c.nodes, v), memory.At(price, v)
+		if g.poller.Spend(work) {
 			return flow.ErrStopped
 		}
-		if !c.advance(g, v) && !c.relabel(g, v) {
-			return errNoFlow
+		work = 8
+		if !c.holdsAdmissible(g, s, node, *own) {
+			work += int(s.closed - s.first)
+			best, offer := bestOffer(g.links[s.first:s.closed], price)
+			if node.current = s.first + best; offer <= *own {
+				if s.first == s.closed {
+					if length == 0 {
+						return errNoFlow
+					}
+					offer = floor[length] // a dead end only has to repel
+				}
+				c.relabels++
+				if *own = offer - c.epsilon; *own <= floor[length] {
+					length--
+					v = tails[length]
+					continue
+				}
+			}
 		}
-		l := g.links[c.current[v]]
-		// Look ahead: a node that could only push the flow back is relabelled first.
-		if lookAhead == 1 && g.excess[l.head] >= 0 && !c.advance(g, l.head) && c.relabel(g, l.head) &&
-			l.cost*c.scale+g.potential[v] >= g.potential[l.head] {
-			continue
-		}
-		c.pushes++
-		if g.send(v, l, min(g.excess[v], g.halves[l.half].room)) {
-			c.active.push(l.head)
+		l := memory.At(g.links, node.current)
+		path[length], tails[length] = *l, v
+		length, v = length+1, l.head
+		floor[length] = *own + l.cost
+		if length == lookAhead || *memory.At(g.excess, v) != 0 {
+			c.pushAlong(g, start, path[:length])
+			length, v = 0, start
 		}
 	}
 	return nil
 }
 
-// advance moves v's current link on to an admissible one, if there is one.
-func (c *costScaling) advance(g *residual, v int32) bool {
-	links, price, scale := g.links[:g.spans[v].closed], g.potential, c.scale
-	own := price[v]
-	for at := int(c.current[v]); at < len(links); at++ {
-		if links[at].cost*scale+own < price[links[at].head] {
-			c.current[v] = int32(at)
+// holdsAdmissible reports whether the node's current link is admissible. A node with many links
+// first moves on to the next that is.
+func (c *costScaling) holdsAdmissible(g *residual, s *span, node *scalingNode, own int64) bool {
+	for ; node.current < s.closed; node.current++ {
+		if l := memory.At(g.links, node.current); l.cost+own < *memory.At(g.potential, l.head) {
 			return true
+		}
+		if s.closed-s.first <= manyLinks {
+			break
 		}
 	}
 	return false
 }
 
-// relabel lowers v's price as far as ε-optimality allows. It fails if v has no open link.
-func (c *costScaling) relabel(g *residual, v int32) bool {
-	links, price, scale := g.openLinks(v), g.potential, c.scale
-	if len(links) == 0 {
-		return false
+// bestOffer returns the link that is admissible up to the highest price of its tail, and that price.
+// Out of line, it compiles to conditional moves.
+//
+//go:noinline
+func bestOffer(links []link, price []int64) (best int32, highest int64) {
+	highest = -infinity
+	for i := range links {
+		if offer := *memory.At(price, links[i].head) - links[i].cost; offer > highest {
+			best, highest = int32(i), offer
+		}
 	}
-	highest := int64(-infinity)
-	for _, l := range links {
-		highest = max(highest, price[l.head]-l.cost*scale)
-	}
-	price[v] = highest - c.epsilon
-	c.current[v] = g.spans[v].first
-	c.relabels++
-	return c.advance(g, v)
+	return best, highest
 }
 
-// updatePrices lowers every price by ε times the node's distance to a deficit, where a link's length
-// is the number of such steps that make it admissible. The search stops once it has met all excess.
-func (c *costScaling) updatePrices(g *residual) error {
-	c.updates++
-	b := &c.buckets
-	b.reset()
-	for v, excess := range g.excess {
-		if excess < 0 {
-			b.lower(int32(v), 0)
-		}
+// pushAlong pushes as much as possible over each link of a path from v in turn.
+func (c *costScaling) pushAlong(g *residual, v int32, path []link) {
+	for i := range path {
+		l, excess := &path[i], memory.At(g.excess, v)
+		amount := min(*excess, memory.At(g.halves, l.half).room)
+		g.push(l.half, amount)
+		*excess -= amount
+		*memory.At(g.excess, l.head) += amount
+		c.activate(g, v)
+		v = l.head
 	}
-	price, scale, shift := g.potential, c.scale, bits.TrailingZeros64(uint64(c.epsilon))&63
-	waiting := c.active.len()
-	for v := b.pop(); v != none; v = b.pop() {
-		if g.excess[v] > 0 {
-			if waiting--; waiting == 0 {
-				break
-			}
-		}
-		links, own, next := g.allLinks(v), price[v], int64(b.level)+1
-		for _, l := range links {
-			rank := next + (price[l.head]-l.cost*scale-own)>>shift
-			if rank >= next-1 && rank < int64(b.rank[l.head]) && g.halves[l.half^1].room > 0 {
-				b.lower(l.head, int32(rank))
-			}
-		}
-		if g.poller.Spend(len(links) + 4) {
-			return flow.ErrStopped
-		}
-	}
-	if waiting > 0 {
-		if routable, err := g.measureDistances(); err != nil {
-			return err
-		} else if !routable {
-			return errNoFlow
-		}
-	}
-	for v := range price {
-		price[v] -= int64(min(b.rank[v], b.level)) << shift
-		c.current[v] = g.spans[v].first
-		if price[v] < labelFloor {
-			return errPriceOverflow
-		}
-	}
-	return nil
+	c.activate(g, v)
+	c.pushes += int64(len(path))
 }

@@ -48,7 +48,10 @@ func (r *router) discharge(g *residual, v int32) {
 			lowest = min(lowest, g.hops[l.head])
 			continue
 		}
-		if g.send(v, l, min(g.excess[v], g.halves[l.half].room)) {
+		amount, before := min(g.excess[v], g.halves[l.half].room), g.excess[l.head]
+		g.push(l.half, amount)
+		g.excess[v] -= amount
+		if g.excess[l.head] += amount; before <= 0 && before+amount > 0 {
 			r.active.push(l.head)
 		}
 		if g.excess[v] == 0 {

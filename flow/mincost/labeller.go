@@ -1,6 +1,8 @@
 package mincost
 
 import (
+	"math/bits"
+
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
@@ -30,7 +32,7 @@ type labelled struct {
 }
 
 // labelFloor is how far labels may drift down over many cycles before they start again from zero.
-const labelFloor = -1 << 62
+const labelFloor = -1 << 61
 
 func (b *labeller) reserve(g *residual) {
 	b.label = memory.Zeroed(b.label, g.nodes)
@@ -68,47 +70,61 @@ func (b *labeller) findCycle(g *residual) (bool, error) {
 			continue
 		}
 		b.nodeScans++
+		g.expect(b.queue.upcoming())
 		links := g.openLinks(v)
 		if g.poller.Spend(len(links) + 4) {
 			return false, flow.ErrStopped
 		}
-		label, own, scale := b.label, b.label[v]+b.shift, b.scale
-		for i := range links {
-			if l := &links[i]; own+l.cost*scale < label[l.head] && !b.improve(v, l, own+l.cost*scale) {
-				b.traceCycle(g, v, l)
-				return true, nil
-			}
+		if !b.scan(g, v, links) {
+			return true, nil
 		}
 		node.unscanned = false
 	}
 	return false, nil
 }
 
+// scan improves the heads of v's links, and stops with false at one that closes a cycle.
+func (b *labeller) scan(g *residual, v int32, links []link) bool {
+	own := *memory.At(b.label, v) + b.shift
+	for first := 0; first < len(links); first += maskSize {
+		some := links[first:min(first+maskSize, len(links))]
+		for mask := shorter(some, b.label, own, b.scale); mask != 0; mask &= mask - 1 {
+			l := memory.At(some, bits.TrailingZeros64(mask))
+			// A parallel link may have done better since the test.
+			if label := own + l.cost*b.scale; label < *memory.At(b.label, l.head) && !b.improve(v, l, label) {
+				b.traceCycle(g, v, l)
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // improve hangs the link's head under v with a lower label, unless that closes a cycle.
 // Either way, the head's descendants leave the tree.
 func (b *labeller) improve(v int32, l *link, label int64) bool {
 	nodes, w := b.nodes, l.head
-	if node := &nodes[w]; node.depth != 0 {
+	if node := memory.At(nodes, w); node.depth != 0 {
 		after := node.next
-		for ; nodes[after].depth > node.depth; after = nodes[after].next {
-			nodes[after].depth = 0
+		for ; memory.At(nodes, after).depth > node.depth; after = memory.At(nodes, after).next {
+			memory.At(nodes, after).depth = 0
 		}
-		nodes[node.previous].next, nodes[after].previous = after, node.previous
+		memory.At(nodes, node.previous).next, memory.At(nodes, after).previous = after, node.previous
 		node.depth = 0
-		if nodes[v].depth == 0 {
+		if memory.At(nodes, v).depth == 0 {
 			return false
 		}
 	}
-	b.label[w], nodes[w].via = label, l.half
+	b.label[w], memory.At(nodes, w).via = label, l.half
 	b.attach(w, v)
 	return true
 }
 
 // attach makes v a child of parent and has it scanned.
 func (b *labeller) attach(v, parent int32) {
-	node, above := &b.nodes[v], &b.nodes[parent]
+	node, above := memory.At(b.nodes, v), memory.At(b.nodes, parent)
 	node.next, node.previous, node.depth = above.next, parent, above.depth+1
-	b.nodes[above.next].previous = v
+	memory.At(b.nodes, above.next).previous = v
 	above.next = v
 	node.unscanned = true
 	if !node.queued {
@@ -134,18 +150,4 @@ func (b *labeller) requeue() bool {
 		}
 	}
 	return b.queue.len() > 0
-}
-
-// certify tries to turn prices for costs × scale into exact potentials in g.
-// It fails if the flow is not optimal.
-func (b *labeller) certify(g *residual, prices []int64, scale int64) (bool, error) {
-	for v, price := range prices {
-		b.label[v] = price / scale
-	}
-	b.begin(1, 0)
-	if found, err := b.findCycle(g); found || err != nil {
-		return false, err
-	}
-	copy(g.potential, b.label)
-	return true, nil
 }

@@ -1,17 +1,20 @@
 package mincost
 
 import (
+	"math"
+
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
 // NS is the primal network simplex algorithm (Dantzig 1951) on strongly feasible trees
 // (Cunningham 1976): every node can send flow up to the root, which rules out cycling.
+// It starts from a tree of shortest paths, with big-M artificial arcs at the supplies and demands.
 func NS() Algorithm {
 	return Algorithm{
 		Name: "ns", Summary: "network simplex",
 		Counters: []string{"pivots", "degenerate_pivots", "arcs_priced", "cycle_arcs", "potential_updates"},
-		files:    []string{"ns.go", "tree.go", "pricing.go", "heap.go"},
+		files:    []string{"ns.go", "tree.go", "pricing.go", "crash.go", "heap.go"},
 		method:   func() method { return new(simplex) },
 	}
 }
@@ -19,19 +22,19 @@ func NS() Algorithm {
 type simplex struct {
 	tree   tree
 	pricer pricer
-	heap   radixHeap
+	crash  crash
 	// descent and ascent are the two sides of a pivot's cycle, each listed from the bottom.
 	descent, ascent []int32
 
-	pivots, degenerate, shifted, walked int64
+	pivots, degenerate, walked, shifted int64
 }
 
 func (s *simplex) reserve(g *residual) error {
 	s.tree.reserve(g.nodes)
 	s.pricer.reserve(len(g.net.Arcs))
-	s.heap.reserve(len(g.net.Arcs) + g.nodes)
-	s.descent, s.ascent = memory.Zeroed(s.descent, g.nodes+1), memory.Zeroed(s.ascent, g.nodes+1)
-	s.pivots, s.degenerate, s.shifted, s.walked = 0, 0, 0, 0
+	s.crash.reserve(g)
+	s.descent, s.ascent = memory.Zeroed(s.descent, g.nodes), memory.Zeroed(s.ascent, g.nodes)
+	s.pivots, s.degenerate, s.walked, s.shifted = 0, 0, 0, 0
 	return nil
 }
 
@@ -39,226 +42,174 @@ func (s *simplex) counters() []int64 {
 	return []int64{s.pivots, s.degenerate, s.pricer.priced, s.walked, s.shifted}
 }
 
-var crashK, gradK, gradS = 1, 0, 10
-
 func (s *simplex) run(g *residual) error {
-	most := int64(g.nodes)*g.extent.Cost + 1
-	penalty, err := s.plant(g, most)
-	if err != nil {
+	if err := s.start(g); err != nil {
 		return err
 	}
-	if err := s.pricer.collect(g); err != nil {
-		return err
-	}
-	for {
-		at, err := s.pricer.choose(s.tree.potential, &g.poller)
+	// Renumbering pays once the jumps have cost about as much as it does, and only if the subtrees
+	// are large: otherwise the pivots soon cut the runs too short.
+	const largeSubtree = 150
+	jumpLimit := g.nodes + len(g.net.Arcs)/8
+	var shifted, pivots int64
+	for block := s.pricer.block; ; {
+		at, err := s.pricer.choose(s.tree.potential, block, &g.poller)
 		if err != nil {
 			return err
 		}
 		if at == none {
-			if penalty == most {
-				return s.finish(g)
-			}
-			raised := min(most, penalty+penalty*int64(gradK)/100+1)
-			t := &s.tree
-			root, owing := int32(g.nodes), false
-			for v := t.next[root]; v != root; v = t.next[t.nodes[v].last] {
-				if t.nodes[v].up < infinity/2 {
-					t.shift(v, (raised-penalty)<<tagBits)
-					owing = true
-				}
-			}
-			if penalty = raised; !owing {
-				return s.finish(g)
-			}
-			continue
+			return s.finish(g)
 		}
+		before := s.shifted
 		if g.poller.Spend(s.pivot(g, at)) {
 			return flow.ErrStopped
 		}
+		// An arc that only went to its other bound changed no potential, so the runners-up still stand.
+		if block = s.pricer.block; s.shifted == before {
+			block = block/4 + 1
+		}
+		if s.tree.jumps > jumpLimit {
+			if s.shifted-shifted > largeSubtree*(s.pivots-pivots) {
+				s.pricer.rename(s.tree.renumber())
+			}
+			s.tree.jumps, shifted, pivots = 0, s.shifted, s.pivots
+		}
 	}
 }
 
-// pivot sends flow round the cycle that a candidate closes, and returns the work done.
-func (s *simplex) pivot(g *residual, at int) int {
-	t, entering, h := &s.tree, s.pricer.candidates[at], s.pricer.halves[at]
-	from, to, cost := int32(entering.from), int32(entering.to), entering.price>>tagBits
-	descent, ascent := s.climb(from, to)
-	nodes, room := t.nodes, g.halves[h].room
+// start builds the first tree, and offers each source its path to a demand as the first pivots.
+func (s *simplex) start(g *residual) error {
+	if err := s.crash.plant(g, &s.tree); err != nil {
+		return err
+	}
+	for _, v := range g.order {
+		h := s.crash.via[v]
+		if g.excess[v] <= 0 || h == none {
+			continue
+		}
+		arc := &g.net.Arcs[h/2]
+		s.pricer.candidates = s.pricer.candidates[:1]
+		s.pricer.set(0, h, arc.Tail, arc.Head, arc.Cost)
+		if s.pricer.candidates[0].reduced(s.tree.potential) < 0 && g.poller.Spend(s.pivot(g, 0)) {
+			return flow.ErrStopped
+		}
+	}
+	return s.pricer.collect(g)
+}
 
-	// The leaving arc is the last to block on the way from the apex down, across and up again.
-	amount, downAt, upAt := room, none, none
-	for i, v := range descent {
-		if down := nodes[v].down; down < amount {
-			amount, downAt = down, i
-		}
-	}
-	for i, v := range ascent {
-		if up := nodes[v].up; up <= amount {
-			amount, upAt = up, i
-		}
-	}
+// pivot sends flow round the cycle that a candidate closes, and returns the work done. The arc that
+// leaves is the last to block on the way from the apex down, across the candidate, and up again.
+func (s *simplex) pivot(g *residual, at int) (work int) {
+	t, entering, h := &s.tree, &s.pricer.candidates[at], s.pricer.halves[at]
+	from, to, cost := entering.from, entering.to, entering.price>>laneBits
+	reduced := entering.reduced(t.potential) &^ (lane - 1)
+	downs, ups, downRoom, upRoom := s.climb(from, to)
+	descent, ascent, branches := s.descent[:downs], s.ascent[:ups], t.branches
+	room := g.halves[h].room
+	amount := min(downRoom, room, upRoom)
 	s.pivots++
-	s.walked += int64(len(descent) + len(ascent))
+	s.walked += int64(downs + ups)
+	g.halves[h].room = 0
+
+	var moved int
 	if amount == 0 {
 		s.degenerate++
 	} else {
-		for _, v := range descent {
-			nodes[v].down -= amount
-			nodes[v].up += amount
-		}
-		for _, v := range ascent {
-			nodes[v].up -= amount
-			nodes[v].down += amount
-		}
+		sendUp(branches, descent, -amount)
+		sendUp(branches, ascent, amount)
 	}
-
-	reduced := cost<<tagBits + t.potential[from] - t.potential[to]
-	var shifted int
-	switch {
-	case upAt != none:
-		s.retire(g, at, ascent[upAt])
-		shifted = t.shift(ascent[upAt], reduced)
-		t.rehang(ascent[:upAt+1], ascent[upAt+1:], descent, treeNode{parent: from, half: h ^ 1, up: amount, down: room - amount})
-	case downAt != none:
-		s.retire(g, at, descent[downAt])
-		shifted = t.shift(descent[downAt], -reduced)
-		t.rehang(descent[:downAt+1], descent[downAt+1:], ascent, treeNode{parent: to, half: h, up: room - amount, down: amount})
-	default:
-		g.halves[h].room, g.halves[h^1].room = 0, room
+	switch amount {
+	case upRoom:
+		for memory.At(branches, ascent[len(ascent)-1]).up != 0 {
+			ascent = ascent[:len(ascent)-1]
+		}
+		s.retire(g, at, ascent[len(ascent)-1])
+		moved = t.rehang(ascent, from, branch{half: h ^ 1, up: amount, down: room - amount}, reduced)
+	case room:
+		g.halves[h^1].room = room
 		s.pricer.set(at, h^1, to, from, -cost)
+	default:
+		if amount != 0 {
+			blocked := 0
+			for memory.At(branches, descent[blocked]).down != 0 {
+				blocked++
+			}
+			descent = descent[:blocked+1]
+		}
+		s.retire(g, at, descent[len(descent)-1])
+		moved = t.rehang(descent, to, branch{half: h, up: room - amount, down: amount}, -reduced)
 	}
-	s.shifted += int64(shifted)
-	return 2*(len(descent)+len(ascent)) + shifted + 16
+	s.shifted += int64(moved)
+	return 2*(downs+ups) + moved + 16
+}
+
+// sendUp sends an amount up the branches above the nodes.
+func sendUp(branches []branch, nodes []int32, amount int64) {
+	for _, v := range nodes {
+		b := memory.At(branches, v)
+		b.up -= amount
+		b.down += amount
+	}
 }
 
 // climb lists the nodes from a and from b up to their nearest common ancestor, which it leaves out.
-// Of two nodes, the one with the smaller subtree cannot be that ancestor.
-func (s *simplex) climb(a, b int32) (fromA, fromB []int32) {
-	nodes, i, j := s.tree.nodes, 0, 0
-	fromA, fromB = s.descent, s.ascent
-	for a != b {
-		fromA[i], fromB[j] = a, b
-		x, y := &nodes[a], &nodes[b]
-		liftA := (x.size - y.size) >> 31
-		a ^= (a ^ x.parent) & liftA
-		b ^= (b ^ y.parent) &^ liftA
-		i -= int(liftA)
-		j += int(liftA) + 1
+// It returns how many there are, and the least room down to a and up from b.
+//
+// Most pivots are degenerate. In a strongly feasible tree only the way down can be blocked, so the
+// climb ends at the first such branch, usually long before the apex.
+func (s *simplex) climb(a, b int32) (downs, ups int, downRoom, upRoom int64) {
+	parent, branches := s.tree.parent, s.tree.branches
+	downRoom, upRoom = math.MaxInt64, math.MaxInt64
+	lead := int(*memory.At(s.tree.depth, a) - *memory.At(s.tree.depth, b))
+	for ; downs < lead; downs++ {
+		*memory.At(s.descent, downs) = a
+		if downRoom = min(downRoom, memory.At(branches, a).down); downRoom == 0 {
+			return downs + 1, ups, 0, upRoom
+		}
+		a = *memory.At(parent, a)
 	}
-	return fromA[:i], fromB[:j]
+	for ; ups < -lead; ups++ {
+		*memory.At(s.ascent, ups) = b
+		upRoom = min(upRoom, memory.At(branches, b).up)
+		b = *memory.At(parent, b)
+	}
+	for a != b && downRoom != 0 {
+		*memory.At(s.descent, downs), *memory.At(s.ascent, ups) = a, b
+		downs, ups = downs+1, ups+1
+		downRoom, upRoom = min(downRoom, memory.At(branches, a).down), min(upRoom, memory.At(branches, b).up)
+		a, b = *memory.At(parent, a), *memory.At(parent, b)
+	}
+	return downs, ups, downRoom, upRoom
 }
 
-// retire makes the blocked arc above v a candidate, in the place of the entering one.
+// retire makes the blocked branch above v a candidate, in the place of the entering one.
 // An artificial arc is dropped for good.
 func (s *simplex) retire(g *residual, at int, v int32) {
-	node := &s.tree.nodes[v]
-	if node.half == none {
+	b, parent := &s.tree.branches[v], s.tree.parent[v]
+	if b.half == none {
 		s.pricer.remove(at)
 		return
 	}
-	g.halves[node.half].room, g.halves[node.half^1].room = node.up, node.down
-	cost := (s.tree.potential[node.parent] - s.tree.potential[v]) >> tagBits
-	if node.up > 0 {
-		s.pricer.set(at, node.half, v, node.parent, cost)
+	g.halves[b.half].room, g.halves[b.half^1].room = b.up, b.down
+	cost := (s.tree.potential[parent] - s.tree.potential[v]) >> laneBits
+	if b.up > 0 {
+		s.pricer.set(at, b.half, v, parent, cost)
 	} else {
-		s.pricer.set(at, node.half^1, node.parent, v, -cost)
+		s.pricer.set(at, b.half^1, parent, v, -cost)
 	}
 }
 
 // finish writes the tree's flows and potentials back. Flow on artificial arcs is excess that is left.
 func (s *simplex) finish(g *residual) (err error) {
-	t := &s.tree
-	for v, node := range t.nodes[:g.nodes] {
-		g.potential[v] = (t.potential[v] - t.potential[g.nodes]) >> tagBits
-		g.excess[v] = 0
+	for v, b := range s.tree.branches[:g.nodes] {
+		g.potential[b.node], g.excess[b.node] = s.tree.potential[v]>>laneBits, 0
 		switch {
-		case node.half != none:
-			g.halves[node.half].room, g.halves[node.half^1].room = node.up, node.down
-		case node.up < node.down:
-			g.excess[v] = -node.up
-		case node.down > 0:
-			g.excess[v], err = node.down, errNoFlow
+		case b.half != none:
+			g.halves[b.half].room, g.halves[b.half^1].room = b.up, b.down
+		case b.up < b.down:
+			g.excess[b.node] = -b.up
+		case b.down > 0:
+			g.excess[b.node], err = b.down, errNoFlow
 		}
 	}
 	return err
-}
-
-// plant builds the first tree.
-func (s *simplex) plant(g *residual, penalty int64) (int64, error) {
-	t, heap, root := &s.tree, &s.heap, int32(g.nodes)
-	distance, order := g.potential, g.order[:0]
-	heap.reset()
-	for v, excess := range g.excess {
-		distance[v], t.nodes[v].half = infinity, none
-		if excess < 0 {
-			distance[v] = 0
-			heap.push(0, int32(v))
-		}
-	}
-	var far int64
-	for v := heap.pop(); v != none; v = heap.pop() {
-		own := distance[v]
-		if own != heap.floor {
-			continue
-		}
-		order = append(order, v)
-		if g.excess[v] > 0 {
-			far = own
-		}
-		if crashK == 0 || crashK == 1 && g.excess[v] > 0 {
-			continue
-		}
-		links := g.links[g.spans[v].closed:g.spans[v].end]
-		for _, l := range links {
-			if d := own + max(-l.cost, 0); d < distance[l.head] && g.halves[l.half^1].room > 0 {
-				distance[l.head], t.nodes[l.head].half, t.nodes[l.head].parent = d, l.half^1, v
-				heap.push(d, l.head)
-			}
-		}
-		if g.poller.Spend(len(links) + 4) {
-			return 0, flow.ErrStopped
-		}
-	}
-	if gradK > 0 {
-		penalty = min(penalty, far*int64(gradS)/10+1)
-	}
-	for v := range root {
-		if distance[v] == infinity {
-			order = append(order, v)
-		}
-	}
-	for i := len(order) - 1; i >= 0; i-- {
-		v := order[i]
-		node, excess := &t.nodes[v], g.excess[v]
-		if node.half != none && (excess == 0 || crashK >= 2) {
-			room := g.halves[node.half].room
-			if excess < room {
-				g.excess[node.parent] += excess
-				g.halves[node.half].room = 0
-				node.up, node.down = room-excess, excess
-				continue
-			}
-			if crashK == 2 {
-				g.excess[node.parent] += room
-				excess -= room
-				g.halves[node.half].room, g.halves[node.half^1].room = 0, room
-			}
-		}
-		*node = treeNode{parent: root, half: none, up: infinity, down: excess}
-		if excess < 0 {
-			node.up, node.down = -excess, infinity
-		}
-	}
-	t.nodes[root].parent = none
-	for _, v := range order {
-		switch node := &t.nodes[v]; {
-		case node.half != none:
-			t.potential[v] = t.potential[node.parent] - g.net.Arcs[node.half/2].Cost<<tagBits
-		case node.up < node.down:
-			t.potential[v] = penalty << tagBits
-		}
-	}
-	t.thread(order)
-	return penalty, nil
 }

@@ -7,31 +7,36 @@ import (
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
-// Prices are multiplied by tags, and a candidate's place modulo tags fills the low bits. So the
-// minimum of the reduced prices also says where it was found, and pricing needs no branch.
 const (
-	tagBits = 8
-	tags    = 1 << tagBits
-)
-
-var (
-	blockK = 10
+	// Candidates are priced in lanes of this many. Prices are multiplied by it, and a candidate's place
+	// in its lane fills the low bits. So the least reduced price also says where it was found, and
+	// pricing needs no branch. That is as fast as AVX-512's gathers (measured on Zen 5).
+	lane     = 1 << laneBits
+	laneBits = 6
+	// shortlist is how many lanes' winners get another chance.
+	shortlist = 32
 )
 
 // candidate is an arc outside the tree, in the direction in which its flow can change.
 type candidate struct {
-	from, to uint32
+	from, to int32
 	price    int64
 }
 
+func (c *candidate) reduced(potential []int64) int64 {
+	return c.price + *memory.At(potential, c.from) - *memory.At(potential, c.to)
+}
+
 // pricer chooses the entering arc by block search (Grigoriadis 1986): the most violating arc of the
-// next block that has any.
+// next block that has any. Departure: recent runners-up that still violate compete too.
 type pricer struct {
 	// The leaving arc takes the place of the entering one, so arcs of the tree are never priced.
-	candidates []candidate
-	halves     []int32
-	block      int
-	position   int
+	candidates      []candidate
+	halves          []int32
+	block, position int
+	// winners[:waiting] are the places of violating arcs, oldest first.
+	winners [4 * shortlist]int
+	waiting int
 
 	priced int64
 }
@@ -41,91 +46,106 @@ func (p *pricer) reserve(arcs int) {
 }
 
 func (p *pricer) set(at int, half, from, to int32, cost int64) {
-	p.candidates[at] = candidate{uint32(from), uint32(to), cost<<tagBits | int64(at&(tags-1))}
+	p.candidates[at] = candidate{from, to, cost<<laneBits | int64(at&(lane-1))}
 	p.halves[at] = half
 }
 
 func (p *pricer) remove(at int) {
 	last := len(p.candidates) - 1
 	c := p.candidates[last]
-	p.set(at, p.halves[last], int32(c.from), int32(c.to), c.price>>tagBits)
+	p.set(at, p.halves[last], c.from, c.to, c.price>>laneBits)
 	p.candidates = p.candidates[:last]
 }
 
-// collect lists the arcs that have room in just one direction.
-// Neighbours in the input, which tend to share a node, go to different blocks.
+// collect lists the arcs outside the tree. Neighbours in the input tend to share a node, so it takes
+// them in turn from several distant stretches.
 func (p *pricer) collect(g *residual) error {
-	arcs, count := g.net.Arcs, 0
-	stride := max(3, len(arcs)/max(g.nodes, 1))
-	stride = knobOr(strideK, stride)
-	for start := range min(stride, len(arcs)) {
+	p.candidates = p.candidates[:len(p.halves)]
+	arcs, halves, count := g.net.Arcs, g.halves, 0
+	stretches := max(3, len(arcs)/max(g.nodes, 1))
+	stride := len(arcs)/stretches + 1
+	for start := range stride {
 		for i := start; i < len(arcs); i += stride {
 			switch arc := &arcs[i]; {
 			case arc.Tail == arc.Head:
-			case g.halves[2*i].room > 0:
+			case memory.At(halves, 2*i).room > 0:
 				p.set(count, int32(2*i), arc.Tail, arc.Head, arc.Cost)
 				count++
-			case g.halves[2*i+1].room > 0:
+			case memory.At(halves, 2*i+1).room > 0:
 				p.set(count, int32(2*i+1), arc.Head, arc.Tail, -arc.Cost)
 				count++
 			}
-			if g.poller.Spend(1) {
-				return flow.ErrStopped
-			}
+		}
+		if g.poller.Spend(stretches) {
+			return flow.ErrStopped
 		}
 	}
 	p.candidates = p.candidates[:count]
-	p.block = max(16, int(math.Sqrt(float64(count)))*blockK/10) &^ 3
+	p.block = int(math.Sqrt(2*float64(count))) + 1
 	return nil
 }
 
-var strideK = 0
-
-func knobOr(a, b int) int {
-	if a != 0 {
-		return a
+func (p *pricer) rename(renamed []int32) {
+	for i := range p.candidates {
+		c := &p.candidates[i]
+		c.from, c.to = *memory.At(renamed, c.from), *memory.At(renamed, c.to)
 	}
-	return b
 }
 
-// choose returns the place of a candidate of negative reduced cost, or none.
-func (p *pricer) choose(potential []int64, poller *flow.Poller) (int, error) {
+// choose returns the place of a candidate of negative reduced cost, or none. Its first block
+// has due candidates, at least one.
+func (p *pricer) choose(potential []int64, due int, poller *flow.Poller) (int, error) {
+	candidates, kept := p.candidates, 0
 	best, bestAt := int64(0), none
-	for seen, due := 0, p.block; seen < len(p.candidates); {
-		if p.position >= len(p.candidates) {
-			p.position = 0
-		}
-		start := p.position
-		p.position = min(start+due-seen, start|(tags-1)+1, len(p.candidates))
-		if least := leastReduced(p.candidates[start:p.position], potential); least < best {
-			best, bestAt = least, start&^(tags-1)|int(least&(tags-1))
-		}
-		seen += p.position - start
-		p.priced += int64(p.position - start)
-		if poller.Spend(p.position - start) {
-			return none, flow.ErrStopped
-		}
-		if seen == due {
-			if best < 0 {
-				break
-			}
-			due += p.block
+	// Whether an arc violates is unpredictable, so this uses sign masks instead of branches.
+	consider := func(at int, reduced int64) {
+		p.winners[kept] = at
+		kept = min(kept-int(reduced>>63), len(p.winners)-1)
+		bestAt ^= (bestAt ^ at) & int((reduced-best)>>63)
+		best = min(best, reduced)
+	}
+	for _, at := range p.winners[max(0, p.waiting-shortlist):p.waiting] {
+		if at < len(candidates) {
+			consider(at, candidates[at].reduced(potential))
 		}
 	}
+	seen := 0
+	for seen < len(candidates) && seen < due {
+		if p.position >= len(candidates) {
+			p.position = 0
+		}
+		some := candidates[p.position:min(p.position+lane, len(candidates))]
+		least := leastReduced(some, potential)
+		consider(p.position+int(least&(lane-1)), least)
+		p.position += lane
+		if seen += len(some); seen >= due && best == 0 {
+			due = seen + p.block
+		}
+		if poller.Spend(lane) {
+			return none, flow.ErrStopped
+		}
+	}
+	p.priced += int64(seen)
+	p.waiting = kept
 	return bestAt, nil
 }
 
+// leastReduced returns the least reduced price in a lane, or 0 if none is negative.
 func leastReduced(candidates []candidate, potential []int64) int64 {
-	var a, b int64
-	for ; len(candidates) >= 4; candidates = candidates[4:] {
-		c := candidates[:4]
-		a = min(a, c[0].price+potential[c[0].from]-potential[c[0].to])
-		b = min(b, c[1].price+potential[c[1].from]-potential[c[1].to])
-		a = min(a, c[2].price+potential[c[2].from]-potential[c[2].to])
-		b = min(b, c[3].price+potential[c[3].from]-potential[c[3].to])
+	var even, odd int64
+	if len(candidates) < lane {
+		for i := range candidates {
+			even = min(even, candidates[i].reduced(potential))
+		}
+		return even
 	}
-	for _, c := range candidates {
-		a = min(a, c.price+potential[c.from]-potential[c.to])
+	full := (*[lane]candidate)(candidates)
+	for i := 0; i < lane; i += 4 {
+		four := (*[4]candidate)(full[i:])
+		even = min(even, four[0].reduced(potential))
+		odd = min(odd, four[1].reduced(potential))
+		even = min(even, four[2].reduced(potential))
+		odd = min(odd, four[3].reduced(potential))
 	}
-	return min(a, b)
+	return min(even, odd)
 }

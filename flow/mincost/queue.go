@@ -24,6 +24,9 @@ func (q *queue) push(v int32) {
 	q.tail++
 }
 
+// upcoming returns a node that will soon be popped or, if the queue is short, any node.
+func (q *queue) upcoming() int32 { return q.ring[(q.head+2)&(len(q.ring)-1)] }
+
 func (q *queue) pop() int32 {
 	v := q.ring[q.head&(len(q.ring)-1)]
 	q.head++

@@ -10,10 +10,14 @@ import (
 const (
 	none        = -1
 	unreachable = math.MaxInt32
-	// infinity is above every distance, and stays in range when a cost is added.
-	infinity = math.MaxInt64 - 1<<60
+	// infinity is above every distance, and stays in range when one is subtracted.
+	infinity = 1 << 62
 	// pollBatch is how many steps a pass over all arcs takes between two polls.
 	pollBatch = 2048
+	// maskSize is how many links a scan tests before it acts on those that pass.
+	maskSize = 64
+	// cachedLinks is about how many links stay in the cache without help.
+	cachedLinks = 1 << 15
 )
 
 // half is one direction of an arc: number 2i runs along arc i, and 2i+1 against it.
@@ -57,7 +61,7 @@ type residual struct {
 }
 
 // load builds the adjacency lists: at each node the arcs that leave, then those that enter.
-// Loops get no links.
+// An arc whose flow no algorithm has to choose, a loop or one with equal bounds, gets no links.
 func (g *residual) load(net *flow.CostNetwork) (err error) {
 	if g.extent, err = net.Validate(); err != nil {
 		return err
@@ -70,7 +74,7 @@ func (g *residual) load(net *flow.CostNetwork) (err error) {
 	g.spans = memory.Zeroed(g.spans, g.nodes)
 	spans := g.spans
 	for i := range net.Arcs {
-		if arc := &net.Arcs[i]; arc.Tail != arc.Head {
+		if arc := &net.Arcs[i]; linked(arc) {
 			spans[arc.Tail].closed++
 			spans[arc.Head].end++
 		}
@@ -87,7 +91,7 @@ func (g *residual) load(net *flow.CostNetwork) (err error) {
 		arc := &net.Arcs[i]
 		out, in := spans[arc.Tail].closed, spans[arc.Head].end
 		halves[2*i], halves[2*i+1] = half{at: out, tail: arc.Tail}, half{at: in, tail: arc.Head}
-		if arc.Tail != arc.Head {
+		if linked(arc) {
 			links[out] = link{arc.Head, int32(2 * i), arc.Cost}
 			links[in] = link{arc.Tail, int32(2*i + 1), -arc.Cost}
 			spans[arc.Tail].closed++
@@ -96,6 +100,8 @@ func (g *residual) load(net *flow.CostNetwork) (err error) {
 	}
 	return nil
 }
+
+func linked(arc *flow.CostArc) bool { return arc.Tail != arc.Head && arc.Lower != arc.Capacity }
 
 // start sets every flow to its lower bound, makes capacities finite, and fills the loops that pay.
 func (g *residual) start() error {
@@ -115,12 +121,8 @@ func (g *residual) start() error {
 			g.excess[arc.Tail] -= arc.Lower
 			g.excess[arc.Head] += arc.Lower
 		}
-		if arc.Tail == arc.Head {
-			if arc.Cost < 0 {
-				halves[2*i].room, halves[2*i+1].room = 0, room
-			}
-		} else if room == 0 {
-			g.close(int32(2 * i))
+		if arc.Tail == arc.Head && arc.Cost < 0 {
+			halves[2*i].room, halves[2*i+1].room = 0, room
 		}
 		if i%pollBatch == pollBatch-1 && g.poller.Spend(pollBatch) {
 			return flow.ErrStopped
@@ -146,8 +148,15 @@ func (g *residual) limitBinds() bool {
 }
 
 func (g *residual) openLinks(v int32) []link {
-	s := &g.spans[v]
+	s := memory.At(g.spans, v)
 	return g.links[s.first:s.closed]
+}
+
+// expect says that v's links will soon be scanned.
+func (g *residual) expect(v int32) {
+	if len(g.links) > cachedLinks {
+		prefetch(memory.At(g.links, min(int(memory.At(g.spans, v).first), len(g.links)-1)))
+	}
 }
 
 func (g *residual) allLinks(v int32) []link {
@@ -155,26 +164,37 @@ func (g *residual) allLinks(v int32) []link {
 	return g.links[s.first:s.end]
 }
 
+// shorter marks those of up to maskSize links for which own + cost × scale is below the head's label.
+// Which ones do is unpredictable, so testing them all first is faster than a branch for each.
+//
+//go:noinline
+func shorter(links []link, label []int64, own, scale int64) (mask uint64) {
+	for i := len(links) - 1; i >= 0; i-- {
+		l := &links[i]
+		mask = mask<<1 | uint64(own+l.cost*scale-*memory.At(label, l.head))>>63
+	}
+	return mask
+}
+
 // close swaps an open half with its tail's last open one.
 func (g *residual) close(h int32) {
-	s := &g.spans[g.halves[h].tail]
+	s := memory.At(g.spans, memory.At(g.halves, h).tail)
 	s.closed--
 	g.move(h, s.closed)
 }
 
 // open puts a closed half after its tail's open ones.
 func (g *residual) open(h int32) {
-	s := &g.spans[g.halves[h].tail]
+	s := memory.At(g.spans, memory.At(g.halves, h).tail)
 	g.move(h, s.closed)
 	s.closed++
 }
 
 func (g *residual) move(h, to int32) {
-	from := g.halves[h].at
-	other := g.links[to]
-	g.links[from], g.links[to] = other, g.links[from]
-	g.halves[other.half].at = from
-	g.halves[h].at = to
+	moving := memory.At(g.halves, h)
+	here, there := memory.At(g.links, moving.at), memory.At(g.links, to)
+	memory.At(g.halves, there.half).at, moving.at = moving.at, to
+	*here, *there = *there, *here
 }
 
 // push sends a positive amount along an open half. The caller sees to the excesses.
@@ -183,7 +203,7 @@ func (g *residual) push(h int32, amount int64) { g.pushAbove(h, amount, 1) }
 // pushAbove is push where a half counts as open while its room is at least threshold,
 // and amount is at least that too.
 func (g *residual) pushAbove(h int32, amount, threshold int64) {
-	along, against := &g.halves[h], &g.halves[h^1]
+	along, against := memory.At(g.halves, h), memory.At(g.halves, h^1)
 	along.room -= amount
 	if along.room < threshold {
 		g.close(h)
@@ -194,24 +214,15 @@ func (g *residual) pushAbove(h int32, amount, threshold int64) {
 	against.room += amount
 }
 
-// send moves excess from v along a link, and reports whether that gave its head an excess.
-func (g *residual) send(v int32, l link, amount int64) bool {
-	g.push(l.half, amount)
-	before := g.excess[l.head]
-	g.excess[v] -= amount
-	g.excess[l.head] = before + amount
-	return before <= 0 && before+amount > 0
-}
-
-// saturateNegative fills every open link whose reduced cost, with costs multiplied by scale, is below
-// -slack, and returns how many there were. The threshold is that of pushAbove.
-func (g *residual) saturateNegative(scale, slack, threshold int64) (count int64, err error) {
+// saturateNegative fills every open link whose reduced cost is negative, and returns how many
+// there were. The threshold is that of pushAbove.
+func (g *residual) saturateNegative(threshold int64) (count int64, err error) {
 	potential := g.potential
 	for v := range int32(g.nodes) {
-		links, own := g.openLinks(v), potential[v]+slack
+		links, own := g.openLinks(v), potential[v]
 		// Backwards, since closing a link moves the last open one into its place.
 		for i := len(links) - 1; i >= 0; i-- {
-			if l := links[i]; l.cost*scale+own < potential[l.head] {
+			if l := links[i]; l.cost+own < *memory.At(potential, l.head) {
 				room := g.halves[l.half].room
 				g.excess[v] -= room
 				g.excess[l.head] += room
@@ -285,4 +296,10 @@ func (g *residual) measureDistances() (routable bool, err error) {
 		}
 	}
 	return stranded == 0, nil
+}
+
+func fill[T int32 | int64](values []T, value T) {
+	for i := range values {
+		values[i] = value
+	}
 }

@@ -1,6 +1,8 @@
 package mincost
 
 import (
+	"math/bits"
+
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
@@ -53,7 +55,7 @@ func (s *shortestPaths) run(g *residual) error {
 // With saturate it first fills the links of negative reduced cost.
 func (s *shortestPaths) phase(g *residual, delta int64, saturate bool) error {
 	if saturate {
-		count, err := g.saturateNegative(1, 0, delta)
+		count, err := g.saturateNegative(delta)
 		if s.saturations += count; err != nil {
 			return err
 		}
@@ -101,18 +103,21 @@ func (s *shortestPaths) search(g *residual, source int32, delta int64) (int32, e
 		}
 		s.settled = append(s.settled, v)
 		links := g.openLinks(v)
-		for i := nextShorter(links, 0, own, label); i < len(links); i = nextShorter(links, i+1, own, label) {
-			l := &links[i]
-			distance := own + l.cost - potential[l.head]
-			if distance >= horizon {
-				continue
-			}
-			label[l.head], s.via[l.head] = own+l.cost, l.half
-			s.reached = append(s.reached, l.head)
-			if g.excess[l.head] <= -delta {
-				target, horizon = l.head, distance
-			} else {
-				heap.push(distance, l.head)
+		for first := 0; first < len(links); first += maskSize {
+			some := links[first:min(first+maskSize, len(links))]
+			for mask := shorter(some, label, own, 1); mask != 0; mask &= mask - 1 {
+				l := memory.At(some, bits.TrailingZeros64(mask))
+				distance := own + l.cost - *memory.At(potential, l.head)
+				if distance >= horizon || own+l.cost >= *memory.At(label, l.head) {
+					continue
+				}
+				*memory.At(label, l.head), *memory.At(s.via, l.head) = own+l.cost, l.half
+				s.reached = append(s.reached, l.head)
+				if *memory.At(g.excess, l.head) <= -delta {
+					target, horizon = l.head, distance
+				} else {
+					heap.push(distance, l.head)
+				}
 			}
 		}
 		if g.poller.Spend(len(links) + 4) {
@@ -131,14 +136,6 @@ func (s *shortestPaths) search(g *residual, source int32, delta int64) (int32, e
 	return target, nil
 }
 
-// nextShorter returns the first link from i on that improves its head's label, or len(links).
-func nextShorter(links []link, i int, own int64, label []int64) int {
-	for uint(i) < uint(len(links)) && own+links[i].cost >= *memory.At(label, links[i].head) {
-		i++
-	}
-	return i
-}
-
 func (s *shortestPaths) augment(g *residual, source, target int32, delta int64) {
 	amount := min(g.excess[source], -g.excess[target])
 	for v := target; v != source; v = g.halves[s.via[v]].tail {
@@ -150,10 +147,4 @@ func (s *shortestPaths) augment(g *residual, source, target int32, delta int64) 
 	g.excess[source] -= amount
 	g.excess[target] += amount
 	s.augmentations++
-}
-
-func fill[T int32 | int64](values []T, value T) {
-	for i := range values {
-		values[i] = value
-	}
 }

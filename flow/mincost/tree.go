@@ -3,114 +3,124 @@ package mincost
 import "github.com/solverfarm/solverfarm/flow/internal/memory"
 
 // tree is the basis of the network simplex algorithm: a spanning tree under an artificial root,
-// threaded in preorder, with subtree sizes (Barr, Glover and Klingman 1979).
+// with depths, threaded in preorder (Glover, Klingman and Stutz 1974). The root is the last node.
+//
+// Now and then the nodes are renumbered in preorder. A subtree is then a few runs of neighbours
+// in memory, which the processor walks many times faster than a linked list.
 type tree struct {
-	// The root is the last node.
-	nodes          []treeNode
+	numbered
 	next, previous []int32
-	// potential is in units of 1/tags, as the prices of the candidates are.
+	// spare and renamed serve renumber.
+	spare   numbered
+	renamed []int32
+	// jumps counts the steps along the thread that left a run.
+	jumps int
+}
+
+// numbered is what moves with a node when its number changes.
+type numbered struct {
+	parent, depth []int32
+	branches      []branch
+	// potential is in units of 1/lane, as the candidates' prices are.
 	potential []int64
 }
 
-type treeNode struct {
-	parent, size int32
-	// last ends the node's subtree in preorder.
-	last int32
-	// half leads to the parent. It is none for an artificial arc.
-	half int32
+// branch is the arc from a node to its parent. While an arc is in the tree, its halves have no room.
+type branch struct {
 	// up and down are the rooms towards the parent and from it.
 	up, down int64
+	// half leads to the parent. It is none for an artificial arc.
+	half int32
+	// node is the child's number in the network.
+	node int32
+}
+
+func (n *numbered) reserve(size int) {
+	n.parent, n.depth = memory.Zeroed(n.parent, size), memory.Zeroed(n.depth, size)
+	n.branches, n.potential = memory.Zeroed(n.branches, size), memory.Zeroed(n.potential, size)
 }
 
 func (t *tree) reserve(nodes int) {
-	t.nodes = memory.Zeroed(t.nodes, nodes+1)
-	t.next = memory.Zeroed(t.next, nodes+1)
-	t.previous = memory.Zeroed(t.previous, nodes+1)
-	t.potential = memory.Zeroed(t.potential, nodes+1)
+	t.numbered.reserve(nodes + 1)
+	t.spare.reserve(nodes + 1)
+	t.next, t.previous = memory.Zeroed(t.next, nodes+1), memory.Zeroed(t.previous, nodes+1)
+	t.renamed, t.jumps = memory.Zeroed(t.renamed, nodes+1), 0
 }
 
-func (t *tree) link(before, after int32) { t.next[before], t.previous[after] = after, before }
+func (t *tree) root() int32 { return int32(len(t.next) - 1) }
 
-// thread derives sizes and preorder from the parents. order lists every node after its parent.
-func (t *tree) thread(order []int32) {
-	root := int32(len(order))
-	for v := range root + 1 {
-		t.nodes[v].size, t.nodes[v].last = 1, v
-	}
-	for i := len(order) - 1; i >= 0; i-- {
-		node := &t.nodes[order[i]]
-		parent := &t.nodes[node.parent]
-		t.link(parent.last, order[i])
-		parent.last = node.last
-		parent.size += node.size
-	}
-	t.link(t.nodes[root].last, root)
+func (t *tree) link(before, after int32) {
+	*memory.At(t.next, before), *memory.At(t.previous, after) = after, before
 }
 
-// rehang cuts the arc above the last node of stem, which is a path up the tree, and hangs the subtree
-// by stem's first node as described by top. losing continues stem, and gaining leads up from the new
-// parent; both end just below the apex.
-func (t *tree) rehang(stem, losing, gaining []int32, top treeNode) {
-	nodes := t.nodes
-	cut := nodes[stem[len(stem)-1]]
-	for _, v := range losing {
-		nodes[v].size -= cut.size
-	}
-	for _, v := range gaining {
-		nodes[v].size += cut.size
-	}
-	before := t.previous[stem[len(stem)-1]]
-	t.link(before, t.next[cut.last])
-	t.replaceLast(cut.parent, cut.last, before)
+// addLeaf puts v into the tree below parent.
+func (t *tree) addLeaf(v, parent int32, b branch, potential int64) {
+	t.parent[v], t.depth[v], t.branches[v], t.potential[v] = parent, t.depth[parent]+1, b, potential
+	t.link(v, t.next[parent])
+	t.link(parent, v)
+}
 
-	// The new preorder takes each stem node with all that it keeps: the stretches of its old subtree
-	// before and after that of the stem node below it.
-	below := nodes[stem[0]]
-	end, beforeBelow, afterBelow := below.last, t.previous[stem[0]], t.next[below.last]
-	for i, v := range stem[1:] {
-		old := nodes[v]
-		beforeOld, afterOld := t.previous[v], afterBelow
-		t.link(end, v)
-		end = beforeBelow
-		if old.last != below.last {
-			afterOld = t.next[old.last]
-			t.link(end, afterBelow)
-			end = old.last
-		}
-		nodes[v] = treeNode{parent: stem[i], size: cut.size - below.size, half: below.half ^ 1, up: below.down, down: below.up}
-		below, beforeBelow, afterBelow = old, beforeOld, afterOld
-	}
-	top.size = cut.size
-	nodes[stem[0]] = top
+// rehang cuts the branch above the last node of stem, which is a path up the tree, and hangs the
+// first one below parent by the branch b. The potentials of all that moves change by shift.
+// It returns the number of nodes moved.
+func (t *tree) rehang(stem []int32, parent int32, b branch, shift int64) (moved int) {
 	for _, v := range stem {
-		nodes[v].last = end
+		last, count := t.shiftSubtree(v, shift, *memory.At(t.depth, parent)+1)
+		moved += count
+		t.link(*memory.At(t.previous, v), *memory.At(t.next, last))
+		t.link(last, *memory.At(t.next, parent))
+		t.link(parent, v)
+		own := memory.At(t.branches, v)
+		up, down, half := own.up, own.down, own.half
+		own.up, own.down, own.half = b.up, b.down, b.half
+		*memory.At(t.parent, v) = parent
+		parent, b.up, b.down, b.half = v, down, up, half^1
 	}
-	t.link(end, t.next[top.parent])
-	t.link(top.parent, stem[0])
-	t.replaceLast(top.parent, top.parent, end)
+	return moved
 }
 
-// replaceLast corrects v and those of its ancestors whose subtree used to end at old.
-func (t *tree) replaceLast(v, old, last int32) {
-	for ; v != none && t.nodes[v].last == old; v = t.nodes[v].parent {
-		t.nodes[v].last = last
+// shiftSubtree moves top to another depth and its potential by shift, along with its descendants.
+// It returns the last of them in preorder, and their number.
+//
+//go:noinline
+func (t *tree) shiftSubtree(top int32, shift int64, newDepth int32) (last int32, count int) {
+	next, depth, potential := t.next, t.depth, t.potential
+	above := *memory.At(depth, top)
+	deeper, v := newDepth-above, int(top)
+	for {
+		// Within a run the next node is known without waiting for its link to load.
+		count -= v - 1
+		for {
+			*memory.At(depth, v) += deeper
+			*memory.At(potential, v) += shift
+			if int(*memory.At(next, v)) != v+1 || *memory.At(depth, v+1) <= above {
+				break
+			}
+			v++
+		}
+		count += v
+		after := int(*memory.At(next, v))
+		if *memory.At(depth, after) <= above {
+			return int32(v), count
+		}
+		v = after
+		t.jumps++
 	}
 }
 
-// shift raises the potentials in v's subtree or, if that is less work, lowers all others. Only their
-// differences matter, so they may wrap round. It returns the number of nodes changed.
-func (t *tree) shift(v int32, amount int64) int {
-	first, last, count := v, t.nodes[v].last, int(t.nodes[v].size)
-	if 2*count > len(t.nodes) {
-		first, last, count, amount = t.next[last], t.previous[first], len(t.nodes)-count, -amount
+// renumber numbers the nodes in preorder, and returns each one's new number.
+func (t *tree) renumber() []int32 {
+	root, from, to := t.root(), &t.numbered, &t.spare
+	t.renamed[root] = root
+	for i, v := int32(0), t.next[root]; v != root; i, v = i+1, t.next[v] {
+		t.renamed[v] = i
+		to.parent[i], to.depth[i] = t.renamed[from.parent[v]], from.depth[v]
+		to.branches[i], to.potential[i] = from.branches[v], from.potential[v]
 	}
-	// Each step waits for a load, so two walks from opposite ends take the time of one.
-	next, previous, potential := t.next, t.previous, t.potential
-	for range count / 2 {
-		potential[first] += amount
-		potential[last] += amount
-		first, last = next[first], previous[last]
+	t.numbered, t.spare = t.spare, t.numbered
+	for v := range root {
+		t.link(v, v+1)
 	}
-	potential[first] += amount * int64(count&1)
-	return count
+	t.link(root, 0)
+	return t.renamed
 }

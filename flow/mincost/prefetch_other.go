@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package mincost
+
+func prefetch(*link) {}
