@@ -1,6 +1,11 @@
 package mincost
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
+)
 
 // CAS is the capacity scaling algorithm (Edmonds and Karp 1972, as in Ahuja, Magnanti and
 // Orlin 1993, section 10.2): successive shortest paths in phases that see only the excesses, deficits
@@ -16,12 +21,13 @@ func CAS() Algorithm {
 }
 
 type capacityScaling struct {
-	paths  shortestPaths
-	phases int64
+	paths    shortestPaths
+	negative []int32
+	phases   int64
 }
 
 func (c *capacityScaling) reserve(g *residual) error {
-	c.phases = 0
+	c.negative, c.phases = memory.Zeroed(c.negative, len(g.net.Arcs)), 0
 	return c.paths.reserve(g)
 }
 
@@ -30,18 +36,68 @@ func (c *capacityScaling) counters() []int64 {
 }
 
 func (c *capacityScaling) run(g *residual) error {
-	fill(c.paths.label, infinity)
-	for delta := firstDelta(g); ; delta = max(delta/4, 1) {
+	delta := firstDelta(g)
+	if err := eachWithRoom(g, 1, delta, g.close); err != nil {
+		return err
+	}
+	if err := c.paths.start(g, delta); err != nil {
+		return err
+	}
+	for {
 		c.phases++
-		if delta > 1 || c.phases > 1 {
-			if err := g.regroup(func(h int32) bool { return g.halves[h].room >= delta }); err != nil {
-				return err
-			}
+		if err := c.paths.phase(g, delta); err != nil || delta == 1 {
+			return err
 		}
-		if err := c.paths.phase(g, delta, c.phases > 1 || g.negativeCosts); err != nil || delta == 1 {
+		previous := delta
+		delta = max(delta/4, 1)
+		if err := c.admit(g, delta, previous); err != nil {
 			return err
 		}
 	}
+}
+
+// admit opens the links that the smaller Δ lets in, and fills those of negative reduced cost.
+func (c *capacityScaling) admit(g *residual, delta, previous int64) error {
+	negative := c.negative[:0]
+	err := eachWithRoom(g, delta, previous, func(h int32) {
+		g.open(h)
+		half := &g.halves[h]
+		if l := &g.links[half.at]; l.cost+g.potential[half.tail] < g.potential[l.head] {
+			negative = append(negative, h)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	// Only now, because filling a half changes the room of its reverse.
+	for _, h := range negative {
+		g.saturate(h, delta)
+		if c.paths.saturations++; g.poller.Spend(8) {
+			return flow.ErrStopped
+		}
+	}
+	return nil
+}
+
+// eachWithRoom visits the linked halves whose room is at least least and less than below.
+func eachWithRoom(g *residual, least, below int64, visit func(half int32)) error {
+	halves := g.halves
+	for first := 0; first < len(halves) && least < below; first += maskSize {
+		var mask uint64
+		for h := min(first+maskSize, len(halves)) - 1; h >= first; h-- {
+			room := memory.At(halves, h).room
+			mask = mask<<1 | uint64((room-below)&^(room-least))>>63
+		}
+		for ; mask != 0; mask &= mask - 1 {
+			if h := first + bits.TrailingZeros64(mask); halves[h].tail != halves[h^1].tail {
+				visit(int32(h))
+			}
+		}
+		if g.poller.Spend(maskSize) {
+			return flow.ErrStopped
+		}
+	}
+	return nil
 }
 
 // firstDelta is the largest power of two that some excess, some deficit and some room all reach.

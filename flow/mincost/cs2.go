@@ -160,7 +160,7 @@ func (c *costScaling) refineFlow(g *residual) error {
 				return err
 			}
 			// The next update is due when relabelling has cost about as much as this one.
-			due = c.relabels + int64(len(c.buckets.entries)/2+3*c.active.len())
+			due = c.relabels + int64(max(len(c.buckets.entries)/2, g.nodes/8)+3*c.active.len())
 		}
 		v := c.active.pop()
 		g.expect(c.active.upcoming())

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/solverfarm/solverfarm/flow/dimacs"
+	"github.com/solverfarm/solverfarm/flow/generate"
 	"github.com/solverfarm/solverfarm/flow/internal/flowtest"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 )
@@ -47,4 +48,27 @@ func TestEverySourceFileIsVersioned(t *testing.T) {
 		}
 	}
 	flowtest.NoSourceLeftOut(t, sources, listed, "algorithms.go", "check.go", "solution.go")
+}
+
+// These are large enough for what small networks never reach: renumbering, long lists, a growing ε.
+func TestGeneratedNetworks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	for _, generator := range generate.MinCost() {
+		net, err := generator.Generate(flowtest.Values(t, map[string]string{
+			"netgen":    "n=300 m=30000 sources=9 sinks=2 supply=900 cost=1000 cap=10",
+			"gridgen":   "n=900 width=30 degree=3 sources=90 sinks=90 supply=90000 cost=10 cap=100",
+			"goto":      "n=300 m=3000 cap=1000 cost=1000",
+			"gridgraph": "rows=30 cols=70 supply=1500 cost=1000 cap=1000",
+		}[generator.Name]), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		eachSolver(t, func(t *testing.T, solver *Solver) {
+			if solution, err := solveChecked(solver, net); err != nil || solution.Status != Optimal {
+				t.Errorf("%s: no certified optimum: %v", generator.Name, err)
+			}
+		})
+	}
 }

@@ -214,8 +214,16 @@ func (g *residual) pushAbove(h int32, amount, threshold int64) {
 	against.room += amount
 }
 
+// saturate fills an open half. The threshold is that of pushAbove.
+func (g *residual) saturate(h int32, threshold int64) {
+	room := g.halves[h].room
+	g.excess[g.halves[h].tail] -= room
+	g.excess[g.halves[h^1].tail] += room
+	g.pushAbove(h, room, threshold)
+}
+
 // saturateNegative fills every open link whose reduced cost is negative, and returns how many
-// there were. The threshold is that of pushAbove.
+// there were.
 func (g *residual) saturateNegative(threshold int64) (count int64, err error) {
 	potential := g.potential
 	for v := range int32(g.nodes) {
@@ -223,10 +231,7 @@ func (g *residual) saturateNegative(threshold int64) (count int64, err error) {
 		// Backwards, since closing a link moves the last open one into its place.
 		for i := len(links) - 1; i >= 0; i-- {
 			if l := links[i]; l.cost+own < *memory.At(potential, l.head) {
-				room := g.halves[l.half].room
-				g.excess[v] -= room
-				g.excess[l.head] += room
-				g.pushAbove(l.half, room, threshold)
+				g.saturate(l.half, threshold)
 				count++
 			}
 		}
@@ -246,23 +251,6 @@ func (g *residual) cancel(cycle []int32) {
 	for _, h := range cycle {
 		g.push(h, amount)
 	}
-}
-
-// regroup decides anew which halves are open.
-func (g *residual) regroup(isOpen func(half int32) bool) error {
-	for v := range g.spans {
-		s := &g.spans[v]
-		s.closed = s.first
-		for at := s.first; at < s.end; at++ {
-			if h := g.links[at].half; isOpen(h) {
-				g.open(h)
-			}
-		}
-		if g.poller.Spend(int(s.end-s.first) + 1) {
-			return flow.ErrStopped
-		}
-	}
-	return nil
 }
 
 // measureDistances sets hops to the fewest halves with room that lead from each node to a deficit,

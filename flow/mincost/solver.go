@@ -97,17 +97,19 @@ func (s *Solver) Solve(stop func() bool) error {
 // proveUnbounded finds a negative cycle among the arcs without an upper bound. The flow stays as it is.
 func (s *Solver) proveUnbounded() error {
 	g := &s.graph
+	for v := range g.spans {
+		g.spans[v].closed = g.spans[v].first
+	}
 	for i := range g.net.Arcs {
-		arc := &g.net.Arcs[i]
-		if arc.Capacity == flow.Unlimited && arc.Tail == arc.Head && arc.Cost < 0 {
+		switch arc := &g.net.Arcs[i]; {
+		case arc.Capacity != flow.Unlimited:
+		case arc.Tail != arc.Head:
+			g.open(int32(2 * i))
+		case arc.Cost < 0:
 			s.cycles.cycle = append(s.cycles.cycle[:0], int32(2*i))
 			s.solution.Status = Unbounded
 			return nil
 		}
-	}
-	err := g.regroup(func(half int32) bool { return half&1 == 0 && g.net.Arcs[half/2].Capacity == flow.Unlimited })
-	if err != nil {
-		return err
 	}
 	s.cycles.begin(1, 0)
 	if _, err := s.cycles.findCycle(g); err != nil {

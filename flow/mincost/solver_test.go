@@ -2,6 +2,7 @@ package mincost
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -199,4 +200,94 @@ func TestReusedSolverAllocatesNothing(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Multiplying all costs or all amounts multiplies the optimum, up to where the network is refused.
+func TestScaledUpToTheLimits(t *testing.T) {
+	eachSolver(t, func(t *testing.T, solver *Solver) {
+		for seed := range uint64(150) {
+			net := awkwardNetwork(rand.New(rand.NewPCG(seed, 4)), 16)
+			want, err := Solve(t.Context(), net)
+			if err != nil {
+				t.Fatal(err)
+			}
+			factor := int64(1)
+			for ; factor < 1<<61; factor *= 2 {
+				larger := doubled(net, seed%2 == 0)
+				if solver.Load(larger) != nil {
+					break
+				}
+				net = larger
+			}
+			if got, err := solveChecked(solver, net); err != nil || got.Status != want.Status || got.Cost != want.Cost*factor {
+				t.Fatalf("seed %d, factor %d: got %+v, %v; want %v at %d", seed, factor, got, err, want.Status, want.Cost*factor)
+			}
+		}
+	})
+}
+
+// doubled doubles either the costs or the amounts. What would wrap round is made invalid instead.
+func doubled(net *flow.CostNetwork, costs bool) *flow.CostNetwork {
+	twice := &flow.CostNetwork{Supply: slices.Clone(net.Supply), Arcs: slices.Clone(net.Arcs)}
+	for i := range twice.Arcs {
+		switch arc := &twice.Arcs[i]; {
+		case costs:
+			arc.Cost *= 2
+		case arc.Capacity == flow.Unlimited:
+			arc.Lower *= 2
+		case arc.Capacity >= 1<<62:
+			arc.Tail = -1
+		default:
+			arc.Lower, arc.Capacity = 2*arc.Lower, 2*arc.Capacity
+		}
+	}
+	for v := range twice.Supply {
+		if !costs {
+			twice.Supply[v] *= 2
+		}
+	}
+	return twice
+}
+
+// Each cycle that mmcc cancels must have the least mean, which Karp's formula (1978) gives.
+func TestMeanSearchIsExact(t *testing.T) {
+	for seed := range uint64(300) {
+		var g residual
+		var search meanSearch
+		if err := errors.Join(g.load(awkwardNetwork(rand.New(rand.NewPCG(seed, 5)), 12)), search.reserve(&g), g.start()); err != nil {
+			t.Fatal(err)
+		}
+		for found := true; found; {
+			want := min(karpMean(&g), 0)
+			found, _ = search.find(&g)
+			if got := float64(search.cost) / float64(max(len(search.cycle), 1)); got != want {
+				t.Fatalf("seed %d: mean %v, want %v", seed, got, want)
+			}
+			g.cancel(search.cycle)
+		}
+	}
+}
+
+func karpMean(g *residual) float64 {
+	walks := [][]float64{make([]float64, g.nodes)}
+	for k := range g.nodes {
+		next := slices.Repeat([]float64{math.Inf(1)}, g.nodes)
+		for v := range int32(g.nodes) {
+			for _, l := range g.openLinks(v) {
+				next[l.head] = min(next[l.head], walks[k][v]+float64(l.cost))
+			}
+		}
+		walks = append(walks, next)
+	}
+	least := math.Inf(1)
+	for v, longest := range walks[g.nodes] {
+		if !math.IsInf(longest, 1) {
+			most := math.Inf(-1)
+			for k := range g.nodes {
+				most = max(most, (longest-walks[k][v])/float64(g.nodes-k))
+			}
+			least = min(least, most)
+		}
+	}
+	return least
 }

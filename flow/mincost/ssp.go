@@ -23,9 +23,14 @@ type shortestPaths struct {
 	heap radixHeap
 	// label is a reached node's reduced distance plus its potential, so that scanning a link
 	// reads one number of its head instead of two. It is infinity between searches.
-	label            []int64
-	via              []int32
-	reached, settled []int32
+	label   []int64
+	via     []int32
+	settled []int32
+	// horizon is the reduced distance of target, the nearest deficit in sight.
+	target  int32
+	horizon int64
+	// strandedAt is the last Δ at which a node could reach no deficit.
+	strandedAt []int64
 
 	augmentations, nodeScans, saturations int64
 }
@@ -33,11 +38,11 @@ type shortestPaths struct {
 func (s *shortestPaths) reserve(g *residual) error {
 	s.heap.reserve(len(g.links) + 1)
 	*s = shortestPaths{
-		heap:    s.heap,
-		label:   memory.Zeroed(s.label, g.nodes),
-		via:     memory.Zeroed(s.via, g.nodes),
-		reached: memory.Zeroed(s.reached, len(g.links)+1),
-		settled: memory.Zeroed(s.settled, g.nodes),
+		heap:       s.heap,
+		label:      memory.Zeroed(s.label, g.nodes),
+		via:        memory.Zeroed(s.via, g.nodes),
+		strandedAt: memory.Zeroed(s.strandedAt, g.nodes),
+		settled:    memory.Zeroed(s.settled, g.nodes),
 	}
 	return nil
 }
@@ -47,19 +52,23 @@ func (s *shortestPaths) counters() []int64 {
 }
 
 func (s *shortestPaths) run(g *residual) error {
+	if err := s.start(g, 1); err != nil {
+		return err
+	}
+	return s.phase(g, 1)
+}
+
+// start fills the open links of negative cost, which makes zero potentials valid.
+func (s *shortestPaths) start(g *residual, delta int64) (err error) {
 	fill(s.label, infinity)
-	return s.phase(g, 1, g.negativeCosts)
+	if g.negativeCosts {
+		s.saturations, err = g.saturateNegative(delta)
+	}
+	return err
 }
 
 // phase moves excess in amounts of at least delta, over the open links, for as long as it can.
-// With saturate it first fills the links of negative reduced cost.
-func (s *shortestPaths) phase(g *residual, delta int64, saturate bool) error {
-	if saturate {
-		count, err := g.saturateNegative(delta)
-		if s.saturations += count; err != nil {
-			return err
-		}
-	}
+func (s *shortestPaths) phase(g *residual, delta int64) error {
 	targets := 0
 	for _, excess := range g.excess {
 		if excess <= -delta {
@@ -67,19 +76,22 @@ func (s *shortestPaths) phase(g *residual, delta int64, saturate bool) error {
 		}
 	}
 	for source := range int32(g.nodes) {
-		for g.excess[source] >= delta && targets > 0 {
-			target, err := s.search(g, source, delta)
-			if err != nil {
+		for g.excess[source] >= delta && targets > 0 && s.strandedAt[source] != delta {
+			if err := s.search(g, source, delta); err != nil {
 				return err
 			}
-			if target == none {
+			if s.target == none {
 				if delta == 1 {
 					return errNoFlow
 				}
+				// No later path of this phase can touch these nodes, so none of them will get a way out.
+				for _, v := range s.settled {
+					s.strandedAt[v] = delta
+				}
 				break
 			}
-			s.augment(g, source, target, delta)
-			if g.excess[target] > -delta {
+			s.augment(g, source, s.target, delta)
+			if g.excess[s.target] > -delta {
 				targets--
 			}
 		}
@@ -87,53 +99,70 @@ func (s *shortestPaths) phase(g *residual, delta int64, saturate bool) error {
 	return nil
 }
 
-// search returns the nearest node with a deficit of at least delta, or none. It leaves the path in via,
-// and changes the potentials so that the path's reduced cost is zero.
-func (s *shortestPaths) search(g *residual, source int32, delta int64) (int32, error) {
+// search sets target to the nearest node with a deficit of at least delta, or none. It leaves the path
+// in via, and changes the potentials so that the path's reduced cost is zero.
+func (s *shortestPaths) search(g *residual, source int32, delta int64) error {
 	heap, label, potential := &s.heap, s.label, g.potential
-	s.reached, s.settled = append(s.reached[:0], source), s.settled[:0]
 	heap.reset()
+	s.settled, s.target, s.horizon = append(s.settled[:0], source), none, infinity
 	label[source] = potential[source]
-	// No node beyond a deficit that is already in sight will be settled.
-	target, horizon := int32(none), int64(infinity)
-	for v := source; v != none && heap.floor < horizon; v = heap.pop() {
-		own := label[v]
-		if own-potential[v] != heap.floor {
+	for scanned := 0; heap.floor < s.horizon; {
+		if scanned == len(s.settled) {
+			v := heap.pop()
+			if v == none {
+				break
+			}
+			if *memory.At(label, v)-*memory.At(potential, v) == heap.floor && heap.floor < s.horizon {
+				s.settled = append(s.settled, v)
+			}
 			continue
 		}
-		s.settled = append(s.settled, v)
-		links := g.openLinks(v)
-		for first := 0; first < len(links); first += maskSize {
-			some := links[first:min(first+maskSize, len(links))]
-			for mask := shorter(some, label, own, 1); mask != 0; mask &= mask - 1 {
-				l := memory.At(some, bits.TrailingZeros64(mask))
-				distance := own + l.cost - *memory.At(potential, l.head)
-				if distance >= horizon || own+l.cost >= *memory.At(label, l.head) {
-					continue
-				}
-				*memory.At(label, l.head), *memory.At(s.via, l.head) = own+l.cost, l.half
-				s.reached = append(s.reached, l.head)
-				if *memory.At(g.excess, l.head) <= -delta {
-					target, horizon = l.head, distance
-				} else {
-					heap.push(distance, l.head)
-				}
+		work := s.scan(g, *memory.At(s.settled, scanned), delta)
+		scanned++
+		if s.nodeScans++; g.poller.Spend(work + 4) {
+			return flow.ErrStopped
+		}
+	}
+	for _, v := range s.settled {
+		if s.target != none {
+			*memory.At(potential, v) = *memory.At(label, v) - s.horizon
+		}
+		*memory.At(label, v) = infinity
+	}
+	for _, entry := range heap.entries[1:] {
+		*memory.At(label, entry.node) = infinity
+	}
+	return nil
+}
+
+// scan relaxes v's links and returns their number. A node that is no farther than v is settled at once,
+// without the heap. Those are most, and taking them first in, first out keeps the paths short.
+func (s *shortestPaths) scan(g *residual, v int32, delta int64) int {
+	links, label := g.openLinks(v), s.label
+	own := *memory.At(label, v)
+	for first := 0; first < len(links); first += maskSize {
+		some := links[first:min(first+maskSize, len(links))]
+		for mask := shorter(some, label, own, 1); mask != 0; mask &= mask - 1 {
+			l := memory.At(some, bits.TrailingZeros64(mask))
+			distance := own + l.cost - *memory.At(g.potential, l.head)
+			// A parallel link may have done better since the test.
+			if distance >= s.horizon || own+l.cost >= *memory.At(label, l.head) {
+				continue
+			}
+			*memory.At(s.via, l.head) = l.half
+			if *memory.At(g.excess, l.head) <= -delta {
+				s.target, s.horizon = l.head, distance
+				continue
+			}
+			*memory.At(label, l.head) = own + l.cost
+			if distance == s.heap.floor {
+				s.settled = append(s.settled, l.head)
+			} else {
+				s.heap.push(distance, l.head)
 			}
 		}
-		if g.poller.Spend(len(links) + 4) {
-			return none, flow.ErrStopped
-		}
 	}
-	s.nodeScans += int64(len(s.settled))
-	if target != none {
-		for _, v := range s.settled {
-			potential[v] = label[v] - horizon
-		}
-	}
-	for _, v := range s.reached {
-		label[v] = infinity
-	}
-	return target, nil
+	return len(links)
 }
 
 func (s *shortestPaths) augment(g *residual, source, target int32, delta int64) {
