@@ -291,3 +291,29 @@ func karpMean(g *residual) float64 {
 	}
 	return least
 }
+
+func TestScalingAlgorithmsRefuseWhatOthersSolve(t *testing.T) {
+	net := &flow.CostNetwork{Supply: make([]int64, 5000), Arcs: []flow.CostArc{{Head: 1, Lower: 1, Capacity: 1, Cost: 1 << 39}}}
+	net.Supply[0], net.Supply[1] = 1, -1
+	for _, algorithm := range Algorithms() {
+		_, err := solveChecked(algorithm.NewSolver(), net)
+		refused := err != nil && strings.Contains(err.Error(), "could overflow")
+		if scales := slices.Contains(algorithm.files, "scaling.go"); refused != scales || !scales && err != nil {
+			t.Errorf("%s: %v", algorithm.Name, err)
+		}
+	}
+}
+
+func TestLabelsStartAgainBeforeTheyOverflow(t *testing.T) {
+	var g residual
+	var search labeller
+	if err := errors.Join(g.load(&flow.CostNetwork{Supply: []int64{0, 0}, Arcs: []flow.CostArc{{Head: 1, Capacity: 1, Cost: -3}}}), g.start()); err != nil {
+		t.Fatal(err)
+	}
+	search.reserve(&g)
+	search.label[0] = labelFloor
+	search.begin(1, 0)
+	if found, err := search.findCycle(&g); found || err != nil || !slices.Equal(search.label, []int64{0, -3}) {
+		t.Errorf("got %v, %v and labels %v", found, err, search.label)
+	}
+}
