@@ -106,7 +106,13 @@ func start(t *testing.T, config *farmpb.Commands) *slot {
 	t.Cleanup(thread.Close)
 	scratch := must(host.NewScratch(self(t)))(t)
 	t.Cleanup(func() { scratch.Close() })
-	path := file(t, "config", string(must(proto.Marshal(config))(t)))
+	path := filepath.Join(t.TempDir(), "config")
+	for _, target := range config.Solvers[0].Program.Links { // As a worker does, keep it above the sweep's files.
+		path = filepath.Join(filepath.Dir(target), "config")
+	}
+	if err := os.WriteFile(path, must(proto.Marshal(config))(t), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	process := must(host.Start(thread, scratch, host.Launch{Arguments: []string{self(t), host.CommandsRole, path}, StartsCommands: true}))(t)
 	t.Cleanup(process.Close)
 	return &slot{process, t, host.Guard{StepLimit: time.Minute}, time.Minute}

@@ -1,19 +1,17 @@
 package command
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 const instancePlaceholder = "{instance}"
 
-// program is a command line with placeholders, and this slot's own copy of its declared files.
+// program is a command line with placeholders.
 type program struct {
 	arguments     []string
 	links         map[string]string
@@ -21,19 +19,16 @@ type program struct {
 	namesInstance bool
 }
 
-func newProgram(config *farmpb.Program, dir string) *program {
-	p := &program{arguments: slices.Clone(config.Arguments), links: map[string]string{}, files: newCopies(dir)}
-	p.arguments[0] = cmp.Or(p.arguments[0], host.Self())
-	for name, original := range config.Links {
-		// Under their whole paths neighbours stay neighbours, as a script and its modules need.
-		p.links[name] = p.files.add(original, original)
-		for i, argument := range p.arguments {
-			if argument == original {
-				p.arguments[i] = p.links[name]
-			}
-		}
+// newProgram points a command line at this slot's own copies of the sweep's files.
+func newProgram(config *farmpb.Program, files *copies) *program {
+	p := &program{links: map[string]string{}, files: files}
+	for i, argument := range config.Arguments {
+		p.arguments = append(p.arguments, files.pathOf(argument))
+		p.namesInstance = p.namesInstance || i > 0 && !files.holds(p.arguments[i]) && strings.Contains(argument, instancePlaceholder)
 	}
-	p.namesInstance = slices.ContainsFunc(p.arguments[1:], func(a string) bool { return strings.Contains(a, instancePlaceholder) })
+	for name, original := range config.Links {
+		p.links[name] = files.pathOf(original)
+	}
 	return p
 }
 
@@ -42,7 +37,7 @@ func (p *program) task(instance string, pairs ...string) (task, error) {
 	t := task{arguments: slices.Clone(p.arguments), links: p.links}
 	pairs = append([]string{instancePlaceholder, instance}, pairs...)
 	for i, argument := range t.arguments[1:] {
-		if strings.Contains(argument, "{") && p.files.originals[argument] == "" {
+		if strings.Contains(argument, "{") && !p.files.holds(argument) {
 			t.arguments[i+1] = substitute(argument, pairs)
 		}
 	}

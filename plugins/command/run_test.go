@@ -193,6 +193,19 @@ func TestVandalHarmsNoLaterRun(t *testing.T) {
 	}
 }
 
+func TestLargeFilesAreShared(t *testing.T) {
+	model := file(t, "model", "")
+	if err := os.Truncate(model, largestCopy+1); err != nil {
+		t.Fatal(err)
+	}
+	solver := script(t, `echo "value: $(readlink -f model)"; rm "$1"`, model)
+	solver.Program.Links = map[string]string{"model": model}
+	s := startSolver(t, solver)
+	for range 2 {
+		expect(t, s.run(&pluginpb.Run{}), ok, must(filepath.EvalSymlinks(model))(t))
+	}
+}
+
 func TestPeakMemory(t *testing.T) {
 	s := startSolver(t, script(t, `echo value: 1; eval "$1"`, "{work}"))
 	peak := func(work string) int64 {

@@ -14,7 +14,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -28,7 +27,8 @@ import (
 )
 
 // Serve answers a worker until it is done with the plugin. The file at configPath holds an encoded
-// [farmpb.Commands], and open reads an input file, decompressing it if need be.
+// [farmpb.Commands], and open reads an input file, decompressing it if need be. The other files
+// below configPath's folder are the sweep's programs, of which commands get copies.
 func Serve(configPath string, open func(path string) (io.ReadCloser, error)) error {
 	data, err := os.ReadFile(configPath)
 	if err != nil {
@@ -43,7 +43,11 @@ func Serve(configPath string, open func(path string) (io.ReadCloser, error)) err
 		return err
 	}
 	defer host.RemoveAll(dir)
-	s, err := newServer(config, dir, open)
+	files := newCopies(filepath.Join(dir, "programs"))
+	if err := files.addTree(filepath.Dir(configPath), configPath); err != nil {
+		return err
+	}
+	s, err := newServer(config, dir, files, open)
 	if err != nil {
 		return err
 	}
@@ -59,7 +63,7 @@ type server struct {
 	progress   *plugins.Progress
 	supervisor *supervisor
 	signals    chan os.Signal
-	programs   int
+	files      *copies
 	solvers    map[string]*solver
 	generators map[string]generator
 	features   *program
@@ -67,8 +71,8 @@ type server struct {
 	instances  []*instance
 }
 
-func newServer(config *farmpb.Commands, dir string, open func(string) (io.ReadCloser, error)) (*server, error) {
-	s := &server{config: config, dir: dir, open: open, solvers: map[string]*solver{}, generators: map[string]generator{}}
+func newServer(config *farmpb.Commands, dir string, files *copies, open func(string) (io.ReadCloser, error)) (*server, error) {
+	s := &server{config: config, dir: dir, files: files, open: open, solvers: map[string]*solver{}, generators: map[string]generator{}}
 	s.signals = make(chan os.Signal, 1)
 	signal.Notify(s.signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGUSR1)
 	var err error
@@ -95,8 +99,7 @@ func (s *server) program(config *farmpb.Program) *program {
 	if len(config.GetArguments()) == 0 {
 		return nil
 	}
-	s.programs++
-	return newProgram(config, filepath.Join(s.dir, "program"+strconv.Itoa(s.programs)))
+	return newProgram(config, s.files)
 }
 
 // Describe lists the solvers with their floors. The rest is in the sweep, which the worker has.
