@@ -1,0 +1,2 @@
+// Package endtoend tests the examples and the bad solvers through "solverfarm run".
+package endtoend
