@@ -62,7 +62,9 @@ func (w *worker) prepare(ctx context.Context, id uint64, r *revision) {
 	var sweep *measure.Sweep
 	state, err := queue.Revision.Call(ctx, w.conn, &farmpb.RevisionRequest{Id: id})
 	asked := err == nil
-	if asked {
+	if asked && w.node == nil {
+		sweep = &measure.Sweep{Sweep: state.Revision.Sweep, Revision: state.Revision}
+	} else if asked {
 		sweep, err = w.node.Prepare(ctx, state.Revision, w.download)
 	}
 	w.mu.Lock()

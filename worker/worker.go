@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -59,7 +60,7 @@ type worker struct {
 	options  Options
 	log      zerolog.Logger
 	conn     *queue.Conn
-	node     *measure.Node
+	node     *measure.Node // Nil with Options.Measurers, which need no programs.
 	identity *farmpb.Worker
 	deadline time.Time
 	stop     context.CancelCauseFunc
@@ -112,11 +113,12 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := w.identify(cores.numbers); err != nil {
 		return err
 	}
-	if w.node, err = measure.NewNode(ctx, w.identity.Host, options.Builtin); err != nil {
-		return err
+	if w.idleSlots = slices.Clone(options.Measurers); len(w.idleSlots) == 0 {
+		if w.node, err = measure.NewNode(ctx, w.identity.Host, options.Builtin); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, w.node.Close()) }()
 	}
-	defer func() { err = errors.Join(err, w.node.Close()) }()
-	w.idleSlots = append(w.idleSlots, options.Measurers...)
 	for _, core := range cores.numbers {
 		slot, err := w.node.NewSlot(core)
 		if err != nil {

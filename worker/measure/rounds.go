@@ -147,22 +147,17 @@ func (g *group) absorb(c *cell, run *pluginpb.Run, result *pluginpb.RunResult, b
 	return true
 }
 
-// enforce holds a result to the contract and the limits, whatever plugin it came from.
+// enforce holds a result to the sweep's limits, and to a size that can be stored.
 func (g *group) enforce(c *cell, run *pluginpb.Run, result *pluginpb.RunResult) {
 	overrule := func(status pluginpb.Status, reason string) {
 		result.Status, result.Reason, result.Answer = status, reason, nil
 	}
-	limit, overrun := run.Limit()
-	switch _, known := pluginpb.Status_name[int32(result.Status)]; {
-	case !known || result.CpuNanos < 0 || result.Status == pluginpb.Status_CUTOFF && overrun != pluginpb.Status_CUTOFF:
-		overrule(pluginpb.Status_CRASH, "the plugin's result breaks the contract")
+	switch _, overrun := run.Limit(); {
+	case result.Status == pluginpb.Status_CUTOFF && overrun != pluginpb.Status_CUTOFF:
+		overrule(pluginpb.Status_CRASH, "the plugin reported a cutoff, but none was set")
 	case len(result.Answer.GetObjective()) > maxObjective:
 		overrule(pluginpb.Status_CRASH, fmt.Sprintf("its objective is longer than %d bytes", maxObjective))
 	case result.Status != pluginpb.Status_OK:
-	case result.Answer == nil:
-		overrule(pluginpb.Status_CRASH, "the plugin gave no answer")
-	case result.CpuNanos > limit && !run.Anytime:
-		overrule(overrun, "")
 	case g.sweep.MemoryLimit > 0 && result.PeakMemory > g.sweep.MemoryLimit:
 		overrule(pluginpb.Status_MEMOUT, "it held "+humanize.IBytes(uint64(result.PeakMemory)))
 	}

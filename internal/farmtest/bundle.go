@@ -1,0 +1,118 @@
+package farmtest
+
+import (
+	"crypto/sha256"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/results"
+)
+
+// Line is a row of a CSV file, by column name.
+type Line map[string]string
+
+// Number returns a cell's value, or 0.
+func (l Line) Number(column string) float64 {
+	value, _ := strconv.ParseFloat(l[column], 64)
+	return value
+}
+
+// Bundle is a bundle in memory.
+type Bundle struct {
+	results.Manifest
+	Table, RunLines, InstanceLines []Line
+}
+
+// Pull pulls a sweep into a new folder, and reads it.
+func (f *Farm) Pull(name string, args ...string) *Bundle {
+	f.tb.Helper()
+	dir, err := os.MkdirTemp(f.Dir, "pulled")
+	if err != nil {
+		f.tb.Fatal(err)
+	}
+	f.Expect(0, append([]string{"pull", name, "--out", dir}, args...)...)
+	return f.Read(filepath.Base(dir))
+}
+
+// Run runs NAME.toml, which must end with that status, and reads its bundle.
+func (f *Farm) Run(status int, name string, args ...string) *Bundle {
+	f.tb.Helper()
+	f.Expect(status, append([]string{"run", name + ".toml"}, args...)...)
+	return f.Read(name + ".bundle")
+}
+
+// Read reads a bundle in the working folder, and checks its checksums.
+func (f *Farm) Read(dir string) *Bundle {
+	f.tb.Helper()
+	read := func(name string) string {
+		data, err := os.ReadFile(f.Path(filepath.Join(dir, name)))
+		if err != nil {
+			f.tb.Fatal(err)
+		}
+		return string(data)
+	}
+	sums := read(results.ChecksumsFile)
+	checked := func(name string) string {
+		text := read(name)
+		if !strings.Contains(sums, fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(text)), name)) {
+			f.tb.Fatalf("the checksum of %s is wrong", name)
+		}
+		return text
+	}
+	b := &Bundle{
+		Table: f.lines(checked(results.MetadataFile)), RunLines: f.lines(checked(results.RunsFile)), InstanceLines: f.lines(checked(results.InstancesFile)),
+	}
+	if err := json.Unmarshal([]byte(checked(results.ManifestFile)), &b.Manifest); err != nil {
+		f.tb.Fatal(err)
+	}
+	return b
+}
+
+func (f *Farm) lines(text string) (lines []Line) {
+	f.tb.Helper()
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil {
+		f.tb.Fatal(err)
+	}
+	for _, row := range rows[1:] {
+		line := Line{}
+		for i, name := range rows[0] {
+			line[name] = row[i]
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Statuses counts a solver's runs by status.
+func (b *Bundle) Statuses(solver string) map[string]int {
+	counts := map[string]int{}
+	for _, run := range b.RunLines {
+		if run["solver"] == solver {
+			counts[run["status"]]++
+		}
+	}
+	return counts
+}
+
+// Kept counts the runs of an earlier bundle that this one has, to the last digit.
+func (b *Bundle) Kept(earlier *Bundle) (kept int) {
+	text := func(run Line) string {
+		return strings.Join([]string{run["instance"], run["solver"], run["run"], run["status"], run["cpu_seconds"], run["wall_seconds"], run["objective"]}, ",")
+	}
+	have := map[string]bool{}
+	for _, run := range b.RunLines {
+		have[text(run)] = true
+	}
+	for _, run := range earlier.RunLines {
+		if have[text(run)] {
+			kept++
+		}
+	}
+	return kept
+}
