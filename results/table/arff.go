@@ -1,0 +1,127 @@
+package table
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// eachARFFRow calls visit for every row of an ARFF file, with the attributes' names. The first of them must be leading.
+func (f folder) eachARFFRow(name string, leading []string, visit func(attributes, cells []string) error) error {
+	file, err := f.open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(Text(file))
+	lines.Buffer(nil, 1<<20)
+	var attributes []string
+	inData := false
+	for number := 1; lines.Scan(); number++ {
+		line := strings.TrimSpace(lines.Text())
+		var cells []string
+		switch {
+		case line == "" || line[0] == '%':
+		case inData:
+			if cells, err = splitARFF(line); err == nil && len(cells) != len(attributes) {
+				err = fmt.Errorf("%d values for %d attributes", len(cells), len(attributes))
+			} else if err == nil {
+				err = visit(attributes, cells)
+			}
+		case strings.EqualFold(strings.Fields(line)[0], "@attribute"):
+			var attribute string
+			attribute, _, err = cutARFF(line[len("@attribute"):], " \t")
+			attributes = append(attributes, attribute)
+		case strings.EqualFold(line, "@data"):
+			inData = true
+			if len(attributes) < len(leading) || !strings.EqualFold(strings.Join(attributes[:len(leading)], ","), strings.Join(leading, ",")) {
+				err = fmt.Errorf("the first attributes must be %s", strings.Join(leading, ", "))
+			}
+		}
+		if err != nil {
+			return inputError(f.path(name), number, err)
+		}
+	}
+	if err = lines.Err(); err == nil && !inData {
+		err = errors.New("no @DATA line")
+	}
+	if err != nil {
+		return inputError(f.path(name), 0, err)
+	}
+	return nil
+}
+
+func splitARFF(line string) (cells []string, err error) {
+	for more := true; more; {
+		var cell string
+		if cell, line, err = cutARFF(line, ","); err != nil {
+			return nil, err
+		}
+		cells = append(cells, cell)
+		if line, more = strings.CutPrefix(strings.TrimSpace(line), ","); !more && line != "" {
+			return nil, fmt.Errorf("text after a closing quote: %.40q", line)
+		}
+	}
+	return cells, nil
+}
+
+// cutARFF returns the first value, which is quoted or ends before one of the stops, and what follows it.
+func cutARFF(text, stops string) (value, rest string, err error) {
+	text = strings.TrimSpace(text)
+	if text == "" || text[0] != '\'' && text[0] != '"' {
+		end := strings.IndexAny(text, stops)
+		if end < 0 {
+			end = len(text)
+		}
+		return strings.TrimSpace(text[:end]), text[end:], nil
+	}
+	var unquoted []byte
+	for i := 1; i < len(text); i++ {
+		c := text[i]
+		if c == text[0] {
+			return string(unquoted), text[i+1:], nil
+		}
+		if c == '\\' && i+1 < len(text) {
+			i++
+			c = text[i]
+			if control := strings.IndexByte("nrt", c); control >= 0 {
+				c = "\n\r\t"[control]
+			}
+		}
+		unquoted = append(unquoted, c)
+	}
+	return "", "", errors.New("a quote is not closed")
+}
+
+var arffEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+
+func quoteARFF(text string) string {
+	if text != "" && !strings.ContainsAny(text, " ,'\"%{}?@\\\n\r\t") {
+		return text
+	}
+	return "'" + arffEscaper.Replace(text) + "'"
+}
+
+type attribute struct {
+	name, kind string
+	cell       func(row int) string
+}
+
+func writeARFF(w io.Writer, relation string, rows int, attributes []attribute) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "@RELATION %s\n\n", quoteARFF(relation))
+	for _, a := range attributes {
+		fmt.Fprintf(out, "@ATTRIBUTE %s %s\n", quoteARFF(a.name), a.kind)
+	}
+	fmt.Fprint(out, "\n@DATA\n")
+	cells := make([]string, len(attributes))
+	for row := range rows {
+		for c, a := range attributes {
+			cells[c] = a.cell(row)
+		}
+		fmt.Fprintln(out, strings.Join(cells, ","))
+	}
+	return out.Flush()
+}

@@ -1,0 +1,87 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// Better reports whether a is a strictly better result than b.
+func (t *Table) Better(a, b float64) bool {
+	if t.Maximize {
+		return a > b
+	}
+	return a < b
+}
+
+// Worst returns the worst measured value of any solver, or NaN if there is none.
+func (t *Table) Worst() float64 {
+	worst := math.NaN()
+	for _, solver := range t.Solvers {
+		for _, value := range solver.Values {
+			if math.IsNaN(worst) || t.Better(worst, value) {
+				worst = value
+			}
+		}
+	}
+	return worst
+}
+
+func (t *Table) penalised() bool { return t.Measure == Time && t.TimeLimit > 0 }
+
+// Charges returns, by solver and row, what enters a mean. A measured cell is charged its value and a cell stopped by
+// racing the time it had used. Any other is charged Penalty times the time limit or, with no limit, the worst value in
+// the table: leaving it out would reward a solver for failing on hard instances.
+func (t *Table) Charges() [][]float64 {
+	penalty := Penalty * t.TimeLimit
+	if !t.penalised() {
+		penalty = t.Worst()
+	}
+	charges := make([][]float64, len(t.Solvers))
+	for s, solver := range t.Solvers {
+		charges[s] = slices.Clone(solver.Values)
+		for i, outcome := range solver.Outcomes {
+			switch outcome {
+			case Measured:
+			case Cutoff:
+				charges[s][i] = solver.Bounds[i]
+			default:
+				charges[s][i] = penalty
+			}
+		}
+	}
+	return charges
+}
+
+// ChargeRule states the rule of Charges for this table, as a sentence for reports.
+func (t *Table) ChargeRule() string {
+	rule := fmt.Sprintf("In a mean, a cell with no result is charged the worst value in the table (%.4g).", t.Worst())
+	if t.penalised() {
+		rule = fmt.Sprintf("In a mean, a time-out or failure is charged %d times the limit of %g s (PAR10).", Penalty, t.TimeLimit)
+	}
+	if slices.ContainsFunc(t.Solvers, func(s Solver) bool { return slices.Contains(s.Outcomes, Cutoff) }) {
+		rule += " A run stopped by racing is charged the time it had used, which is only a lower bound."
+	}
+	return rule
+}
+
+// SetTimeLimit declares that a plain table holds seconds, and that values of limit or more are time-outs.
+func (t *Table) SetTimeLimit(limit float64) error {
+	if t.Measure != "" {
+		return usage.Errorf("%s records its own measure and time limit", t.Name)
+	}
+	if !(limit > 0) || math.IsInf(limit, 0) {
+		return usage.Errorf("the time limit must be a positive number of seconds, not %g", limit)
+	}
+	t.Measure, t.TimeLimit = Time, limit
+	for _, solver := range t.Solvers {
+		for i, value := range solver.Values {
+			if value >= limit {
+				solver.Values[i], solver.Outcomes[i] = math.NaN(), Timeout
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// featureStep names the one step in which a scenario's features are computed.
+const featureStep = "all"
+
+// WriteScenario writes the table as an ASlib scenario with the given folds, which count from 0.
+// It calls create for each file.
+func (t *Table) WriteScenario(folds []int, create func(name string, write func(io.Writer) error) error) error {
+	if len(t.Features) == 0 || len(t.Solvers) == 0 || math.IsNaN(t.Worst()) && t.TimeLimit == 0 {
+		return usage.Errorf("%s: a scenario needs features, solvers and results", t.Name)
+	}
+	byInstance := func(name string, attributes ...attribute) error {
+		return create(name, func(w io.Writer) error {
+			return writeARFF(w, t.relation(name), t.Len(), append(t.keyAttributes(1), attributes...))
+		})
+	}
+	var features []attribute
+	for _, feature := range t.Features {
+		features = append(features, numericAttribute(feature))
+	}
+	status := attribute{featureStep, "{ok, timeout, memout, presolved, crash, unknown, other}", func(row int) string {
+		if slices.ContainsFunc(t.Features, func(f Column) bool { return math.IsNaN(f.Values[row]) }) {
+			return "other" // the format forbids a missing value under ok
+		}
+		return "ok"
+	}}
+	err := errors.Join(
+		create(scenarioDescriptionFile, t.writeDescription),
+		create("readme.txt", t.writeReadme),
+		create(scenarioRunsFile, t.writeScenarioRuns),
+		byInstance(scenarioFeaturesFile, features...),
+		byInstance(scenarioStatusFile, status),
+		byInstance(scenarioFoldsFile, attribute{"fold", "NUMERIC", func(row int) string { return strconv.Itoa(folds[row] + 1) }}),
+	)
+	if err != nil || t.FeatureCosts == nil {
+		return err
+	}
+	return byInstance(scenarioCostsFile, numericAttribute(Column{featureStep, t.FeatureCosts}))
+}
+
+func (t *Table) relation(file string) string {
+	return strings.ToUpper(strings.TrimSuffix(file, ".arff")) + "_" + t.Title()
+}
+
+func (t *Table) keyAttributes(linesPerInstance int) []attribute {
+	return []attribute{
+		{"instance_id", "STRING", func(line int) string { return quoteARFF(t.Instances[line/linesPerInstance]) }},
+		{"repetition", "NUMERIC", func(int) string { return "1" }},
+	}
+}
+
+func numericAttribute(column Column) attribute {
+	return attribute{column.Name, "NUMERIC", func(row int) string { return cmp.Or(FormatNumber(column.Values[row]), "?") }}
+}
+
+// scenarioMeasure returns the measure's name and type.
+func (t *Table) scenarioMeasure() (name, kind string) {
+	if t.Measure == Time {
+		return "runtime", "runtime"
+	}
+	return "objective", "solution_quality"
+}
+
+func (t *Table) writeScenarioRuns(w io.Writer) error {
+	charges, n := t.Charges(), len(t.Solvers)
+	measure, _ := t.scenarioMeasure()
+	outcome := func(line int) Outcome { return t.Solvers[line%n].Outcomes[line/n] }
+	statuses := [...]string{Measured: "ok", Missing: "other", Timeout: "timeout", Cutoff: "other", Memout: "memout", Failed: "crash"}
+	return writeARFF(w, t.relation(scenarioRunsFile), n*t.Len(), append(t.keyAttributes(n),
+		attribute{"algorithm", "STRING", func(line int) string { return quoteARFF(t.Solvers[line%n].Name) }},
+		attribute{measure, "NUMERIC", func(line int) string {
+			if t.penalised() && outcome(line) != Measured && outcome(line) != Cutoff {
+				return FormatNumber(t.TimeLimit) // the penalty is for the reader to apply
+			}
+			return FormatNumber(charges[line%n][line/n])
+		}},
+		attribute{"runstatus", "{ok, timeout, memout, not_applicable, crash, other}", func(line int) string { return statuses[outcome(line)] }},
+	))
+}
+
+// seconds is written as '?' if it is unknown.
+type seconds float64
+
+func (s seconds) MarshalYAML() (any, error) {
+	if s == 0 {
+		return "?", nil
+	}
+	return float64(s), nil
+}
+
+func (t *Table) writeDescription(w io.Writer) error {
+	type step struct {
+		Provides []string `yaml:"provides"`
+	}
+	type algorithm struct {
+		Configuration string `yaml:"configuration"`
+		Deterministic bool   `yaml:"deterministic"`
+	}
+	measure, kind := t.scenarioMeasure()
+	algorithms := map[string]algorithm{}
+	for _, solver := range t.Solvers {
+		algorithms[solver.Name] = algorithm{Deterministic: true}
+	}
+	return yaml.NewEncoder(w).Encode(struct {
+		ID             string               `yaml:"scenario_id"`
+		Measures       []string             `yaml:"performance_measures"`
+		Maximize       []bool               `yaml:"maximize"`
+		Types          []string             `yaml:"performance_type"`
+		Cutoff         seconds              `yaml:"algorithm_cutoff_time"`
+		Memory         string               `yaml:"algorithm_cutoff_memory"`
+		FeaturesCutoff string               `yaml:"features_cutoff_time"`
+		FeaturesMemory string               `yaml:"features_cutoff_memory"`
+		StepCount      int                  `yaml:"number_of_feature_steps"`
+		Steps          map[string]step      `yaml:"feature_steps"`
+		DefaultSteps   []string             `yaml:"default_steps"`
+		Deterministic  []string             `yaml:"features_deterministic"`
+		Stochastic     []string             `yaml:"features_stochastic"`
+		Algorithms     map[string]algorithm `yaml:"metainfo_algorithms"`
+		Extras         scenarioExtras       `yaml:",inline"`
+	}{
+		ID: t.Title(), Measures: []string{measure}, Maximize: []bool{t.Maximize}, Types: []string{kind},
+		Cutoff: seconds(t.TimeLimit), Memory: "?", FeaturesCutoff: "?", FeaturesMemory: "?",
+		StepCount: 1, Steps: map[string]step{featureStep: {t.FeatureNames()}}, DefaultSteps: []string{featureStep},
+		Deterministic: t.FeatureNames(), Algorithms: algorithms, Extras: scenarioExtras{t.FeatureSet, t.UncheckedSolvers()},
+	})
+}
+
+func (t *Table) writeReadme(w io.Writer) error {
+	lines := []string{
+		fmt.Sprintf("%s: %d instances, exported by solverfarm.", t.Title(), t.Len()),
+		"Each value is the mean of a solver's runs, and is given as its one deterministic repetition.",
+		"A run that is not ok holds the time limit or, without one, the worst value in the table. A crash may be a wrong answer.",
+		"The status other stands for an empty cell, or for a run that racing stopped, which holds the time it had used.",
+		"A missing feature is one that is undefined for the instance.",
+	}
+	if unchecked := t.UncheckedSolvers(); unchecked != nil {
+		lines = append(lines, "Unchecked solvers: "+strings.Join(unchecked, ", ")+".")
+	}
+	_, err := fmt.Fprintln(w, strings.Join(append(lines, t.Notes...), "\n"))
+	return err
+}

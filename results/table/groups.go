@@ -1,0 +1,91 @@
+package table
+
+import (
+	"encoding/binary"
+	"math"
+	"regexp"
+	"sync"
+)
+
+var (
+	// markedRepetition matches "_rep3", "-seed=12" and the like, anywhere in a name.
+	markedRepetition = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)[^a-z0-9](?:rep|repetition|seed)[=_-]?\d+|#\d+$`)
+	})
+	// trailingNumber matches "_3" and, as in the toolkit's published tables, "_3(batch)".
+	trailingNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[_-]\d{1,2}(?:\([^()]*\))?$`) })
+)
+
+// Groups numbers the rows from 0 so that rows which must stay on one side of a split share a number: repetitions of one
+// parameter set, and rows with equal features.
+func (t *Table) Groups() []int {
+	sets := t.ParameterSets
+	if sets == nil {
+		sets = guessParameterSets(t.Instances)
+	}
+	parent := make([]int, t.Len())
+	root := func(i int) int {
+		for parent[i] != i {
+			parent[i] = parent[parent[i]]
+			i = parent[i]
+		}
+		return i
+	}
+	join := func(first map[string]int, key string, row int) {
+		if other, ok := first[key]; ok {
+			parent[root(row)] = root(other)
+		} else {
+			first[key] = row
+		}
+	}
+	bySet, byFeatures := map[string]int{}, map[string]int{}
+	for i := range parent {
+		parent[i] = i
+		join(bySet, sets[i], i)
+		join(byFeatures, t.featureKey(i), i)
+	}
+	groups, numbers := make([]int, t.Len()), map[int]int{}
+	for i := range groups {
+		if _, ok := numbers[root(i)]; !ok {
+			numbers[root(i)] = len(numbers)
+		}
+		groups[i] = numbers[root(i)]
+	}
+	return groups
+}
+
+// DistinctFeatureRows counts the different feature vectors.
+func (t *Table) DistinctFeatureRows() int {
+	seen := map[string]bool{}
+	for i := range t.Len() {
+		seen[t.featureKey(i)] = true
+	}
+	return len(seen)
+}
+
+func (t *Table) featureKey(row int) string {
+	key := make([]byte, 0, 8*len(t.Features))
+	for _, feature := range t.Features {
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(feature.Values[row]))
+	}
+	return string(key)
+}
+
+// guessParameterSets strips repetition numbers from names. A stem shared by over a fifth of the rows
+// ("instance_1", "instance_2", ...) is taken for plain numbering.
+func guessParameterSets(names []string) []string {
+	stems, sizes := make([]string, len(names)), map[string]int{}
+	for i, name := range names {
+		if stems[i] = markedRepetition().ReplaceAllString(name, ""); stems[i] == name {
+			stems[i] = trailingNumber().ReplaceAllString(name, "")
+		}
+		sizes[stems[i]]++
+	}
+	const mostRepetitions = 50
+	for i, stem := range stems {
+		if sizes[stem] > min(mostRepetitions, len(names)/5) {
+			stems[i] = names[i]
+		}
+	}
+	return stems
+}
