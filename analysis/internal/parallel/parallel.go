@@ -1,0 +1,34 @@
+// Package parallel spreads independent steps over the cores.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// For calls step for every i below n. Steps that write only their own results give the same outcome on any number of
+// cores.
+func For(n int, step func(i int)) {
+	Limited(runtime.GOMAXPROCS(0), n, func(_, i int) { step(i) })
+}
+
+// Limited is For on at most so many workers. It tells step which worker, from 0, is calling, for scratch memory.
+func Limited(workers, n int, step func(worker, i int)) {
+	var next atomic.Int64
+	var running sync.WaitGroup
+	for worker := range max(1, min(workers, n, runtime.GOMAXPROCS(0))) {
+		running.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				step(worker, i)
+			}
+		})
+	}
+	running.Wait()
+}
+
+// Chunks calls step on consecutive ranges that together cover 0 to n, for steps too short to hand out singly.
+func Chunks(n int, step func(from, to int)) {
+	const size = 256
+	For((n+size-1)/size, func(i int) { step(i*size, min(n, (i+1)*size)) })
+}

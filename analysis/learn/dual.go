@@ -1,0 +1,158 @@
+package learn
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas/blas32"
+)
+
+const (
+	// tolerance is the largest violation of optimality that is accepted. It is LIBSVM's default.
+	tolerance      = 1e-3
+	workingSetSize = 64
+	// roundsPerRow bounds the work on a badly conditioned problem, which then ends feasible but short of the optimum.
+	roundsPerRow = 10
+)
+
+// A dual is the soft-margin SVM's dual problem in signed form: minimise ½βᵀKβ − yᵀβ with Σβ = 0 and β between lower
+// and upper. It is solved by decomposition (Joachims 1999): each round optimises the most violating rows among
+// themselves, and then updates every residual with vector operations.
+//
+// A row with both bounds at zero takes no part, but its residual is kept, which gives its prediction for nothing.
+type dual struct {
+	cache        *kernelCache
+	target       []float64 // y: 1 or −1
+	lower, upper []float64
+	beta         []float64
+	residual     []float64 // y − Kβ
+	pending      []float32 // the part of Kβ that the residuals still lack
+	rises, falls topRows
+	block        block
+}
+
+func newDual(cache *kernelCache, positive []bool) *dual {
+	n := len(positive)
+	d := &dual{
+		cache: cache, target: make([]float64, n), lower: make([]float64, n), upper: make([]float64, n),
+		beta: make([]float64, n), residual: make([]float64, n), pending: make([]float32, n),
+	}
+	for i, is := range positive {
+		if d.target[i] = -1; is {
+			d.target[i] = 1
+		}
+	}
+	copy(d.residual, d.target)
+	return d
+}
+
+func addScaled(sum []float32, scale float32, values []float32) {
+	blas32.Implementation().Saxpy(len(values), scale, values, 1, sum, 1)
+}
+
+func (d *dual) move(row int, beta float64) {
+	if step := beta - d.beta[row]; step != 0 {
+		addScaled(d.pending, float32(step), d.cache.row(row))
+		d.beta[row] = beta
+	}
+}
+
+// settle keeps the single-precision sums short, so that their rounding stays far below the tolerance.
+func (d *dual) settle() {
+	residual := d.residual[:len(d.pending)]
+	for i, change := range d.pending {
+		residual[i] -= float64(change)
+	}
+	clear(d.pending)
+}
+
+// setCosts sets the penalties of the training rows, and starts from the last solution, made feasible again.
+func (d *dual) setCosts(costs []float64, train func(row int) bool) {
+	start := make([]float64, len(costs))
+	excess := 0.0
+	for i, cost := range costs {
+		if !train(i) {
+			cost = 0
+		}
+		d.lower[i], d.upper[i] = min(0, d.target[i]*cost), max(0, d.target[i]*cost)
+		start[i] = min(max(d.beta[i], d.lower[i]), d.upper[i])
+		excess += start[i]
+	}
+	for i := range start {
+		if start[i]*excess > 0 {
+			cut := math.Copysign(min(math.Abs(start[i]), math.Abs(excess)), excess)
+			start[i], excess = start[i]-cut, excess-cut
+		}
+		if d.move(i, start[i]); i%(4*workingSetSize) == 0 {
+			d.settle()
+		}
+	}
+	d.settle()
+}
+
+// solve returns the bias: row i's decision value is target − residual + bias.
+func (d *dual) solve() (bias float64) {
+	for round := 0; ; round++ {
+		highest, lowest := d.rankViolators()
+		switch {
+		case math.IsInf(highest, 0):
+			return lowest // with one class only, it makes every decision that class's
+		case math.IsInf(lowest, 0):
+			return highest
+		case highest-lowest < tolerance || round > roundsPerRow*len(d.beta):
+			return (highest + lowest) / 2
+		}
+		b := &d.block
+		b.load(d)
+		b.optimise(max(tolerance/2, (highest-lowest)/10))
+		for i, row := range b.rows {
+			d.move(row, b.beta[i])
+		}
+		d.settle()
+	}
+}
+
+// rankViolators finds the highest residuals among rows whose β can rise, and the lowest among those whose β can fall.
+func (d *dual) rankViolators() (highest, lowest float64) {
+	rises, falls := &d.rises, &d.falls
+	rises.reset()
+	falls.reset()
+	beta, lower, upper := d.beta[:len(d.residual)], d.lower[:len(d.residual)], d.upper[:len(d.residual)]
+	for i, residual := range d.residual {
+		if residual > rises.floor && beta[i] < upper[i] {
+			rises.add(i, residual)
+		}
+		if -residual > falls.floor && beta[i] > lower[i] {
+			falls.add(i, -residual)
+		}
+	}
+	return rises.best(), -falls.best()
+}
+
+// topRows keeps the rows with the largest keys, largest first.
+type topRows struct {
+	rows  [workingSetSize / 4]int
+	keys  [workingSetSize / 4]float64
+	count int
+	floor float64 // a key must exceed it to enter
+}
+
+func (t *topRows) reset() { t.count, t.floor = 0, math.Inf(-1) }
+
+func (t *topRows) add(row int, key float64) {
+	t.count = min(t.count+1, len(t.rows))
+	i := t.count - 1
+	for ; i > 0 && t.keys[i-1] < key; i-- {
+		t.rows[i], t.keys[i] = t.rows[i-1], t.keys[i-1]
+	}
+	t.rows[i], t.keys[i] = row, key
+	if t.count == len(t.rows) {
+		t.floor = t.keys[t.count-1]
+	}
+}
+
+func (t *topRows) best() float64 {
+	if t.count == 0 {
+		return math.Inf(-1)
+	}
+	return t.keys[0]
+}
