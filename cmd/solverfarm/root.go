@@ -46,5 +46,5 @@ func instanceCommands() []*cobra.Command {
 }
 
 func analysisCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{newISACommand(), newThinCommand(), newProjectCommand(), newExportCommand()}
 }

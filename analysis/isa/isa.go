@@ -1,0 +1,291 @@
+// Package isa is Instance Space Analysis (Smith-Miles and Muñoz 2023) with the instance selection of Alipour, Muñoz and
+// Smith-Miles (2023). It projects a table's instances to a plane in which solvers' performance shows as regions.
+// A result depends on the table and the options alone, never on the number of cores.
+package isa
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+const (
+	// MinInstances is the size of the smallest table that is analysed.
+	MinInstances = 10
+	// fewestAfterThinning keeps the threshold rule from trading a small table's rows for uniformity.
+	fewestAfterThinning = 30
+	// innerFolds tune the classifiers within each fold that scores them.
+	innerFolds    = 3
+	landmarkCount = 5000
+)
+
+// Each use of chance has its own stream, so that changing one stage leaves the others as they were.
+const (
+	sampleStream = iota
+	siftStream
+	selectorStream
+	foldStream
+	intervalStream
+	landmarkStream
+)
+
+func (o Options) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, stream)) }
+
+// A View is a table seen in a space.
+type View struct {
+	Space *Space
+	*Placement
+	Predicted Prediction // by the space's solvers
+	// HeldOut predicts each row by a chain that never saw it or its repetitions. Scores judge it, and not Predicted.
+	HeldOut Prediction
+	Labels  *Labels // by the table's solvers; nil without results, like Scores
+	Scores  *Scores
+}
+
+// An Analysis is the outcome of Run. Its View holds the rows that instance selection kept.
+type Analysis struct {
+	View
+	Whole   View // every usable row, thinned out or not
+	Options Options
+	Folds   int
+	// Selections holds instance selection on all features and then, if some were dropped, on the selected ones.
+	// The last one decides. It is empty without thinning.
+	Selections []*Selection
+
+	Performance [][]float64 // processed, by solver
+	Statistics  Statistics
+}
+
+// Statistics are the paper's tables, on the rows that were kept.
+type Statistics struct {
+	ProjectionError float64       `json:"projection_error"`
+	FeatureR2       []float64     `json:"feature_r2"` // how well the plane recovers each selected feature
+	SolverR2        []float64     `json:"solver_r2"`
+	FeatureTests    []FeatureTest `json:"feature_tests"` // Table 4
+	OnCounters      []Regression  `json:"on_counters"`   // Table 5
+	OnFeatures      []Regression  `json:"on_features"`   // Table 6
+	OnSize          []Regression  `json:"on_size"`       // Table 6: on features named Order and Size
+}
+
+// Run analyses a table. It tells progress the name of each stage as that begins.
+func Run(ctx context.Context, input *table.Table, o Options, progress func(stage string)) (*Analysis, error) {
+	all, err := prepare(input, o)
+	if err == nil {
+		err = errors.Join(o.checkTheta(), checkAnalysable(all, o))
+	}
+	if err != nil {
+		return nil, err
+	}
+	labels := Label(all, o.Goodness)
+	if slices.Max(labels.GoodCount) == 0 {
+		return nil, usage.Errorf("%s: no solver is ever good, where good means %s: change perf.epsilon", all.Name, o.Goodness.Describe(all.Maximize))
+	}
+	// Parts of the table inherit its groups, and do not guess them anew from fewer names.
+	groups := all.Groups()
+	all.ParameterSets = make([]string, all.Len())
+	for i, group := range groups {
+		all.ParameterSets[i] = strconv.Itoa(group)
+	}
+
+	progress("selecting, projecting and training")
+	rows, features, selections := selectRowsAndFeatures(all, o)
+	t := all.Rows(rows)
+	if t.Len() < MinInstances {
+		return nil, usage.Errorf("%s: thinning leaves %d instances, and %d are needed: use a smaller theta, or --thin=false", t.Name, t.Len(), MinInstances)
+	}
+	space, err := fit(t, features, o.Folds, o)
+	if err != nil {
+		return nil, usage.Errorf("%s: %w", t.Name, err)
+	}
+	folds := learn.GroupedFolds(groups, labels.Best, o.Folds, o.random(foldStream))
+	heldOut, err := crossValidate(ctx, all, folds, o, progress)
+	if err != nil {
+		return nil, err
+	}
+
+	progress("tracing footprints")
+	a := &Analysis{Options: o, Folds: folds.Count(), Selections: selections, Performance: performance(t, o.Normalise)}
+	if a.View, err = space.view(t, heldOut.rows(rows)); err != nil {
+		return nil, err
+	}
+	a.drawRegions()
+	a.score(o)
+	a.computeStatistics()
+	a.noteLimits()
+	if a.Whole = a.View; t.Len() < all.Len() {
+		if a.Whole, err = space.view(all, heldOut); err != nil {
+			return nil, err
+		}
+		a.Whole.score(o)
+	}
+	return a, nil
+}
+
+func (s *Space) view(t *table.Table, heldOut Prediction) (View, error) {
+	placement, err := s.Place(t)
+	if err != nil {
+		return View{}, err
+	}
+	return View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points), HeldOut: heldOut, Labels: Label(t, s.Goodness)}, nil
+}
+
+func (v *View) score(o Options) {
+	v.Scores = score(v.Space, v.Table, upTo(len(v.Table.Solvers)), v.Points, v.Labels, v.HeldOut, o)
+}
+
+func checkAnalysable(t *table.Table, o Options) error {
+	switch {
+	case t.Len() < MinInstances:
+		return usage.Errorf("%s has %d usable instances, and an instance space needs at least %d", t.Name, t.Len(), MinInstances)
+	case len(t.Features) < 2:
+		return usage.Errorf("%s has one usable feature, and an instance space needs two. %s", t.Name, strings.Join(t.Notes, " "))
+	case len(o.FixedSVM) > 0 && len(o.FixedSVM) != len(t.Solvers):
+		return usage.Errorf("pythia.params has %d rows for %d solvers", len(o.FixedSVM), len(t.Solvers))
+	}
+	return nil
+}
+
+// selectRowsAndFeatures follows the paper: thin, select features on what is left, and thin the whole table again in the
+// space of those features.
+func selectRowsAndFeatures(t *table.Table, o Options) (rows, features []int, selections []*Selection) {
+	if !o.Thin {
+		return upTo(t.Len()), selectFeatures(t, o), nil
+	}
+	thinner := newThinner(t, o)
+	thin := func(features []int) []int {
+		selections = append(selections, thinner.over(features).choose(o.Theta, fewestAfterThinning))
+		return selections[len(selections)-1].Kept()
+	}
+	varying := varyingFeatures(t)
+	if varying == nil {
+		return upTo(t.Len()), nil, nil
+	}
+	rows = thin(varying)
+	if features = selectFeatures(t.Rows(rows), o); 0 < len(features) && len(features) < len(varying) {
+		rows = thin(features)
+	}
+	return rows, features, selections
+}
+
+func varyingFeatures(t *table.Table) []int {
+	return table.Where(len(t.Features), func(f int) bool { return !isConstant(t.Features[f]) })
+}
+
+// selectFeatures returns the features that vary among the table's rows and pass SIFTED.
+func selectFeatures(t *table.Table, o Options) []int {
+	varying := varyingFeatures(t)
+	if !o.Sift || len(varying) <= 3 {
+		return varying
+	}
+	features := table.Pick(t.Features, varying)
+	x := scale(fitScalers(features, o.Clip, o.Normalise), features)
+	return table.Pick(varying, sift(x, performance(t, o.Normalise), Label(t, o.Goodness).Good, t.Groups(), o))
+}
+
+// fit normalises, projects and trains the classifiers, all on the given table alone.
+func fit(t *table.Table, selected []int, folds int, o Options) (*Space, error) {
+	features := slices.DeleteFunc(table.Pick(t.Features, selected), isConstant)
+	if len(features) < 2 {
+		return nil, errFlat
+	}
+	space := &Space{
+		Format: SpaceFormat, Name: t.Title(), Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet,
+		Goodness: o.Goodness, Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(),
+		Features: fitScalers(features, o.Clip, o.Normalise),
+	}
+	x := scale(space.Features, features)
+	var err error
+	if space.Projection, err = pilot(x, performance(t, o.Normalise), o.Analytic); err != nil {
+		return nil, err
+	}
+	space.Selector = fitSelector(space.Projection.Apply(x), t, Label(t, o.Goodness), t.Groups(), folds, o)
+	return space, nil
+}
+
+// crossValidate predicts each fold with a whole chain, from thinning to tuning, that is fitted to the other folds.
+func crossValidate(ctx context.Context, t *table.Table, folds learn.Folds, o Options, progress func(string)) (Prediction, error) {
+	heldOut := Prediction{Pick: make([]int, t.Len()), Final: make([]int, t.Len())}
+	for range t.Solvers {
+		heldOut.Good = append(heldOut.Good, make([]bool, t.Len()))
+	}
+	for fold := range folds.Count() {
+		if err := ctx.Err(); err != nil {
+			return Prediction{}, err
+		}
+		progress(fmt.Sprintf("scoring out of sample, fold %d of %d", fold+1, folds.Count()))
+		trainRows, testRows := folds.Split(fold)
+		train := t.Rows(trainRows)
+		rows, features, _ := selectRowsAndFeatures(train, o)
+		space, err := fit(train.Rows(rows), features, innerFolds, o)
+		if err != nil {
+			return Prediction{}, usage.Errorf("%s: too few distinct instances to score out of sample: without one fold, %w", t.Name, err)
+		}
+		test, err := space.Place(t.Rows(testRows))
+		if err != nil {
+			return Prediction{}, err
+		}
+		predicted := space.Selector.Predict(test.Points)
+		for i, row := range testRows {
+			heldOut.Pick[row], heldOut.Final[row] = predicted.Pick[i], predicted.Final[i]
+			for s, good := range predicted.Good {
+				heldOut.Good[s][row] = good[i]
+			}
+		}
+	}
+	return heldOut, nil
+}
+
+func (a *Analysis) drawRegions() {
+	o, space := a.Options, a.Space
+	space.Boundary, space.PrunedBoundary = cloister(a.Processed, space.Projection, o.Significance, o.StrongCorrelation)
+	good, best := a.Labels.Good, a.Labels.Best
+	if o.PredictedFootprints {
+		good, best = a.Predicted.Good, a.Predicted.Pick
+	}
+	space.Footprints = trace(a.Points, good, best, a.Labels.Easy, o.MinPurity)
+	space.Landmarks = table.Pick(a.Points, learn.Sample(len(a.Points), landmarkCount, o.random(landmarkStream)))
+}
+
+func (a *Analysis) computeStatistics() {
+	t, s := a.Table, &a.Statistics
+	var rSquared []float64
+	s.ProjectionError, rSquared = reconstruction(a.Points, slices.Concat(a.Processed, a.Performance))
+	s.FeatureR2, s.SolverR2 = rSquared[:len(a.Features)], rSquared[len(a.Features):]
+	s.FeatureTests = testFeatures(t, a.Features, a.Labels)
+	s.OnCounters = regressions(t, func(solver table.Solver) []table.Column { return solver.Counters })
+	s.OnFeatures = regressions(t, func(table.Solver) []table.Column { return a.Features })
+	var size []table.Column
+	if order, arcs := indexOf(t.FeatureNames(), "Order"), indexOf(t.FeatureNames(), "Size"); order >= 0 && arcs >= 0 {
+		size = table.Pick(t.Features, []int{order, arcs})
+	}
+	s.OnSize = regressions(t, func(table.Solver) []table.Column { return size })
+}
+
+func (a *Analysis) noteLimits() {
+	t := a.Table
+	if a.Selections != nil {
+		noteUniformity(t, a.Selections[len(a.Selections)-1], a.Options)
+	}
+	for _, solver := range a.Scores.Solvers {
+		switch solver.GoodCount {
+		case 0:
+			notef(t, "%s is never good, so there is nothing to predict for it.", solver.Name)
+		case t.Len():
+			notef(t, "%s is always good, so there is nothing to predict for it.", solver.Name)
+		}
+	}
+	if t.Len() < 100 {
+		notef(t, "With only %d instances, the space, the scores and their intervals are all rough.", t.Len())
+	}
+	if t.Len() > tuningRows {
+		notef(t, "The classifiers are tuned on %d random instances and trained on up to %d. Scores count every instance.", tuningRows, trainingRows)
+	}
+}

@@ -1,0 +1,92 @@
+package isa
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// Project places new instances and predicts for them. If the table has results, the predictions are scored.
+func (s *Space) Project(input *table.Table) (*View, error) {
+	if err := s.checkCompatible(input); err != nil {
+		return nil, err
+	}
+	t := input.Rows(upTo(input.Len()))
+	t.Maximize = s.Maximize
+	if math.IsNaN(t.Worst()) {
+		t.Solvers = nil
+	}
+	modelOf := s.alignSolvers(t)
+	placement, err := s.Place(t)
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range t.Instances {
+		if !slices.ContainsFunc(placement.Features, func(f table.Column) bool { return !math.IsNaN(f.Values[i]) }) {
+			return nil, usage.Errorf("%s: the instance %q has none of the features that the space uses", t.Name, name)
+		}
+	}
+	if n := count(placement.Outside); n > 0 {
+		notef(t, "Instances outside the range that the space was made from: %d. They are placed at its edge, and predictions for them are guesses.", n)
+	}
+	if n := count(incompleteRows(placement.Features)); n > 0 {
+		notef(t, "Instances that lack a feature value: %d. They are placed by that feature's median.", n)
+	}
+	v := &View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points)}
+	if len(t.Solvers) == 0 {
+		return v, nil
+	}
+	v.Labels = Label(t, s.Goodness)
+	rows := table.Where(t.Len(), func(i int) bool { return hasResult(t, i) })
+	if len(rows) < t.Len() {
+		notef(t, "Instances that are placed but not scored, for having no results: %d.", t.Len()-len(rows))
+	}
+	measured := t.Rows(rows)
+	v.HeldOut = v.Predicted
+	v.Scores = score(s, measured, modelOf, table.Pick(placement.Points, rows), Label(measured, s.Goodness), v.HeldOut.rows(rows), DefaultOptions())
+	return v, nil
+}
+
+// checkCompatible refuses what is known to differ. A plain table records nothing, and is taken on trust.
+func (s *Space) checkCompatible(t *table.Table) error {
+	switch {
+	case s.FeatureSet != "" && t.FeatureSet != "" && s.FeatureSet != t.FeatureSet:
+		return usage.Errorf("%s has the feature set %q, but the space was made from %q", t.Name, t.FeatureSet, s.FeatureSet)
+	case t.Measure == "" || len(t.Solvers) == 0:
+	case s.Measure != "" && s.Measure != t.Measure:
+		return usage.Errorf("%s measures %s, but the space was made from %s", t.Name, t.Measure, s.Measure)
+	case s.Maximize != t.Maximize:
+		return usage.Errorf("%s has maximize = %t, but the space was made with the opposite", t.Name, t.Maximize)
+	}
+	return nil
+}
+
+// alignSolvers puts the table's solvers in the space's order, with new ones last and empty ones left out.
+// It returns each one's index in the space, or None.
+func (s *Space) alignSolvers(t *table.Table) (modelOf []int) {
+	rest := slices.DeleteFunc(t.Solvers, func(solver table.Solver) bool {
+		return !slices.ContainsFunc(solver.Outcomes, func(o table.Outcome) bool { return o != table.Missing })
+	})
+	var aligned []table.Solver
+	var absent []string
+	for m, name := range s.Solvers {
+		t.Solvers = rest
+		if i := indexOf(t.SolverNames(), name); i >= 0 {
+			rest[i].Name = name
+			aligned, modelOf, rest = append(aligned, rest[i]), append(modelOf, m), slices.Delete(rest, i, i+1)
+		} else {
+			absent = append(absent, name)
+		}
+	}
+	for _, solver := range rest {
+		aligned, modelOf = append(aligned, solver), append(modelOf, None)
+		notef(t, "%s is new to the space: it counts for who is good, but nothing is predicted for it.", solver.Name)
+	}
+	if t.Solvers = aligned; aligned != nil && absent != nil {
+		notef(t, "There are no results for %s, so good is judged among the other solvers, and the selector is not scored.", strings.Join(absent, ", "))
+	}
+	return modelOf
+}

@@ -1,0 +1,259 @@
+package publish
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func subtitle(v view, before int) string {
+	instances := plural(v.Table.Len(), "instance")
+	if before > v.Table.Len() {
+		instances += fmt.Sprintf(" (thinned from %d)", before)
+	}
+	return fmt.Sprintf("%s, %s, %d of %d features. Good means %s.", instances, plural(len(v.solvers), "solver"),
+		len(v.Features), len(v.Table.Features), v.Space.Goodness.Describe(v.Space.Maximize))
+}
+
+// list joins at most so many items, and counts the rest.
+func list(items []string, most int) string {
+	if len(items) > most {
+		items = append(slices.Clone(items[:most]), fmt.Sprintf("%d more", len(items)-most))
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+func interval(e learn.Estimate) string {
+	return report.Percent(e.Low) + " to " + report.Percent(e.High)
+}
+
+func inPoints(e learn.Estimate) string {
+	return strings.ReplaceAll(fmt.Sprintf("%.1f points (95%% interval %.1f to %.1f)", 100*e.Value, 100*e.Low, 100*e.High), "-", "−")
+}
+
+// ranked returns the measured solvers, most often good first.
+func (v view) ranked() []solver {
+	solvers := v.measured()
+	slices.SortStableFunc(solvers, func(a, b solver) int { return cmp.Compare(v.score(b).GoodCount, v.score(a).GoodCount) })
+	return solvers
+}
+
+// goodShare is the share of the rows on which a solver is good.
+func (v view) goodShare(s solver, rows []int) float64 {
+	return float64(len(table.Where(len(rows), func(i int) bool { return v.Labels.Good[s.column][rows[i]] }))) / float64(len(rows))
+}
+
+func (v view) leaderSentence() string {
+	leader := v.named(v.Scores.Leader)
+	share := report.Percent(v.score(leader).Good.Value)
+	switch {
+	case v.Scores.RunnerUp == "":
+		return fmt.Sprintf("%s, the only solver, is good on %s of the instances.", leader.label, share)
+	case v.Scores.Lead.Low <= 0:
+		second := v.named(v.Scores.RunnerUp)
+		return fmt.Sprintf("No solver clearly leads: %s is good on %s of the instances and %s on %s.",
+			leader.label, share, second.label, report.Percent(v.score(second).Good.Value))
+	}
+	return fmt.Sprintf("%s is good most often, on %s of the instances.", leader.label, share)
+}
+
+func whoWins(v view, a *isa.Analysis) report.Finding {
+	const mostSolvers = 5
+	answer := []string{v.leaderSentence()}
+	led := v.sourcesLed()
+	for _, s := range v.ranked()[:min(len(v.solvers), mostSolvers)] {
+		var clauses []string
+		if sources := led[s.name]; sources != nil && len(v.solvers) > 1 && len(v.sources) > 1 {
+			clauses = append(clauses, "leads on "+list(sources, 4))
+		}
+		if test, ok := clearestTest(a.Statistics.FeatureTests, s.name); ok {
+			clauses = append(clauses, fmt.Sprintf("tends to be good where %s is %s (median %s, against %s elsewhere)", test.Feature,
+				map[bool]string{true: "high", false: "low"}[test.Larger > 0.5], report.Number(test.GoodQuartiles[1]), report.Number(test.BadQuartiles[1])))
+		}
+		if clauses != nil {
+			answer = append(answer, fmt.Sprintf("%s, good on %s, %s.", s.label, report.Percent(v.score(s).Good.Value), strings.Join(clauses, "; it ")))
+		}
+	}
+	return report.Finding{Question: "Who wins where", Answer: answer}
+}
+
+// sourcesLed lists by solver the sources on which it alone is good most often.
+func (v view) sourcesLed() map[string][]string {
+	const fewestRows = 5
+	led := map[string][]string{}
+	for _, source := range v.sources {
+		rows, solvers := v.sourceRows(source), v.measured()
+		if len(rows) < fewestRows || len(solvers) < 2 {
+			continue
+		}
+		slices.SortStableFunc(solvers, func(a, b solver) int { return cmp.Compare(v.goodShare(b, rows), v.goodShare(a, rows)) })
+		if v.goodShare(solvers[0], rows) > v.goodShare(solvers[1], rows) {
+			led[solvers[0].name] = append(led[solvers[0].name], sourceLabel(source))
+		}
+	}
+	return led
+}
+
+// clearestTest returns the feature that best separates a solver's good rows, if one does so significantly and sizeably.
+func clearestTest(tests []isa.FeatureTest, solver string) (clearest isa.FeatureTest, ok bool) {
+	most := 0.1
+	for _, test := range tests {
+		if effect := math.Abs(test.Larger - 0.5); test.Solver == solver && test.RankP < 0.05 && effect > most {
+			clearest, most, ok = test, effect, true
+		}
+	}
+	return clearest, ok
+}
+
+// meanWithStops writes a mean, and how much of it rests on cells with no measured value.
+func (v view) meanWithStops(a isa.Average) string {
+	if a.Stopped == 0 {
+		return v.amount(a.Mean)
+	}
+	return fmt.Sprintf("%s, %s of it charged for runs with no result", v.amount(a.Mean), report.Percent(a.StoppedWeight))
+}
+
+func (v view) meanSentence() string {
+	best := v.named(v.Scores.SingleBest)
+	mean := v.meanWithStops(v.score(best).All)
+	switch {
+	case v.Scores.SingleBestProven:
+		return fmt.Sprintf("%s has the best mean (%s).", best.label, mean)
+	case v.hasStopped():
+		return fmt.Sprintf("No ranking by mean is claimed, since it would rest on runs with no result. As charged, %s comes first (%s).", best.label, mean)
+	}
+	return fmt.Sprintf("%s shares the best mean (%s).", best.label, mean)
+}
+
+func howSure(v view, a *isa.Analysis) report.Finding {
+	scores, n := v.Scores, float64(v.Table.Len())
+	leader := v.named(scores.Leader)
+	answer := []string{fmt.Sprintf("The 95%% interval for that share is %s.", interval(v.score(leader).Good))}
+	if scores.RunnerUp != "" {
+		verdict := "The lead is clear, for instances like these."
+		if scores.Lead.Low <= 0 {
+			verdict = "The lead may be chance."
+		}
+		answer = []string{verdict, fmt.Sprintf("%s is ahead of %s by %s. Repetitions of one parameter set are resampled together.",
+			leader.label, v.named(scores.RunnerUp).label, inPoints(scores.Lead)), v.meanSentence()}
+	}
+	if whole := a.Whole; whole.Table.Len() > v.Table.Len() {
+		first := v.named(whole.Scores.Leader)
+		share := report.Percent(whole.Scores.Solvers[first.column].Good.Value)
+		if first == leader {
+			answer = append(answer, fmt.Sprintf("Before thinning, %s is good on %s of all %d instances, and also comes first.", first.label, share, whole.Table.Len()))
+		} else {
+			answer[0] = "The order depends on thinning."
+			answer = append(answer, fmt.Sprintf("On all %d instances, %s is good most often (%s).", whole.Table.Len(), first.label, share))
+		}
+	}
+	if scores.Ties > 0 {
+		answer = append(answer, fmt.Sprintf("On %s of the instances, several solvers tie for best.", report.Percent(float64(scores.Ties)/n)))
+	}
+	if scores.Solvable < 1 {
+		answer = append(answer, fmt.Sprintf("On %s, no solver is good.", report.Percent(1-scores.Solvable)))
+	}
+	return report.Finding{Question: "How sure that is", Answer: answer}
+}
+
+// selectorSentences judge the selector against the two simple choices: the solver most often good, and the best on average.
+func (v view) selectorSentences() []string {
+	s, leader := v.Scores.Selector, v.named(v.Scores.Leader)
+	comparison := "no clear gain"
+	if s.Gain.Low > 0 {
+		comparison = "a gain"
+	} else if s.Gain.High < 0 {
+		comparison = "a loss"
+	}
+	sentences := []string{fmt.Sprintf("Choosing by place in the space picks a good solver for %s of the instances, against %s for always %s: %s, at %s.",
+		report.Percent(s.Good.Value), report.Percent(v.score(leader).Good.Value), leader.label, comparison, inPoints(s.Gain))}
+	single := v.named(v.Scores.SingleBest)
+	switch gap := s.GapClosed; {
+	case gap == nil && v.hasStopped():
+		sentences = append(sentences, "No share of the gap to a perfect choice is claimed: there is no gap, or it would rest on runs that racing stopped.")
+	case gap != nil && gap.Value <= 0:
+		sentences = append(sentences, fmt.Sprintf("Its mean (%s) does not beat that of the single best solver, %s (%s).",
+			v.meanWithStops(s.All), single.label, v.meanWithStops(v.score(single).All)))
+	case gap != nil:
+		sentences = append(sentences, fmt.Sprintf("Its mean (%s) closes %s of the gap from %s (%s) to a perfect choice (%s), not counting the features' cost; the 95%% interval is %s.",
+			v.meanWithStops(s.All), report.Percent(gap.Value), single.label, v.meanWithStops(v.score(single).All), v.meanWithStops(v.Scores.Oracle), interval(*gap)))
+	}
+	return sentences
+}
+
+// whetherExplained is judged on all instances. Thinning keeps just those on which similar instances disagree, so
+// on what it leaves, any features look poor.
+func whetherExplained(v view, a *isa.Analysis) report.Finding {
+	finding := report.Finding{Question: "Whether the features explain it"}
+	var accuracies []float64
+	for _, score := range v.Scores.Solvers {
+		// A classifier that has seen only a few examples of one class has a score that is mostly chance.
+		if score.BalancedAccuracy != nil && min(score.GoodCount, v.Table.Len()-score.GoodCount) >= 10 {
+			accuracies = append(accuracies, *score.BalancedAccuracy)
+		}
+	}
+	if accuracies == nil {
+		finding.Answer = []string{"That cannot be told: no solver has ten instances on which it is good and ten on which it is not."}
+		return finding
+	}
+	slices.Sort(accuracies)
+	verdict := "Hardly: place in the space says little about who is good."
+	if median := accuracies[(len(accuracies)-1)/2]; median >= 0.85 {
+		verdict = "Largely: place in the space tells who is good."
+	} else if median >= 0.65 {
+		verdict = "Partly: place in the space says something about who is good."
+	}
+	spread := report.Percent(accuracies[0])
+	if len(accuracies) > 1 {
+		spread += " to " + report.Percent(accuracies[len(accuracies)-1])
+	}
+	finding.Answer = []string{verdict, fmt.Sprintf("On all %d instances, each held out in turn, a solver's classifier has a balanced accuracy of %s, where guessing has 50%%.",
+		v.Table.Len(), spread)}
+	if len(v.solvers) > 1 {
+		finding.Answer = append(finding.Answer, v.selectorSentences()...)
+	}
+	if t := (thinning{a.Selections}); t.applied() && t.final().ViSA > 0 {
+		finding.Answer = append(finding.Answer, fmt.Sprintf("%s of the instances that thinning kept are close to another, yet have other good solvers (ViSA): noise, or a missing feature.",
+			report.Percent(t.final().ViSARatio)))
+	}
+	return finding
+}
+
+func projectionFindings(v view) []report.Finding {
+	outside := len(table.Where(v.Table.Len(), func(i int) bool { return v.Outside[i] }))
+	var picks []string
+	for _, s := range v.modelled() {
+		if n := len(table.Where(v.Table.Len(), func(i int) bool { return v.Predicted.Final[i] == s.model })); n > 0 {
+			picks = append(picks, fmt.Sprintf("%s for %d", s.label, n))
+		}
+	}
+	findings := []report.Finding{{Question: "Where they lie", Answer: []string{
+		fmt.Sprintf("Within the range that the space was made from: %d of %s.", v.Table.Len()-outside, plural(v.Table.Len(), "instance")),
+		"The selector picks " + list(picks, 12) + ".",
+	}}}
+	if v.Scores == nil {
+		return findings
+	}
+	findings = append(findings, report.Finding{Question: "Who wins", Answer: []string{v.leaderSentence(), v.meanSentence()}})
+	if v.Scores.Selector != nil && len(v.solvers) > 1 {
+		findings = append(findings, report.Finding{Question: "Whether the space predicted it", Answer: v.selectorSentences()})
+	}
+	return findings
+}

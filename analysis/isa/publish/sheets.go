@@ -1,0 +1,202 @@
+package publish
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// A sheet is a CSV file in the toolkit's layout, whose first column names the rows.
+type sheet struct {
+	name    string
+	rows    []string
+	columns []table.CSVColumn
+}
+
+func (s sheet) write(w io.Writer) error {
+	return table.WriteColumns(w, len(s.rows), append([]table.CSVColumn{table.TextColumn("Row", s.rows)}, s.columns...))
+}
+
+func (v view) byInstance(name string, columns ...table.CSVColumn) sheet {
+	return sheet{name, v.Table.Instances, columns}
+}
+
+// eachColumn makes a column of each name and its values.
+func eachColumn[T any](names []string, values [][]T, column func(string, []T) table.CSVColumn) []table.CSVColumn {
+	columns := make([]table.CSVColumn, len(names))
+	for c, name := range names {
+		columns[c] = column(name, values[c])
+	}
+	return columns
+}
+
+// pointColumns spell out NaN, which separates rings.
+func pointColumns(points []plane.Point) []table.CSVColumn {
+	axis := func(axis int) func(int) string {
+		return func(i int) string { return strconv.FormatFloat(points[i][axis], 'g', -1, 64) }
+	}
+	return []table.CSVColumn{{Header: "z_1", Cell: axis(0)}, {Header: "z_2", Cell: axis(1)}}
+}
+
+func (v view) sheets() []sheet {
+	var rawFeatures, processed, rawResults []table.CSVColumn
+	for f, feature := range v.Features {
+		rawFeatures = append(rawFeatures, table.NumberColumn(feature.Name, feature.Values))
+		processed = append(processed, table.NumberColumn(feature.Name, v.Processed[f]))
+	}
+	sheets := []sheet{
+		v.byInstance("coordinates", pointColumns(v.Points)...),
+		v.byInstance("feature_raw", rawFeatures...),
+		v.byInstance("feature_process", processed...),
+		v.byInstance("algorithm_svm", eachColumn(v.Space.Solvers, v.Predicted.Good, table.FlagColumn)...),
+		v.byInstance("portfolio_svm", table.NumberColumn("Best_Algorithm", wholeNumbers(v.Predicted.Pick, 1))),
+	}
+	if v.Labels == nil {
+		return sheets
+	}
+	for _, solver := range v.Table.Solvers {
+		rawResults = append(rawResults, table.NumberColumn(solver.Name, solver.Values))
+	}
+	return append(sheets,
+		v.byInstance("algorithm_raw", rawResults...),
+		v.byInstance("algorithm_bin", eachColumn(v.Table.SolverNames(), v.Labels.Good, table.FlagColumn)...),
+		v.byInstance("good_algos", table.NumberColumn("NumGoodAlgos", wholeNumbers(v.Labels.GoodCount, 0))),
+		v.byInstance("beta_easy", table.FlagColumn("IsBetaEasy", v.Labels.Easy)),
+		v.byInstance("portfolio", table.NumberColumn("Best_Algorithm", wholeNumbers(v.Labels.Best, 1))),
+		v.svmSheet(), v.footprintSheet(),
+	)
+}
+
+func analysisSheets(v view, a *isa.Analysis) []sheet {
+	space := a.Space
+	matrix := sheet{name: "projection_matrix", rows: []string{"Z_{1}", "Z_{2}"}}
+	for f, feature := range space.Features {
+		matrix.columns = append(matrix.columns, table.NumberColumn(feature.Name, []float64{round(space.Projection[f][0], 4), round(space.Projection[f][1], 4)}))
+	}
+	sheets := []sheet{
+		matrix,
+		v.byInstance("algorithm_process", eachColumn(space.Solvers, a.Performance, table.NumberColumn)...),
+		v.byInstance("algorithm_svm_held_out", eachColumn(space.Solvers, a.HeldOut.Good, table.FlagColumn)...),
+		v.byInstance("portfolio_svm_held_out", table.NumberColumn("Best_Algorithm", wholeNumbers(a.HeldOut.Pick, 1))),
+		regionSheet("bounds", plane.Region{append(slices.Clone(space.Boundary), space.Boundary[0])}),
+		regionSheet("bounds_prunned", plane.Region{append(slices.Clone(space.PrunedBoundary), space.PrunedBoundary[0])}), // the toolkit's spelling
+	}
+	for _, s := range v.modelled() {
+		sheets = append(sheets,
+			regionSheet("footprint_"+s.stem+"_good", space.Footprints.Good[s.model]),
+			regionSheet("footprint_"+s.stem+"_best", space.Footprints.Best[s.model]),
+		)
+	}
+	return slices.DeleteFunc(sheets, func(s sheet) bool { return len(s.rows) == 0 })
+}
+
+func regionSheet(name string, region plane.Region) sheet {
+	var points []plane.Point
+	for i, ring := range region {
+		if i > 0 {
+			points = append(points, plane.Point{math.NaN(), math.NaN()})
+		}
+		points = append(points, ring...)
+	}
+	s := sheet{name: name, columns: pointColumns(points)}
+	for i := range points {
+		s.rows = append(s.rows, fmt.Sprint("bnd_pnt_", i+1))
+	}
+	return s
+}
+
+func (v view) placementSheet() sheet {
+	return v.byInstance("placement",
+		table.TextColumn("Solver", table.Pick(v.Space.Solvers, v.Predicted.Final)), table.FlagColumn("OutsideRange", v.Outside))
+}
+
+func round(x float64, decimals int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'f', decimals, 64), 64)
+	return rounded + 0 // no negative zero
+}
+
+// roundMeasure keeps the toolkit's three decimals, or four digits where those would lose a short time.
+func roundMeasure(x float64) float64 {
+	if x == 0 || math.IsNaN(x) {
+		return x
+	}
+	return round(x, max(3, 3-int(math.Floor(math.Log10(math.Abs(x))))))
+}
+
+func orNaN(x *float64) float64 {
+	if x == nil {
+		return math.NaN()
+	}
+	return *x
+}
+
+// byRow makes a sheet from rows of numbers. A short row ends in empty cells.
+func byRow(name string, header, rows []string, numbers [][]float64) sheet {
+	s := sheet{name: name, rows: rows}
+	for c, title := range header {
+		values := table.Blank(len(rows))
+		for r, row := range numbers {
+			if c < len(row) {
+				values[r] = row[c]
+			}
+		}
+		s.columns = append(s.columns, table.NumberColumn(title, values))
+	}
+	return s
+}
+
+func (v view) svmSheet() sheet {
+	header := []string{
+		"Avg_Perf_all_instances", "Std_Perf_all_instances", "Probability_of_good", "Avg_Perf_selected_instances", "Std_Perf_selected_instances",
+		"CV_model_accuracy", "CV_model_precision", "CV_model_recall", "BoxConstraint", "KernelScale",
+	}
+	// Without stopped runs, the columns are exactly the toolkit's.
+	if v.hasStopped() {
+		header = append(header, "Stopped_share_of_cells", "Stopped_share_of_mean")
+	}
+	var rows []string
+	var numbers [][]float64
+	add := func(name string, all isa.Average, good float64, selected isa.Average, rates [3]*float64, c, scale float64) {
+		if selected.Instances == 0 {
+			selected.Mean, selected.Deviation = math.NaN(), math.NaN()
+		}
+		rows, numbers = append(rows, name), append(numbers, []float64{
+			roundMeasure(all.Mean), roundMeasure(all.Deviation), round(good, 3), roundMeasure(selected.Mean), roundMeasure(selected.Deviation),
+			round(100*orNaN(rates[0]), 1), round(100*orNaN(rates[1]), 1), round(100*orNaN(rates[2]), 1), roundMeasure(c), roundMeasure(scale),
+			roundMeasure(all.Stopped), roundMeasure(all.StoppedWeight),
+		})
+	}
+	none := math.NaN()
+	for _, s := range v.measured() {
+		c, scale, score := none, none, v.score(s)
+		if s.model != isa.None {
+			svm := v.Space.Selector.Classifiers[s.model].SVM
+			c, scale = svm.C, 1/math.Sqrt(svm.Kernel.Gamma)
+		}
+		add(s.name, score.All, score.Good.Value, score.Selected, [3]*float64{score.Accuracy, score.Precision, score.Recall}, c, scale)
+	}
+	add("Oracle", v.Scores.Oracle, v.Scores.Solvable, isa.Average{}, [3]*float64{}, none, none)
+	if s := v.Scores.Selector; s != nil {
+		add("Selector", s.All, s.Good.Value, s.Selected, [3]*float64{nil, s.Precision, s.Recall}, none, none)
+	}
+	return byRow("svm_table", header, rows, numbers)
+}
+
+func (v view) footprintSheet() sheet {
+	var numbers [][]float64
+	for _, score := range v.Scores.Solvers {
+		var row []float64
+		for _, c := range []isa.Coverage{score.GoodFootprint, score.BestFootprint} {
+			row = append(row, round(c.RelativeArea, 3), round(c.RelativeDensity, 3), round(c.Purity, 3))
+		}
+		numbers = append(numbers, row)
+	}
+	header := []string{"Area_Good_Normalized", "Density_Good_Normalized", "Purity_Good", "Area_Best_Normalized", "Density_Best_Normalized", "Purity_Best"}
+	return byRow("footprint_performance", header, v.Table.SolverNames(), numbers)
+}

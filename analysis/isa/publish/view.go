@@ -1,0 +1,109 @@
+package publish
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// A view adds to an isa.View the names and styles that all outputs share.
+type view struct {
+	isa.View
+	frame   []plane.Point
+	solvers []solver // the space's, and then any others that the table has
+	sources []string // the largest, in the order of their names
+}
+
+type solver struct {
+	name, label, stem string // as in the table; for people; for file names
+	style             report.Style
+	model, column     int // in the space and in the table, or isa.None
+}
+
+// newView takes the sources from all, so that a source looks the same before and after thinning.
+func newView(of isa.View, all *table.Table) view {
+	v := view{View: of}
+	names, columns := slices.Clone(v.Space.Solvers), v.Table.SolverNames()
+	for _, name := range columns {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	unchecked := v.unchecked()
+	// A solver named portfolio must not take the file name footprint_portfolio.
+	for i, stem := range report.FileStems(append([]string{"portfolio"}, names...))[1:] {
+		s := solver{names[i], names[i], stem, report.StyleOf(i), slices.Index(v.Space.Solvers, names[i]), slices.Index(columns, names[i])}
+		if slices.Contains(unchecked, s.name) {
+			s.label += " (unchecked)"
+		}
+		v.solvers = append(v.solvers, s)
+	}
+	sizes := map[string]int{}
+	for _, source := range all.Sources {
+		sizes[source]++
+	}
+	v.sources = slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b)) })
+	v.sources = v.sources[:min(len(v.sources), report.DistinctStyles)]
+	slices.Sort(v.sources)
+	return v
+}
+
+func (v view) unchecked() []string {
+	names := append(append([]string{}, v.Space.Unchecked...), v.Table.UncheckedSolvers()...)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (v view) modelled() []solver { return v.solvers[:len(v.Space.Solvers)] }
+
+// measured returns the solvers of the table, in its order.
+func (v view) measured() []solver {
+	return slices.DeleteFunc(slices.Clone(v.solvers), func(s solver) bool { return s.column == isa.None })
+}
+
+func (v view) named(name string) solver {
+	return v.solvers[slices.IndexFunc(v.solvers, func(s solver) bool { return s.name == name })]
+}
+
+func (v view) score(s solver) isa.SolverScore { return v.Scores.Solvers[s.column] }
+
+func (v view) sourceRows(source string) []int {
+	return table.Where(len(v.Table.Sources), func(i int) bool { return v.Table.Sources[i] == source })
+}
+
+func sourceLabel(source string) string { return cmp.Or(source, "no source") }
+
+// unit names what the solvers' columns hold.
+func (v view) unit() string {
+	return cmp.Or(map[table.Measure]string{table.Time: "seconds", table.Objective: "objective"}[v.Table.Measure], "performance")
+}
+
+// amount writes a value of the measure within a sentence.
+func (v view) amount(value float64) string {
+	if v.Table.Measure == table.Time {
+		return report.Number(value) + " s"
+	}
+	return report.Number(value)
+}
+
+func (v view) hasStopped() bool {
+	return v.Scores != nil && slices.ContainsFunc(v.Scores.Solvers, func(s isa.SolverScore) bool { return s.All.Stopped > 0 })
+}
+
+func (v view) notes() []string {
+	notes := append([]string{}, v.Table.Notes...)
+	said := slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Unchecked:") })
+	if unchecked := v.unchecked(); len(unchecked) > 0 && !said {
+		notes = append(notes, "Unchecked: nothing verifies the answers of "+strings.Join(unchecked, ", ")+".")
+	}
+	if v.hasStopped() {
+		notes = append(notes, "A stopped run or an empty cell is never good or best. "+v.Table.ChargeRule())
+	}
+	return notes
+}

@@ -1,0 +1,217 @@
+package report
+
+import (
+	"fmt"
+	"image"
+	"image/png"
+	"io"
+	"math"
+	"strings"
+	"unicode"
+
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// A Format is a figure's file format, and its extension.
+type Format string
+
+// The formats.
+const (
+	PNG Format = "png"
+	PDF Format = "pdf"
+	SVG Format = "svg"
+)
+
+// ParseFormats reads names of formats, or "none".
+func ParseFormats(names []string) ([]Format, error) {
+	var formats []Format
+	seen := map[Format]bool{"none": true}
+	for _, name := range names {
+		switch format := Format(strings.ToLower(name)); {
+		case seen[format]:
+		case format == PNG, format == PDF, format == SVG:
+			formats, seen[format] = append(formats, format), true
+		default:
+			return nil, usage.Unknown("figure format", name, []string{"png", "pdf", "svg", "none"})
+		}
+	}
+	return formats, nil
+}
+
+const (
+	dotsPerInch  = 300
+	figureHeight = 3.5 * vg.Inch // a column of a journal
+	margin       = 4             // points
+)
+
+// A Figure is a Scatter or a Chart.
+type Figure interface {
+	width() vg.Length
+	// draw also gets the canvas's pixels, if it has any.
+	draw(c draw.Canvas, pixels *image.RGBA)
+}
+
+// WriteFigure renders a figure.
+func WriteFigure(w io.Writer, figure Figure, format Format) error {
+	paint := func(c vg.CanvasSizer, pixels *image.RGBA) {
+		figure.draw(draw.Crop(draw.New(c), margin, -margin, margin, -margin), pixels)
+	}
+	width := figure.width() + 2*margin
+	switch format {
+	case PDF:
+		c := vgpdf.New(width, figureHeight)
+		paint(unicodePDF{c}, nil)
+		_, err := c.WriteTo(w)
+		return err
+	case SVG:
+		c := vgsvg.New(width, figureHeight)
+		paint(c, nil)
+		var svg strings.Builder
+		if _, err := c.WriteTo(&svg); err != nil {
+			return err
+		}
+		// Few machines have Liberation Sans, and the others have the same widths.
+		_, err := io.WriteString(w, strings.ReplaceAll(svg.String(), "font-family:Liberation Sans;", "font-family:Liberation Sans,Arial,Helvetica,sans-serif;"))
+		return err
+	}
+	c := vgimg.NewWith(vgimg.UseWH(width, figureHeight), vgimg.UseDPI(dotsPerInch))
+	pixels, _ := c.Image().(*image.RGBA)
+	paint(c, pixels)
+	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, c.Image())
+}
+
+// unicodePDF draws text beyond ASCII as outlines, because vgpdf garbles it.
+type unicodePDF struct{ *vgpdf.Canvas }
+
+func (c unicodePDF) FillString(face font.Face, at vg.Point, text string) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		c.Canvas.FillString(face, at, text)
+		return
+	}
+	const em = 1024
+	point := func(p fixed.Point26_6) vg.Point {
+		return at.Add(vg.Point{X: vg.Length(p.X), Y: -vg.Length(p.Y)}.Scale(face.Font.Size / (64 * em)))
+	}
+	for _, r := range text {
+		glyph, _ := face.Face.GlyphIndex(nil, r) // an unknown letter is drawn as a box
+		segments, _ := face.Face.LoadGlyph(nil, glyph, fixed.I(em), nil)
+		var path vg.Path
+		var pen vg.Point
+		for _, s := range segments {
+			first := point(s.Args[0])
+			switch s.Op {
+			case sfnt.SegmentOpMoveTo:
+				path.Move(first)
+				pen = first
+			case sfnt.SegmentOpQuadTo:
+				end := point(s.Args[1])
+				path.CubeTo(pen.Add(first.Scale(2)).Scale(1.0/3), end.Add(first.Scale(2)).Scale(1.0/3), end)
+				pen = end
+			default:
+				path.Line(first)
+				pen = first
+			}
+		}
+		if path != nil {
+			c.Fill(path)
+		}
+		at.X += face.Width(string(r))
+	}
+}
+
+func textStyle(size vg.Length) text.Style {
+	return text.Style{
+		Color: Ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
+		YAlign: draw.YCenter, Handler: plot.DefaultTextHandler,
+	}
+}
+
+// printable keeps a user's name to one short line that is valid in XML.
+func printable(name string, most int) string {
+	return shorten(strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, name), most)
+}
+
+func newPlot(title, xLabel, yLabel string) *plot.Plot {
+	p := plot.New()
+	p.BackgroundColor = nil
+	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = printable(title, 52), textStyle(9.5).Font, 5
+	p.X.Label.Text, p.Y.Label.Text = xLabel, yLabel
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = textStyle(9).Font, textStyle(8).Font
+		axis.Padding, axis.Tick.Length, axis.Label.Padding = 0, 3, 2
+		axis.Tick.Marker = plot.TickerFunc(roundTicks)
+	}
+	return p
+}
+
+// roundTicks labels four to eight multiples of a round step.
+func roundTicks(low, high float64) []plot.Tick {
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/8)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > 8 {
+			step *= factor
+		}
+	}
+	var ticks []plot.Tick
+	for i := range 9 {
+		if value := (math.Ceil(low/step) + float64(i)) * step; value <= high+1e-9*step {
+			ticks = append(ticks, plot.Tick{Value: min(value, high), Label: fmt.Sprintf("%.6g", value)})
+		}
+	}
+	return ticks
+}
+
+// A legend lies to the right of a plot, where it hides nothing.
+type legend []legendEntry
+
+type legendEntry struct {
+	name      string
+	thumbnail func(c draw.Canvas, centre vg.Point)
+}
+
+const (
+	legendFont   = 8
+	legendIndent = 24 // from the plot to the names
+	legendRows   = 24
+	legendStep   = 9.5
+)
+
+func (l legend) columnWidth() vg.Length {
+	var widest vg.Length
+	for _, entry := range l {
+		widest = max(widest, textStyle(legendFont).Width(printable(entry.name, 32)))
+	}
+	return legendIndent + widest
+}
+
+func (l legend) width() vg.Length {
+	return l.columnWidth() * vg.Length((len(l)+legendRows-1)/legendRows)
+}
+
+func (l legend) draw(c draw.Canvas, corner vg.Point) {
+	for i, entry := range l {
+		at := corner.Add(vg.Point{X: vg.Length(i/legendRows) * l.columnWidth(), Y: -legendStep * (vg.Length(i%legendRows) + 0.5)})
+		entry.thumbnail(c, at.Add(vg.Point{X: legendIndent - 10}))
+		c.FillText(textStyle(legendFont), at.Add(vg.Point{X: legendIndent}), printable(entry.name, 32))
+	}
+}
+
+func lineEntry(name string, style draw.LineStyle) legendEntry {
+	return legendEntry{name, func(c draw.Canvas, at vg.Point) { c.StrokeLine2(style, at.X-7, at.Y, at.X+7, at.Y) }}
+}

@@ -1,0 +1,111 @@
+package report
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/solverfarm/solverfarm/analysis/plane"
+)
+
+// A Colour is 0xRRGGBB.
+type Colour uint32
+
+// Colours that readers with any common colour blindness can tell apart (Okabe and Ito 2008), and two neutrals.
+const (
+	Blue       Colour = 0x0072b2
+	Orange     Colour = 0xe69f00
+	Green      Colour = 0x009e73
+	Purple     Colour = 0xcc79a7
+	Sky        Colour = 0x56b4e9
+	Vermillion Colour = 0xd55e00
+	Ink        Colour = 0x222222
+	Grey       Colour = 0xc4c4c4
+)
+
+func (c Colour) withAlpha(alpha uint8) color.NRGBA {
+	return color.NRGBA{R: uint8(c >> 16), G: uint8(c >> 8), B: uint8(c), A: alpha}
+}
+
+// RGBA makes a Colour a color.Color.
+func (c Colour) RGBA() (r, g, b, a uint32) { return c.withAlpha(0xff).RGBA() }
+
+// A Style is how a category is drawn.
+type Style struct {
+	Colour Colour `json:"colour"`
+	Marker int    `json:"marker"`
+}
+
+// DistinctStyles is the number of categories that StyleOf tells apart.
+const DistinctStyles = 7 * markerCount
+
+// StyleOf returns the i-th style. Both colour and marker change from one to the next, so figures survive printing in grey.
+func StyleOf(i int) Style {
+	colours := [...]Colour{Blue, Orange, Green, Purple, Sky, Vermillion, Ink}
+	return Style{colours[i%len(colours)], i % markerCount}
+}
+
+const markerCount = 4
+
+// marker returns a disc, a triangle, a square or a diamond, with the area of the unit disc.
+func marker(kind int) plane.Ring {
+	corners := [markerCount]int{16, 3, 4, 4}[kind]
+	start := [markerCount]float64{0, math.Pi / 2, math.Pi / 4, 0}[kind]
+	step := 2 * math.Pi / float64(corners)
+	radius := math.Sqrt(step / math.Sin(step))
+	ring := make(plane.Ring, corners)
+	for i := range ring {
+		sin, cos := math.Sincos(start + float64(i)*step)
+		ring[i] = plane.Point{radius * cos, radius * sin}
+	}
+	return ring
+}
+
+// shades is the number of steps of the continuous scale.
+const shades = 64
+
+// shade runs from dark blue to yellow with steadily rising lightness, through points of viridis (Smith and van der Walt 2015).
+func shade(step int) Colour {
+	stops := [...]Colour{0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725}
+	place := float64(step) / (shades - 1) * float64(len(stops)-1)
+	below := min(int(place), len(stops)-2)
+	var mixed Colour
+	for shift := 0; shift < 24; shift += 8 {
+		from, to := float64(stops[below]>>shift&0xff), float64(stops[below+1]>>shift&0xff)
+		mixed |= Colour(math.Round(from+(place-float64(below))*(to-from))) << shift
+	}
+	return mixed
+}
+
+// Number writes a value to three significant digits, or as a whole number.
+func Number(x float64) string {
+	switch size := math.Abs(x); {
+	case math.IsNaN(x):
+		return "–"
+	case size >= 100 && size < 1e9:
+		return humanize.Comma(int64(math.Round(x)))
+	}
+	return fmt.Sprintf("%.3g", x)
+}
+
+// Percent writes a share. One that is neither none nor all is never rounded to either.
+func Percent(share float64) string {
+	switch {
+	case math.IsNaN(share):
+		return "–"
+	case share > 0 && share < 0.0005:
+		return "<0.1%"
+	case share < 1 && share >= 0.9995:
+		return ">99.9%"
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
+}
+
+func shorten(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,175 @@
+// Package isa_test measures Instance Space Analysis. Run it with -bench . -benchtime 1x on an idle machine.
+package isa_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/tabletest"
+)
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// measure runs the command, and reports its wall time, CPU time and peak memory.
+func measure(b *testing.B, binary string, args ...string) {
+	for b.Loop() {
+		cmd := exec.CommandContext(b.Context(), binary, args...)
+		start := time.Now()
+		if output, err := cmd.CombinedOutput(); err != nil {
+			b.Fatalf("%v\n%s", err, output)
+		}
+		peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+		if runtime.GOOS == "darwin" {
+			peak /= 1024
+		}
+		b.ReportMetric(time.Since(start).Seconds(), "wall-s")
+		b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
+		b.ReportMetric(peak, "peak-MB")
+	}
+}
+
+func save(b *testing.B, t *table.Table) string {
+	path := filepath.Join(b.TempDir(), "table.csv")
+	check(b, t.Save(path, ""))
+	return path
+}
+
+// BenchmarkM2 runs all of isa on the paper's final table. Target: under 25 CPU seconds.
+func BenchmarkM2(b *testing.B) {
+	binary, input := testenv.Binary(b), testenv.Data(b, "isa/Metadata_M2.csv")
+	for _, sift := range []string{"--sift=false", "--sift=true"} {
+		b.Run(sift[2:], func(b *testing.B) { measure(b, binary, "isa", input, "--thin=false", sift, "--out", b.TempDir()) })
+	}
+}
+
+// BenchmarkLarge runs all of isa on 14 features and 6 solvers. Target at 100,000 rows: under 3 minutes and 2 GB.
+func BenchmarkLarge(b *testing.B) {
+	binary := testenv.Binary(b)
+	for _, rows := range []int{200, 10_000, 100_000} {
+		for _, thin := range []string{"--thin=true", "--thin=false"} {
+			b.Run(fmt.Sprintf("rows=%d/%s", rows, thin[2:]), func(b *testing.B) {
+				measure(b, binary, "isa", save(b, tabletest.Study(rows, 14, 6, 1)), thin, "--out", b.TempDir())
+			})
+		}
+	}
+}
+
+// BenchmarkThin runs the command over the whole grid of θ on 25,000 rows of 14 features. Target: under 2 s.
+func BenchmarkThin(b *testing.B) {
+	const rows = 25_000
+	binary, rng := testenv.Binary(b), rand.New(rand.NewPCG(1, 0))
+	b.Run("study", func(b *testing.B) { measure(b, binary, "thin", save(b, tabletest.Study(rows, 14, 4, 2))) })
+	b.Run("M0-jittered", func(b *testing.B) {
+		m0, err := table.Read(testenv.Data(b, "isa/Metadata_M0.csv"))
+		check(b, err)
+		picks := make([]int, rows)
+		for i := range picks {
+			picks[i] = i % m0.Len()
+		}
+		t := m0.Rows(picks)
+		for i := range picks {
+			t.Instances[i] = fmt.Sprint("row", i)
+			for _, feature := range t.Features {
+				feature.Values[i] *= math.Exp(0.05 * rng.NormFloat64())
+			}
+		}
+		measure(b, binary, "thin", save(b, t))
+	})
+	// The worst case for a search tree: no structure at all.
+	b.Run("independent", func(b *testing.B) {
+		t := tabletest.Study(rows, 14, 4, 2)
+		for _, feature := range t.Features {
+			for i := range feature.Values {
+				feature.Values[i] = rng.NormFloat64()
+			}
+		}
+		measure(b, binary, "thin", save(b, t))
+	})
+}
+
+// BenchmarkSVMSearch cross-validates 30 candidates in M2's plane beside scikit-learn, each on one core.
+// Target: at least 5 times faster. Each solver is searched alone, so kernels are not shared between solvers as in isa.
+func BenchmarkSVMSearch(b *testing.B) {
+	const python = "/usr/bin/python3"
+	if exec.CommandContext(b.Context(), python, "-c", "import sklearn").Run() != nil {
+		testenv.Missing(b, "python3-sklearn")
+	}
+	m2, err := table.Read(testenv.Data(b, "isa/Metadata_M2.csv"))
+	check(b, err)
+	options := isa.DefaultOptions()
+	options.Thin, options.Sift, options.FixedSVM = false, false, slices.Repeat([][2]float64{{1, 1}}, len(m2.Solvers))
+	a, err := isa.Run(b.Context(), m2, options, func(string) {})
+	check(b, err)
+	rng := rand.New(rand.NewPCG(2, 0))
+	search := svmSearch{Folds: learn.GroupedFolds(m2.Groups(), a.Labels.Best, 5, rng), Candidates: learn.GaussianCandidates(30, -10, 4, rng)}
+	scale := a.Space.Selector
+	for _, p := range a.Points {
+		search.Points = append(search.Points, []float64{(p[0] - scale.Mean[0]) / scale.Deviation[0], (p[1] - scale.Mean[1]) / scale.Deviation[1]})
+	}
+	for s, solver := range m2.Solvers {
+		b.Run(solver.Name, func(b *testing.B) {
+			search.Good = a.Labels.Good[s : s+1]
+			for b.Loop() {
+				search.compare(b, python)
+			}
+		})
+	}
+}
+
+type svmSearch struct {
+	Points     [][]float64         `json:"points"`
+	Good       [][]bool            `json:"good"`
+	Folds      learn.Folds         `json:"folds"`
+	Candidates []learn.SVMSettings `json:"candidates"`
+}
+
+func (s svmSearch) compare(b *testing.B, python string) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	start := time.Now()
+	scores := learn.SearchSVM(mat.NewDense(len(s.Points), 2, slices.Concat(s.Points...)), []learn.Task{{Positive: s.Good[0], Balanced: true}}, s.Folds, s.Candidates)
+	ours := time.Since(start).Seconds()
+
+	input, err := json.Marshal(s)
+	check(b, err)
+	cmd := exec.CommandContext(b.Context(), python, "svm_search.py")
+	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(input), os.Stderr, append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
+	output, err := cmd.Output()
+	check(b, err)
+	var theirs struct {
+		Seconds    float64
+		Accuracies []float64
+	}
+	check(b, json.Unmarshal(output, &theirs))
+	var differences []float64
+	for c, score := range scores[0] {
+		differences = append(differences, 100*math.Abs(score.Accuracy()-theirs.Accuracies[c]))
+	}
+	slices.Sort(differences)
+	b.ReportMetric(ours, "ours-s")
+	b.ReportMetric(theirs.Seconds, "sklearn-s")
+	b.ReportMetric(theirs.Seconds/ours, "times-faster")
+	b.ReportMetric(differences[len(differences)/2], "median-accuracy-gap-%")
+	b.ReportMetric(slices.Max(differences), "largest-accuracy-gap-%")
+}

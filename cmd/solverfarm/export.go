@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/report"
+)
+
+func newExportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "export BUNDLE --aslib DIR",
+		Short:   "Write a bundle as an ASlib scenario",
+		Long:    "Writes an ASlib scenario with feature costs and ten folds, which keep repetitions of one parameter set together.",
+		Example: "  solverfarm export results --aslib scenario",
+		Args:    cobra.ExactArgs(1),
+	}
+	readTable := tableFlags(cmd)
+	dir := cmd.Flags().String("aslib", "", "folder to write to; other files in it are left alone")
+	cobra.CheckErr(cmd.MarkFlagRequired("aslib"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		t, err := readTable(args[0])
+		if err != nil {
+			return err
+		}
+		folder, err := report.OpenFolder(*dir, cmd.Name())
+		if err != nil {
+			return err
+		}
+		defer folder.Close()
+		folds := learn.Folds(t.Folds)
+		if folds == nil {
+			folds = learn.GroupedFolds(t.Groups(), nil, 10, rand.New(rand.NewPCG(1, 1)))
+		}
+		if err := t.WriteScenario(folds, folder.Write); err != nil {
+			return err
+		}
+		if err := folder.Commit(); err != nil {
+			return err
+		}
+		if t.Measure == "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "A plain table is exported as solution quality to minimise. If it holds seconds, give --timeout.")
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d instances, %d solvers, %d features, %d folds\n", *dir, t.Len(), len(t.Solvers), len(t.Features), folds.Count())
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/isa/publish"
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+func newISACommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "isa INPUT --out DIR",
+		Short: "Map the instances to a plane that shows which solver is good where",
+		Long: "Runs Instance Space Analysis on a bundle, a table or an ASlib scenario. DIR gets report.html, summary.json,\n" +
+			"the figures, the MATLAB toolkit's CSV files, and the space for 'solverfarm project'.",
+		Example: "  solverfarm isa results --out space\n  solverfarm isa metadata.csv --options options.json --out space --figures pdf",
+		Args:    cobra.ExactArgs(1),
+	}
+	readTable, readOptions, output := tableFlags(cmd), optionFlags(cmd), newReportFlags(cmd)
+	thin := cmd.Flags().Bool("thin", true, "thin out near-identical instances")
+	sift := cmd.Flags().Bool("sift", true, "select features")
+	seed := cmd.Flags().Uint64("seed", 1, "seed of every random choice")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options, err := readOptions(args[0])
+		if err != nil {
+			return err
+		}
+		if options.Seed = *seed; cmd.Flags().Changed("thin") {
+			options.Thin = *thin
+		}
+		if cmd.Flags().Changed("sift") {
+			options.Sift = *sift
+		}
+		if !options.WriteFigures && !cmd.Flags().Changed("figures") {
+			output.figures = nil
+		}
+		return output.publish(cmd, func(progress func(string)) (*publish.Result, error) {
+			input, err := readTable(args[0])
+			if err != nil {
+				return nil, err
+			}
+			analysis, err := isa.Run(cmd.Context(), input, options, progress)
+			if err != nil {
+				return nil, err
+			}
+			return publish.Analysis(analysis), nil
+		})
+	}
+	return cmd
+}
+
+// tableFlags adds --timeout, and returns the function that reads INPUT.
+func tableFlags(cmd *cobra.Command) func(input string) (*table.Table, error) {
+	timeout := cmd.Flags().Float64("timeout", 0, "for a plain table of seconds: the time limit; values that reach it are time-outs")
+	return func(input string) (*table.Table, error) {
+		t, err := table.Read(input)
+		if err == nil && cmd.Flags().Changed("timeout") {
+			err = t.SetTimeLimit(*timeout)
+		}
+		return t, err
+	}
+}
+
+// optionFlags adds --options and --theta, and returns the function that reads them.
+func optionFlags(cmd *cobra.Command) func(input string) (isa.Options, error) {
+	file := cmd.Flags().String("options", "", "the MATLAB toolkit's options.json")
+	theta := cmd.Flags().Float64("theta", 0, "distance within which instances are similar (default: the smallest that gives a uniformity of 0.5)")
+	return func(input string) (options isa.Options, err error) {
+		options = isa.DefaultOptions()
+		if *file != "" {
+			options, err = isa.ReadOptions(*file)
+		} else if beside := optionsBeside(input); beside != "" {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s is not read unless --options names it.\n", beside)
+		}
+		if cmd.Flags().Changed("theta") {
+			options.Thin, options.Theta = true, theta
+		}
+		return options, err
+	}
+}
+
+// optionsBeside returns the options.json that the toolkit would have read with the input, if there is one.
+func optionsBeside(input string) string {
+	if filepath.Base(input) == "metadata.csv" {
+		input = filepath.Dir(input)
+	}
+	path := filepath.Join(input, "options.json")
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
+}
+
+// reportFlags are those of a command that writes a report into a folder.
+type reportFlags struct {
+	dir     string
+	figures []string
+	asJSON  *bool
+}
+
+func newReportFlags(cmd *cobra.Command) *reportFlags {
+	f := &reportFlags{asJSON: jsonFlag(cmd)}
+	cmd.Flags().StringVar(&f.dir, "out", "", "folder to write to; other files in it are left alone")
+	cmd.Flags().StringSliceVar(&f.figures, "figures", []string{"png"}, "formats of the figures: png, pdf, svg or none")
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	return f
+}
+
+// publish checks the folder, does the work, writes its result and prints the findings.
+func (f *reportFlags) publish(cmd *cobra.Command, work func(progress func(string)) (*publish.Result, error)) error {
+	formats, err := report.ParseFormats(f.figures)
+	if err != nil {
+		return err
+	}
+	folder, err := report.OpenFolder(f.dir, cmd.Name(), publish.ReportFile, publish.SummaryFile, publish.CoordinatesFile)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	progress := func(stage string) { fmt.Fprintln(cmd.ErrOrStderr(), stage) }
+	result, err := work(progress)
+	if err != nil {
+		return err
+	}
+	progress("writing " + filepath.Join(f.dir, publish.ReportFile))
+	if err := result.Write(folder, formats); err != nil {
+		return err
+	}
+	if *f.asJSON {
+		return printJSON(cmd.OutOrStdout(), result.Summary)
+	}
+	return result.Page.WriteText(cmd.OutOrStdout())
+}
