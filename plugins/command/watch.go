@@ -15,7 +15,7 @@ import (
 
 const (
 	// The supervisor shares the program's core, so it looks rarely, and output does not wake it.
-	firstLook = 4 * time.Millisecond
+	firstLook = 10 * time.Millisecond
 	rareLook  = 20 * time.Millisecond
 	// closestLook spaces the looks just before the CPU limit.
 	closestLook = 500 * time.Microsecond

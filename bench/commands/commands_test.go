@@ -1,0 +1,154 @@
+// Package commands measures what the farm costs a command solver, and how true its times are.
+package commands
+
+import (
+	"encoding/csv"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/internal/testenv"
+)
+
+// BenchmarkRate runs /bin/true on two cores. The farm's time is that of the whole command,
+// from starting its queue to writing the bundle, with the default five runs an instance.
+func BenchmarkRate(b *testing.B) {
+	const runs, parallelRuns = 2500, 200
+	farm, xargs, parallel := testenv.Binary(b), testenv.Tool(b, "xargs"), testenv.Tool(b, "parallel")
+	var overXargs, overParallel, rates []float64
+	for b.Loop() {
+		xargsRate := runs / timeTasks(b, runs, xargs, "-P2", "-n1", "/bin/true")
+		elapsed, _ := sweep(b, farm, 2, runs/5, 5, "/bin/true")
+		parallelRate := parallelRuns / timeTasks(b, parallelRuns, parallel, "-j2", "--joblog", filepath.Join(b.TempDir(), "log"), "/bin/true")
+		rate := runs / elapsed.Seconds()
+		b.Logf("runs a second: farm %.0f, xargs %.0f, parallel %.0f", rate, xargsRate, parallelRate)
+		rates, overXargs, overParallel = append(rates, rate), append(overXargs, rate/xargsRate), append(overParallel, rate/parallelRate)
+	}
+	b.ReportMetric(median(rates), "runs/s")
+	report(b, "x-xargs", median(overXargs), median(overXargs) >= 0.85)
+	report(b, "x-parallel", median(overParallel), median(overParallel) >= 5)
+}
+
+// BenchmarkAgreement compares the farm's CPU times with wait4 around the same program on the same
+// core. They take turns, since the machine's speed drifts.
+func BenchmarkAgreement(b *testing.B) {
+	farm, awk := testenv.Binary(b), testenv.Tool(b, "awk")
+	loop := func(count int) []string {
+		return []string{awk, fmt.Sprintf("BEGIN { for (i = 0; i < %d; i++) sum += i }", count)}
+	}
+	for _, c := range []struct {
+		name    string
+		runs    int
+		program []string
+	}{{"true", 200, []string{"/bin/true"}}, {"short", 20, loop(200_000)}, {"long", 2, loop(4_000_000)}} {
+		b.Run(c.name, func(b *testing.B) {
+			var ratios, direct []float64
+			for b.Loop() {
+				_, times := sweep(b, farm, 1, 1, c.runs, c.program...)
+				reference := median(wait4Times(b, c.runs, c.program))
+				ratios, direct = append(ratios, median(times)/reference), append(direct, reference)
+			}
+			b.ReportMetric(1000*median(direct), "wait4-ms")
+			report(b, "x-wait4", median(ratios), median(ratios) >= 0.97 && median(ratios) <= 1.03)
+		})
+	}
+}
+
+func report(b *testing.B, unit string, value float64, met bool) {
+	b.Helper()
+	b.ReportMetric(0, "ns/op")
+	if b.ReportMetric(value, unit); !met {
+		b.Errorf("%.3f %s misses its target", value, unit)
+	}
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+func timeCommand(b *testing.B, cmd *exec.Cmd) time.Duration {
+	b.Helper()
+	started := time.Now()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %v\n%s", cmd, err, output)
+	}
+	return time.Since(started)
+}
+
+// timeTasks returns the seconds that a task runner takes for as many lines of input.
+func timeTasks(b *testing.B, tasks int, runner string, arguments ...string) float64 {
+	cmd := exec.Command(runner, arguments...)
+	cmd.Stdin = strings.NewReader(strings.Repeat("task\n", tasks))
+	return timeCommand(b, cmd).Seconds()
+}
+
+// sweep times a program on tiny instances, and returns how long that took and each run's CPU seconds.
+func sweep(b *testing.B, farm string, slots, instances, runs int, program ...string) (elapsed time.Duration, times []float64) {
+	dir := b.TempDir()
+	check(b, os.WriteFile(filepath.Join(dir, "sweep.toml"), fmt.Appendf(nil, `name = "commands"
+problem = "maxflow"
+solvers = ["program"]
+runs = %d
+[[instances]]
+generator = "rmf"
+repetitions = %d
+params = { a = 2, b = 6, c1 = 1, c2 = 1000 }
+[commands.program]
+run = ['%s', '{instance}']
+check = false
+`, runs, instances, strings.Join(program, "', '")), 0o600))
+	cmd := exec.Command(farm, "run", "sweep.toml", "--out", "out", "--slots", strconv.Itoa(slots))
+	cmd.Dir = dir
+	elapsed = timeCommand(b, cmd)
+
+	file, err := os.Open(filepath.Join(dir, "out", "runs.csv"))
+	check(b, err)
+	defer file.Close()
+	rows, err := csv.NewReader(file).ReadAll()
+	check(b, err)
+	status, cpu := slices.Index(rows[0], "status"), slices.Index(rows[0], "cpu_seconds")
+	for _, row := range rows[1:] {
+		if seconds, err := strconv.ParseFloat(row[cpu], 64); err == nil && row[status] == "ok" {
+			times = append(times, seconds)
+		}
+	}
+	if len(times) != instances*runs {
+		b.Fatalf("%d of %d runs were recorded as ok", len(times), instances*runs)
+	}
+	return elapsed, times
+}
+
+// wait4Times runs a program on the core that the farm's first slot has.
+func wait4Times(b *testing.B, runs int, program []string) (times []float64) {
+	cores, err := proc.PhysicalCores()
+	check(b, err)
+	thread, err := proc.NewThread(cores[0])
+	check(b, err)
+	defer thread.Close()
+	thread.Do(func() {
+		for range runs {
+			cmd := exec.Command(program[0], slices.Concat(program[1:], []string{os.DevNull})...)
+			if err = cmd.Run(); err != nil {
+				return
+			}
+			times = append(times, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
+		}
+	})
+	check(b, err)
+	return times
+}
