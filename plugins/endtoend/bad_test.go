@@ -57,7 +57,7 @@ func expectGone(t *testing.T, log string) {
 	}
 }
 
-const limits = "timeout = '1s'\nwall_limit = '6s'\nmemory_limit = '250MiB'\n"
+const limits = "timeout = '1s'\nwall_limit = '8s'\nmemory_limit = '120MiB'\n"
 
 func (f farm) badCommands(t *testing.T) {
 	solvers := []badSolver{
