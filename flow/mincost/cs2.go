@@ -36,8 +36,9 @@ const (
 	lookAhead = 5
 	// A node with more open links than this keeps its place among them, instead of seeking the best.
 	manyLinks = 64
-	// refinementPasses bounds price refinement, in scans per node.
-	refinementPasses = 8
+	// Price refinement may scan each node this often, and once more for every two relabels of the
+	// last phase: the dearer a phase, the more it is worth to avoid one.
+	refinementPasses = 3
 )
 
 var errPriceOverflow = errors.New("mincost: the prices have left the range of 64 bits")
@@ -49,6 +50,8 @@ type costScaling struct {
 	nodes          []scalingNode
 	buckets        buckets
 	refiner        labeller
+	// lastRelabels counts those of the last phase.
+	lastRelabels int64
 
 	phases, pushes, relabels, updates, refinements, cycles int64
 }
@@ -118,14 +121,14 @@ func (c *costScaling) certify(g *residual) (optimal bool, err error) {
 }
 
 // refinePrices tries to make the flow ε-optimal without a phase. It cancels the cycles that it meets,
-// and gives up after a few passes.
+// and gives up when its share of the work is spent.
 func (c *costScaling) refinePrices(g *residual) (refined bool, err error) {
 	if c.phases == 0 {
 		return false, nil
 	}
 	copy(c.refiner.label, g.potential)
 	c.refiner.begin(1, c.epsilon)
-	for limit := c.refiner.nodeScans + int64(refinementPasses*g.nodes); c.refiner.nodeScans <= limit; c.cycles++ {
+	for limit := c.refiner.nodeScans + int64(refinementPasses*g.nodes) + c.lastRelabels/2; c.refiner.nodeScans <= limit; c.cycles++ {
 		found, err := c.refiner.findCycle(g)
 		if err != nil {
 			return false, err
@@ -148,6 +151,7 @@ func (c *costScaling) refineFlow(g *residual) error {
 			return err
 		}
 	}
+	before := c.relabels
 	for v := range int32(g.nodes) {
 		c.activate(g, v)
 	}
@@ -170,6 +174,7 @@ func (c *costScaling) refineFlow(g *residual) error {
 		c.nodes[v].queued = false
 		c.activate(g, v)
 	}
+	c.lastRelabels = c.relabels - before
 	return nil
 }
 

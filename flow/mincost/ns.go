@@ -100,7 +100,7 @@ func (s *simplex) start(g *residual) error {
 // leaves is the last to block on the way from the apex down, across the candidate, and up again.
 func (s *simplex) pivot(g *residual, at int) (work int) {
 	t, entering, h := &s.tree, &s.pricer.candidates[at], s.pricer.halves[at]
-	from, to, cost := entering.from, entering.to, entering.price>>laneBits
+	from, to, cost := int32(entering.from), int32(entering.to), entering.price>>laneBits
 	reduced := entering.reduced(t.potential) &^ (lane - 1)
 	downs, ups, downRoom, upRoom := s.climb(from, to)
 	descent, ascent, branches := s.descent[:downs], s.ascent[:ups], t.branches

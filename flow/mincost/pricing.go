@@ -2,6 +2,7 @@ package mincost
 
 import (
 	"math"
+	"slices"
 
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
@@ -19,7 +20,7 @@ const (
 
 // candidate is an arc outside the tree, in the direction in which its flow can change.
 type candidate struct {
-	from, to int32
+	from, to uint32
 	price    int64
 }
 
@@ -37,6 +38,9 @@ type pricer struct {
 	// winners[:waiting] are the places of violating arcs, oldest first.
 	winners [4 * shortlist]int
 	waiting int
+	// best is the least reduced price among them, and bestAt its place.
+	best   int64
+	bestAt int
 
 	priced int64
 }
@@ -46,15 +50,16 @@ func (p *pricer) reserve(arcs int) {
 }
 
 func (p *pricer) set(at int, half, from, to int32, cost int64) {
-	p.candidates[at] = candidate{from, to, cost<<laneBits | int64(at&(lane-1))}
+	p.candidates[at] = candidate{uint32(from), uint32(to), cost<<laneBits | int64(at&(lane-1))}
 	p.halves[at] = half
 }
 
 func (p *pricer) remove(at int) {
 	last := len(p.candidates) - 1
 	c := p.candidates[last]
-	p.set(at, p.halves[last], c.from, c.to, c.price>>laneBits)
+	p.set(at, p.halves[last], int32(c.from), int32(c.to), c.price>>laneBits)
 	p.candidates = p.candidates[:last]
+	p.waiting = len(slices.DeleteFunc(p.winners[:p.waiting], func(at int) bool { return at == last }))
 }
 
 // collect lists the arcs outside the tree. Neighbours in the input tend to share a node, so it takes
@@ -88,64 +93,69 @@ func (p *pricer) collect(g *residual) error {
 func (p *pricer) rename(renamed []int32) {
 	for i := range p.candidates {
 		c := &p.candidates[i]
-		c.from, c.to = *memory.At(renamed, c.from), *memory.At(renamed, c.to)
+		c.from, c.to = uint32(*memory.At(renamed, c.from)), uint32(*memory.At(renamed, c.to))
 	}
 }
 
 // choose returns the place of a candidate of negative reduced cost, or none. Its first block
 // has due candidates, at least one.
 func (p *pricer) choose(potential []int64, due int, poller *flow.Poller) (int, error) {
-	candidates, kept := p.candidates, 0
-	best, bestAt := int64(0), none
-	// Whether an arc violates is unpredictable, so this uses sign masks instead of branches.
-	consider := func(at int, reduced int64) {
-		p.winners[kept] = at
-		kept = min(kept-int(reduced>>63), len(p.winners)-1)
-		bestAt ^= (bestAt ^ at) & int((reduced-best)>>63)
-		best = min(best, reduced)
-	}
-	for _, at := range p.winners[max(0, p.waiting-shortlist):p.waiting] {
-		if at < len(candidates) {
-			consider(at, candidates[at].reduced(potential))
-		}
-	}
+	p.review(potential)
 	seen := 0
-	for seen < len(candidates) && seen < due {
-		if p.position >= len(candidates) {
+	for seen < due && seen < len(p.candidates) {
+		if p.position >= len(p.candidates) {
 			p.position = 0
 		}
-		some := candidates[p.position:min(p.position+lane, len(candidates))]
+		some := p.candidates[p.position:min(p.position+lane, len(p.candidates))]
 		least := leastReduced(some, potential)
-		consider(p.position+int(least&(lane-1)), least)
+		p.consider(p.position+int(least&(lane-1)), least)
 		p.position += lane
-		if seen += len(some); seen >= due && best == 0 {
-			due = seen + p.block
-		}
-		if poller.Spend(lane) {
-			return none, flow.ErrStopped
+		if seen += len(some); seen >= due && p.best == 0 {
+			if due = seen + p.block; poller.Spend(p.block) {
+				return none, flow.ErrStopped
+			}
 		}
 	}
 	p.priced += int64(seen)
-	p.waiting = kept
-	return bestAt, nil
+	if poller.Spend(min(seen, p.block)) {
+		return none, flow.ErrStopped
+	}
+	return p.bestAt, nil
+}
+
+// review prices the latest winners again, and keeps those that still violate.
+func (p *pricer) review(potential []int64) {
+	candidates, best, bestAt, kept := p.candidates, int64(0), none, 0
+	for _, at := range p.winners[max(0, p.waiting-shortlist):p.waiting] {
+		reduced := memory.At(candidates, at).reduced(potential)
+		*memory.At(p.winners[:], kept) = at
+		kept -= int(reduced >> 63)
+		bestAt ^= (bestAt ^ at) & int((reduced-best)>>63)
+		best = min(best, reduced)
+	}
+	p.best, p.bestAt, p.waiting = best, bestAt, kept
+}
+
+// consider notes a lane's winner. Whether it violates is unpredictable, so sign masks replace branches.
+func (p *pricer) consider(at int, reduced int64) {
+	p.winners[p.waiting] = at
+	p.waiting = min(p.waiting-int(reduced>>63), len(p.winners)-1)
+	p.bestAt ^= (p.bestAt ^ at) & int((reduced-p.best)>>63)
+	p.best = min(p.best, reduced)
 }
 
 // leastReduced returns the least reduced price in a lane, or 0 if none is negative.
 func leastReduced(candidates []candidate, potential []int64) int64 {
 	var even, odd int64
-	if len(candidates) < lane {
-		for i := range candidates {
-			even = min(even, candidates[i].reduced(potential))
-		}
-		return even
+	for ; len(candidates) >= 8; candidates = candidates[8:] {
+		c := (*[8]candidate)(candidates)
+		even, odd = min(even, c[0].reduced(potential)), min(odd, c[1].reduced(potential))
+		even, odd = min(even, c[2].reduced(potential)), min(odd, c[3].reduced(potential))
+		even, odd = min(even, c[4].reduced(potential)), min(odd, c[5].reduced(potential))
+		even, odd = min(even, c[6].reduced(potential)), min(odd, c[7].reduced(potential))
 	}
-	full := (*[lane]candidate)(candidates)
-	for i := 0; i < lane; i += 4 {
-		four := (*[4]candidate)(full[i:])
-		even = min(even, four[0].reduced(potential))
-		odd = min(odd, four[1].reduced(potential))
-		even = min(even, four[2].reduced(potential))
-		odd = min(odd, four[3].reduced(potential))
+	for i := range candidates {
+		even = min(even, candidates[i].reduced(potential))
 	}
 	return min(even, odd)
 }
