@@ -37,7 +37,7 @@ func sweepCommands() []*cobra.Command {
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newCoordinatorCommand(), newWorkerCommand(), newSubmitCommand(), newStatusCommand(),
-		newCancelCommand(), newRetryCommand(), newPullCommand(),
+		newCancelCommand(), newRetryCommand(), newPullCommand(), newSlurmCommand(),
 	}
 }
 

@@ -1,0 +1,68 @@
+package slurm
+
+import (
+	"strings"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// option is one sbatch option: a word, or a name and its value.
+type option []string
+
+func groupOptions(words []string) ([]option, error) {
+	var options []option
+	for i, word := range words {
+		switch {
+		case strings.HasPrefix(word, "-"):
+			options = append(options, option{word})
+		case i > 0 && strings.HasPrefix(words[i-1], "-") && !strings.Contains(words[i-1], "="):
+			options[len(options)-1] = option{words[i-1], word}
+		default:
+			return nil, usage.Errorf("%q is not an sbatch option, such as --constraint=skylake", word)
+		}
+	}
+	return options, nil
+}
+
+// replaces reports whether the two set the same thing. sbatch refuses some such pairs.
+func (o option) replaces(other option) bool { return o.subject() == other.subject() }
+
+func (o option) subject() string {
+	name, _, _ := strings.Cut(o[0], "=")
+	switch name {
+	case "--mem-per-cpu", "--mem-per-gpu":
+		return "--mem"
+	case "--threads-per-core", "--ntasks-per-core":
+		return "--hint"
+	}
+	return name
+}
+
+func joinQuoted(words []string, quote func(string) string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+func isPlain(word string) bool {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=+./:,%@"
+	return word != "" && strings.Trim(word, plain) == ""
+}
+
+// QuoteForShell makes a word of any text.
+func QuoteForShell(word string) string {
+	if isPlain(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// quoteForSbatch follows the rules of #SBATCH lines, where a backslash escapes inside any quotes.
+func quoteForSbatch(word string) string {
+	if isPlain(word) {
+		return word
+	}
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(word) + `"`
+}
