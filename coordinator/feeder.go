@@ -8,6 +8,7 @@ import (
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results"
 )
 
 // A lane's stream holds a window of jobs: some to start with, and some for every slot.
@@ -190,7 +191,10 @@ func (s *sweep) describe(message *farmpb.Job, model string) error {
 		return err
 	}
 	message.Instance, message.Columns, message.Features = s.Plan.Instance(int(job)), row.Missing(), row.NeedsFeatures()
-	message.Hash, message.BestNanos = row.Hash, row.BestNanos()
+	message.Hash = row.Hash
+	if row.Confirmed() || !results.NeedsSecondOpinion(s.Revision.Sweep) {
+		message.BestNanos = row.BestNanos()
+	}
 	if row.Answer.GetCertified() {
 		message.Answer = row.Answer
 	}

@@ -65,6 +65,9 @@ func (s *sweep) laneOf(job uint32) *lane {
 	return l
 }
 
+// needs is the time that a worker must have left to start one of the jobs.
+func (l *lane) needs() time.Duration { return max(l.time, l.typical) }
+
 // waiting counts the jobs that no worker is known to hold.
 func (l *lane) waiting() int { return l.pending + len(l.unclaimed) }
 

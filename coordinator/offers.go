@@ -37,7 +37,7 @@ func (c *Coordinator) obstacle(w *worker, s *sweep, l *lane) obstacle {
 		return refused
 	case l.memory > w.Memory:
 		return tooSmall
-	case w.LeftNanos > 0 && max(l.time, l.typical) > time.Duration(w.LeftNanos):
+	case w.LeftNanos > 0 && l.needs() > time.Duration(w.LeftNanos):
 		return tooShort
 	case l.unavailable && c.clock < w.pausedUntil:
 		return lacksFile
@@ -78,7 +78,7 @@ func (c *Coordinator) offer(w *worker, orders *farmpb.Orders) {
 				c.wakeFeeder()
 			}
 			if l.stream != nil {
-				orders.Lanes = append(orders.Lanes, &farmpb.Lane{Stream: l.stream.Name, Revision: id, Memory: l.memory, Solo: l.solo})
+				orders.Lanes = append(orders.Lanes, &farmpb.Lane{Stream: l.stream.Name, Revision: id, Memory: l.memory, Solo: l.solo, NeedsNanos: int64(l.needs())})
 			}
 		}
 	}

@@ -65,7 +65,7 @@ func (l *loader) argumentFile(position int, argument string) (*farmpb.File, erro
 	info, err := os.Stat(path)
 	isFile := err == nil && info.Mode().IsRegular()
 	if position > 0 {
-		if !isFile {
+		if !isFile || strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/sys/") || strings.HasPrefix(path, "/dev/") {
 			return nil, nil
 		}
 		return l.declare(path, isInstalled(path))
@@ -94,7 +94,7 @@ func isInstalled(path string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc([]string{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/local/bin/", "/opt/", "/nix/", "/proc/", "/sys/"},
+	return slices.ContainsFunc([]string{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/local/bin/", "/opt/", "/nix/"},
 		func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 }
 

@@ -20,7 +20,8 @@ func (r *Row) judge() {
 	}
 	authority := "the certified answer is"
 	if r.Answer == nil {
-		r.Answer, authority = r.majority(), "most solvers answered"
+		r.Answer, r.support = r.majority()
+		authority = "most solvers answered"
 	}
 	for i, cell := range r.Cells {
 		for _, run := range cell.GetRuns() {
@@ -51,7 +52,7 @@ func (r *Row) judgeQuality() {
 
 // majority returns the answer of more than half of the solvers that gave one. A solver has one
 // vote, however many settings it runs with.
-func (r *Row) majority() *pluginpb.Answer {
+func (r *Row) majority() (answer *pluginpb.Answer, support int) {
 	var voters []string
 	var votes []*pluginpb.Answer
 	for i, cell := range r.Cells {
@@ -63,17 +64,27 @@ func (r *Row) majority() *pluginpb.Answer {
 		}
 	}
 	for _, candidate := range votes {
-		support := 0
+		support = 0
 		for _, vote := range votes {
 			if Agree(r.sweep, vote, candidate) {
 				support++
 			}
 		}
 		if 2*support > len(votes) {
-			return &pluginpb.Answer{Outcome: candidate.GetOutcome(), Objective: candidate.GetObjective(), Reason: candidate.GetReason()}
+			return &pluginpb.Answer{Outcome: candidate.GetOutcome(), Objective: candidate.GetObjective(), Reason: candidate.GetReason()}, support
 		}
 	}
-	return nil
+	return nil, 0
+}
+
+// Confirmed reports whether the answer is certified, or given by more than one solver.
+func (r *Row) Confirmed() bool { return r.Answer.GetCertified() || r.support > 1 }
+
+// NeedsSecondOpinion reports whether a sweep's only check is that its solvers agree. Racing must
+// then wait for two that do, or a solver that is fast and wrong would stop all who could expose it.
+func NeedsSecondOpinion(sweep *farmpb.Sweep) bool {
+	checked := slices.DeleteFunc(slices.Clone(sweep.Columns), func(c *farmpb.Column) bool { return c.Unchecked })
+	return !sweep.Certifies && slices.ContainsFunc(checked, func(c *farmpb.Column) bool { return c.Solver != checked[0].Solver })
 }
 
 // Agree compares answers: numbers as numbers, within the sweep's tolerance, and other text in any letter case.

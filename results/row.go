@@ -22,7 +22,8 @@ type Row struct {
 	// Records are those that the row draws on, oldest first.
 	Records []*farmpb.Record
 
-	sweep *farmpb.Sweep
+	sweep   *farmpb.Sweep
+	support int // The solvers behind an answer that is not certified.
 }
 
 // Cell is one column's runs on one instance. Both pointers are nil if it has yet to be measured.

@@ -53,7 +53,7 @@ func (r *Row) status() string {
 		return statusFailed
 	case !r.Done():
 		return statusPending
-	case r.Answer == nil:
+	case !r.Confirmed():
 		return statusUnknown
 	}
 	return r.Answer.Outcome.Word()

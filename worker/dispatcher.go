@@ -16,6 +16,8 @@ const (
 	// A worker whose results are not being committed stops at heldPerSlot jobs a slot, or at maxHeld.
 	heldPerSlot = 512
 	maxHeld     = 16384
+	// newsTime is enough for a result to be reported and for fresh orders to come back.
+	newsTime = 3 * time.Second
 )
 
 // dispatch gives every idle slot the next jobs, until the context ends.
@@ -77,10 +79,19 @@ func (w *worker) choose() *farmpb.Lane {
 	return nil
 }
 
+// hasTimeFor also counts the worker's own last job, until the coordinator has had time to hear of it.
+func (w *worker) hasTimeFor(lane *farmpb.Lane) bool {
+	needs := time.Duration(lane.NeedsNanos)
+	if r := w.revisions[lane.Revision]; time.Since(r.lastFinish) < newsTime {
+		needs = max(needs, r.jobTimes[lane.Memory])
+	}
+	return w.deadline.IsZero() || needs < time.Until(w.deadline)
+}
+
 // lanesInTurn puts first the sweep that has the fewest slots and has had the least time. Within a
 // sweep, large jobs go first, so that they are not the tail, and suspects last, when workers idle anyway.
 func (w *worker) lanesInTurn() []*farmpb.Lane {
-	lanes := slices.DeleteFunc(slices.Clone(w.lanes), func(l *farmpb.Lane) bool { return !w.revisions[l.Revision].ready() })
+	lanes := slices.DeleteFunc(slices.Clone(w.lanes), func(l *farmpb.Lane) bool { return !w.revisions[l.Revision].ready() || !w.hasTimeFor(l) })
 	solo := func(l *farmpb.Lane) int {
 		if l.Solo {
 			return 1

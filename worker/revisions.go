@@ -27,7 +27,8 @@ type revision struct {
 	// used is the slot time that it has had, by which sweeps take turns.
 	used time.Duration
 	// jobTimes is how long a job has lately taken, by memory class.
-	jobTimes map[int64]time.Duration
+	jobTimes   map[int64]time.Duration
+	lastFinish time.Time
 }
 
 func (r *revision) ready() bool { return r != nil && r.sweep != nil && r.refusal == "" }

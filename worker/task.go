@@ -107,6 +107,9 @@ func (w *worker) finish(t *task, outcomes []measure.Outcome, took time.Duration,
 				handback.Cause, handback.RanNanos = farmpb.Handback_ALLOCATION_ENDED, int64(took)
 			}
 		}
+		if handback.Cause != farmpb.Handback_RETURNED {
+			w.log.Info().Str("instance", t.revision.sweep.InstanceName(job.Instance)).Stringer("cause", handback.Cause).Msg("handing a job back")
+		}
 		handback.Lease, w.handbacks = job.Lease, append(w.handbacks, handback)
 		delete(w.held, id)
 		w.wakeHeartbeat.send()
@@ -114,7 +117,7 @@ func (w *worker) finish(t *task, outcomes []measure.Outcome, took time.Duration,
 	// One slow job shrinks the batches at once; fast ones let them grow step by step.
 	r := t.revision
 	r.jobTimes[t.lane.Memory] = max(jobTime, r.jobTimes[t.lane.Memory]/2)
-	r.used, w.lastWork = r.used+took, time.Now()
+	r.used, r.lastFinish, w.lastWork = r.used+took, time.Now(), time.Now()
 	w.free(t)
 	w.wakeDispatcher.send()
 }

@@ -727,7 +727,9 @@ type Lane struct {
 	// The largest estimate among its jobs.
 	Memory int64 `protobuf:"varint,3,opt,name=memory,proto3" json:"memory,omitempty"`
 	// Its jobs are suspects: each runs alone, and only once the coordinator knows who holds it.
-	Solo          bool `protobuf:"varint,4,opt,name=solo,proto3" json:"solo,omitempty"`
+	Solo bool `protobuf:"varint,4,opt,name=solo,proto3" json:"solo,omitempty"`
+	// The wall time that a worker must have left to start one.
+	NeedsNanos    int64 `protobuf:"varint,5,opt,name=needs_nanos,json=needsNanos,proto3" json:"needs_nanos,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -788,6 +790,13 @@ func (x *Lane) GetSolo() bool {
 		return x.Solo
 	}
 	return false
+}
+
+func (x *Lane) GetNeedsNanos() int64 {
+	if x != nil {
+		return x.NeedsNanos
+	}
+	return 0
 }
 
 type Report struct {
@@ -1924,12 +1933,14 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x05lanes\x18\x02 \x03(\v2\x18.solverfarm.farm.v1.LaneR\x05lanes\x12-\n" +
 	"\x04drop\x18\x03 \x03(\v2\x19.solverfarm.farm.v1.LeaseR\x04drop\x12'\n" +
 	"\x0fheartbeat_nanos\x18\x04 \x01(\x03R\x0eheartbeatNanos\x12%\n" +
-	"\x0elargest_memory\x18\x05 \x01(\x03R\rlargestMemory\"f\n" +
+	"\x0elargest_memory\x18\x05 \x01(\x03R\rlargestMemory\"\x87\x01\n" +
 	"\x04Lane\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x06R\brevision\x12\x16\n" +
 	"\x06memory\x18\x03 \x01(\x03R\x06memory\x12\x12\n" +
-	"\x04solo\x18\x04 \x01(\bR\x04solo\">\n" +
+	"\x04solo\x18\x04 \x01(\bR\x04solo\x12\x1f\n" +
+	"\vneeds_nanos\x18\x05 \x01(\x03R\n" +
+	"needsNanos\">\n" +
 	"\x06Report\x124\n" +
 	"\aresults\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.ResultR\aresults\"\x8c\x01\n" +
 	"\x06Result\x12/\n" +

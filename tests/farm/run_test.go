@@ -225,8 +225,9 @@ func TestRacing(t *testing.T) {
 
 	statuses(t, race(0, "spared", "solvers = [\"nothing\", \"spin\"]\nnever_cut = [\"spin\"]", ""), "spin", "ok:15")
 
+	// With no certificate, a leader stops nobody until a second solver confirms its answer.
 	// The cuts of the first revision rest on a leader that the second removes.
-	statuses(t, race(0, "edited", `solvers = ["nothing", "spin"]`, ""), "spin", "cutoff:3")
+	statuses(t, race(0, "edited", `solvers = ["nothing", "spin"]`, ""), "spin", "cutoff:3 ok:3")
 	statuses(t, race(0, "edited", `solvers = ["spin"]`, ""), "spin", "ok:15")
 
 	// On instance 2 the leader is wrong, so nobody has lost to it.
@@ -243,5 +244,5 @@ func TestRunSaysWhatItCannotRun(t *testing.T) {
 	f := newFarm(t)
 	f.WriteToySweep("big", `solvers = ["nothing"]`, farmtest.Numbers("n = 1")+farmtest.Numbers("n = 2")+"memory = \"64GB\"\n")
 	mentions(t, f.Expect(1, "run", "big.toml", "--memory", "1GB"), "1 job cannot run here: they need up to 64 GiB of memory")
-	equal(t, "instances", fmt.Sprint(f.Read("big.bundle").Instances), "map[optimal:1 pending:1]")
+	equal(t, "instances", fmt.Sprint(f.Read("big.bundle").Instances), "map[pending:1 unknown:1]")
 }

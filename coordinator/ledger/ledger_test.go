@@ -1,0 +1,114 @@
+package ledger_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"go.etcd.io/bbolt"
+
+	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// stored unpacks the ledger that format 1 wrote for testdata/format1/sweep.toml, changed by edit.
+func stored(t *testing.T, edit func([]byte) []byte) string {
+	t.Helper()
+	dir := t.TempDir()
+	data := must(zstd.DecodeTo(nil, must(os.ReadFile("testdata/format1/ledger.db.zst"))))
+	if err := os.WriteFile(filepath.Join(dir, ledger.File), edit(data), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func pull(t *testing.T, dir string) (*results.Manifest, error) {
+	t.Helper()
+	farm, err := client.Open(t.Context(), dir)
+	if err != nil {
+		return nil, err
+	}
+	defer farm.Close()
+	return farm.Pull(t.Context(), "stored", 0, filepath.Join(dir, "bundle"))
+}
+
+func TestFormat1OpensWhole(t *testing.T) {
+	dir := stored(t, bytes.Clone)
+	if manifest := must(pull(t, dir)); !manifest.Complete || manifest.Revision != 2 {
+		t.Errorf("got %+v", manifest)
+	}
+	for _, name := range []string{results.MetadataFile, results.RunsFile, results.InstancesFile, results.SweepFile} {
+		if got := must(os.ReadFile(filepath.Join(dir, "bundle", name))); !bytes.Equal(got, must(os.ReadFile("testdata/format1/"+name))) {
+			t.Errorf("%s is now\n%s", name, got)
+		}
+	}
+}
+
+func TestDamagedRecordIsMeasuredAgain(t *testing.T) {
+	dir := stored(t, func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("31337"), []byte("31338")) })
+	if manifest := must(pull(t, dir)); manifest.Complete || manifest.Instances["pending"] != 1 {
+		t.Errorf("a record with a changed answer was believed: %v", manifest.Instances)
+	}
+	book := must(ledger.Open(dir))
+	defer book.Close()
+	if draft := must(book.DraftStored(must(book.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged == 0 || len(draft.Pending) != 1 {
+		t.Errorf("%d records are damaged and %d jobs pending", draft.Damaged, len(draft.Pending))
+	}
+}
+
+func TestDamagedFileIsAnError(t *testing.T) {
+	for name, edit := range map[string]func([]byte) []byte{
+		"truncated": func(data []byte) []byte { return data[:3*4096] },
+		"zeroed":    func(data []byte) []byte { clear(data[2*4096:]); return data },
+		"text":      func([]byte) []byte { return bytes.Repeat([]byte("not a ledger\n"), 1000) },
+	} {
+		if _, err := pull(t, stored(t, edit)); err == nil {
+			t.Errorf("%s: no error", name)
+		}
+	}
+}
+
+func TestNewerFormatAndSecondOpenerAreRefused(t *testing.T) {
+	dir := stored(t, bytes.Clone)
+	db := must(bbolt.Open(filepath.Join(dir, ledger.File), 0o600, nil))
+	if _, err := ledger.Open(dir); !errors.Is(err, ledger.ErrInUse) {
+		t.Errorf("a second opener got %v", err)
+	}
+	err := db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte{0, 0, 0, 99}) })
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := ledger.Open(dir); err == nil || !strings.Contains(err.Error(), "install a newer one") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestBlobIsCheckedBeforeItIsServed(t *testing.T) {
+	book := must(ledger.Open(t.TempDir()))
+	defer book.Close()
+	hash := jobs.BlobHash([]byte("onetwo"))
+	must(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("one")}))
+	_, halfErr := book.Blob(hash)
+	_, changedErr := book.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("too"), Last: true})
+	if halfErr == nil || changedErr == nil {
+		t.Fatalf("half a blob gave %v, and a changed one %v", halfErr, changedErr)
+	}
+	must(book.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("two"), Last: true}))
+	if !must(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("other")})) || string(must(book.Blob(hash))) != "onetwo" {
+		t.Error("a whole blob was changed")
+	}
+}
