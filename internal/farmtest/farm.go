@@ -2,7 +2,6 @@
 package farmtest
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -129,8 +128,13 @@ func (f *Farm) Expect(want int, args ...string) string {
 
 // Status returns a sweep's status, or the zero value if it cannot be had.
 func (f *Farm) Status(name string) (sweep client.Sweep) {
-	if stdout, _, status := f.Try("status", name, "--json"); status == 0 {
-		_ = json.Unmarshal([]byte(stdout), &sweep)
+	farm, err := client.Open(f.tb.Context(), f.Path(".solverfarm"))
+	if err != nil {
+		return sweep
+	}
+	defer farm.Close()
+	if status, err := farm.Status(f.tb.Context(), name); err == nil {
+		sweep = client.SweepOf(status.Sweeps[0])
 	}
 	return sweep
 }

@@ -23,6 +23,8 @@ func TestAUsersDay(t *testing.T) {
 	equal(t, "what submit prints", stdout, "day\n")
 	f.Expect(0, "submit", "day.toml")
 	equal(t, "the revision", f.AwaitReason("day", "no worker is connected").Revision, 1)
+	mentions(t, strings.Join(strings.Fields(f.Expect(0, "status", "day", "--json")), ""),
+		`{"name":"day","jobs":60,"done":0,"failed":0,"running":0,"pending":60,`)
 	mentions(t, f.Expect(2, "status", "dya"), `did you mean "day"`)
 
 	worker := f.Start("worker", "--slots", "1")
