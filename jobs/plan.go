@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"sort"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -32,7 +32,7 @@ type block struct {
 // DecodePlan reads the blob that sweep.PlanHash names.
 func DecodePlan(sweep *farmpb.Sweep, blob []byte) (*Plan, error) {
 	stored := &farmpb.Plan{}
-	data, err := s2.Decode(nil, blob)
+	data, err := zstd.DecodeTo(nil, blob)
 	if err == nil {
 		err = proto.Unmarshal(data, stored)
 	}
@@ -44,7 +44,7 @@ func DecodePlan(sweep *farmpb.Sweep, blob []byte) (*Plan, error) {
 
 func encodePlan(stored *farmpb.Plan) ([]byte, error) {
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(stored)
-	return s2.Encode(nil, data), err
+	return zstd.EncodeTo(nil, data), err
 }
 
 func newPlan(sweep *farmpb.Sweep, stored *farmpb.Plan) *Plan {

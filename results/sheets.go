@@ -69,7 +69,6 @@ type sheets struct {
 	featureAt    map[string]int
 	counterCount int
 	counterAt    [][]int // Per column, where each of its counters goes.
-	line         []string
 }
 
 func newSheets(sweep *farmpb.Sweep, counters []string, runs, instances, spool io.Writer) *sheets {
@@ -125,7 +124,7 @@ func (s *sheets) add(entry *farmpb.Row, row *Row, status string) {
 
 func (s *sheets) addRuns(name string, column int, cell Cell) {
 	for i, run := range cell.GetRuns() {
-		line := append(s.line[:0], name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
+		line := append(make([]string, 0, 12+s.counterCount), name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
 			formatNumber(seconds(run.CpuNanos)), formatNumber(seconds(run.WallNanos)), CellText(run.Answer.Text()),
 			CellText(cell.Record.Host.GetName()), strconv.Itoa(int(cell.Record.Core)))
 		first := len(line)
@@ -133,13 +132,12 @@ func (s *sheets) addRuns(name string, column int, cell Cell) {
 		for j, value := range run.Counters[:min(len(run.Counters), len(s.counterAt[column]))] {
 			line[first+s.counterAt[column][j]] = strconv.FormatInt(value, 10)
 		}
-		s.line = append(line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), CellText(run.Reason))
-		_ = s.runs.Write(s.line)
+		_ = s.runs.Write(append(line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), CellText(run.Reason)))
 	}
 }
 
 func (s *sheets) addToTable(name, source string, row *Row) {
-	line := append(s.line[:0], name, source)
+	line := []string{name, source}
 	for _, cell := range row.Cells {
 		value := math.NaN()
 		if StatusOf(cell.Cell) == pluginpb.Status_OK {
@@ -156,7 +154,6 @@ func (s *sheets) addToTable(name, source string, row *Row) {
 		line = append(line, make([]string, max(0, at+1-len(line)))...)
 		line[at] = formatNumber(value)
 	}
-	s.line = line
 	_ = s.spool.Write(line)
 }
 

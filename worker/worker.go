@@ -26,8 +26,8 @@ import (
 	"github.com/solverfarm/solverfarm/worker/measure"
 )
 
-// ErrAllocationEnded, as the cause of the context's end, tells the coordinator that the
-// worker's time was up. A job that is cut off twice that way waits for a longer allocation.
+// ErrAllocationEnded is the cause with which to end a worker's context when its
+// time is up. A job that is cut off twice that way waits for a longer allocation.
 var ErrAllocationEnded = errors.New("the allocation is ending")
 
 var errIdle = errors.New("there is nothing to do")

@@ -51,11 +51,11 @@ func connect(access *Access, log zerolog.Logger, extra ...nats.Option) (*Conn, e
 	}
 	c := &Conn{access: access, seals: map[Role]seal{access.Role: own}, consumers: map[string]jetstream.Consumer{}}
 	c.link, c.dropLink = context.WithCancel(context.Background())
-	url, login, err := access.login()
+	url, options, err := access.login()
 	if err != nil {
 		return nil, err
 	}
-	options := append(login,
+	options = append(options,
 		nats.Name("solverfarm"), nats.CustomInboxPrefix(inboxPrefix(access.Farm, access.Role)), nats.Timeout(dialTimeout),
 		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(ReconnectWithin/3), nats.ReconnectJitter(ReconnectWithin/2, ReconnectWithin/2),

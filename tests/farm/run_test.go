@@ -92,7 +92,9 @@ func TestSharedInstancesGiveTheirValues(t *testing.T) {
 	}
 }
 
-func network(capacity int) string { return fmt.Sprintf("p max 2 1\nn 1 s\nn 2 t\na 1 2 %d\n", capacity) }
+func network(capacity int) string {
+	return fmt.Sprintf("p max 2 1\nn 1 s\nn 2 t\na 1 2 %d\n", capacity)
+}
 
 func TestABadFileFailsAlone(t *testing.T) {
 	f := newFarm(t)

@@ -88,9 +88,9 @@ func (r *trial) submit() {
 }
 
 // begin gets the sweep under way on one worker.
-func (r *trial) begin(workerFlags ...string) *farmtest.Process {
+func (r *trial) begin() *farmtest.Process {
 	r.submit()
-	worker := r.startWorker(workerFlags...)
+	worker := r.startWorker()
 	r.Await("trial", "a job was done", func(s client.Sweep) bool { return s.Done > 0 })
 	r.snapshot()
 	r.pause(300 * time.Millisecond)
