@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/hashicorp/go-hclog"
@@ -55,15 +56,27 @@ func ServeService(service pluginpb.PluginServer) {
 	// A scheduler signals every process of a job, but stopping is the worker's decision.
 	// Signals are caught rather than ignored, which children would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGHUP)
+	interceptor := printDirectly()
 	goplugin.Serve(&goplugin.ServeConfig{
 		HandshakeConfig: Handshake,
 		Plugins:         PluginSet(service),
 		Logger:          hclog.NewNullLogger(),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.NumStreamWorkers(1),
+			return grpc.NewServer(append(options, grpc.NumStreamWorkers(1), grpc.UnaryInterceptor(interceptor),
 				grpc.StaticStreamWindowSize(Window), grpc.StaticConnWindowSize(Window))...)
 		},
 	})
+}
+
+// printDirectly undoes go-plugin's relay of standard output and error over gRPC. The relay's work
+// and garbage would be charged to the solver that prints, or to the one after it.
+func printDirectly() grpc.UnaryServerInterceptor {
+	stdout, stderr := os.Stdout, os.Stderr
+	restore := sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
+	return func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+		restore()
+		return handler(ctx, request)
+	}
 }
 
 // PluginSet binds the contract to go-plugin. The worker's side passes nil.

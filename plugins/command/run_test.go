@@ -30,7 +30,7 @@ func TestEndings(t *testing.T) {
 		{"infeasible", `echo value: INFEASIBLE`, ok, "infeasible"},
 		{"accepted code", `echo value: SAT; exit 10`, ok, "SAT"},
 		{"pinned", `echo value: $(nproc)`, ok, "1"},
-		{"ordinary timers", `echo value: $(cat /proc/$$/timerslack_ns)`, ok, "50000"},
+		{"ordinary timers", `echo value: $(cat /proc/self/timerslack_ns)`, ok, "50000"},
 		{"environment", `test -d "$SOLVERFARM_SCRATCH" -a "$TMPDIR" = "$PWD" && echo value: x$SOLVERFARM_PROGRESS`, ok, "x"},
 		{"silent", `echo oops >&2`, crashed, "printed nothing that matches the objective pattern '^value: (.+)$'; standard error ends: oops"},
 		{"other code", `echo value: 1; echo no licence >&2; exit 3`, crashed, "exited with code 3; standard error ends: no licence"},

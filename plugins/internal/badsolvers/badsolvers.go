@@ -43,9 +43,9 @@ var vices = map[string]vice{
 		return exec.Command("sh", "-c", `setsid sleep 60 <&- >&- 2>&- & echo $! >>"$0"`, e.input.Settings["log"]).Run()
 	}},
 	"floods": {solve: func(*engine, func() bool) error {
-		for line := strings.Repeat("noise ", 100); ; {
-			fmt.Println(line)
-			fmt.Fprintln(os.Stderr, line)
+		for line := []byte(strings.Repeat("noise ", 100) + "\n"); ; {
+			_, _ = os.Stdout.Write(line)
+			_, _ = os.Stderr.Write(line)
 		}
 	}},
 	"eats": {solve: func(*engine, func() bool) error {
