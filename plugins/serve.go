@@ -71,7 +71,9 @@ func ServeService(service pluginpb.PluginServer) {
 // printDirectly undoes go-plugin's relay of standard output and error over gRPC. The relay's work
 // and garbage would be charged to the solver that prints, or to the one after it.
 func printDirectly() grpc.UnaryServerInterceptor {
-	stdout, stderr := os.Stdout, os.Stderr
+	// The real standard output would block after a line of 64 KiB. If this fails, printing does too.
+	stdout, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	stderr := os.Stderr
 	restore := sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
 	return func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 		restore()

@@ -148,6 +148,7 @@ func TestPluginKeepsItsLimitsAndSurvives(t *testing.T) {
 		{&pluginpb.Run{Solver: "slow", TimeoutNanos: 10 * ms}, pluginpb.Status_TIMEOUT, 10 * ms, 30 * ms},
 		{&pluginpb.Run{Solver: "slow", TimeoutNanos: 1000 * ms, CutoffNanos: 5 * ms}, pluginpb.Status_CUTOFF, 5 * ms, 25 * ms},
 		{&pluginpb.Run{Solver: "ignores-stop", TimeoutNanos: 20 * ms, Anytime: true}, pluginpb.Status_TIMEOUT, 50 * ms, 70 * ms},
+		{&pluginpb.Run{Solver: "chatters", TimeoutNanos: 1000 * ms}, pluginpb.Status_OK, 1, 100 * ms},
 		{&pluginpb.Run{Solver: "panics", TimeoutNanos: 1000 * ms}, pluginpb.Status_CRASH, 0, 20 * ms},
 		{&pluginpb.Run{Solver: "detaches", TimeoutNanos: 1000 * ms, Settings: map[string]string{"log": log}}, pluginpb.Status_CRASH, 0, 200 * ms},
 		{&pluginpb.Run{Solver: "honest", TimeoutNanos: 1000 * ms}, pluginpb.Status_OK, 1, 20 * ms},

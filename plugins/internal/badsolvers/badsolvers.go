@@ -48,6 +48,10 @@ var vices = map[string]vice{
 			_, _ = os.Stderr.Write(line)
 		}
 	}},
+	"chatters": {solve: func(*engine, func() bool) error {
+		_, err := fmt.Println(strings.Repeat("one long line ", 20000))
+		return err
+	}},
 	"eats": {solve: func(*engine, func() bool) error {
 		block := make([]byte, 400<<20)
 		for i := 0; i < len(block); i += 4096 {
