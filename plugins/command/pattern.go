@@ -13,7 +13,7 @@ const (
 	// lineEnds includes the carriage return with which progress displays overwrite a line.
 	lineEnds = "\r\n"
 	// longestValue bounds what a pattern may capture.
-	longestValue = 256
+	longestValue = 200
 )
 
 var (
