@@ -37,13 +37,9 @@ func newRunCommand() *cobra.Command {
 		ctx := stopOnSignal(cmd, func(received os.Signal) error {
 			return fmt.Errorf("%w: the same command resumes the sweep", signalled(received))
 		})
-		sweep, err := jobs.Load(ctx, args[0], builtinPlanner())
-		if err != nil {
+		sweep, path, err := loadForBundle(cmd, args[0], *out)
+		if err := cmp.Or(err, proc.Supported()); err != nil {
 			return orCause(ctx, err)
-		}
-		path := bundlePath(*out, sweep.Sweep.Name)
-		if err := cmp.Or(proc.Supported(), results.CheckDestination(path, sweep.Sweep.Name)); err != nil {
-			return err
 		}
 		manifest, waiting, err := runHere(cmd, sweep, path, *options)
 		if err != nil {
@@ -100,10 +96,8 @@ func workOff(cmd *cobra.Command, user *client.Client, receipt *farmpb.Receipt, o
 		stop()
 	}()
 	_, err = await(ctx, cmd, user, receipt, func(status *farmpb.FarmStatus) bool {
-		if sweep := status.Sweeps[0]; status.WorkerCount > 0 && sweep.Stuck() {
-			for _, group := range sweep.Waiting {
-				waiting = errors.Join(waiting, fmt.Errorf("%s cannot run here: %s", count(group.Jobs, "job"), group.Reason))
-			}
+		if status.WorkerCount > 0 {
+			waiting = whyStuck(status.Sweeps[0])
 		}
 		return waiting != nil
 	})

@@ -7,14 +7,12 @@ package queue
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/secret"
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
@@ -97,7 +95,7 @@ func (a *Access) LoopbackOnly() bool {
 	return true
 }
 
-// writeSecret replaces a file at once, readable by its owner only.
+// writeSecret leaves a file alone if it is up to date, so that a coordinator can start on a full disk.
 func writeSecret[T any](path string, value T) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
@@ -106,14 +104,5 @@ func writeSecret[T any](path string, value T) error {
 	if old, _ := os.ReadFile(path); string(old) == string(data)+"\n" {
 		return os.Chmod(path, 0o600)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = fmt.Fprintf(file, "%s\n", data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return secret.Write(path, append(data, '\n'))
 }

@@ -34,13 +34,18 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// careless is a plugin written without the library.
+// careless answers as its solver's name says, like a plugin written without the library.
 type careless struct {
 	pluginpb.UnimplementedPluginServer
 }
 
-func (careless) Run(context.Context, *pluginpb.RunRequest) (*pluginpb.RunResponse, error) {
-	return &pluginpb.RunResponse{}, nil
+func (careless) Run(_ context.Context, request *pluginpb.RunRequest) (*pluginpb.RunResponse, error) {
+	return &pluginpb.RunResponse{Results: map[string][]*pluginpb.RunResult{
+		"overruns":  {{CpuNanos: int64(time.Hour), Answer: &pluginpb.Answer{Objective: "5"}}},
+		"negative":  {{CpuNanos: -1, Answer: &pluginpb.Answer{Objective: "5"}}},
+		"no answer": {{}},
+		"status":    {{Status: 99}},
+	}[request.Runs[0].Solver]}, nil
 }
 
 // leaveAnOrphan prints its scratch folder and a process that was started in it.
@@ -175,11 +180,15 @@ func TestCancellingClosesThePlugin(t *testing.T) {
 	}
 }
 
-func TestEveryCallMakesProgress(t *testing.T) {
-	process, _, err := launch(t, host.Self(), "careless")
-	check(t, err)
-	if _, err := process.Run(t.Context(), guard, request(time.Minute, "any")); err == nil || !strings.Contains(err.Error(), "0 results for 1 runs") {
-		t.Errorf("got %v", err)
+func TestResultsAreHeldToTheContract(t *testing.T) {
+	for solver, want := range map[string]string{
+		"overruns": "TIMEOUT", "negative": "a negative time", "no answer": "has no answer", "status": "unknown status 99", "none": "0 results for 1 runs",
+	} {
+		process, _, err := launch(t, host.Self(), "careless")
+		check(t, err)
+		if got := fmt.Sprint(process.Run(t.Context(), guard, request(time.Minute, solver))); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", solver, got, want)
+		}
 	}
 }
 

@@ -221,7 +221,31 @@ func (p *Process) Run(ctx context.Context, guard Guard, request *pluginpb.RunReq
 	if err == nil && (len(response.Results) == 0 || len(response.Results) > len(request.Runs)) {
 		return nil, p.breach(fmt.Sprintf("%d results for %d runs", len(response.Results), len(request.Runs)))
 	}
+	for position, result := range response.GetResults() {
+		if fault := review(request.Runs[position], result); fault != "" {
+			death := p.breach(fault)
+			death.Run = position
+			return nil, death
+		}
+	}
 	return response, err
+}
+
+// review holds a result to the contract, since a plugin in another language has no library to do so.
+func review(run *pluginpb.Run, result *pluginpb.RunResult) (fault string) {
+	switch {
+	case pluginpb.Status_name[int32(result.Status)] == "":
+		return fmt.Sprintf("the unknown status %d", result.Status)
+	case result.CpuNanos < 0 || result.WallNanos < 0:
+		return "a negative time"
+	case result.Status == pluginpb.Status_OK && result.Answer == nil:
+		return "a run that is OK but has no answer"
+	}
+	if nanos, overrun := run.Limit(); result.Status == pluginpb.Status_OK && !run.Anytime && result.CpuNanos > nanos {
+		result.Status, result.Answer = overrun, nil
+	}
+	result.Reason = tail.Text(result.Reason)
+	return ""
 }
 
 func (p *Process) breach(what string) *Death {

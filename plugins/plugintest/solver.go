@@ -108,8 +108,8 @@ func (c *checker) solve(solver *pluginpb.Solver, position int) (time.Duration, e
 		return 0, fmt.Errorf("it gave %d values for %d counters", len(result.Counters), len(solver.Counters))
 	case used > 0 && took > used+3*longRun: // The kernel reports children's time in hundredths of a second.
 		return 0, fmt.Errorf("it reported %v of CPU time, but its process used %v", took, used)
-	case took < 0 || took == 0 && used > longRun:
-		return 0, fmt.Errorf("it reported a CPU time of %v", took)
+	case took == 0 && used > longRun:
+		return 0, errors.New("it reported no CPU time")
 	}
 	return took, c.checkAnswer(position, result.Answer)
 }
