@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"math"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -23,11 +24,23 @@ type heap struct {
 	sample    [1]metrics.Sample
 	allocated uint64 // In all, at the last collection.
 	live      uint64
+	limit     int64
 }
 
 func (h *heap) takeOver() {
 	h.ballast = make([]byte, ballastSize)
 	h.collect(runtime.GC)
+}
+
+// keepBelow has the collector run during a solve after all, rather than let garbage get the solver killed.
+func (h *heap) keepBelow(bytes int64) {
+	if h.ballast == nil || bytes == h.limit {
+		return
+	}
+	if h.limit = bytes; bytes == 0 {
+		bytes = math.MaxInt64 - ballastSize
+	}
+	debug.SetMemoryLimit(ballastSize + bytes - bytes/5)
 }
 
 func (h *heap) read(name string) uint64 {

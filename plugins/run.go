@@ -18,6 +18,7 @@ const CallTime = 20 * time.Millisecond
 
 // Run times solvers on the loaded instances.
 func (s *Service) Run(_ context.Context, request *pluginpb.RunRequest) (*pluginpb.RunResponse, error) {
+	s.heap.keepBelow(request.Memory)
 	runtime.Gosched() // Let gRPC finish its housekeeping before any clock starts.
 	response := &pluginpb.RunResponse{Results: make([]*pluginpb.RunResult, 0, len(request.Runs))}
 	started := time.Now()

@@ -79,7 +79,7 @@ func (w *worker) start(ctx context.Context, t *task, fetched []*farmpb.Job) {
 			}
 		}
 		started := time.Now()
-		outcomes, err := t.slot.Measure(ctx, measure.Task{Sweep: sweep, Jobs: t.jobs, Reserved: t.lane.Memory, Memory: t})
+		outcomes, err := t.slot.Measure(ctx, measure.Task{Sweep: sweep, Jobs: t.jobs, Reserved: t.lane.Memory, Most: w.identity.Memory, Memory: t})
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if err != nil && ctx.Err() == nil {

@@ -242,6 +242,14 @@ func TestRacing(t *testing.T) {
 	}
 }
 
+func TestGarbageIsNoMemout(t *testing.T) {
+	f := newFarm(t)
+	f.WriteToySweep("tidy", "solvers = [\"litter\", \"eat\"]\nruns = 1\nmemory_limit = \"300MB\"", farmtest.Numbers("n = 1, millis = 5000, megabytes = 700"))
+	bundle := f.Run(0, "tidy")
+	statuses(t, bundle, "litter", "ok:1")
+	statuses(t, bundle, "eat", "memout:1")
+}
+
 func TestRunSaysWhatItCannotRun(t *testing.T) {
 	f := newFarm(t)
 	f.WriteToySweep("big", `solvers = ["nothing"]`, farmtest.Numbers("n = 1")+farmtest.Numbers("n = 2")+"memory = \"64GB\"\n")

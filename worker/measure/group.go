@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -32,6 +33,7 @@ type group struct {
 	slot    *Slot
 	sweep   *Sweep
 	memory  Allowance
+	most    int64
 	jobs    []*job
 	maker   uint32 // The provider that makes the instances.
 	loaded  map[uint32]loading
@@ -55,7 +57,10 @@ type job struct {
 // newGroup takes as many of the first jobs as have one maker and fit in the reserved memory.
 func newGroup(slot *Slot, task Task, waiting []*farmpb.Job) *group {
 	sweep := task.Sweep
-	g := &group{slot: slot, sweep: sweep, memory: task.Memory, maker: sweep.makerOf(waiting[0]), loaded: map[uint32]loading{}, started: time.Now()}
+	g := &group{
+		slot: slot, sweep: sweep, memory: task.Memory, most: min(task.Most, cmp.Or(sweep.MemoryLimit, task.Most)),
+		maker: sweep.makerOf(waiting[0]), loaded: map[uint32]loading{}, started: time.Now(),
+	}
 	room := task.Reserved
 	for _, wanted := range waiting {
 		if room -= wanted.Instance.Memory; len(g.jobs) > 0 && (room < 0 || sweep.makerOf(wanted) != g.maker) {

@@ -95,7 +95,7 @@ func (g *group) execute(ctx context.Context, order []*cell, entries []*entry) er
 			}
 			continue
 		}
-		request := &pluginpb.RunRequest{WallLimitNanos: g.sweep.WallLimitNanos}
+		request := &pluginpb.RunRequest{WallLimitNanos: g.sweep.WallLimitNanos, Memory: g.most}
 		for _, c := range order {
 			if c.column.Provider != provider {
 				break

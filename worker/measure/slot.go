@@ -25,9 +25,9 @@ const (
 type Task struct {
 	Sweep *Sweep
 	Jobs  []*farmpb.Job
-	// Reserved is the memory set aside for the task at its start.
-	Reserved int64
-	Memory   Allowance
+	// Reserved is the memory set aside for the task at its start, and Most is what that could grow to.
+	Reserved, Most int64
+	Memory         Allowance
 }
 
 // Allowance is a task's claim on the worker's memory.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"maps"
@@ -31,6 +32,7 @@ type engine struct {
 	instance
 	time   time.Duration
 	chosen bool
+	litter []byte
 }
 
 func (e *engine) Load(input plugins.Input) error {
@@ -85,6 +87,11 @@ var behaviours = map[string]func(*engine, func() bool){
 	"spin":    spin,
 	"nap":     nap,
 	"eat":     eat,
+	"litter": func(e *engine, _ func() bool) {
+		for range int(e.megabytes) {
+			e.litter = bytes.Repeat([]byte{1}, 1<<20)
+		}
+	},
 	"lie": func(e *engine, _ func() bool) {
 		if e.chosen {
 			e.n++
