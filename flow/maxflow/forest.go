@@ -1,6 +1,8 @@
 package maxflow
 
 import (
+	"slices"
+
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
@@ -45,14 +47,25 @@ func (f *forest[C]) load(net *flow.Network) {
 	for v := range f.n {
 		f.families.At(v).end = f.nodes.At(v).first
 	}
+	// The order is that of Chandran and Hochbaum's program, on which the counts of operations
+	// depend: arcs whose ends have an odd sum as they come, then the others backwards.
 	for i, a := range net.Arcs {
-		switch {
-		case !usable(net, a):
-		case a.Head == net.Sink:
-			f.list(f.sink, arc[C]{head: uint32(a.Tail), link: uint32(i) << 1, residual: C(a.Capacity)})
-		default:
-			f.list(uint32(a.Tail), arc[C]{head: uint32(a.Head), link: uint32(i)<<1 | atTail, residual: C(a.Capacity)})
+		if (a.Tail+a.Head)%2 == 1 && usable(net, a) {
+			f.add(uint32(i), a)
 		}
+	}
+	for i, a := range slices.Backward(net.Arcs) {
+		if (a.Tail+a.Head)%2 == 0 && usable(net, a) {
+			f.add(uint32(i), a)
+		}
+	}
+}
+
+func (f *forest[C]) add(index uint32, a flow.Arc) {
+	if tail, head := uint32(a.Tail), uint32(a.Head); head == f.sink {
+		f.list(head, arc[C]{head: tail, link: index << 1, residual: C(a.Capacity)})
+	} else {
+		f.list(tail, arc[C]{head: head, link: index<<1 | atTail, residual: C(a.Capacity)})
 	}
 }
 

@@ -59,8 +59,11 @@ func (p *pseudoflow[C]) findCut() bool {
 		scans := p.ArcScans + p.Pushes + p.Relabels
 		switch {
 		case label == 0:
-			p.Relabels++
-			p.promote(root)
+			for ; root != p.n; root, queue.first = queue.first, p.families.At(queue.first).next {
+				p.Relabels++
+				p.promote(root)
+			}
+			queue.first = p.n
 			label++
 		case *p.population.At(label - 1) == 0:
 			p.drop(root)

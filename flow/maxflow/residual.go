@@ -6,7 +6,8 @@ import (
 )
 
 // residual is a residual graph: each arc is listed at its tail, and its mate, whose residual
-// capacity is the flow, at its head. A node's own arcs come before the mates.
+// capacity is the flow, at its head. A node's own arcs come before the mates, and both keep the
+// network's order.
 //
 // An arc's link is its mate's index, and the flag tells whether the mate has residual capacity.
 // That spares a backward search one cache miss for each arc.
@@ -25,20 +26,27 @@ func (g *residual[C]) load(net *flow.Network) {
 	for v := range g.n {
 		*g.firstMate.At(v) = g.nodes.At(v + 1).first
 	}
+	for _, a := range net.Arcs {
+		if usable(net, a) {
+			*g.firstMate.At(uint32(a.Head))--
+		}
+	}
+	nextMate := g.labels
 	for i, a := range net.Arcs {
 		if !usable(net, a) {
 			*g.mateOf.At(uint32(i)) = spare
 			continue
 		}
 		tail, head := uint32(a.Tail), uint32(a.Head)
-		own, mate := g.nodes.At(tail).current, *g.firstMate.At(head)-1
-		g.nodes.At(tail).current, *g.firstMate.At(head) = own+1, mate
+		own, mate := g.nodes.At(tail).current, *g.firstMate.At(head)+*nextMate.At(head)
+		g.nodes.At(tail).current++
+		*nextMate.At(head)++
 		*g.arcs.At(own) = arc[C]{head: head, link: mate << 1, residual: C(a.Capacity)}
 		*g.arcs.At(mate) = arc[C]{head: tail, link: own<<1 | 1}
 		*g.mateOf.At(uint32(i)) = mate
 	}
 	for v := range g.n {
-		g.nodes.At(v).current = g.nodes.At(v).first
+		g.nodes.At(v).current, *nextMate.At(v) = g.nodes.At(v).first, 0
 	}
 }
 
