@@ -7,7 +7,7 @@ func MaxFlow() []Generator[*flow.Network] {
 	return []maxFlowGenerator{
 		AC(), ACDenseSpecial(), ACSparseSpecial(),
 		AK(),
-		Random(),
+		Netgen(), Random(),
 		RMF(),
 		TransitGrid(), OneWayTransitGrid(),
 		Mesh(), RLG(), RLG2(), SquareMesh(),

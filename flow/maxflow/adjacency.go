@@ -46,7 +46,7 @@ func (g *adjacency[C]) layOut(net *flow.Network) uint32 {
 	g.m = uint32(len(net.Arcs))
 	g.nodes.Reset(net.Nodes + 1)
 	g.labels.Reset(net.Nodes)
-	degrees := g.labels
+	degrees := g.labels.View
 	for _, a := range net.Arcs {
 		if usable(net, a) {
 			*degrees.At(uint32(a.Tail))++
@@ -94,7 +94,7 @@ func ifFull[C capacity](residual C) uint32 {
 	return uint32((int64(residual) - 1) >> 63)
 }
 
-func fill(a memory.Array[uint32], n, value uint32) {
+func fill(a memory.View[uint32], n, value uint32) {
 	for i := range n {
 		*a.At(i) = value
 	}

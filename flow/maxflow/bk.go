@@ -77,7 +77,7 @@ func (b *bk[C]) plant() {
 	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
 		if in := b.arcs.At(i).link >> 1; b.arcs.At(in).residual > 0 {
 			b.nodes.At(b.arcs.At(i).head).excess -= int64(b.arcs.At(in).residual)
-			move(b.arcs, in, b.arcs.At(in).residual)
+			move(b.arcs.View, in, b.arcs.At(in).residual)
 		}
 	}
 	b.firstActive, b.firstOrphan, b.orphans, b.time = b.n, 0, 0, 0
@@ -147,7 +147,7 @@ func (b *bk[C]) grow(v uint32) bool {
 			other.stem, other.parent, other.stamp, other.distance = a.link>>1, v, place.stamp, place.distance+1
 		}
 		self.current = i
-		if b.scanned(min(i+1, end) - start) {
+		if b.scan(min(i+1, end) - start); b.stopped() {
 			return false
 		}
 		if i == end {
@@ -169,7 +169,7 @@ func (b *bk[C]) augment(bridge uint32) bool {
 	head, tail := b.arcs.At(bridge).head, b.arcs.At(b.arcs.At(bridge).link>>1).head
 	amount := min(int64(b.arcs.At(bridge).residual), b.bottleneck(tail, 1), b.bottleneck(head, -1))
 	pushes := 1 + b.send(tail, 1, amount) + b.send(head, -1, amount)
-	b.SaturatingPushes += move(b.arcs, bridge, C(amount))
+	b.SaturatingPushes += move(b.arcs.View, bridge, C(amount))
 	b.Pushes += pushes
 	return !b.poller.Spend(int(pushes))
 }
@@ -195,7 +195,7 @@ func (b *bk[C]) bottleneck(v uint32, sign int64) int64 {
 func (b *bk[C]) send(v uint32, sign, amount int64) (pushes int64) {
 	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
 		pushes++
-		if move(b.arcs, b.carrier(place, sign), C(amount)) != 0 {
+		if move(b.arcs.View, b.carrier(place, sign), C(amount)) != 0 {
 			b.SaturatingPushes++
 			b.orphanFirst(v)
 		}
@@ -232,7 +232,7 @@ func (b *bk[C]) adoptOrphans() bool {
 		if !b.adopt(v, first, end) {
 			b.release(v, first, end)
 		}
-		if b.scanned(end - first) {
+		if b.scan(end - first); b.stopped() {
 			return false
 		}
 	}

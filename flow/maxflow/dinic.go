@@ -14,7 +14,7 @@ import (
 func Dinic() Algorithm {
 	return Algorithm{
 		Name: "dinic", Summary: "blocking flows along shortest paths (Dinitz)",
-		files:  []string{"residual.go", "dinic.go"},
+		files:  []string{"residual.go", "scan.go", "dinic.go"},
 		narrow: func() engine { return new(dinic[uint32]) },
 		wide:   func() engine { return new(dinic[int64]) },
 	}
@@ -45,7 +45,7 @@ func (d *dinic[C]) findCut() bool {
 // measure labels the nodes with their distance to the sink, as far out as the source.
 func (d *dinic[C]) measure() bool {
 	d.GlobalUpdates++
-	fill(d.labels, d.n, d.n)
+	fill(d.labels.View, d.n, d.n)
 	*d.labels.At(d.sink), *d.queue.At(0) = 0, d.sink
 	next, filled := uint32(0), uint32(1)
 	for label := uint32(1); next < filled && *d.labels.At(d.source) == d.n; label++ {
@@ -72,8 +72,8 @@ func (d *dinic[C]) block() bool {
 		}
 		self := d.nodes.At(v)
 		start, end := self.current, d.nodes.At(v+1).first
-		i := firstBelow(d.arcs, d.labels, start, end, length-depth)
-		if d.scanned(min(i+1, end) - start) {
+		i := firstBelow(d.arcs.View, d.labels.View, start, end, length-depth)
+		if d.scan(min(i+1, end) - start); d.stopped() {
 			return false
 		}
 		switch {
@@ -104,7 +104,7 @@ func (d *dinic[C]) augment(length uint32) (narrowest uint32) {
 		}
 	}
 	for depth := range length {
-		d.SaturatingPushes += move(d.arcs, *d.path.At(depth), C(amount))
+		d.SaturatingPushes += move(d.arcs.View, *d.path.At(depth), C(amount))
 	}
 	d.Pushes += int64(length)
 	return narrowest

@@ -15,7 +15,7 @@ import (
 func HiPR() Algorithm {
 	return Algorithm{
 		Name: "hipr", Summary: "highest-label push-relabel (Cherkassky and Goldberg)",
-		files:  []string{"residual.go", "preflow.go", "refund.go", "hipr.go"},
+		files:  []string{"residual.go", "scan.go", "preflow.go", "refund.go", "hipr.go"},
 		narrow: func() engine { return new(hipr[uint32]) },
 		wide:   func() engine { return new(hipr[int64]) },
 	}
@@ -39,7 +39,7 @@ func (h *hipr[C]) load(net *flow.Network) {
 
 func (h *hipr[C]) findCut() bool {
 	h.start()
-	*h.active.At(0), *h.active.At(1) = h.source, h.source
+	fill(h.active.View, h.n+1, h.source)
 	for v := range h.n {
 		if *h.labels.At(v) == 1 {
 			h.file(v, 1)
@@ -59,7 +59,7 @@ func (h *hipr[C]) findCut() bool {
 }
 
 func (h *hipr[C]) file(v, label uint32) {
-	insertAfter(h.rings, h.n+label, v)
+	insertAfter(h.rings.View, h.n+label, v)
 	if h.nodes.At(v).excess > 0 {
 		*h.nextActive.At(v), *h.active.At(label) = *h.active.At(label), v
 		h.highest = label
@@ -76,58 +76,57 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 			continue
 		}
 		*h.active.At(label) = *h.nextActive.At(v)
-		self := h.nodes.At(v)
-		for i, end := self.current, h.nodes.At(v+1).first; ; {
-			start, best := i, noArc
+		self, end := h.nodes.At(v), h.nodes.At(v+1).first
+		for excess, i := self.excess, self.current; ; {
+			h.ArcScans -= int64(i)
+			if end-i > longList {
+				i = skipFours(h.arcs.View, h.labels.View, i, end, label)
+			}
 			for ; i < end; i++ {
 				a := h.arcs.At(i)
-				w := a.head
-				if other := *h.labels.At(w) | ifFull(a.residual); other >= label {
-					best = min(best, uint64(other)<<32|uint64(i))
+				if reach(a, h.labels.View) >= int64(label) {
 					continue
 				}
-				amount := min(self.excess, int64(a.residual))
+				w, amount := a.head, min(excess, int64(a.residual))
 				h.Pushes++
-				h.SaturatingPushes += move(h.arcs, i, C(amount))
+				h.SaturatingPushes += move(h.arcs.View, i, C(amount))
 				receiver := h.nodes.At(w)
 				if receiver.excess == 0 {
 					*h.nextActive.At(w), *h.active.At(label - 1) = *h.active.At(label - 1), w
 				}
 				receiver.excess += amount
-				if self.excess -= amount; self.excess == 0 {
+				if excess -= amount; excess == 0 {
 					break
 				}
 			}
-			if i < end {
-				self.current = i
-				if h.scanned(i - start + 1) {
-					return false
-				}
+			h.ArcScans += int64(i)
+			if excess == 0 {
+				h.ArcScans++
+				self.excess, self.current = 0, i
 				break
 			}
+			self.excess = excess
 			h.Relabels++
-			h.work += relabelOverhead + int64(end-self.first)
-			if h.scanned(end - self.first) {
-				return false
-			}
 			if h.alone(v) {
 				h.dropFrom(label)
-				label--
 				break
 			}
-			unlink(h.rings, v)
-			best = lowest(h.arcs, h.labels, self.first, start, best)
-			if best>>32 >= uint64(h.n) {
+			h.work += relabelOverhead + int64(end-self.first)
+			if h.scan(end - self.first); h.stopped() {
+				return false
+			}
+			unlink(h.rings.View, v)
+			best := lowest(h.arcs.View, h.labels.View, self.first, end)
+			if best.label() >= h.n {
 				*h.labels.At(v) = h.n
 				break
 			}
-			label, i = uint32(best>>32)+1, uint32(best)
-			if label > h.top {
-				h.reach(label)
-				*h.active.At(label) = h.source
-			}
+			label, i = best.label()+1, best.arc()
 			*h.labels.At(v) = label
-			insertAfter(h.rings, h.n+label, v)
+			insertAfter(h.rings.View, h.n+label, v)
+		}
+		if h.stopped() {
+			return false
 		}
 	}
 	h.highest = label
@@ -137,21 +136,20 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 // globalUpdate sets each label to the distance to the sink.
 func (h *hipr[C]) globalUpdate() bool {
 	h.GlobalUpdates++
-	fill(h.labels, h.n, h.n)
+	fill(h.labels.View, h.n, h.n)
 	*h.labels.At(h.sink), *h.queue.At(0) = 0, h.sink
-	h.top, h.highest = 0, 0
-	for next, filled := uint32(0), uint32(1); next < filled; {
-		label, found := h.top+1, filled
+	for label := uint32(1); h.rings.At(h.n+label).next != h.n+label; label++ {
+		h.clearRing(label)
+		*h.active.At(label) = h.source
+	}
+	h.highest = 0
+	for label, next, filled := uint32(1), uint32(0), uint32(1); next < filled; label++ {
+		found := filled
 		var ok bool
 		if filled, ok = h.expand(next, filled, h.n, label); !ok {
 			return false
 		}
-		if next = found; next == filled {
-			break
-		}
-		h.reach(label)
-		*h.active.At(label) = h.source
-		for ; found < filled; found++ {
+		for next = found; found < filled; found++ {
 			v := *h.queue.At(found)
 			h.nodes.At(v).current = h.nodes.At(v).first
 			h.file(v, label)

@@ -50,23 +50,30 @@ func (p *incremental[C]) start() {
 
 // file puts a node that is in no ring into that of a label.
 func (p *incremental[C]) file(v, label uint32) {
-	after := p.n + label
 	if p.nodes.At(v).excess == 0 {
-		after = p.rings.At(after).previous
+		insertBefore(p.rings.View, p.n+label, v)
+	} else {
+		insertAfter(p.rings.View, p.n+label, v)
 	}
-	insertAfter(p.rings, after, v)
 }
 
 // activate and retire move a node that has gained its first excess, or lost its last.
 
 func (p *incremental[C]) activate(v, label uint32) {
-	unlink(p.rings, v)
-	insertAfter(p.rings, p.n+label, v)
+	unlink(p.rings.View, v)
+	insertAfter(p.rings.View, p.n+label, v)
 }
 
 func (p *incremental[C]) retire(v, label uint32) {
-	unlink(p.rings, v)
-	insertAfter(p.rings, p.rings.At(p.n+label).previous, v)
+	unlink(p.rings.View, v)
+	insertBefore(p.rings.View, p.n+label, v)
+}
+
+// pushed accounts for a push from a node with this label; full is 1 if it was saturating, else 0.
+func (p *incremental[C]) pushed(full int64, label uint32) {
+	p.Pushes++
+	p.SaturatingPushes += full
+	p.exact = min(p.exact, (label-1)|uint32(full-1))
 }
 
 // choose returns the latest active node of the highest label. There is none if highest is then 0.
@@ -90,7 +97,7 @@ func (p *incremental[C]) update() bool {
 	complete := p.GlobalUpdates == 0
 	p.GlobalUpdates++
 	mark, wasHighest := p.n+1, p.highest
-	label := min(p.exact, p.top)
+	label := p.exact
 	var next, filled, pending, activePending uint32
 	for head, v := p.n+label, p.rings.At(p.n+label).next; v != head; v = p.rings.At(v).next {
 		*p.queue.At(filled) = v
@@ -99,7 +106,6 @@ func (p *incremental[C]) update() bool {
 	p.highest = min(p.highest, label)
 	for next < filled && (complete || label <= wasHighest || activePending > 0) {
 		label++
-		p.reach(label)
 		for head, v := p.n+label, p.rings.At(p.n+label).next; v != head; v = p.rings.At(v).next {
 			*p.labels.At(v), *p.pending.At(pending) = mark, v
 			pending++
@@ -120,7 +126,7 @@ func (p *incremental[C]) update() bool {
 	}
 	exhausted := next == filled
 	if exhausted {
-		p.dropFrom(label)
+		p.dropFrom(label + 1)
 		label--
 	}
 	for i := range pending {
@@ -129,7 +135,6 @@ func (p *incremental[C]) update() bool {
 		} else if exhausted {
 			*p.labels.At(v) = p.n
 		} else {
-			p.reach(label + 1)
 			*p.labels.At(v) = label + 1
 			p.settle(v, label+1)
 		}

@@ -9,7 +9,7 @@ package maxflow
 func P2R() Algorithm {
 	return Algorithm{
 		Name: "p2r", Summary: "two-level push-relabel (Goldberg)",
-		files:  []string{"residual.go", "preflow.go", "refund.go", "incremental.go", "p2r.go"},
+		files:  []string{"residual.go", "scan.go", "preflow.go", "refund.go", "incremental.go", "p2r.go"},
 		narrow: func() engine { return new(p2r[uint32]) },
 		wide:   func() engine { return new(p2r[int64]) },
 	}
@@ -25,9 +25,7 @@ func (p *p2r[C]) findCut() bool {
 		return false
 	}
 	for u := p.choose(); p.highest > 0; u = p.choose() {
-		scans := p.ArcScans
-		stuck := p.step(u, p.highest)
-		if p.poller.Spend(int(p.ArcScans-scans)+1) || stuck && !p.updateIfDue() {
+		if stuck := p.step(u, p.highest); p.stopped() || stuck && !p.updateIfDue() {
 			return false
 		}
 	}
@@ -37,122 +35,135 @@ func (p *p2r[C]) findCut() bool {
 // step moves excess from u over two levels. It reports whether u was stuck instead, and so has
 // been relabelled or has fallen to a gap.
 func (p *p2r[C]) step(u, label uint32) (stuck bool) {
-	self := p.nodes.At(u)
-	for p.advance(u, label) {
-		a := p.arcs.At(self.current)
-		switch offer := min(self.excess, int64(a.residual)); {
-		case label == 1:
-			p.send(u, label, offer)
-			p.nodes.At(p.sink).excess += offer
-			return false
-		case p.advance(a.head, label-1):
-			p.sendThrough(u, a.head, label-1, offer)
-			return false
-		case p.top < label:
-			return true
+	arcs, labels := p.arcs.View, p.labels.View
+	self, end := p.nodes.At(u), p.nodes.At(u+1).first
+	i := self.current
+	if end-i > longList {
+		i = skipFours(arcs, labels, i, end, label)
+	}
+	for ; i < end; i++ {
+		a := arcs.At(i)
+		if reach(a, labels) >= int64(label) {
+			continue
 		}
+		if label > 1 && !p.advance(a.head, label-1) {
+			if *labels.At(u) == p.n {
+				return true
+			}
+			continue
+		}
+		p.scan(i + 1 - self.current)
+		self.current = i
+		p.sendThrough(u, i, label)
+		return false
+	}
+	p.scan(end - self.current)
+	if p.leave(u, label) {
+		p.scan(end - self.first)
+		p.raise(u, lowest(arcs, labels, self.first, end))
 	}
 	return true
 }
 
-// send takes an amount from u, over its current arc.
-func (p *p2r[C]) send(u, label uint32, amount int64) {
-	self := p.nodes.At(u)
-	p.push(self.current, label, amount)
-	if self.excess -= amount; self.excess == 0 {
-		p.retire(u, label)
-	}
-}
-
 // advance makes v's next admissible arc current. If there is none, it relabels v and returns false.
 func (p *p2r[C]) advance(v, label uint32) bool {
-	self := p.nodes.At(v)
-	start, end, best := self.current, p.nodes.At(v+1).first, noArc
-	for i := start; i < end; i++ {
-		a := p.arcs.At(i)
-		other := *p.labels.At(a.head) | ifFull(a.residual)
-		if other < label {
+	arcs, labels := p.arcs.View, p.labels.View
+	self, end := p.nodes.At(v), p.nodes.At(v+1).first
+	i := self.current
+	if end-self.first > SHORT {
+		if end-i > longList {
+			i = skipFours(arcs, labels, i, end, label)
+		}
+		for i < end && reach(arcs.At(i), labels) >= int64(label) {
+			i++
+		}
+		if p.scan(min(i+1, end) - self.current); i < end {
 			self.current = i
-			p.ArcScans += int64(i - start + 1)
 			return true
 		}
-		best = min(best, uint64(other)<<32|uint64(i))
 	}
-	p.relabel(v, label, start, best)
+	p.scan(end - self.first)
+	best := lowest(arcs, labels, self.first, end)
+	if best.label() < label {
+		self.current = best.arc()
+		return true
+	}
+	if p.leave(v, label) {
+		p.raise(v, best)
+	}
 	return false
 }
+const SHORT = 12
 
-// sendThrough has v pass on u's offer and its own excess. It takes the whole offer if it is active
-// anyway, and otherwise only what its admissible arcs have room for.
-func (p *p2r[C]) sendThrough(u, v, label uint32, offer int64) {
-	self := p.nodes.At(v)
-	had := self.excess
-	left := had + offer
-	start, end, best := self.current, p.nodes.At(v+1).first, noArc
-	for i := start; i < end; i++ {
-		a := p.arcs.At(i)
-		if other := *p.labels.At(a.head) | ifFull(a.residual); other >= label {
-			best = min(best, uint64(other)<<32|uint64(i))
+// sendThrough offers u's excess to the head v of an arc, which passes it on with its own. It takes
+// the whole offer if it is active anyway, and otherwise only what its admissible arcs have room for.
+func (p *p2r[C]) sendThrough(u, entry, label uint32) {
+	arcs, labels := p.arcs.View, p.labels.View
+	sender, v := p.nodes.At(u), arcs.At(entry).head
+	offer := min(sender.excess, int64(arcs.At(entry).residual))
+	self, end := p.nodes.At(v), p.nodes.At(v+1).first
+	label--
+	had, left := self.excess, self.excess+offer
+	i := self.current
+	for ; i < end && label > 0; i++ {
+		a := arcs.At(i)
+		if reach(a, labels) >= int64(label) {
 			continue
 		}
-		amount := min(left, int64(a.residual))
-		p.push(i, label, amount)
-		receiver := p.nodes.At(a.head)
+		w, amount := a.head, min(left, int64(a.residual))
+		p.pushed(move(arcs, i, C(amount)), label)
+		receiver := p.nodes.At(w)
 		if receiver.excess == 0 {
-			p.activate(a.head, label-1)
+			p.activate(w, label-1)
 		}
 		receiver.excess += amount
 		if left -= amount; left == 0 {
-			p.ArcScans += int64(i - start + 1)
-			self.current = i
-			if had > 0 {
-				self.excess = 0
-				p.retire(v, label)
-			}
-			p.send(u, label+1, offer)
-			return
+			p.ArcScans++
+			break
 		}
 	}
-	if had > 0 {
-		self.excess = left
-	} else {
+	p.scan(i - self.current)
+	self.current = i
+	if had == 0 && label > 0 {
 		offer -= left
+	} else if self.excess = left; left == 0 {
+		p.retire(v, label)
 	}
-	p.send(u, label+1, offer)
-	back := p.arcs.At(p.nodes.At(u).current).link >> 1 // had perhaps no residual capacity when scanned
-	p.relabel(v, label, start, min(best, uint64(label+1)<<32|uint64(back)))
+	p.pushed(move(arcs, entry, C(offer)), label+1)
+	if sender.excess -= offer; sender.excess == 0 {
+		p.retire(u, label+1)
+	}
+	if i == end && label > 0 && p.leave(v, label) {
+		p.scan(end - self.first)
+		p.raise(v, lowest(arcs, labels, self.first, end))
+	}
 }
 
-func (p *p2r[C]) push(arc, label uint32, amount int64) {
-	p.Pushes++
-	if move(p.arcs, arc, C(amount)) != 0 {
-		p.SaturatingPushes++
-		p.exact = min(p.exact, label-1)
-	}
-}
-
-// relabel is given the lowest neighbour among v's arcs from seen on.
-func (p *p2r[C]) relabel(v, label, seen uint32, best uint64) {
-	self := p.nodes.At(v)
+// leave begins a relabel, and reports whether there is more to do: a gap ends it.
+func (p *p2r[C]) leave(v, label uint32) bool {
 	p.Relabels++
-	p.ArcScans += int64(p.nodes.At(v+1).first - self.first)
 	if p.alone(v) {
 		p.dropFrom(label)
 		p.exact = min(p.exact, label-1)
-		return
+		return false
 	}
 	p.exact = min(p.exact, label)
-	unlink(p.rings, v)
-	best = lowest(p.arcs, p.labels, self.first, seen, best)
-	if best>>32 >= uint64(p.n) {
+	unlink(p.rings.View, v)
+	return true
+}
+
+// raise puts v just above its lowest neighbour.
+func (p *p2r[C]) raise(v uint32, best exit) {
+	if best.label() >= p.n {
 		*p.labels.At(v) = p.n
 		return
 	}
-	label = uint32(best>>32) + 1
-	*p.labels.At(v), self.current = label, uint32(best)
-	p.reach(label)
-	p.file(v, label)
-	if self.excess > 0 {
+	self, label := p.nodes.At(v), best.label()+1
+	*p.labels.At(v), self.current = label, best.arc()
+	if self.excess == 0 {
+		insertBefore(p.rings.View, p.n+label, v)
+	} else {
+		insertAfter(p.rings.View, p.n+label, v)
 		p.highest = max(p.highest, label)
 	}
 }

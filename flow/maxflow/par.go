@@ -6,7 +6,7 @@ package maxflow
 func PAR() Algorithm {
 	return Algorithm{
 		Name: "par", Summary: "partial augment-relabel (Goldberg)",
-		files:  []string{"residual.go", "preflow.go", "refund.go", "incremental.go", "par.go"},
+		files:  []string{"residual.go", "scan.go", "preflow.go", "refund.go", "incremental.go", "par.go"},
 		narrow: func() engine { return new(par[uint32]) },
 		wide:   func() engine { return new(par[int64]) },
 	}
@@ -20,63 +20,74 @@ type par[C capacity] struct {
 
 func (p *par[C]) findCut() bool {
 	p.start()
-	var path [parPathLength]uint32 // the tails of the path's arcs
 	for v := p.choose(); p.highest > 0; v = p.choose() {
-		label, depth := p.highest, uint32(0)
-		for {
-			self := p.nodes.At(v)
-			start, end := self.current, p.nodes.At(v+1).first
-			i := start
-			for i < end && *p.labels.At(p.arcs.At(i).head)|ifFull(p.arcs.At(i).residual) >= label {
-				i++
-			}
-			if i < end {
-				p.ArcScans += int64(i - start + 1)
-				self.current, path[depth%parPathLength] = i, v
-				v, label, depth = p.arcs.At(i).head, label-1, depth+1
-				if depth < parPathLength && label > 0 {
-					continue
-				}
-				p.augment(path[0], depth)
-				if p.poller.Spend(2 * parPathLength) {
-					return false
-				}
-				break
-			}
-			p.Relabels++
-			if p.scanned(end - start) {
-				return false
-			}
-			if p.alone(v) {
-				p.dropFrom(label)
-				p.exact = min(p.exact, label-1)
-				depth = 0
-			} else {
-				p.exact = min(p.exact, label)
-				label++
-				p.reach(label)
-				unlink(p.rings, v)
-				p.file(v, label)
-				*p.labels.At(v), self.current = label, self.first
-				p.highest = max(p.highest, label)
-			}
-			if depth == 0 {
-				if !p.updateIfDue() {
-					return false
-				}
-				break
-			}
-			depth--
-			v = path[depth%parPathLength]
-			p.nodes.At(v).current++
+		if length := p.search(v); length > 0 {
+			p.augment(v, length)
+		} else if !p.updateIfDue() {
+			return false
+		}
+		if p.stopped() {
+			return false
 		}
 	}
 	return true
 }
 
+// search makes current arcs form a path from the chosen node, and returns its length.
+// That is 0 if the node had to be relabelled, or has fallen to a gap.
+func (p *par[C]) search(v uint32) (length uint32) {
+	var tails [parPathLength]uint32
+	arcs, labels, label := p.arcs.View, p.labels.View, p.highest
+	self := p.nodes.At(v)
+	for i := self.current; ; {
+		end := p.nodes.At(v + 1).first
+		p.ArcScans -= int64(i)
+		if end-i > longList {
+			i = skipFours(arcs, labels, i, end, label)
+		}
+		for i < end && reach(arcs.At(i), labels) >= int64(label) {
+			i++
+		}
+		if i < end {
+			p.ArcScans += int64(i) + 1
+			self.current, tails[length%parPathLength] = i, v
+			if label, length = label-1, length+1; length == parPathLength || label == 0 {
+				return length
+			}
+			v = arcs.At(i).head
+			self = p.nodes.At(v)
+			i = self.current
+			continue
+		}
+		p.ArcScans += int64(i)
+		p.Relabels++
+		if p.alone(v) {
+			p.dropFrom(label)
+			p.exact = min(p.exact, label-1)
+			return 0
+		}
+		p.exact = min(p.exact, label)
+		label++
+		*labels.At(v), self.current = label, self.first
+		unlink(p.rings.View, v)
+		if self.excess == 0 {
+			insertBefore(p.rings.View, p.n+label, v)
+		} else {
+			insertAfter(p.rings.View, p.n+label, v)
+			if length == 0 {
+				p.highest = label
+				return 0
+			}
+		}
+		length--
+		v = tails[length%parPathLength]
+		self = p.nodes.At(v)
+		i = self.current + 1
+	}
+}
+
 // augment follows current arcs from the chosen node. Each takes what it can of all the excess at its tail.
 func (p *par[C]) augment(v, length uint32) {
-	p.Pushes += int64(length)
 	label, arriving := p.highest, int64(0)
 	for range length {
 		self := p.nodes.At(v)
@@ -90,11 +101,8 @@ func (p *par[C]) augment(v, length uint32) {
 		} else if had > 0 && left == 0 {
 			p.retire(v, label)
 		}
+		p.pushed(move(p.arcs.View, self.current, C(amount)), label)
 		label--
-		if move(p.arcs, self.current, C(amount)) != 0 {
-			p.SaturatingPushes++
-			p.exact = min(p.exact, label)
-		}
 		v, arriving = a.head, amount
 	}
 	if p.nodes.At(v).excess == 0 {

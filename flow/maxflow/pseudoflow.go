@@ -144,7 +144,7 @@ search:
 func (p *pseudoflow[C]) pushFrom(v uint32) {
 	amount := p.nodes.At(v).excess
 	p.nodes.At(v).excess = 0
-	stems, none, pushes := p.stems, p.n, int64(0)
+	stems, none, pushes := p.stems.View, p.n, int64(0)
 	for s := stems.At(v); s.parent != none; s = stems.At(v) {
 		pushes++
 		parent := s.parent

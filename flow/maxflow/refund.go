@@ -61,7 +61,7 @@ func (r refund[C]) run() bool {
 
 // sortFrom puts the nodes that send flow to root before stack[order], and returns the new start.
 func (r refund[C]) sortFrom(root, order uint32) (uint32, bool) {
-	nodes, arcs, labels, done := r.nodes, r.arcs, r.labels, r.n+sorted
+	nodes, arcs, labels, done := r.nodes.View, r.arcs.View, r.labels.View, r.n+sorted
 	depth := uint32(0)
 	*r.stack.At(0), *labels.At(root) = root, r.n+onPath
 	v := root

@@ -31,7 +31,7 @@ func (g *residual[C]) load(net *flow.Network) {
 			*g.firstMate.At(uint32(a.Head))--
 		}
 	}
-	nextMate := g.labels
+	nextMate := g.labels.View
 	for i, a := range net.Arcs {
 		if !usable(net, a) {
 			*g.mateOf.At(uint32(i)) = spare
@@ -51,7 +51,7 @@ func (g *residual[C]) load(net *flow.Network) {
 }
 
 // move sends a positive amount along an arc, and returns 1 if that fills it and otherwise 0.
-func move[C capacity](arcs memory.Array[arc[C]], index uint32, amount C) int64 {
+func move[C capacity](arcs memory.View[arc[C]], index uint32, amount C) int64 {
 	a := arcs.At(index)
 	mate := arcs.At(a.link >> 1)
 	a.residual -= amount
@@ -75,19 +75,11 @@ func (g *residual[C]) expand(next, end, unseen, label uint32) (uint32, bool) {
 				filled++
 			}
 		}
-		if g.scanned(last - first) {
+		if g.scan(last - first); g.stopped() {
 			return 0, false
 		}
 	}
 	return filled, true
-}
-
-// firstBelow returns the first residual arc of a range whose head is below a label, or else end.
-func firstBelow[C capacity](arcs memory.Array[arc[C]], labels memory.Array[uint32], i, end, label uint32) uint32 {
-	for i < end && *labels.At(arcs.At(i).head)|ifFull(arcs.At(i).residual) >= label {
-		i++
-	}
-	return i
 }
 
 // saturateSource fills the arcs out of the source.
@@ -95,7 +87,7 @@ func (g *residual[C]) saturateSource() {
 	for i, end := g.nodes.At(g.source).first, g.nodes.At(g.source+1).first; i < end; i++ {
 		a := g.arcs.At(i)
 		g.nodes.At(a.head).excess += int64(a.residual)
-		move(g.arcs, i, a.residual)
+		move(g.arcs.View, i, a.residual)
 	}
 }
 

@@ -57,15 +57,23 @@ type engine interface {
 type meter struct {
 	Counters
 	poller flow.Poller
+	pollAt int64
 }
 
 func (m *meter) account() *meter { return m }
 
-// scanned counts arc scans, and reports whether to give up.
-func (m *meter) scanned(arcs uint32) bool {
-	m.ArcScans += int64(arcs)
-	return m.poller.Spend(int(arcs) + 1)
+func (m *meter) scan(arcs uint32) { m.ArcScans += int64(arcs) }
+
+// stopped reports whether to give up. It is short enough to be inlined into the hottest loops.
+func (m *meter) stopped() bool { return m.ArcScans+m.Relabels > m.pollAt && m.poll() }
+
+func (m *meter) poll() bool {
+	m.pollAt = m.ArcScans + m.Relabels + pollAfter
+	return m.poller.Spend(pollAfter)
 }
+
+// pollAfter is the number of scans and relabels that are charged to the poller at once.
+const pollAfter = 2100
 
 type stage int
 

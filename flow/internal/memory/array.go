@@ -8,9 +8,12 @@ import "unsafe"
 // registers that hold the lengths cost dearly. Indices must come from a validated network.
 // The race detector and the build tag boundscheck bring the checks back.
 type Array[T any] struct {
-	first *T
-	size  int
+	View[T]
+	size int
 }
+
+// View is the part of an Array that a loop needs. It fits in one register.
+type View[T any] struct{ first *T }
 
 // Reset makes the array n zero elements, as [Zeroed] does.
 func (a *Array[T]) Reset(n int) {
@@ -19,11 +22,16 @@ func (a *Array[T]) Reset(n int) {
 }
 
 // At returns the address of an element.
-func (a Array[T]) At(i uint32) *T {
+func (a View[T]) At(i uint32) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(a.first), uintptr(i)*unsafe.Sizeof(*a.first)))
 }
 
 // At is &s[i] without the bounds check, for an array that is also ranged over and sliced.
 func At[T any, I int32 | uint32 | int](s []T, i I) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), int(i)*int(unsafe.Sizeof(s[0]))))
+}
+
+// Four returns the elements from i on, for a loop that is unrolled.
+func (a View[T]) Four(i uint32) *[4]T {
+	return (*[4]T)(unsafe.Add(unsafe.Pointer(a.first), uintptr(i)*unsafe.Sizeof(*a.first)))
 }
