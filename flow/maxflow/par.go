@@ -51,6 +51,7 @@ func (p *par[C]) search(v uint32) (length uint32) {
 		if i < end {
 			p.ArcScans += int64(i) + 1
 			self.current, tails[length%parPathLength] = i, v
+			_ = *arcs.At(arcs.At(i).link >> 1)
 			if label, length = label-1, length+1; length == parPathLength || label == 0 {
 				return length
 			}

@@ -81,7 +81,7 @@ func (p *preflow[C]) inflows(v uint32) (first, end uint32) {
 }
 
 func (p *preflow[C]) completeFlow() bool {
-	return refund[C]{adjacency: &p.adjacency, inflows: p, stack: p.queue}.run()
+	return refund[C]{adjacency: &p.adjacency, inflows: p, stack: p.queue.View}.run()
 }
 
 func (p *preflow[C]) OnSourceSide(v int32) bool { return p.label(v) >= p.n }

@@ -22,7 +22,7 @@ type refund[C capacity] struct {
 	}
 	skip uint32
 	// stack has n entries. The search's path grows from its start, and the order from its end.
-	stack memory.Array[uint32]
+	stack memory.View[uint32]
 }
 
 func (r refund[C]) run() bool {

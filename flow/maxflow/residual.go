@@ -68,6 +68,10 @@ func (g *residual[C]) expand(next, end, unseen, label uint32) (uint32, bool) {
 	filled := end
 	for ; next < end; next++ {
 		v := *g.queue.At(next)
+		if next+8 < filled {
+			_ = *g.nodes.At(*g.queue.At(next+8))
+			_ = *g.arcs.At(g.nodes.At(*g.queue.At(next+4)).first)
+		}
 		first, last := g.nodes.At(v).first, g.nodes.At(v+1).first
 		for i := first; i < last; i++ {
 			if a := g.arcs.At(i); *g.labels.At(a.head)|(a.link&1-1) == unseen {
