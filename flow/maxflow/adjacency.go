@@ -8,10 +8,23 @@ import (
 // capacity is the type of residual capacities. Excesses always have 64 bits.
 type capacity interface{ uint32 | int64 }
 
-// arc is an entry of an adjacency list.
+// An entry of an adjacency list is a tip and an arc, in two arrays. Most entries are only scanned,
+// which then reads a third of the memory.
+
+// tip is an arc's head, and two flags.
+type tip uint32
+
+const (
+	// full marks an arc with no residual capacity. It is above every label.
+	full tip = 1 << 31
+	// blocked marks an arc along which no flow can be sent towards the node that lists it.
+	blocked tip = 1 << 30
+)
+
+func (t tip) head() uint32 { return uint32(t &^ (full | blocked)) }
+
+// arc is the rest of an entry. Each kind of graph gives link its own meaning.
 type arc[C capacity] struct {
-	head uint32
-	// link is an index, shifted left past a flag. Each kind of graph gives them its own meaning.
 	link     uint32
 	residual C
 }
@@ -29,6 +42,7 @@ type adjacency[C capacity] struct {
 	n, m         uint32
 	source, sink uint32
 	nodes        memory.Array[node]
+	tips         memory.Array[tip]
 	arcs         memory.Array[arc[C]]
 	// labels has an array to itself, since scans read the labels of many nodes and nothing else.
 	labels memory.Array[uint32]
@@ -60,6 +74,7 @@ func (g *adjacency[C]) layOut(net *flow.Network) uint32 {
 		*degrees.At(v) = 0
 	}
 	g.nodes.At(g.n).first = total
+	g.tips.Reset(int(total) + 1)
 	g.arcs.Reset(int(total) + 1)
 	return total
 }
@@ -86,12 +101,6 @@ func (g *adjacency[C]) label(v int32) uint32 {
 		panic("maxflow: no such node")
 	}
 	return *g.labels.At(uint32(v))
-}
-
-// ifFull returns all ones for no residual capacity, and otherwise zero. Combined with a label,
-// it turns two unpredictable branches into one.
-func ifFull[C capacity](residual C) uint32 {
-	return uint32((int64(residual) - 1) >> 63)
 }
 
 func fill(a memory.View[uint32], n, value uint32) {

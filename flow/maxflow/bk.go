@@ -75,9 +75,9 @@ func (b *bk[C]) findCut() bool {
 func (b *bk[C]) plant() {
 	b.saturateSource()
 	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
-		if in := b.arcs.At(i).link >> 1; b.arcs.At(in).residual > 0 {
-			b.nodes.At(b.arcs.At(i).head).excess -= int64(b.arcs.At(in).residual)
-			move(b.arcs.View, in, b.arcs.At(in).residual)
+		if in := b.arcs.At(i).link; b.arcs.At(in).residual > 0 {
+			b.nodes.At(b.tips.At(i).head()).excess -= int64(b.arcs.At(in).residual)
+			b.move(in, b.arcs.At(in).residual)
 		}
 	}
 	b.firstActive, b.firstOrphan, b.orphans, b.time = b.n, 0, 0, 0
@@ -111,12 +111,12 @@ func (b *bk[C]) activate(v uint32) {
 	b.lastActive = v
 }
 
-// open reports whether an arc has residual capacity forwards, or else backwards.
-func open[C capacity](a *arc[C], forwards bool) bool {
+// barrier returns the flag that closes an arc forwards, or else backwards.
+func barrier(forwards bool) tip {
 	if forwards {
-		return a.residual > 0
+		return full
 	}
-	return a.link&1 != 0
+	return blocked
 }
 
 // grow adds v's free neighbours to its tree, and augments wherever it meets the other tree.
@@ -126,17 +126,17 @@ func (b *bk[C]) grow(v uint32) bool {
 		start, i := self.current, self.current
 	scan:
 		for ; i < end; i++ {
-			a := b.arcs.At(i)
-			if !open(a, tree == sourceTree) {
+			t := *b.tips.At(i)
+			if t&barrier(tree == sourceTree) != 0 {
 				continue
 			}
-			other := b.sprigs.At(a.head)
-			switch *b.labels.At(a.head) {
+			other := b.sprigs.At(t.head())
+			switch *b.labels.At(t.head()) {
 			case terminal:
 				continue
 			case free:
-				*b.labels.At(a.head) = tree
-				b.activate(a.head)
+				*b.labels.At(t.head()) = tree
+				b.activate(t.head())
 			case tree:
 				if other.stamp > place.stamp || other.distance <= place.distance {
 					continue
@@ -144,7 +144,7 @@ func (b *bk[C]) grow(v uint32) bool {
 			default:
 				break scan
 			}
-			other.stem, other.parent, other.stamp, other.distance = a.link>>1, v, place.stamp, place.distance+1
+			other.stem, other.parent, other.stamp, other.distance = b.arcs.At(i).link, v, place.stamp, place.distance+1
 		}
 		self.current = i
 		if b.scan(min(i+1, end) - start); b.stopped() {
@@ -154,7 +154,7 @@ func (b *bk[C]) grow(v uint32) bool {
 			break
 		}
 		if tree == sinkTree {
-			i = b.arcs.At(i).link >> 1
+			i = b.arcs.At(i).link
 		}
 		if !b.augment(i) || !b.adoptOrphans() {
 			return false
@@ -166,10 +166,10 @@ func (b *bk[C]) grow(v uint32) bool {
 // augment fills the path over an arc from the source's tree to the sink's.
 func (b *bk[C]) augment(bridge uint32) bool {
 	b.time++
-	head, tail := b.arcs.At(bridge).head, b.arcs.At(b.arcs.At(bridge).link>>1).head
+	head, tail := b.tips.At(bridge).head(), b.tips.At(b.arcs.At(bridge).link).head()
 	amount := min(int64(b.arcs.At(bridge).residual), b.bottleneck(tail, 1), b.bottleneck(head, -1))
 	pushes := 1 + b.send(tail, 1, amount) + b.send(head, -1, amount)
-	b.SaturatingPushes += move(b.arcs.View, bridge, C(amount))
+	b.SaturatingPushes += b.move(bridge, C(amount))
 	b.Pushes += pushes
 	return !b.poller.Spend(int(pushes))
 }
@@ -178,7 +178,7 @@ func (b *bk[C]) augment(bridge uint32) bool {
 // the excess at the tree's roots.
 func (b *bk[C]) carrier(place *sprig, sign int64) uint32 {
 	if sign > 0 {
-		return b.arcs.At(place.stem).link >> 1
+		return b.arcs.At(place.stem).link
 	}
 	return place.stem
 }
@@ -195,7 +195,7 @@ func (b *bk[C]) bottleneck(v uint32, sign int64) int64 {
 func (b *bk[C]) send(v uint32, sign, amount int64) (pushes int64) {
 	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
 		pushes++
-		if move(b.arcs.View, b.carrier(place, sign), C(amount)) != 0 {
+		if b.move(b.carrier(place, sign), C(amount)) != 0 {
 			b.SaturatingPushes++
 			b.orphanFirst(v)
 		}
@@ -244,14 +244,14 @@ func (b *bk[C]) adopt(v, first, end uint32) bool {
 	tree, place, nearest := *b.labels.At(v), b.sprigs.At(v), uint32(orphaned)
 	stem := end
 	for i := first; i < end; i++ {
-		if a := b.arcs.At(i); *b.labels.At(a.head) == tree && open(a, tree == sinkTree) {
-			if distance := b.distance(a.head); distance < nearest {
+		if t := *b.tips.At(i); *b.labels.At(t.head()) == tree && t&barrier(tree == sinkTree) == 0 {
+			if distance := b.distance(t.head()); distance < nearest {
 				nearest, stem = distance, i
 			}
 		}
 	}
 	if stem < end {
-		place.stem, place.parent, place.stamp, place.distance = stem, b.arcs.At(stem).head, b.time, nearest+1
+		place.stem, place.parent, place.stamp, place.distance = stem, b.tips.At(stem).head(), b.time, nearest+1
 	}
 	return stem < end
 }
@@ -283,15 +283,15 @@ func (b *bk[C]) release(v, first, end uint32) {
 	*b.labels.At(v) = free
 	b.ArcScans += int64(end - first)
 	for i := first; i < end; i++ {
-		a := b.arcs.At(i)
-		if *b.labels.At(a.head) != tree {
+		t := *b.tips.At(i)
+		if *b.labels.At(t.head()) != tree {
 			continue
 		}
-		if open(a, tree == sinkTree) {
-			b.activate(a.head)
+		if t&barrier(tree == sinkTree) == 0 {
+			b.activate(t.head())
 		}
-		if other := b.sprigs.At(a.head); other.stem == a.link>>1 {
-			b.orphanLast(a.head)
+		if other := b.sprigs.At(t.head()); other.parent == v && other.stem < orphaned {
+			b.orphanLast(t.head())
 		}
 	}
 }
@@ -304,10 +304,10 @@ func (b *bk[C]) completeFlow() bool {
 		b.nodes.At(v).excess -= sign * amount
 	}
 	for i, end := b.nodes.At(b.source).first, b.nodes.At(b.source+1).first; i < end; i++ {
-		takeBack(b.arcs.At(b.arcs.At(i).link>>1), b.arcs.At(i).head, 1)
+		takeBack(b.arcs.At(b.arcs.At(i).link), b.tips.At(i).head(), 1)
 	}
 	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
-		takeBack(b.arcs.At(i), b.arcs.At(i).head, -1)
+		takeBack(b.arcs.At(i), b.tips.At(i).head(), -1)
 	}
 	return true
 }

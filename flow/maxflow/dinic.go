@@ -68,11 +68,11 @@ func (d *dinic[C]) block() bool {
 	for depth := uint32(0); ; {
 		v := d.source
 		if depth > 0 {
-			v = d.arcs.At(*d.path.At(depth - 1)).head
+			v = d.tips.At(*d.path.At(depth - 1)).head()
 		}
 		self := d.nodes.At(v)
 		start, end := self.current, d.nodes.At(v+1).first
-		i := firstBelow(d.arcs.View, d.labels.View, start, end, length-depth)
+		i := firstBelow(d.tips.View, d.labels.View, start, end, length-depth)
 		if d.scan(min(i+1, end) - start); d.stopped() {
 			return false
 		}
@@ -104,7 +104,7 @@ func (d *dinic[C]) augment(length uint32) (narrowest uint32) {
 		}
 	}
 	for depth := range length {
-		d.SaturatingPushes += move(d.arcs.View, *d.path.At(depth), C(amount))
+		d.SaturatingPushes += d.move(*d.path.At(depth), C(amount))
 	}
 	d.Pushes += int64(length)
 	return narrowest

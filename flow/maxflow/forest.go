@@ -49,15 +49,15 @@ func (f *forest[C]) prepare(net *flow.Network) {
 
 func (f *forest[C]) add(index int, a flow.Arc) {
 	if tail, head := uint32(a.Tail), uint32(a.Head); head == f.sink {
-		f.list(head, arc[C]{head: tail, link: uint32(index) << 1, residual: C(a.Capacity)})
+		f.list(head, tip(tail), arc[C]{link: uint32(index) << 1, residual: C(a.Capacity)})
 	} else {
-		f.list(tail, arc[C]{head: head, link: uint32(index)<<1 | atTail, residual: C(a.Capacity)})
+		f.list(tail, tip(head), arc[C]{link: uint32(index)<<1 | atTail, residual: C(a.Capacity)})
 	}
 }
 
-func (f *forest[C]) list(v uint32, a arc[C]) {
+func (f *forest[C]) list(v uint32, t tip, a arc[C]) {
 	end := &f.vertices.At(v).end
-	*f.arcs.At(*end) = a
+	*f.tips.At(*end), *f.arcs.At(*end) = t|tip(a.link&atTail)<<30, a
 	*end++
 }
 
@@ -65,12 +65,12 @@ func (f *forest[C]) list(v uint32, a arc[C]) {
 func (f *forest[C]) saturateTerminals() {
 	for i, end := f.inflows(f.source); i < end; i++ {
 		a := f.arcs.At(i)
-		f.nodes.At(a.head).excess += int64(a.residual)
-		f.list(a.head, arc[C]{head: f.source, link: a.link ^ atTail, residual: a.residual})
+		f.nodes.At(f.tips.At(i).head()).excess += int64(a.residual)
+		f.list(f.tips.At(i).head(), tip(f.source), arc[C]{link: a.link ^ atTail, residual: a.residual})
 	}
 	for i, end := f.inflows(f.sink); i < end; i++ {
 		a := f.arcs.At(i)
-		f.nodes.At(a.head).excess -= int64(a.residual)
+		f.nodes.At(f.tips.At(i).head()).excess -= int64(a.residual)
 	}
 	f.nodes.At(f.source).excess = 0
 	*f.labels.At(f.source) = f.n
@@ -99,9 +99,9 @@ func detach(vertices memory.View[vertex], self *vertex) {
 func (f *forest[C]) hang(v uint32) {
 	vertices, self := f.vertices.View, f.vertices.At(v)
 	a := f.arcs.At(self.current)
-	parent, link, upward := a.head, a.link, stem[C]{up: a.residual}
+	parent, link, upward := f.tips.At(self.current).head(), a.link, stem[C]{up: a.residual}
 	self.end--
-	*a = *f.arcs.At(self.end)
+	*a, *f.tips.At(self.current) = *f.arcs.At(self.end), *f.tips.At(self.end)
 	for {
 		oldParent, oldLink, old := self.parent, self.link, *f.stems.At(v)
 		self.link, *f.stems.At(v) = link, upward
@@ -119,7 +119,7 @@ func (f *forest[C]) hang(v uint32) {
 // cut saturates v's stem and makes v a root.
 func (f *forest[C]) cut(v uint32) {
 	self, s := f.vertices.At(v), f.stems.At(v)
-	f.list(self.parent, arc[C]{head: v, link: self.link ^ atTail, residual: s.up + s.down})
+	f.list(self.parent, tip(v), arc[C]{link: self.link ^ atTail, residual: s.up + s.down})
 	detach(f.vertices.View, self)
 	self.parent = none
 }
@@ -135,20 +135,21 @@ func (f *forest[C]) settle(stack memory.View[uint32]) bool {
 	for v := range f.n {
 		switch self, s := f.vertices.At(v), f.stems.At(v); {
 		case self.parent == none:
+		case self.link&atTail != 0 && s.down == 0, self.link&atTail == 0 && s.up == 0:
 		case self.link&atTail != 0:
-			f.list(self.parent, arc[C]{head: v, link: self.link ^ atTail, residual: s.down})
+			f.list(self.parent, tip(v), arc[C]{link: self.link ^ atTail, residual: s.down})
 		default:
-			f.list(v, arc[C]{head: self.parent, link: self.link, residual: s.up})
+			f.list(v, tip(self.parent), arc[C]{link: self.link, residual: s.up})
 		}
 	}
 	for i, end := f.inflows(f.sink); i < end; i++ {
 		a := f.arcs.At(i)
-		tail := f.nodes.At(a.head)
+		tail := f.nodes.At(f.tips.At(i).head())
 		amount := min(max(-tail.excess, 0), int64(a.residual))
 		a.residual -= C(amount)
 		tail.excess += amount
 	}
-	return refund[C]{adjacency: &f.adjacency, inflows: f, skip: atTail, stack: stack}.run()
+	return refund[C]{adjacency: &f.adjacency, inflows: f, skip: blocked, stack: stack}.run()
 }
 
 func (f *forest[C]) publish() {

@@ -80,16 +80,16 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 		for excess, i := self.excess, self.current; ; {
 			h.ArcScans -= int64(i)
 			if end-i > longList {
-				i = skipFours(h.arcs.View, h.labels.View, i, end, label)
+				i = skipFours(h.tips.View, h.labels.View, i, end, label)
 			}
 			for ; i < end; i++ {
-				a := h.arcs.At(i)
-				if reach(a, h.labels.View) >= int64(label) {
+				t := *h.tips.At(i)
+				if reach(t, h.labels.View) >= label {
 					continue
 				}
-				w, amount := a.head, min(excess, int64(a.residual))
+				w, amount := t.head(), min(excess, int64(h.arcs.At(i).residual))
 				h.Pushes++
-				h.SaturatingPushes += move(h.arcs.View, i, C(amount))
+				h.SaturatingPushes += h.move(i, C(amount))
 				receiver := h.nodes.At(w)
 				if receiver.excess == 0 {
 					*h.nextActive.At(w), *h.active.At(label - 1) = *h.active.At(label - 1), w
@@ -116,7 +116,7 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 				return false
 			}
 			unlink(h.rings.View, v)
-			best := lowest(h.arcs.View, h.labels.View, self.first, end)
+			best := lowest(h.tips.View, h.labels.View, self.first, end)
 			if best.label() >= h.n {
 				*h.labels.At(v) = h.n
 				break

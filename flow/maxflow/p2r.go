@@ -35,18 +35,18 @@ func (p *p2r[C]) findCut() bool {
 // step moves excess from u over two levels. It reports whether u was stuck instead, and so has
 // been relabelled or has fallen to a gap.
 func (p *p2r[C]) step(u, label uint32) (stuck bool) {
-	arcs, labels := p.arcs.View, p.labels.View
+	tips, labels := p.tips.View, p.labels.View
 	self, end := p.nodes.At(u), p.nodes.At(u+1).first
 	i := self.current
 	if end-i > longList {
-		i = skipFours(arcs, labels, i, end, label)
+		i = skipFours(tips, labels, i, end, label)
 	}
 	for ; i < end; i++ {
-		a := arcs.At(i)
-		if reach(a, labels) >= int64(label) {
+		t := *tips.At(i)
+		if reach(t, labels) >= label {
 			continue
 		}
-		if label > 1 && !p.advance(a.head, label-1) {
+		if label > 1 && !p.advance(t.head(), label-1) {
 			if *labels.At(u) == p.n {
 				return true
 			}
@@ -60,21 +60,21 @@ func (p *p2r[C]) step(u, label uint32) (stuck bool) {
 	p.scan(end - self.current)
 	if p.leave(u, label) {
 		p.scan(end - self.first)
-		p.raise(u, lowest(arcs, labels, self.first, end))
+		p.raise(u, lowest(tips, labels, self.first, end))
 	}
 	return true
 }
 
 // advance makes v's next admissible arc current. If there is none, it relabels v and returns false.
 func (p *p2r[C]) advance(v, label uint32) bool {
-	arcs, labels := p.arcs.View, p.labels.View
+	tips, labels := p.tips.View, p.labels.View
 	self, end := p.nodes.At(v), p.nodes.At(v+1).first
 	i := self.current
 	if end-self.first > SHORT {
 		if end-i > longList {
-			i = skipFours(arcs, labels, i, end, label)
+			i = skipFours(tips, labels, i, end, label)
 		}
-		for i < end && reach(arcs.At(i), labels) >= int64(label) {
+		for i < end && reach(*tips.At(i), labels) >= label {
 			i++
 		}
 		if p.scan(min(i+1, end) - self.current); i < end {
@@ -83,7 +83,7 @@ func (p *p2r[C]) advance(v, label uint32) bool {
 		}
 	}
 	p.scan(end - self.first)
-	best := lowest(arcs, labels, self.first, end)
+	best := lowest(tips, labels, self.first, end)
 	if best.label() < label {
 		self.current = best.arc()
 		return true
@@ -93,25 +93,26 @@ func (p *p2r[C]) advance(v, label uint32) bool {
 	}
 	return false
 }
+
 const SHORT = 12
 
 // sendThrough offers u's excess to the head v of an arc, which passes it on with its own. It takes
 // the whole offer if it is active anyway, and otherwise only what its admissible arcs have room for.
 func (p *p2r[C]) sendThrough(u, entry, label uint32) {
-	arcs, labels := p.arcs.View, p.labels.View
-	sender, v := p.nodes.At(u), arcs.At(entry).head
-	offer := min(sender.excess, int64(arcs.At(entry).residual))
+	tips, labels := p.tips.View, p.labels.View
+	sender, v := p.nodes.At(u), tips.At(entry).head()
+	offer := min(sender.excess, int64(p.arcs.At(entry).residual))
 	self, end := p.nodes.At(v), p.nodes.At(v+1).first
 	label--
 	had, left := self.excess, self.excess+offer
 	i := self.current
 	for ; i < end && label > 0; i++ {
-		a := arcs.At(i)
-		if reach(a, labels) >= int64(label) {
+		t := *tips.At(i)
+		if reach(t, labels) >= label {
 			continue
 		}
-		w, amount := a.head, min(left, int64(a.residual))
-		p.pushed(move(arcs, i, C(amount)), label)
+		w, amount := t.head(), min(left, int64(p.arcs.At(i).residual))
+		p.pushed(p.move(i, C(amount)), label)
 		receiver := p.nodes.At(w)
 		if receiver.excess == 0 {
 			p.activate(w, label-1)
@@ -129,13 +130,13 @@ func (p *p2r[C]) sendThrough(u, entry, label uint32) {
 	} else if self.excess = left; left == 0 {
 		p.retire(v, label)
 	}
-	p.pushed(move(arcs, entry, C(offer)), label+1)
+	p.pushed(p.move(entry, C(offer)), label+1)
 	if sender.excess -= offer; sender.excess == 0 {
 		p.retire(u, label+1)
 	}
 	if i == end && label > 0 && p.leave(v, label) {
 		p.scan(end - self.first)
-		p.raise(v, lowest(arcs, labels, self.first, end))
+		p.raise(v, lowest(tips, labels, self.first, end))
 	}
 }
 

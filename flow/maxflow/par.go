@@ -16,6 +16,7 @@ const parPathLength = 4
 
 type par[C capacity] struct {
 	incremental[C]
+	warm uint32
 }
 
 func (p *par[C]) findCut() bool {
@@ -37,25 +38,25 @@ func (p *par[C]) findCut() bool {
 // That is 0 if the node had to be relabelled, or has fallen to a gap.
 func (p *par[C]) search(v uint32) (length uint32) {
 	var tails [parPathLength]uint32
-	arcs, labels, label := p.arcs.View, p.labels.View, p.highest
+	tips, labels, label := p.tips.View, p.labels.View, p.highest
 	self := p.nodes.At(v)
 	for i := self.current; ; {
 		end := p.nodes.At(v + 1).first
 		p.ArcScans -= int64(i)
 		if end-i > longList {
-			i = skipFours(arcs, labels, i, end, label)
+			i = skipFours(tips, labels, i, end, label)
 		}
-		for i < end && reach(arcs.At(i), labels) >= int64(label) {
+		for i < end && reach(*tips.At(i), labels) >= label {
 			i++
 		}
 		if i < end {
 			p.ArcScans += int64(i) + 1
 			self.current, tails[length%parPathLength] = i, v
-			_ = *arcs.At(arcs.At(i).link >> 1)
+			p.warm += p.arcs.At(i).link
 			if label, length = label-1, length+1; length == parPathLength || label == 0 {
 				return length
 			}
-			v = arcs.At(i).head
+			v = tips.At(i).head()
 			self = p.nodes.At(v)
 			i = self.current
 			continue
@@ -102,9 +103,9 @@ func (p *par[C]) augment(v, length uint32) {
 		} else if had > 0 && left == 0 {
 			p.retire(v, label)
 		}
-		p.pushed(move(p.arcs.View, self.current, C(amount)), label)
+		p.pushed(p.move(self.current, C(amount)), label)
 		label--
-		v, arriving = a.head, amount
+		v, arriving = p.tips.At(self.current).head(), amount
 	}
 	if p.nodes.At(v).excess == 0 {
 		p.activate(v, label)

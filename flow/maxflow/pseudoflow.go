@@ -133,14 +133,14 @@ func (p *pseudoflow[C]) drop(root uint32) {
 // lower label, and makes that arc current. Nodes with no such arc in or below them rise.
 // It returns none if the root has risen.
 func (p *pseudoflow[C]) search(v, label uint32) uint32 {
-	vertices, arcs, labels := p.vertices.View, p.arcs.View, p.labels.View
+	vertices, tips, labels := p.vertices.View, p.tips.View, p.labels.View
 	risen, scans := uint32(0), uint32(0)
 search:
 	for self := vertices.At(v); ; self = vertices.At(v) {
 		i, end := self.current, self.end
 		scans -= i
 		for ; i < end; i++ {
-			if *labels.At(arcs.At(i).head) < label {
+			if *labels.At(tips.At(i).head()) < label {
 				self.current = i
 				scans += i + 1
 				break search

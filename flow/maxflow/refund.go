@@ -15,12 +15,12 @@ const (
 // nodes have label n, and leaves their labels at n or more.
 type refund[C capacity] struct {
 	*adjacency[C]
-	// A node's arcs in inflows(v) lead back along a flow of their residual capacity, except those
-	// whose link has a bit of skip set. Their mates are not kept up to date.
+	// A node's arcs in inflows(v) lead back along a flow of their residual capacity, except the
+	// blocked ones if oneWay is set. Their flags and mates are not kept up to date.
 	inflows interface {
 		inflows(v uint32) (first, end uint32)
 	}
-	skip uint32
+	skip tip
 	// stack has n entries. The search's path grows from its start, and the order from its end.
 	stack memory.View[uint32]
 }
@@ -45,10 +45,10 @@ func (r refund[C]) run() bool {
 		first, _ := r.inflows.inflows(v)
 		i := first
 		for ; excess > 0; i++ {
-			if a := r.arcs.At(i); a.link&r.skip == 0 {
+			if t, a := *r.tips.At(i), r.arcs.At(i); t&r.skip == 0 {
 				amount := min(excess, int64(a.residual))
 				a.residual -= C(amount)
-				r.nodes.At(a.head).excess += amount
+				r.nodes.At(t.head()).excess += amount
 				excess -= amount
 			}
 		}
@@ -61,7 +61,7 @@ func (r refund[C]) run() bool {
 
 // sortFrom puts the nodes that send flow to root before stack[order], and returns the new start.
 func (r refund[C]) sortFrom(root, order uint32) (uint32, bool) {
-	nodes, arcs, labels, done := r.nodes.View, r.arcs.View, r.labels.View, r.n+sorted
+	nodes, tips, labels, done := r.nodes.View, r.tips.View, r.labels.View, r.n+sorted
 	depth := uint32(0)
 	*r.stack.At(0), *labels.At(root) = root, r.n+onPath
 	v := root
@@ -69,7 +69,7 @@ func (r refund[C]) sortFrom(root, order uint32) (uint32, bool) {
 	for {
 		start := i
 		for ; i < end; i++ {
-			if a := arcs.At(i); *labels.At(a.head)|ifFull(a.residual)|-(a.link&r.skip) < done {
+			if t := *tips.At(i); t&(r.skip|full) == 0 && *labels.At(t.head()) < done {
 				break
 			}
 		}
@@ -85,7 +85,7 @@ func (r refund[C]) sortFrom(root, order uint32) (uint32, bool) {
 			depth--
 		} else {
 			nodes.At(v).current = i
-			w := arcs.At(i).head
+			w := tips.At(i).head()
 			if *labels.At(w) == r.n+unvisited {
 				depth++
 				*r.stack.At(depth), *labels.At(w) = w, r.n+onPath
@@ -113,7 +113,9 @@ func (r refund[C]) cancelCycle(start, depth uint32) uint32 {
 		}
 	}
 	for k := from; k <= depth; k++ {
-		onward(k).residual -= least
+		if onward(k).residual -= least; onward(k).residual == 0 {
+			*r.tips.At(r.nodes.At(*r.stack.At(k)).current) |= full
+		}
 		if k > narrowest {
 			*r.labels.At(*r.stack.At(k)) = r.n + unvisited
 		}

@@ -9,8 +9,8 @@ import (
 // capacity is the flow, at its head. A node's own arcs come before the mates, and both keep the
 // network's order.
 //
-// An arc's link is its mate's index, and the flag tells whether the mate has residual capacity.
-// That spares a backward search one cache miss for each arc.
+// An arc's link is its mate's index, and it is blocked when its mate is full. That spares a
+// backward search one cache miss for each arc.
 type residual[C capacity] struct {
 	adjacency[C]
 	firstMate memory.Array[uint32] // by node
@@ -41,8 +41,8 @@ func (g *residual[C]) load(net *flow.Network) {
 		own, mate := g.nodes.At(tail).current, *g.firstMate.At(head)+*nextMate.At(head)
 		g.nodes.At(tail).current++
 		*nextMate.At(head)++
-		*g.arcs.At(own) = arc[C]{head: head, link: mate << 1, residual: C(a.Capacity)}
-		*g.arcs.At(mate) = arc[C]{head: tail, link: own<<1 | 1}
+		*g.tips.At(own), *g.arcs.At(own) = tip(head)|blocked, arc[C]{link: mate, residual: C(a.Capacity)}
+		*g.tips.At(mate), *g.arcs.At(mate) = tip(tail)|full, arc[C]{link: own}
 		*g.mateOf.At(uint32(i)) = mate
 	}
 	for v := range g.n {
@@ -51,31 +51,30 @@ func (g *residual[C]) load(net *flow.Network) {
 }
 
 // move sends a positive amount along an arc, and returns 1 if that fills it and otherwise 0.
-func move[C capacity](arcs memory.View[arc[C]], index uint32, amount C) int64 {
-	a := arcs.At(index)
-	mate := arcs.At(a.link >> 1)
+func (g *residual[C]) move(index uint32, amount C) int64 {
+	a := g.arcs.At(index)
 	a.residual -= amount
-	a.link |= 1
-	full := uint64(int64(a.residual)-1) >> 63
-	mate.residual += amount
-	mate.link = index<<1 + 1 - uint32(full)
-	return int64(full)
+	g.arcs.At(a.link).residual += amount
+	return setFlags(g.tips.View, index, a.link, int64(a.residual))
+}
+
+func setFlags(tips memory.View[tip], index, mate uint32, residual int64) int64 {
+	filled := tip((residual-1)>>32) & full
+	*tips.At(index) = *tips.At(index)&^blocked | filled
+	*tips.At(mate) = *tips.At(mate)&^full | filled>>1
+	return int64(filled >> 31)
 }
 
 // expand is one level of a backward search. It gives a label to the nodes marked unseen that have
 // a residual arc into queue[next:end], appends them to the queue, and returns its new length.
 func (g *residual[C]) expand(next, end, unseen, label uint32) (uint32, bool) {
-	filled := end
+	tips, labels, filled := g.tips.View, g.labels.View, end
 	for ; next < end; next++ {
 		v := *g.queue.At(next)
-		if next+8 < filled {
-			_ = *g.nodes.At(*g.queue.At(next+8))
-			_ = *g.arcs.At(g.nodes.At(*g.queue.At(next+4)).first)
-		}
 		first, last := g.nodes.At(v).first, g.nodes.At(v+1).first
 		for i := first; i < last; i++ {
-			if a := g.arcs.At(i); *g.labels.At(a.head)|(a.link&1-1) == unseen {
-				*g.labels.At(a.head), *g.queue.At(filled) = label, a.head
+			if t := *tips.At(i); *labels.At(t.head())|uint32(t&blocked)<<1 == unseen {
+				*labels.At(t.head()), *g.queue.At(filled) = label, t.head()
 				filled++
 			}
 		}
@@ -89,9 +88,9 @@ func (g *residual[C]) expand(next, end, unseen, label uint32) (uint32, bool) {
 // saturateSource fills the arcs out of the source.
 func (g *residual[C]) saturateSource() {
 	for i, end := g.nodes.At(g.source).first, g.nodes.At(g.source+1).first; i < end; i++ {
-		a := g.arcs.At(i)
-		g.nodes.At(a.head).excess += int64(a.residual)
-		move(g.arcs.View, i, a.residual)
+		v, amount := g.tips.At(i).head(), g.arcs.At(i).residual
+		g.nodes.At(v).excess += int64(amount)
+		g.move(i, amount)
 	}
 }
 

@@ -9,13 +9,13 @@ import "github.com/solverfarm/solverfarm/flow/internal/memory"
 const longList = 16
 
 // reach returns the label of an arc's head, or more than any label if the arc is full.
-func reach[C capacity](a *arc[C], labels memory.View[uint32]) int64 {
-	return int64(*labels.At(a.head) | uint32((int64(a.residual)-1)>>63))
+func reach(t tip, labels memory.View[uint32]) uint32 {
+	return *labels.At(t.head()) | uint32(t&full)
 }
 
 // firstBelow returns the first residual arc of a range whose head is below a label, or else end.
-func firstBelow[C capacity](arcs memory.View[arc[C]], labels memory.View[uint32], i, end, label uint32) uint32 {
-	for i < end && reach(arcs.At(i), labels) >= int64(label) {
+func firstBelow(tips memory.View[tip], labels memory.View[uint32], i, end, label uint32) uint32 {
+	for i < end && reach(*tips.At(i), labels) >= label {
 		i++
 	}
 	return i
@@ -24,10 +24,9 @@ func firstBelow[C capacity](arcs memory.View[arc[C]], labels memory.View[uint32]
 // skipFours passes over groups of four arcs that firstBelow would, and returns where it stops.
 //
 //go:noinline
-func skipFours[C capacity](arcs memory.View[arc[C]], labels memory.View[uint32], i, end, label uint32) uint32 {
-	for bound := int64(label); i+4 <= end; i += 4 {
-		four := arcs.Four(i)
-		if (reach(&four[0], labels)-bound)|(reach(&four[1], labels)-bound)|(reach(&four[2], labels)-bound)|(reach(&four[3], labels)-bound) < 0 {
+func skipFours(tips memory.View[tip], labels memory.View[uint32], i, end, label uint32) uint32 {
+	for ; i+4 <= end; i += 4 {
+		if four := tips.Four(i); min(reach(four[0], labels), reach(four[1], labels), reach(four[2], labels), reach(four[3], labels)) < label {
 			break
 		}
 	}
@@ -47,10 +46,10 @@ func (e exit) arc() uint32   { return uint32(e) }
 // which the compiler withholds from values that it sees being used as addresses.
 //
 //go:noinline
-func lowest[C capacity](arcs memory.View[arc[C]], labels memory.View[uint32], i, end uint32) exit {
+func lowest(tips memory.View[tip], labels memory.View[uint32], i, end uint32) exit {
 	best := noExit
 	for ; i < end; i++ {
-		best = min(best, exit(reach(arcs.At(i), labels))<<32|exit(i))
+		best = min(best, exit(reach(*tips.At(i), labels))<<32|exit(i))
 	}
 	return best
 }
