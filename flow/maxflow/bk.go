@@ -77,7 +77,7 @@ func (b *bk[C]) plant() {
 	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
 		if in := b.arcs.At(i).link; b.arcs.At(in).residual > 0 {
 			b.nodes.At(b.tips.At(i).head()).excess -= int64(b.arcs.At(in).residual)
-			b.move(in, b.arcs.At(in).residual)
+			b.push(in, int64(b.arcs.At(in).residual))
 		}
 	}
 	b.firstActive, b.firstOrphan, b.orphans, b.time = b.n, 0, 0, 0
@@ -169,7 +169,7 @@ func (b *bk[C]) augment(bridge uint32) bool {
 	head, tail := b.tips.At(bridge).head(), b.tips.At(b.arcs.At(bridge).link).head()
 	amount := min(int64(b.arcs.At(bridge).residual), b.bottleneck(tail, 1), b.bottleneck(head, -1))
 	pushes := 1 + b.send(tail, 1, amount) + b.send(head, -1, amount)
-	b.SaturatingPushes += b.move(bridge, C(amount))
+	b.SaturatingPushes += b.push(bridge, amount)
 	b.Pushes += pushes
 	return !b.poller.Spend(int(pushes))
 }
@@ -195,7 +195,7 @@ func (b *bk[C]) bottleneck(v uint32, sign int64) int64 {
 func (b *bk[C]) send(v uint32, sign, amount int64) (pushes int64) {
 	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
 		pushes++
-		if b.move(b.carrier(place, sign), C(amount)) != 0 {
+		if b.push(b.carrier(place, sign), amount) != 0 {
 			b.SaturatingPushes++
 			b.orphanFirst(v)
 		}

@@ -104,7 +104,7 @@ func (d *dinic[C]) augment(length uint32) (narrowest uint32) {
 		}
 	}
 	for depth := range length {
-		d.SaturatingPushes += d.move(*d.path.At(depth), C(amount))
+		d.SaturatingPushes += d.push(*d.path.At(depth), amount)
 	}
 	d.Pushes += int64(length)
 	return narrowest

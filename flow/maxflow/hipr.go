@@ -89,7 +89,8 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 				}
 				w, amount := t.head(), min(excess, int64(h.arcs.At(i).residual))
 				h.Pushes++
-				h.SaturatingPushes += h.move(i, C(amount))
+				mate, left := h.move(i, amount)
+				h.SaturatingPushes += mark(h.tips.At(i), h.tips.At(mate), left)
 				receiver := h.nodes.At(w)
 				if receiver.excess == 0 {
 					*h.nextActive.At(w), *h.active.At(label - 1) = *h.active.At(label - 1), w
@@ -116,7 +117,7 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 				return false
 			}
 			unlink(h.rings.View, v)
-			best := lowest(h.tips.View, h.labels.View, self.first, end)
+			best := lowest(h.tips.View, h.labels.View, self.first, end, 0, noExit)
 			if best.label() >= h.n {
 				*h.labels.At(v) = h.n
 				break

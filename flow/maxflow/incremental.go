@@ -96,7 +96,7 @@ func (p *incremental[C]) updateIfDue() bool {
 func (p *incremental[C]) update() bool {
 	complete := p.GlobalUpdates == 0
 	p.GlobalUpdates++
-	mark, wasHighest := p.n+1, p.highest
+	unseen, wasHighest := p.n+1, p.highest
 	label := p.exact
 	var next, filled, pending, activePending uint32
 	for head, v := p.n+label, p.rings.At(p.n+label).next; v != head; v = p.rings.At(v).next {
@@ -107,14 +107,14 @@ func (p *incremental[C]) update() bool {
 	for next < filled && (complete || label <= wasHighest || activePending > 0) {
 		label++
 		for head, v := p.n+label, p.rings.At(p.n+label).next; v != head; v = p.rings.At(v).next {
-			*p.labels.At(v), *p.pending.At(pending) = mark, v
+			*p.labels.At(v), *p.pending.At(pending) = unseen, v
 			pending++
 			activePending += uint32(uint64(-p.nodes.At(v).excess) >> 63)
 		}
 		p.clearRing(label)
 		found := filled
 		var ok bool
-		if filled, ok = p.expand(next, filled, mark, label); !ok {
+		if filled, ok = p.expand(next, filled, unseen, label); !ok {
 			return false
 		}
 		for next = found; found < filled; found++ {
@@ -130,7 +130,7 @@ func (p *incremental[C]) update() bool {
 		label--
 	}
 	for i := range pending {
-		if v := *p.pending.At(i); *p.labels.At(v) != mark {
+		if v := *p.pending.At(i); *p.labels.At(v) != unseen {
 			continue
 		} else if exhausted {
 			*p.labels.At(v) = p.n

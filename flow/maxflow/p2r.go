@@ -24,77 +24,84 @@ func (p *p2r[C]) findCut() bool {
 	if p.sparse() && !p.update() {
 		return false
 	}
-	for u := p.choose(); p.highest > 0; u = p.choose() {
-		if stuck := p.step(u, p.highest); p.stopped() || stuck && !p.updateIfDue() {
-			return false
-		}
-	}
-	return true
-}
-
-// step moves excess from u over two levels. It reports whether u was stuck instead, and so has
-// been relabelled or has fallen to a gap.
-func (p *p2r[C]) step(u, label uint32) (stuck bool) {
-	tips, labels := p.tips.View, p.labels.View
-	self, end := p.nodes.At(u), p.nodes.At(u+1).first
-	i := self.current
-	if end-i > longList {
-		i = skipFours(tips, labels, i, end, label)
-	}
-	for ; i < end; i++ {
-		t := *tips.At(i)
-		if reach(t, labels) >= label {
-			continue
-		}
-		if label > 1 && !p.advance(t.head(), label-1) {
-			if *labels.At(u) == p.n {
-				return true
+	for u := p.choose(); p.highest > 0 && !p.stopped(); u = p.choose() {
+		label := p.highest
+		for {
+			entry, ok := p.advance(u, label)
+			if ok {
+				if _, ok = p.advance(p.tips.At(entry).head(), label-1); ok {
+					p.sendThrough(u, entry, label)
+					break
+				}
+				if *p.labels.At(u) == label { // no gap has taken u
+					continue
+				}
 			}
-			continue
+			if p.Relabels > p.due && !p.update() {
+				return false
+			}
+			break
 		}
-		p.scan(i + 1 - self.current)
-		self.current = i
-		p.sendThrough(u, i, label)
-		return false
 	}
-	p.scan(end - self.current)
-	if p.leave(u, label) {
-		p.scan(end - self.first)
-		p.raise(u, lowest(tips, labels, self.first, end))
-	}
-	return true
+	return p.highest == 0
 }
 
-// advance makes v's next admissible arc current. If there is none, it relabels v and returns false.
-func (p *p2r[C]) advance(v, label uint32) bool {
-	tips, labels := p.tips.View, p.labels.View
+// advance makes v's next admissible arc current, and returns it. If there is none, it puts v just
+// above its lowest neighbour, or drops it if that leaves a gap. The sink always has a way on.
+func (p *p2r[C]) advance(v, label uint32) (index uint32, ok bool) {
 	self, end := p.nodes.At(v), p.nodes.At(v+1).first
-	i := self.current
-	if end-self.first > SHORT {
-		if end-i > longList {
-			i = skipFours(tips, labels, i, end, label)
+	start, best := self.current, noExit
+	if end-self.first > longList {
+		if label == 0 {
+			return 0, true
 		}
-		for i < end && reach(*tips.At(i), labels) >= label {
-			i++
+		if best = lowest(p.tips.View, p.labels.View, start, end, label, best); best.label() < label {
+			p.scan(best.arc() + 1 - start)
+			self.current = best.arc()
+			return best.arc(), true
 		}
-		if p.scan(min(i+1, end) - self.current); i < end {
-			self.current = i
-			return true
+		best = min(best, lowest(p.tips.View, p.labels.View, self.first, start, 0, noExit))
+	} else {
+		if label == 0 {
+			return 0, true
+		}
+		tips, labels := p.tips.View, p.labels.View
+		for i := start; i < end; i++ {
+			other := reach(*tips.At(i), labels)
+			if other < label {
+				p.scan(i + 1 - start)
+				self.current = i
+				return i, true
+			}
+			best = best.or(other, i)
+		}
+		for i := self.first; i < start; i++ {
+			best = best.or(reach(*tips.At(i), labels), i)
 		}
 	}
 	p.scan(end - self.first)
-	best := lowest(tips, labels, self.first, end)
-	if best.label() < label {
-		self.current = best.arc()
-		return true
+	p.Relabels++
+	if p.alone(v) {
+		p.exact = min(p.exact, label-1)
+		p.dropFrom(label)
+		return 0, false
 	}
-	if p.leave(v, label) {
-		p.raise(v, best)
+	p.exact = min(p.exact, label)
+	unlink(p.rings.View, v)
+	if best.label() >= p.n {
+		*p.labels.At(v) = p.n
+		return 0, false
 	}
-	return false
+	label = best.label() + 1
+	*p.labels.At(v), self.current = label, best.arc()
+	if self.excess == 0 {
+		insertBefore(p.rings.View, p.n+label, v)
+	} else {
+		insertAfter(p.rings.View, p.n+label, v)
+		p.highest = max(p.highest, label)
+	}
+	return 0, false
 }
-
-const SHORT = 12
 
 // sendThrough offers u's excess to the head v of an arc, which passes it on with its own. It takes
 // the whole offer if it is active anyway, and otherwise only what its admissible arcs have room for.
@@ -112,10 +119,12 @@ func (p *p2r[C]) sendThrough(u, entry, label uint32) {
 			continue
 		}
 		w, amount := t.head(), min(left, int64(p.arcs.At(i).residual))
-		p.pushed(p.move(i, C(amount)), label)
+		mate, room := p.move(i, amount)
+		p.pushed(mark(tips.At(i), tips.At(mate), room), label)
 		receiver := p.nodes.At(w)
 		if receiver.excess == 0 {
-			p.activate(w, label-1)
+			unlink(p.rings.View, w)
+			insertAfter(p.rings.View, p.n+label-1, w)
 		}
 		receiver.excess += amount
 		if left -= amount; left == 0 {
@@ -130,41 +139,13 @@ func (p *p2r[C]) sendThrough(u, entry, label uint32) {
 	} else if self.excess = left; left == 0 {
 		p.retire(v, label)
 	}
-	p.pushed(p.move(entry, C(offer)), label+1)
+	mate, room := p.move(entry, offer)
+	p.pushed(mark(tips.At(entry), tips.At(mate), room), label+1)
 	if sender.excess -= offer; sender.excess == 0 {
-		p.retire(u, label+1)
+		unlink(p.rings.View, u)
+		insertBefore(p.rings.View, p.n+label+1, u)
 	}
-	if i == end && label > 0 && p.leave(v, label) {
-		p.scan(end - self.first)
-		p.raise(v, lowest(tips, labels, self.first, end))
-	}
-}
-
-// leave begins a relabel, and reports whether there is more to do: a gap ends it.
-func (p *p2r[C]) leave(v, label uint32) bool {
-	p.Relabels++
-	if p.alone(v) {
-		p.dropFrom(label)
-		p.exact = min(p.exact, label-1)
-		return false
-	}
-	p.exact = min(p.exact, label)
-	unlink(p.rings.View, v)
-	return true
-}
-
-// raise puts v just above its lowest neighbour.
-func (p *p2r[C]) raise(v uint32, best exit) {
-	if best.label() >= p.n {
-		*p.labels.At(v) = p.n
-		return
-	}
-	self, label := p.nodes.At(v), best.label()+1
-	*p.labels.At(v), self.current = label, best.arc()
-	if self.excess == 0 {
-		insertBefore(p.rings.View, p.n+label, v)
-	} else {
-		insertAfter(p.rings.View, p.n+label, v)
-		p.highest = max(p.highest, label)
+	if i == end && label > 0 {
+		p.advance(v, label)
 	}
 }

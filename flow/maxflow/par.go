@@ -14,18 +14,65 @@ func PAR() Algorithm {
 
 const parPathLength = 4
 
+type step struct{ tail, arc uint32 }
+
 type par[C capacity] struct {
 	incremental[C]
 	warm uint32
+	path [parPathLength]step
 }
 
 func (p *par[C]) findCut() bool {
 	p.start()
 	for v := p.choose(); p.highest > 0; v = p.choose() {
-		if length := p.search(v); length > 0 {
-			p.augment(v, length)
-		} else if !p.updateIfDue() {
-			return false
+		path := &p.path
+		self, label, length := p.nodes.At(v), p.highest, uint32(0)
+		for i := self.current; ; {
+			end := p.nodes.At(v + 1).first
+			p.ArcScans -= int64(i)
+			if end-i > longList {
+				i = skipFours(p.tips.View, p.labels.View, i, end, label)
+			}
+			if i = firstBelow(p.tips.View, p.labels.View, i, end, label); i < end {
+				p.ArcScans += int64(i) + 1
+				self.current, path[length%parPathLength] = i, step{v, i}
+				p.warm += p.arcs.At(i).link
+				if label, length = label-1, length+1; length == parPathLength || label == 0 {
+					p.augment(length)
+					break
+				}
+				v = p.tips.At(i).head()
+				self = p.nodes.At(v)
+				i = self.current
+				continue
+			}
+			p.ArcScans += int64(i)
+			p.Relabels++
+			if p.alone(v) {
+				p.dropFrom(label)
+				p.exact = min(p.exact, label-1)
+				length = 0
+			} else {
+				p.exact = min(p.exact, label)
+				label++
+				*p.labels.At(v), self.current = label, self.first
+				unlink(p.rings.View, v)
+				if self.excess == 0 {
+					insertBefore(p.rings.View, p.n+label, v)
+				} else {
+					insertAfter(p.rings.View, p.n+label, v)
+					p.highest = max(p.highest, label)
+				}
+			}
+			if length == 0 {
+				if p.Relabels > p.due && !p.update() {
+					return false
+				}
+				break
+			}
+			length--
+			v, i = path[length%parPathLength].tail, path[length%parPathLength].arc+1
+			self = p.nodes.At(v)
 		}
 		if p.stopped() {
 			return false
@@ -34,81 +81,30 @@ func (p *par[C]) findCut() bool {
 	return true
 }
 
-// search makes current arcs form a path from the chosen node, and returns its length.
-// That is 0 if the node had to be relabelled, or has fallen to a gap.
-func (p *par[C]) search(v uint32) (length uint32) {
-	var tails [parPathLength]uint32
-	tips, labels, label := p.tips.View, p.labels.View, p.highest
-	self := p.nodes.At(v)
-	for i := self.current; ; {
-		end := p.nodes.At(v + 1).first
-		p.ArcScans -= int64(i)
-		if end-i > longList {
-			i = skipFours(tips, labels, i, end, label)
-		}
-		for i < end && reach(*tips.At(i), labels) >= label {
-			i++
-		}
-		if i < end {
-			p.ArcScans += int64(i) + 1
-			self.current, tails[length%parPathLength] = i, v
-			p.warm += p.arcs.At(i).link
-			if label, length = label-1, length+1; length == parPathLength || label == 0 {
-				return length
-			}
-			v = tips.At(i).head()
-			self = p.nodes.At(v)
-			i = self.current
-			continue
-		}
-		p.ArcScans += int64(i)
-		p.Relabels++
-		if p.alone(v) {
-			p.dropFrom(label)
-			p.exact = min(p.exact, label-1)
-			return 0
-		}
-		p.exact = min(p.exact, label)
-		label++
-		*labels.At(v), self.current = label, self.first
-		unlink(p.rings.View, v)
-		if self.excess == 0 {
-			insertBefore(p.rings.View, p.n+label, v)
-		} else {
-			insertAfter(p.rings.View, p.n+label, v)
-			if length == 0 {
-				p.highest = label
-				return 0
-			}
-		}
-		length--
-		v = tails[length%parPathLength]
-		self = p.nodes.At(v)
-		i = self.current + 1
-	}
-}
-
 // augment follows current arcs from the chosen node. Each takes what it can of all the excess at its tail.
-func (p *par[C]) augment(v, length uint32) {
+func (p *par[C]) augment(length uint32) {
 	label, arriving := p.highest, int64(0)
-	for range length {
+	for k := range length {
+		v, i := p.path[k%parPathLength].tail, p.path[k%parPathLength].arc
 		self := p.nodes.At(v)
-		a := p.arcs.At(self.current)
 		had := self.excess
-		amount := min(had+arriving, int64(a.residual))
+		amount := min(had+arriving, int64(p.arcs.At(i).residual))
 		left := had + arriving - amount
-		self.excess = left
-		if had == 0 && left > 0 {
-			p.activate(v, label)
+		if self.excess = left; had == 0 && left > 0 {
+			unlink(p.rings.View, v)
+			insertAfter(p.rings.View, p.n+label, v)
 		} else if had > 0 && left == 0 {
-			p.retire(v, label)
+			unlink(p.rings.View, v)
+			insertBefore(p.rings.View, p.n+label, v)
 		}
-		p.pushed(p.move(self.current, C(amount)), label)
-		label--
-		v, arriving = p.tips.At(self.current).head(), amount
+		mate, room := p.move(i, amount)
+		p.pushed(mark(p.tips.At(i), p.tips.At(mate), room), label)
+		label, arriving = label-1, amount
 	}
+	v := p.tips.At(p.path[(length-1)%parPathLength].arc).head()
 	if p.nodes.At(v).excess == 0 {
-		p.activate(v, label)
+		unlink(p.rings.View, v)
+		insertAfter(p.rings.View, p.n+label, v)
 	}
 	p.nodes.At(v).excess += arriving
 }

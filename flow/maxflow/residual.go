@@ -50,19 +50,27 @@ func (g *residual[C]) load(net *flow.Network) {
 	}
 }
 
-// move sends a positive amount along an arc, and returns 1 if that fills it and otherwise 0.
-func (g *residual[C]) move(index uint32, amount C) int64 {
+// move sends a positive amount along an arc. It must be followed by mark; the two are apart so
+// that each can be inlined.
+func (g *residual[C]) move(index uint32, amount int64) (mate uint32, left int64) {
 	a := g.arcs.At(index)
-	a.residual -= amount
-	g.arcs.At(a.link).residual += amount
-	return setFlags(g.tips.View, index, a.link, int64(a.residual))
+	a.residual -= C(amount)
+	g.arcs.At(a.link).residual += C(amount)
+	return a.link, int64(a.residual)
 }
 
-func setFlags(tips memory.View[tip], index, mate uint32, residual int64) int64 {
-	filled := tip((residual-1)>>32) & full
-	*tips.At(index) = *tips.At(index)&^blocked | filled
-	*tips.At(mate) = *tips.At(mate)&^full | filled>>1
+// mark updates the flags after a move, and returns 1 if it filled the arc and otherwise 0.
+func mark(own, mate *tip, left int64) int64 {
+	filled := tip((left-1)>>32) & full
+	*own = *own&^blocked | filled
+	*mate = *mate&^full | filled>>1
 	return int64(filled >> 31)
+}
+
+// push is move and mark, for where a call does not matter.
+func (g *residual[C]) push(index uint32, amount int64) int64 {
+	mate, left := g.move(index, amount)
+	return mark(g.tips.At(index), g.tips.At(mate), left)
 }
 
 // expand is one level of a backward search. It gives a label to the nodes marked unseen that have
@@ -90,7 +98,7 @@ func (g *residual[C]) saturateSource() {
 	for i, end := g.nodes.At(g.source).first, g.nodes.At(g.source+1).first; i < end; i++ {
 		v, amount := g.tips.At(i).head(), g.arcs.At(i).residual
 		g.nodes.At(v).excess += int64(amount)
-		g.move(i, amount)
+		g.push(i, int64(amount))
 	}
 }
 

@@ -1,6 +1,10 @@
 package maxflow
 
-import "github.com/solverfarm/solverfarm/flow/internal/memory"
+import (
+	"math"
+
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
+)
 
 // These loops are where push-relabel spends its time. They avoid branches that depend on the data,
 // and on long lists take several arcs at once.
@@ -35,21 +39,44 @@ func skipFours(tips memory.View[tip], labels memory.View[uint32], i, end, label 
 
 // exit is an arc's reach in the upper half and its index in the lower, so that the least exit
 // is the first arc to the lowest neighbour.
-type exit uint64
+type exit int64
 
-const noExit = ^exit(0)
+const (
+	arcBits      = 31
+	noExit  exit = math.MaxInt64
+)
 
-func (e exit) label() uint32 { return uint32(e >> 32) }
-func (e exit) arc() uint32   { return uint32(e) }
+func (e exit) label() uint32 { return uint32(e >> arcBits) }
+func (e exit) arc() uint32   { return uint32(e) & (1<<arcBits - 1) }
 
-// lowest returns the least exit of a range. As a function of its own it gets a conditional move,
-// which the compiler withholds from values that it sees being used as addresses.
+// or returns the lesser of two exits. It uses arithmetic, since the compiler gives no conditional
+// move to a value that ends up in an address.
+func (e exit) or(label, arc uint32) exit {
+	gain := (exit(label)<<arcBits | exit(arc)) - e
+	return e + gain&(gain>>63)
+}
+
+// lowest returns the least exit of a range, or best if that is less. It stops early at an exit
+// below a label. As a function of its own it gets conditional moves, which the compiler withholds
+// from values that it sees being used as addresses.
 //
 //go:noinline
-func lowest(tips memory.View[tip], labels memory.View[uint32], i, end uint32) exit {
-	best := noExit
+func lowest(tips memory.View[tip], labels memory.View[uint32], i, end, label uint32, best exit) exit {
+	if end-i > longList {
+		for bound := best.label(); i+4 <= end; i += 4 {
+			four := tips.Four(i)
+			a, b, c, d := reach(four[0], labels), reach(four[1], labels), reach(four[2], labels), reach(four[3], labels)
+			if min(a, b, c, d) >= bound {
+				continue
+			}
+			best = exit(i) + min(exit(a)<<arcBits, exit(b)<<arcBits|1, exit(c)<<arcBits|2, exit(d)<<arcBits|3)
+			if bound = best.label(); bound < label {
+				return best
+			}
+		}
+	}
 	for ; i < end; i++ {
-		best = min(best, exit(reach(*tips.At(i), labels))<<32|exit(i))
+		best = min(best, exit(reach(*tips.At(i), labels))<<arcBits|exit(i))
 	}
 	return best
 }
