@@ -16,7 +16,7 @@ var sources embed.FS
 
 // Algorithms lists the solvers. The first is the default.
 func Algorithms() []Algorithm {
-	return []Algorithm{HiPR(), Pseudoflow(), PAR(), P2R(), Dinic(), BK()}
+	return []Algorithm{Surge(), HiPR(), Pseudoflow(), PAR(), P2R(), Dinic(), BK()}
 }
 
 // Solve finds a maximum flow and a minimum cut with the default algorithm.

@@ -8,8 +8,8 @@ import (
 )
 
 // Dinic is Dinitz, "Algorithm for solution of a problem of maximum flow in a network with power
-// estimation" (1970): blocking flows along shortest paths, in O(n²m) time. As Dinitz (2006)
-// advises, distances are measured to the sink, so the search meets only dead ends of its own making.
+// estimation" (1970): blocking flows along shortest paths, in O(n²m) time. Distances
+// are measured to the sink, so the search meets only dead ends of its own making.
 // Such a dead end counts as a relabel, and a phase as a global update.
 func Dinic() Algorithm {
 	return Algorithm{

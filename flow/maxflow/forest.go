@@ -8,7 +8,8 @@ import (
 // forest is the normalised tree of the pseudoflow method.
 //
 // An arc outside the trees is empty or full, and is listed only at the end from which it has
-// residual capacity. Its link is its index in the network, flagged if it is listed at its tail.
+// residual capacity. Its link is twice its index in the network, plus atTail if it is empty, and
+// then its tip is blocked too.
 // An arc in a tree is in no list, but in its lower node's stem, so a push touches no list.
 // The sink lists the arcs into it.
 type forest[C capacity] struct {
@@ -61,6 +62,14 @@ func (f *forest[C]) list(v uint32, t tip, a arc[C]) {
 	*end++
 }
 
+// unlist takes an arc from a node's list, and puts the last in its place.
+func (f *forest[C]) unlist(self *vertex, i uint32) (head uint32, a arc[C]) {
+	self.end--
+	t, a := *f.tips.At(i), *f.arcs.At(i)
+	*f.tips.At(i), *f.arcs.At(i) = *f.tips.At(self.end), *f.arcs.At(self.end)
+	return t.head(), a
+}
+
 // saturateTerminals fills the arcs out of the source and into the sink.
 func (f *forest[C]) saturateTerminals() {
 	for i, end := f.inflows(f.source); i < end; i++ {
@@ -98,10 +107,8 @@ func detach(vertices memory.View[vertex], self *vertex) {
 // hang takes v's current arc from its list, makes v the root of its tree, and hangs it from the arc.
 func (f *forest[C]) hang(v uint32) {
 	vertices, self := f.vertices.View, f.vertices.At(v)
-	a := f.arcs.At(self.current)
-	parent, link, upward := f.tips.At(self.current).head(), a.link, stem[C]{up: a.residual}
-	self.end--
-	*a, *f.tips.At(self.current) = *f.arcs.At(self.end), *f.tips.At(self.end)
+	parent, a := f.unlist(self, self.current)
+	link, upward := a.link, stem[C]{up: a.residual}
 	for {
 		oldParent, oldLink, old := self.parent, self.link, *f.stems.At(v)
 		self.link, *f.stems.At(v) = link, upward
@@ -129,19 +136,22 @@ func (f *forest[C]) inflows(v uint32) (first, end uint32) {
 	return self.first, self.end
 }
 
-// settle lists the flow of the stems at their arcs' heads, and takes back deficits and excesses.
-// A deficit never moves, so the node's own arcs into the sink cover it. Stack has n entries.
-func (f *forest[C]) settle(stack memory.View[uint32]) bool {
+// listStems ends the trees, and lists the flow of each stem at its arc's head.
+func (f *forest[C]) listStems() {
 	for v := range f.n {
 		switch self, s := f.vertices.At(v), f.stems.At(v); {
 		case self.parent == none:
-		case self.link&atTail != 0 && s.down == 0, self.link&atTail == 0 && s.up == 0:
-		case self.link&atTail != 0:
+		case self.link&atTail != 0 && s.down > 0:
 			f.list(self.parent, tip(v), arc[C]{link: self.link ^ atTail, residual: s.down})
-		default:
+		case self.link&atTail == 0 && s.up > 0:
 			f.list(v, tip(self.parent), arc[C]{link: self.link, residual: s.up})
 		}
 	}
+}
+
+// settle takes back deficits and excesses, once all flow is in the lists. A deficit never moves,
+// so the node's own arcs into the sink cover it. Stack has n entries.
+func (f *forest[C]) settle(stack memory.View[uint32]) bool {
 	for i, end := f.inflows(f.sink); i < end; i++ {
 		a := f.arcs.At(i)
 		tail := f.nodes.At(f.tips.At(i).head())

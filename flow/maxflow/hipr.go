@@ -9,9 +9,8 @@ import (
 // implementing the push-relabel method for the maximum flow problem" (1997), with the schedule of
 // updates of HI_PR 3.6. It takes O(n²√m) time.
 //
-// Departures, which change no push or relabel: the search for an admissible arc also notes the
-// lowest neighbour, so a relabel scans only the arcs before the current one; and active nodes stay
-// in their label's ring, so a push touches no doubly linked list.
+// Departure, which changes no push or relabel: active nodes stay in their label's ring, so a push
+// touches no doubly linked list.
 func HiPR() Algorithm {
 	return Algorithm{
 		Name: "hipr", Summary: "highest-label push-relabel (Cherkassky and Goldberg)",

@@ -8,7 +8,7 @@ import (
 )
 
 // incremental is what PAR and P2R share: global updates that start above the labels that are still
-// exact and stop above the active nodes (Goldberg 2008, section 5).
+// exact and stop above the active nodes (Goldberg 2008).
 //
 // Each ring has its active nodes at the front, the latest first, and the others at the back.
 type incremental[C capacity] struct {
@@ -48,25 +48,14 @@ func (p *incremental[C]) start() {
 	}
 }
 
-// file puts a node that is in no ring into that of a label.
+// file puts a node that is in no ring into that of a label. The hot loops spell this out, since
+// it is too long to be inlined.
 func (p *incremental[C]) file(v, label uint32) {
 	if p.nodes.At(v).excess == 0 {
 		insertBefore(p.rings.View, p.n+label, v)
 	} else {
 		insertAfter(p.rings.View, p.n+label, v)
 	}
-}
-
-// activate and retire move a node that has gained its first excess, or lost its last.
-
-func (p *incremental[C]) activate(v, label uint32) {
-	unlink(p.rings.View, v)
-	insertAfter(p.rings.View, p.n+label, v)
-}
-
-func (p *incremental[C]) retire(v, label uint32) {
-	unlink(p.rings.View, v)
-	insertBefore(p.rings.View, p.n+label, v)
 }
 
 // pushed accounts for a push from a node with this label; full is 1 if it was saturating, else 0.
@@ -86,10 +75,8 @@ func (p *incremental[C]) choose() uint32 {
 	return 0
 }
 
-// updateIfDue is called when the chosen node has found no way forward.
-func (p *incremental[C]) updateIfDue() bool {
-	return p.Relabels <= p.due || p.update()
-}
+// updateDue is asked when the chosen node has found no way forward.
+func (p *incremental[C]) updateDue() bool { return p.Relabels > p.due }
 
 // update searches backwards from the nodes with the exact label. The nodes of each higher label
 // become pending just before the search could first reach them, so none above its end is touched.

@@ -37,7 +37,7 @@ func (p *p2r[C]) findCut() bool {
 					continue
 				}
 			}
-			if p.Relabels > p.due && !p.update() {
+			if p.updateDue() && !p.update() {
 				return false
 			}
 			break
@@ -49,12 +49,12 @@ func (p *p2r[C]) findCut() bool {
 // advance makes v's next admissible arc current, and returns it. If there is none, it puts v just
 // above its lowest neighbour, or drops it if that leaves a gap. The sink always has a way on.
 func (p *p2r[C]) advance(v, label uint32) (index uint32, ok bool) {
+	if label == 0 {
+		return 0, true
+	}
 	self, end := p.nodes.At(v), p.nodes.At(v+1).first
 	start, best := self.current, noExit
 	if end-self.first > longList {
-		if label == 0 {
-			return 0, true
-		}
 		if best = lowest(p.tips.View, p.labels.View, start, end, label, best); best.label() < label {
 			p.scan(best.arc() + 1 - start)
 			self.current = best.arc()
@@ -62,9 +62,6 @@ func (p *p2r[C]) advance(v, label uint32) (index uint32, ok bool) {
 		}
 		best = min(best, lowest(p.tips.View, p.labels.View, self.first, start, 0, noExit))
 	} else {
-		if label == 0 {
-			return 0, true
-		}
 		tips, labels := p.tips.View, p.labels.View
 		for i := start; i < end; i++ {
 			other := reach(*tips.At(i), labels)
@@ -137,7 +134,8 @@ func (p *p2r[C]) sendThrough(u, entry, label uint32) {
 	if had == 0 && label > 0 {
 		offer -= left
 	} else if self.excess = left; left == 0 {
-		p.retire(v, label)
+		unlink(p.rings.View, v)
+		insertBefore(p.rings.View, p.n+label, v)
 	}
 	mate, room := p.move(entry, offer)
 	p.pushed(mark(tips.At(entry), tips.At(mate), room), label+1)

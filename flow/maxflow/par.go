@@ -18,24 +18,27 @@ type step struct{ tail, arc uint32 }
 
 type par[C capacity] struct {
 	incremental[C]
-	warm uint32
 	path [parPathLength]step
+	// warm receives a word of each arc on the path, so that the arc is in the cache when flow moves.
+	warm uint32
 }
 
+// findCut has the search written out, since a call for each of its steps is measurably slower.
 func (p *par[C]) findCut() bool {
 	p.start()
 	for v := p.choose(); p.highest > 0; v = p.choose() {
-		path := &p.path
 		self, label, length := p.nodes.At(v), p.highest, uint32(0)
 		for i := self.current; ; {
 			end := p.nodes.At(v + 1).first
-			p.ArcScans -= int64(i)
+			start := i
 			if end-i > longList {
 				i = skipFours(p.tips.View, p.labels.View, i, end, label)
 			}
-			if i = firstBelow(p.tips.View, p.labels.View, i, end, label); i < end {
-				p.ArcScans += int64(i) + 1
-				self.current, path[length%parPathLength] = i, step{v, i}
+			i = firstBelow(p.tips.View, p.labels.View, i, end, label)
+			p.scan(i - start)
+			if i < end {
+				p.ArcScans++
+				self.current, p.path[length%parPathLength] = i, step{v, i}
 				p.warm += p.arcs.At(i).link
 				if label, length = label-1, length+1; length == parPathLength || label == 0 {
 					p.augment(length)
@@ -46,18 +49,14 @@ func (p *par[C]) findCut() bool {
 				i = self.current
 				continue
 			}
-			p.ArcScans += int64(i)
-			p.Relabels++
-			if p.alone(v) {
+			if p.Relabels++; p.alone(v) {
 				p.dropFrom(label)
-				p.exact = min(p.exact, label-1)
-				length = 0
+				p.exact, length = min(p.exact, label-1), 0
 			} else {
 				p.exact = min(p.exact, label)
 				label++
 				*p.labels.At(v), self.current = label, self.first
-				unlink(p.rings.View, v)
-				if self.excess == 0 {
+				if unlink(p.rings.View, v); self.excess == 0 {
 					insertBefore(p.rings.View, p.n+label, v)
 				} else {
 					insertAfter(p.rings.View, p.n+label, v)
@@ -65,16 +64,16 @@ func (p *par[C]) findCut() bool {
 				}
 			}
 			if length == 0 {
-				if p.Relabels > p.due && !p.update() {
-					return false
-				}
 				break
 			}
+			if p.stopped() {
+				return false
+			}
 			length--
-			v, i = path[length%parPathLength].tail, path[length%parPathLength].arc+1
-			self = p.nodes.At(v)
+			back := p.path[length%parPathLength]
+			v, self, i = back.tail, p.nodes.At(back.tail), back.arc+1
 		}
-		if p.stopped() {
+		if length == 0 && p.updateDue() && !p.update() || p.stopped() {
 			return false
 		}
 	}

@@ -15,8 +15,8 @@ const (
 // nodes have label n, and leaves their labels at n or more.
 type refund[C capacity] struct {
 	*adjacency[C]
-	// A node's arcs in inflows(v) lead back along a flow of their residual capacity, except the
-	// blocked ones if oneWay is set. Their flags and mates are not kept up to date.
+	// A node's arcs in inflows(v) lead back along a flow of their residual capacity, except those
+	// whose tip has the flag skip. Their flags and mates are not kept up to date.
 	inflows interface {
 		inflows(v uint32) (first, end uint32)
 	}

@@ -65,14 +65,14 @@ func (m *meter) account() *meter { return m }
 func (m *meter) scan(arcs uint32) { m.ArcScans += int64(arcs) }
 
 // stopped reports whether to give up. It is short enough to be inlined into the hottest loops.
-func (m *meter) stopped() bool { return m.ArcScans+m.Relabels > m.pollAt && m.poll() }
+func (m *meter) stopped() bool { return m.ArcScans+m.Pushes+m.Relabels > m.pollAt && m.poll() }
 
 func (m *meter) poll() bool {
-	m.pollAt = m.ArcScans + m.Relabels + pollAfter
+	m.pollAt = m.ArcScans + m.Pushes + m.Relabels + pollAfter
 	return m.poller.Spend(pollAfter)
 }
 
-// pollAfter is the number of scans and relabels that are charged to the poller at once.
+// pollAfter is the number of operations that are charged to the poller at once.
 const pollAfter = 2100
 
 type stage int
@@ -131,8 +131,9 @@ func (s *Solver) FindCut(stop func() bool) error {
 }
 
 // Solve runs the algorithm from its initialisation, or from where FindCut left it, to a complete
-// maximum flow. It does not allocate. Every few thousand operations it calls stop, unless that is
-// nil; if stop returns true, the result is [flow.ErrStopped] and the network must be loaded again.
+// maximum flow. It does not allocate. It calls stop, unless that is nil, every few thousand
+// operations, or after a step that passes once over part of the network; if stop returns true,
+// the result is [flow.ErrStopped] and the network must be loaded again.
 func (s *Solver) Solve(stop func() bool) error {
 	if err := s.FindCut(stop); err != nil {
 		return err

@@ -257,3 +257,43 @@ func TestLoadRefusesInvalidNetworks(t *testing.T) {
 		}
 	}
 }
+
+// Surge's safeguards come into play only on large networks, unless they are made eager.
+func TestSurgeSafeguardsOnNastyNetworks(t *testing.T) {
+	reference := maxflow.Dinic().NewSolver()
+	for _, algorithm := range []maxflow.Algorithm{maxflow.EagerSurge(), maxflow.WavySurge()} {
+		solver, random := algorithm.NewSolver(), rand.New(rand.NewPCG(3, 3))
+		for round := range 3000 {
+			net := nasty(random, 120)
+			if round%100 == 0 {
+				net = generated(t, "rmf", "a=4 b=8", uint64(round))
+			}
+			if got, want := certified(t, solver, net), certified(t, reference, net); got != want {
+				t.Fatalf("%s, round %d: flow %d, want %d", algorithm.Name, round, got, want)
+			}
+		}
+	}
+}
+
+func reversed(net *flow.Network) *flow.Network {
+	net.Source, net.Sink = net.Sink, net.Source
+	for i, arc := range net.Arcs {
+		net.Arcs[i].Tail, net.Arcs[i].Head = arc.Head, arc.Tail
+	}
+	return net
+}
+
+// Pseudoflow takes thousands of operations for each arc of these.
+func TestSurgeIsLinearWherePseudoflowIsQuadratic(t *testing.T) {
+	solver := maxflow.Surge().NewSolver()
+	for name, net := range map[string]*flow.Network{
+		"ak":                generated(t, "ak", "k=20000", 1),
+		"goldbad":           generated(t, "goldbad", "k=20000", 1),
+		"reversed dinicbad": reversed(generated(t, "dinicbad", "k=20000", 1)),
+	} {
+		certified(t, solver, net)
+		if c := solver.Counters(); c.ArcScans+c.Pushes+c.Relabels > 50*int64(len(net.Arcs)) {
+			t.Errorf("%s, %d arcs: %+v", name, len(net.Arcs), c)
+		}
+	}
+}
