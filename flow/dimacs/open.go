@@ -2,6 +2,7 @@ package dimacs
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"errors"
 	"io"
@@ -100,7 +101,7 @@ func decompress(r *bufio.Reader) (io.ReadCloser, error) {
 	case strings.HasPrefix(magic, "BZh"):
 		return io.NopCloser(bzip2.NewReader(r)), nil
 	case magic == "\xfd7zXZ\x00":
-		unpacker, err := xz.NewReader(r)
+		unpacker, err := xz.NewReader(&xzFooter{source: r})
 		return io.NopCloser(unpacker), err
 	case strings.HasPrefix(magic, "\x28\xb5\x2f\xfd"), strings.HasPrefix(magic, "\x50\x2a\x4d\x18"):
 		unpacker, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
@@ -110,6 +111,25 @@ func decompress(r *bufio.Reader) (io.ReadCloser, error) {
 		return unpacker.IOReadCloser(), nil
 	}
 	return nil, nil
+}
+
+// xzFooter refuses a stream that ends without its footer. The xz package takes one that is cut off
+// between two blocks for complete.
+type xzFooter struct {
+	source io.Reader
+	last   [2]byte // but for the zeros that may pad a stream
+}
+
+func (x *xzFooter) Read(p []byte) (int, error) {
+	n, err := x.source.Read(p)
+	data := bytes.TrimRight(p[:n], "\x00")
+	for _, c := range data[max(len(data)-2, 0):] {
+		x.last = [2]byte{x.last[1], c}
+	}
+	if errors.Is(err, io.EOF) && string(x.last[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // peek returns the next n bytes, or as many as there are.

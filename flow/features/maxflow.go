@@ -40,7 +40,7 @@ func MaxFlowPublished() Set[*flow.Network] {
 	return Set[*flow.Network]{
 		Name: "published", Summary: "the 14 features as the tables of Alipour et al. hold them",
 		Columns: maxFlowColumns("AvNdDgr", "cvAvNdDg"),
-		files:   []string{"maxflow.go"},
+		files:   []string{"maxflow.go", "median.go"},
 		compute: func(net *flow.Network) []float64 {
 			s := summarize(net)
 			return s.features(conventions{

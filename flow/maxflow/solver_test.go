@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"testing"
@@ -185,6 +186,7 @@ func TestLongPath(t *testing.T) {
 	}
 	net.Arcs[n/2].Capacity = 4
 	eachSolver(t, func(t *testing.T, solver *maxflow.Solver) {
+		runtime.GC() // so that this solver gets the last one's memory
 		if got := certified(t, solver, net); got != 4 {
 			t.Errorf("flow %d, want 4", got)
 		}

@@ -85,7 +85,7 @@ func (s *surge[C]) searchBackwards() bool {
 			filled++
 		}
 	}
-	for next := uint32(0); next < filled; next++ {
+	for next := uint32(0); next < filled; next++ { //nolint:intrange // visit lengthens the queue
 		v := *queue.At(next)
 		label := *labels.At(v) + 1
 		for child := vertices.At(v).child; child != none; child = vertices.At(child).next {
