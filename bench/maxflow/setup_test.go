@@ -1,0 +1,109 @@
+// Package maxflow measures the maximum-flow code against its targets. Each iteration is one round
+// of all contestants, and the least time counts:
+//
+//	go test ./bench/maxflow -run '^$' -bench . -benchtime 3x -timeout 1h
+package maxflow
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/solverfarm/solverfarm/internal/testenv"
+)
+
+// peer compiles one of the programs in examples/peers.
+func peer(b *testing.B, name string) string {
+	b.Helper()
+	program := filepath.Join(b.TempDir(), name)
+	compile := exec.Command(testenv.Tool(b, "g++"), "-O3", "-DNDEBUG", "-I", "plugins/command", "-o", program, "examples/peers/"+name+".cpp")
+	compile.Dir = testenv.Root(b)
+	if output, err := compile.CombinedOutput(); err != nil {
+		testenv.Missing(b, "the headers for "+name+":\n"+string(output))
+	}
+	return program
+}
+
+// instanceFile writes an instance such as "rmf a=2 b=6".
+func instanceFile(b *testing.B, solverfarm, recipe string) string {
+	b.Helper()
+	file, err := os.Create(filepath.Join(b.TempDir(), "instance.max"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer file.Close()
+	generate := exec.Command(solverfarm, strings.Fields("generate maxflow/"+recipe)...)
+	generate.Stdout, generate.Stderr = file, os.Stderr
+	if err := generate.Run(); err != nil {
+		b.Fatal(err)
+	}
+	return file.Name()
+}
+
+type result struct {
+	Objective json.Number
+	Seconds   float64 `json:"cpu_seconds"`
+	Verified  bool
+	Counters  map[string]float64
+	process   *os.ProcessState
+}
+
+// runOurs gives our solver a fresh process, as a peer has.
+func runOurs(b *testing.B, solverfarm, file, solver string) result {
+	b.Helper()
+	solve := exec.Command(solverfarm, "solve", file, "--solver", solver, "--json")
+	output, err := solve.Output()
+	r := result{process: solve.ProcessState}
+	if err != nil || json.Unmarshal(output, &r) != nil || !r.Verified {
+		b.Fatalf("%s: %v: %s", solver, err, output)
+	}
+	return r
+}
+
+// runPeer returns the peer's own reading of its CPU time, and the number on its last line.
+func runPeer(b *testing.B, program string, arguments ...string) result {
+	b.Helper()
+	output, err := exec.Command(program, arguments...).Output()
+	found := regexp.MustCompile(`solverfarm seconds: (\S+)\n\w+: (\d+)`).FindStringSubmatch(string(output))
+	if err != nil || found == nil {
+		b.Fatalf("%s: %v: %s", program, err, output)
+	}
+	return result{Seconds: number(b, found[1]), Objective: json.Number(found[2])}
+}
+
+func number(b *testing.B, text string) float64 {
+	b.Helper()
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return value
+}
+
+// table reads a CSV file of the shared data, by column name.
+func table(b *testing.B, name string) []map[string]string {
+	b.Helper()
+	text, err := os.ReadFile(testenv.Data(b, name))
+	if err != nil {
+		b.Fatal(err)
+	}
+	records, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
+	if err != nil {
+		b.Fatal(err)
+	}
+	var rows []map[string]string
+	for _, record := range records[1:] {
+		row := map[string]string{}
+		for i, column := range records[0] {
+			row[column] = record[i]
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
