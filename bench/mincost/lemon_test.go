@@ -75,23 +75,26 @@ func race(b *testing.B, lemon string, algorithm mincost.Algorithm, instances []i
 }
 
 // report gives geometric means of LEMON's time over ours. Where LEMON was stopped the ratio is a lower
-// bound. Where we were, there is no ratio, and the instance is counted as undecided. Infeasible
+// bound. Where both were, there is no ratio, and the instance is counted as undecided. Infeasible
 // instances, which are in no table, are a family of their own and stay out of the overall mean.
 func report(b *testing.B, instances []instance, ours, theirs []timing, showRows bool) {
 	ratios := map[string][]float64{}
 	var bounds, undecided float64
 	for i, in := range instances {
-		ratio, note := theirs[i].seconds/ours[i].seconds, ""
+		ratio := theirs[i].seconds / ours[i].seconds
+		verdict := fmt.Sprintf("%.2f×", ratio)
 		switch {
+		case ours[i].stopped() && !theirs[i].stopped():
+			b.Fatalf("%s: only ours was stopped, and leaving it out would flatter us: raise -limit", in.name)
 		case ours[i].stopped():
-			undecided, note = undecided+1, "no ratio: ours was stopped"
+			undecided, verdict = undecided+1, "no ratio: both were stopped"
 		case theirs[i].stopped():
-			bounds, note = bounds+1, "at least: LEMON was stopped"
+			bounds, verdict = bounds+1, "at least "+verdict+": LEMON was stopped"
 		case ours[i].answer != theirs[i].answer:
 			b.Fatalf("%s: we say %s, LEMON says %s", in.name, ours[i].answer, theirs[i].answer)
 		}
 		if showRows || ours[i].stopped() {
-			fmt.Printf("%-18s ours %10.6f s  LEMON %10.6f s  %7.2f× %s\n", in.name, ours[i].seconds, theirs[i].seconds, ratio, note)
+			fmt.Printf("%-18s ours %10.6f s  LEMON %10.6f s  %s\n", in.name, ours[i].seconds, theirs[i].seconds, verdict)
 		}
 		if ours[i].answer == "infeasible" {
 			ratios["infeasible"] = append(ratios["infeasible"], ratio)
