@@ -35,7 +35,7 @@ const (
 	TokenFile       = "dashboard.token"
 	CertificateFile = "dashboard.crt"
 	keyFile         = "dashboard.key"
-	downloadsDir    = "downloads"
+	downloadsDir    = ".dashboard-downloads"
 )
 
 // Options configure a dashboard.
