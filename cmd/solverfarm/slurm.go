@@ -86,6 +86,10 @@ func newSlurmRunCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if running, err := connect(cmd); err == nil {
+			running.Close()
+			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: this farm has a coordinator. Unless that is an earlier job's, stop it before this job starts.")
+		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "The bundle of %s will be %s.\n", sweep.Sweep.Name, bundle)
 		return submitJob(cmd, job, request.Logs)
 	}
