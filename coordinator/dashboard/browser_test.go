@@ -72,9 +72,6 @@ func (b tab) photograph(name string) {
 }
 
 func testBrowser(t *testing.T, f *farm) {
-	if testing.Short() {
-		t.Skip("it starts a browser")
-	}
 	b := openTab(t)
 	stop := f.startCoordinator("127.0.0.1:0")
 	page := "http://" + f.link.Host + "/"

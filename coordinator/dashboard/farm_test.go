@@ -152,6 +152,9 @@ func expectText(t *testing.T, text string, parts ...string) {
 }
 
 func TestDashboard(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the program and starts a browser")
+	}
 	program := testenv.Binary(t)
 	for name, test := range map[string]func(*testing.T, *farm){
 		"Token": testToken, "Metrics": testMetrics, "BusyPort": testBusyPort, "Off": testOff, "Browser": testBrowser,
