@@ -80,7 +80,7 @@ func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty,
 		c.rest(s)
 		c.log.Info().Str("sweep", command.Name).Msg("a sweep was cancelled")
 	} else {
-		c.resting[command.Name].Progress = progress
+		c.resting[command.Name] = &farmpb.SweepStatus{Name: command.Name, Revision: c.resting[command.Name].Revision, Progress: progress}
 	}
 	return &farmpb.Empty{}, nil
 }

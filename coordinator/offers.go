@@ -65,6 +65,7 @@ func (c *Coordinator) offer(w *worker, orders *farmpb.Orders) {
 		if s.model != s.progress.CpuModel && s.model != w.Host.CpuModel && !c.anyWorkerOf(s.model) {
 			s.model = s.progress.CpuModel // Those that it was offered to left without a result.
 		}
+		s.splitFor(w.Memory)
 		for _, l := range s.lanes {
 			if l.waiting() == 0 || c.obstacle(w, s, l) != none {
 				delete(l.invited, w)

@@ -24,7 +24,7 @@ func (c *Coordinator) handleStatus(request *farmpb.StatusRequest) (*farmpb.FarmS
 		status.Sweeps = append(status.Sweeps, c.statusOf(s))
 	}
 	for _, resting := range c.resting {
-		status.Sweeps = append(status.Sweeps, &farmpb.SweepStatus{Name: resting.Name, Revision: resting.Revision, Progress: resting.Progress})
+		status.Sweeps = append(status.Sweeps, resting)
 	}
 	slices.SortFunc(status.Sweeps, func(a, b *farmpb.SweepStatus) int { return cmp.Compare(a.Name, b.Name) })
 	if err := status.Narrow(request.Name); err != nil {

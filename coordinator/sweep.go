@@ -28,6 +28,7 @@ type sweep struct {
 	finished []bool
 	flights  map[uint32]*flight
 	lanes    map[laneKey]*lane
+	splits   []int64 // Workers' sizes at which memory classes are divided, in rising order.
 	troubles map[uint32]*farmpb.Trouble
 	unsaved  map[uint32]*farmpb.Trouble
 	rechecks map[uint32]bool

@@ -1,9 +1,12 @@
 package jobs
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
@@ -61,12 +64,12 @@ func (l *loader) addSolver(name string) error {
 	if err != nil {
 		return err
 	}
-	timing, counters, unchecked := farmpb.Timing_SOLVE, solver.Counters, false
+	timing, counters, exempt := farmpb.Timing_SOLVE, solver.Counters, false
 	switch table := l.file.Commands[name]; {
 	case by == l.commands && table.Seconds != "" && l.file.Timing != "process":
-		timing, unchecked = farmpb.Timing_REPORTED, !table.checked()
+		timing, exempt = farmpb.Timing_REPORTED, !table.checked()
 	case by == l.commands:
-		timing, unchecked = farmpb.Timing_PROCESS, !table.checked()
+		timing, exempt = farmpb.Timing_PROCESS, !table.checked()
 	case l.file.Timing == "process":
 		l.runAsCommand(by, name)
 		timing, counters, by = farmpb.Timing_PROCESS, nil, l.commands
@@ -74,12 +77,12 @@ func (l *loader) addSolver(name string) error {
 	for _, variant := range variants {
 		column := &farmpb.Column{
 			Name: name + variant.suffix, Provider: l.use(by), Solver: name, Version: solver.Version, Settings: variant.settings,
-			Counters: counters, Timing: timing, Unchecked: unchecked, NeverCut: slices.Contains(l.file.NeverCut, name),
+			Counters: counters, Timing: timing, Exempt: exempt, NeverCut: slices.Contains(l.file.NeverCut, name),
 		}
 		if slices.ContainsFunc(l.sweep.Columns, func(c *farmpb.Column) bool { return c.Name == column.Name }) {
 			return l.errorf("settings."+name, "two columns would be named %q", column.Name)
 		}
-		column.Key = columnKey(l.sweep, column)
+		column.Key = columnKey(l.sweep, column, variant.identity)
 		l.sweep.Columns = append(l.sweep.Columns, column)
 	}
 	return nil
@@ -100,23 +103,21 @@ func (l *loader) runAsCommand(by *provider, name string) {
 }
 
 // columnKey hashes what affects a measurement and nothing else, so that other edits keep results.
-func columnKey(sweep *farmpb.Sweep, column *farmpb.Column) uint64 {
+func columnKey(sweep *farmpb.Sweep, column *farmpb.Column, settings digest) uint64 {
 	cutoff := sweep.Cutoff
 	if column.NeverCut {
 		cutoff = 0
 	}
 	d := digest{}.text("column", sweep.Problem, column.Solver, column.Version, column.Timing.Word(), sweep.Extension, fmt.Sprint(sweep.ByObjective)).
 		whole(int64(sweep.Runs), int64(sweep.Seed), sweep.TimeoutNanos, sweep.WallLimitNanos, sweep.MemoryLimit).real(cutoff)
-	for _, name := range slices.Sorted(maps.Keys(column.Settings)) {
-		d = d.text(name, column.Settings[name])
-	}
-	return d.number()
+	return append(d, settings...).number()
 }
 
 // variant is one choice of a solver's settings. The suffix names those that vary.
 type variant struct {
 	suffix   string
 	settings map[string]string
+	identity digest
 }
 
 func (l *loader) variants(solver *pluginpb.Solver) ([]variant, error) {
@@ -133,15 +134,14 @@ func (l *loader) variants(solver *pluginpb.Solver) ([]variant, error) {
 		var product []variant
 		for _, earlier := range variants {
 			for _, value := range values {
-				next := variant{earlier.suffix, maps.Clone(earlier.settings)}
-				switch value.(type) {
-				case string, int64, float64, bool:
-					next.settings[name] = fmt.Sprint(value)
-				default:
-					return nil, l.errorf(key, "a setting is text, a number, true or false, or a list of those")
+				text, err := settingText(value)
+				resolved, identity, unreadable := l.argument(text)
+				if err := cmp.Or(err, unreadable); err != nil {
+					return nil, l.wrap(key, err)
 				}
-				if len(values) > 1 {
-					next.suffix += "_" + name + "=" + strings.Join(strings.Fields(next.settings[name]), "_")
+				next := variant{earlier.suffix, maps.Clone(earlier.settings), slices.Clone(earlier.identity).text(name, identity)}
+				if next.settings[name] = resolved; len(values) > 1 {
+					next.suffix += "_" + name + "=" + strings.Join(strings.Fields(text), "_")
 				}
 				product = append(product, next)
 			}
@@ -151,19 +151,23 @@ func (l *loader) variants(solver *pluginpb.Solver) ([]variant, error) {
 	return variants, nil
 }
 
-// markUnchecked adds the columns that nothing checks: no certificate, no validator and no second opinion.
-func (l *loader) markUnchecked() {
-	compared := 0
-	for _, column := range l.sweep.Columns {
-		if !column.Unchecked {
-			compared++
-		}
+func settingText(value any) (string, error) {
+	switch value := value.(type) {
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64), nil // No exponent, which atoi would cut off.
+	case string, int64, bool:
+		return fmt.Sprint(value), nil
 	}
+	return "", errors.New("a setting is text, a number, true or false, or a list of those")
+}
+
+// markUnchecked finds the columns that nothing checks: no certificate, no validator and no second solver.
+func (l *loader) markUnchecked() {
+	agreed := !l.sweep.ByObjective && l.sweep.ComparesSolvers()
 	for _, column := range l.sweep.Columns {
-		validated := l.file.Validator != nil && l.sweep.Providers[column.Provider] == l.commands.config
+		column.Validated = l.file.Validator != nil && l.sweep.Providers[column.Provider] == l.commands.config
 		certified := l.sweep.Certifies && (!l.sweep.ByObjective || column.Provider == 0)
-		agreed := !l.sweep.ByObjective && compared > 1
-		column.Unchecked = column.Unchecked || !validated && !certified && !agreed
+		column.Unchecked = column.Exempt || !column.Validated && !certified && !agreed
 	}
 }
 

@@ -45,7 +45,10 @@ func compile(text string, parameters []string) (*expression, error) {
 			return nil, e.explain(usage.Unknown("parameter", name, parameters))
 		}
 	}
-	options := []expr.Option{expr.DisableBuiltin("now"), expr.Patch(wholeOperands{}), withFunction("$whole", truncate)}
+	options := []expr.Option{
+		expr.DisableBuiltin("now"), expr.Patch(wholeOperands{}), withFunction("$whole", truncate),
+		expr.Function("$remainder", remainder),
+	}
 	for name, function := range functions {
 		options = append(options, withFunction(name, function))
 	}
@@ -63,6 +66,12 @@ func withFunction(name string, function func(float64) float64) expr.Option {
 		argument, err := numberOf(arguments[0])
 		return function(argument), err
 	})
+}
+
+func remainder(operands ...any) (any, error) {
+	dividend, first := numberOf(operands[0])
+	divisor, second := numberOf(operands[1])
+	return math.Mod(dividend, divisor), errors.Join(first, second)
 }
 
 func (e *expression) explain(err error) error {
@@ -127,7 +136,7 @@ func (found *identifiers) Visit(node *ast.Node) {
 }
 
 // wholeOperands does arithmetic in floating point, where a product cannot wrap around, and
-// converts back for the operators that need integers, so that "1..2^10" works.
+// converts back for ranges, so that "1..2^10" works.
 type wholeOperands struct{}
 
 func (wholeOperands) Visit(node *ast.Node) {
@@ -138,7 +147,9 @@ func (wholeOperands) Visit(node *ast.Node) {
 	switch binary.Operator {
 	case "*":
 		binary.Left = &ast.BuiltinNode{Name: "float", Arguments: []ast.Node{binary.Left}}
-	case "..", "%":
+	case "%":
+		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: "$remainder"}, Arguments: []ast.Node{binary.Left, binary.Right}})
+	case "..":
 		for _, operand := range []*ast.Node{&binary.Left, &binary.Right} {
 			whole := &ast.CallNode{Callee: &ast.IdentifierNode{Value: "$whole"}, Arguments: []ast.Node{*operand}}
 			*operand = &ast.BuiltinNode{Name: "int", Arguments: []ast.Node{whole}}

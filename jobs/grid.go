@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -121,10 +122,13 @@ func (g *grid) evaluate(a *axis) (err error) {
 	}
 	a.list = a.list[:0]
 	for _, item := range a.items {
+		before := len(a.list)
 		if item.formula == nil {
 			a.list = append(a.list, item.number)
 		} else if a.list, err = item.formula.numbers(a.list, g.variables); err != nil {
 			return g.wrap(a.position, err)
+		} else if len(a.list) == before && len(item.formula.uses) == 0 {
+			return g.wrap(a.position, item.formula.explain(errors.New("it gives no value; a range counts upwards")))
 		}
 	}
 	return nil

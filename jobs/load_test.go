@@ -62,50 +62,52 @@ func names(loaded *jobs.Loaded) (list []string) {
 func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 	command := "problem = \"maxflow\"\nsolvers = [\"mine\"]\n" + ak + "[commands.mine]\n"
 	for text, want := range map[string]string{
-		top + "timout = \"1s\"\n" + ak:                            `:3: unknown key "timout": did you mean "timeout"`,
-		top + ak + "repetition = 2\n":                             `:6: unknown key "repetition": did you mean "repetitions"`,
-		top + ak + "runs = 2\n":                                   `:6: the key "runs" belongs at the top`,
-		top + "runs = \"five\"\n" + ak:                            `:3: runs must be a whole number`,
-		top + "runs = 2.5\n" + ak:                                 `:3: runs must be a whole number`,
-		top + "runs = 0\n" + ak:                                   `:3: runs must be from 1`,
-		top + "runs = 1\nruns = 2\n" + ak:                         `:4: `,
-		top + "timeout = \"soon\"\n" + ak:                         `:3: timeout must be a time`,
-		top + "cutoff = 1\n" + ak:                                 `:3: cutoff must be from 1.25`,
-		top + "cutoff = nan\n" + ak:                               `:3: cutoff must be from 1.25`,
-		top + "name = \"../up\"\n" + ak:                           `:3: the sweep name "../up"`,
-		top + "features = \"publised\"\n" + ak:                    `:3: unknown feature set "publised": did you mean "published"`,
-		top + "never_cut = [\"ns\"]\n" + ak:                       `:3: unknown solver "ns"`,
-		top + "maximize = true\n" + ak:                            `:3: maximize needs`,
-		top:                                                       `needs at least one [[instances]]`,
-		top + "[instances]\ngenerator = \"ak\"\n":                 `:3: `,
-		"problem = \"maxflw\"\nsolvers = [\"hipr\"]\n" + ak:       `:1: unknown problem "maxflw": did you mean "maxflow"`,
-		"problem = \"maxflow\"\nsolvers = [\"HIPR\"]\n" + ak:      `:2: unknown solver "HIPR": did you mean "hipr"`,
-		"problem = \"maxflow\"\nsolvers = \"hipr\"\n" + ak:        `:2: solvers must be a list`,
-		top + ak + "[[instances]]\ngenerator = \"rfm\"\n":         `:7: unknown generator "rfm"`,
-		top + ak + rmf("a = 2, bb = 2"):                           `:8: unknown parameter "bb": did you mean "b"`,
-		top + rmf("a = 2"):                                        `:5: parameter b of rmf: it needs a value`,
-		top + rmf("a = -1, b = 2"):                                `:5: parameter a of rmf: it must be from`,
-		top + rmf(`a = 2, b = "a +"`):                             `:5: parameter b of rmf: in the expression "a +"`,
-		top + rmf(`a = 2, b = "aa"`):                              `unknown parameter "aa": did you mean "a"`,
-		top + rmf(`a = 2, b = "a / 0"`):                           `is not a number below 2^53`,
-		top + rmf(`a = 2, b = "4294967296 * 4294967296 + 2"`):     `is not a number below 2^53`,
-		top + rmf(`a = "b", b = "a"`):                             `in a circle`,
-		top + rmf(`a = true, b = 2`):                              `true is not a number`,
-		top + rmf(`a = "2..20000", b = "2..20000"`):               `the lists multiply to`,
-		top + rmf(`a = 30000, b = 30000`):                         `:5: rmf with a=30000 b=30000`,
-		top + rmf(`a = 2, b = 2`) + "where = \"a\"\n":             `:6: in the expression "a": it gives 2, not true or false`,
-		top + rmf(`a = 2, b = 2`) + "where = \"a > 5\"\n":         `:6: no parameter set is left`,
-		top + rmf(`a = 2, b = [2,3]`) + "repetitions = 9000000":   `more than 10000000 instances`,
-		top + ak + "memory = 16\n":                                `:6: "16" is not a size with a unit`,
-		top + "[[instances]]\nfiles = \"*.max\"\n":                `:4: the pattern "*.max": it matches no file`,
-		top + "[[instances]]\nfiles = \".\"\n":                    `it is a folder`,
-		top + ak + "files = \"x\"\n":                              `:3: an [[instances]] table has either`,
-		top + ak + "[settings.hipr]\nalpha = 1\n":                 `:7: unknown setting of hipr "alpha"`,
-		command + "run = [\"./absent\"]\n":                        `:7: cannot run "./absent"`,
-		command + "run = [\"cat {instance}\"]\n":                  `no shell is used`,
-		command + "run = [\"cat\"]\n":                             `:6: commands.mine needs an objective`,
-		command + "run = [\"cat\"]\nobjective = 'flow'\n":         `:8: the pattern 'flow' needs exactly one (group)`,
-		command + "run = [\"cat\", \"{instanc}\"]\ncheck = false": `:7: unknown placeholder {instanc}`,
+		top + "timout = \"1s\"\n" + ak:                                  `:3: unknown key "timout": did you mean "timeout"`,
+		top + ak + "repetition = 2\n":                                   `:6: unknown key "repetition": did you mean "repetitions"`,
+		top + ak + "runs = 2\n":                                         `:6: the key "runs" belongs at the top`,
+		top + "runs = \"five\"\n" + ak:                                  `:3: runs must be a whole number`,
+		top + "runs = 2.5\n" + ak:                                       `:3: runs must be a whole number`,
+		top + "runs = 0\n" + ak:                                         `:3: runs must be from 1`,
+		top + "runs = 1\nruns = 2\n" + ak:                               `:4: `,
+		top + "timeout = \"soon\"\n" + ak:                               `:3: timeout must be a time`,
+		top + "cutoff = 1\n" + ak:                                       `:3: cutoff must be from 1.25`,
+		top + "cutoff = nan\n" + ak:                                     `:3: cutoff must be from 1.25`,
+		top + "name = \"../up\"\n" + ak:                                 `:3: the sweep name "../up"`,
+		top + "features = \"publised\"\n" + ak:                          `:3: unknown feature set "publised": did you mean "published"`,
+		top + "never_cut = [\"ns\"]\n" + ak:                             `:3: unknown solver "ns"`,
+		top + "maximize = true\n" + ak:                                  `:3: maximize needs`,
+		top:                                                             `needs at least one [[instances]]`,
+		top + "[instances]\ngenerator = \"ak\"\n":                       `:3: `,
+		"problem = \"maxflw\"\nsolvers = [\"hipr\"]\n" + ak:             `:1: unknown problem "maxflw": did you mean "maxflow"`,
+		"problem = \"maxflow\"\nsolvers = [\"HIPR\"]\n" + ak:            `:2: unknown solver "HIPR": did you mean "hipr"`,
+		"problem = \"maxflow\"\nsolvers = \"hipr\"\n" + ak:              `:2: solvers must be a list`,
+		top + ak + "[[instances]]\ngenerator = \"rfm\"\n":               `:7: unknown generator "rfm"`,
+		top + ak + rmf("a = 2, bb = 2"):                                 `:8: unknown parameter "bb": did you mean "b"`,
+		top + rmf("a = 2"):                                              `:5: parameter b of rmf: it needs a value`,
+		top + rmf("a = -1, b = 2"):                                      `:5: parameter a of rmf: it must be from`,
+		top + rmf(`a = 2, b = "a +"`):                                   `:5: parameter b of rmf: in the expression "a +"`,
+		top + rmf(`a = 2, b = "aa"`):                                    `unknown parameter "aa": did you mean "a"`,
+		top + rmf(`a = 2, b = "a / 0"`):                                 `is not a number below 2^53`,
+		top + rmf(`a = 2, b = "4294967296 * 4294967296 + 2"`):           `is not a number below 2^53`,
+		top + rmf(`a = "b", b = "a"`):                                   `in a circle`,
+		top + rmf(`a = ["8..4", 2], b = 2`):                             `it gives no value`,
+		command + "run = [\"cat\", \"--alpha={alpha}\"]\ncheck = false": `:7: the placeholder {alpha} has no value`,
+		top + rmf(`a = true, b = 2`):                                    `true is not a number`,
+		top + rmf(`a = "2..20000", b = "2..20000"`):                     `the lists multiply to`,
+		top + rmf(`a = 30000, b = 30000`):                               `:5: rmf with a=30000 b=30000`,
+		top + rmf(`a = 2, b = 2`) + "where = \"a\"\n":                   `:6: in the expression "a": it gives 2, not true or false`,
+		top + rmf(`a = 2, b = 2`) + "where = \"a > 5\"\n":               `:6: no parameter set is left`,
+		top + rmf(`a = 2, b = [2,3]`) + "repetitions = 9000000":         `more than 10000000 instances`,
+		top + ak + "memory = 16\n":                                      `:6: "16" is not a size with a unit`,
+		top + "[[instances]]\nfiles = \"*.max\"\n":                      `:4: the pattern "*.max": it matches no file`,
+		top + "[[instances]]\nfiles = \".\"\n":                          `it is a folder`,
+		top + ak + "files = \"x\"\n":                                    `:3: an [[instances]] table has either`,
+		top + ak + "[settings.hipr]\nalpha = 1\n":                       `:7: unknown setting of hipr "alpha"`,
+		command + "run = [\"./absent\"]\n":                              `:7: cannot run "./absent"`,
+		command + "run = [\"cat {instance}\"]\n":                        `no shell is used`,
+		command + "run = [\"cat\"]\n":                                   `:6: commands.mine needs an objective`,
+		command + "run = [\"cat\"]\nobjective = 'flow'\n":               `:8: the pattern 'flow' needs exactly one (group)`,
+		command + "run = [\"cat\", \"{instanc}\"]\ncheck = false":       `:7: unknown placeholder {instanc}`,
 		strings.Replace(command, `"mine"`, `"mine", "hipr"`, 1) + "run = [\"cat\"]\ncheck = false": `timing = "process"`,
 		top + strings.Repeat("# padding\n", 60_000):                                                `at most 512 KiB`,
 	} {
@@ -118,6 +120,7 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 func TestExpansion(t *testing.T) {
 	for tables, want := range map[string]string{
 		rmf(`a = [2, 3], b = ["a", "a * a"]`):                                                      "2x2#1 2x4#1 3x3#1 3x9#1",
+		rmf(`a = 4, b = "2 + 2 * (a % 1.5)"`):                                                      "4x4#1",
 		rmf(`a = "b + 1", b = "2..3"`):                                                             "3x2#1 4x3#1",
 		rmf(`a = "1000^(1/3)", b = "0.29 * 100"`):                                                  "10x29#1",
 		rmf(`a = [2.9, 2, "5 / 2"], b = "2^1..2^2"`):                                               "2x2#1 2x3#1 2x4#1",
@@ -215,11 +218,13 @@ func TestFiles(t *testing.T) {
 
 func TestColumnKeyFollowsOnlyWhatAffectsTheResult(t *testing.T) {
 	const base = "problem = \"maxflow\"\nsolvers = [\"mine\"]\n#top\n" + ak +
-		"[commands.mine]\nrun = [\"sh\", \"solver.sh\", \"{alpha}\"]\nfiles = \"lib/*\"\nobjective = '(.+)'\n#command\n[settings.mine]\nalpha = 1\n"
+		"[commands.mine]\nrun = [\"sh\", \"solver.sh\", \"--options=options\", \"{beta}\", \"{alpha}\"]\nfiles = \"lib/*\"\nobjective = '(.+)'\n#command\n[settings.mine]\nalpha = 1\nbeta = \"tuning\"\n"
 	key := func(from, to, file string) uint64 {
 		dir := t.TempDir()
 		write(t, dir, "solver.sh", "echo 1")
-		write(t, dir, "lib/table", "1")
+		for _, name := range []string{"lib/table", "options", "tuning"} {
+			write(t, dir, name, "1")
+		}
 		write(t, dir, file, "changed")
 		return load(t, dir, strings.Replace(base, from, to, 1)).Sweep.Columns[0].Key
 	}
@@ -241,6 +246,8 @@ func TestColumnKeyFollowsOnlyWhatAffectsTheResult(t *testing.T) {
 		{"#command", "seconds = '(.)'", "other", false},
 		{"", "", "solver.sh", false},
 		{"", "", "lib/table", false},
+		{"", "", "options", false},
+		{"", "", "tuning", false},
 	} {
 		if same := key(edit.from, edit.to, edit.file) == original; same != edit.same {
 			t.Errorf("%+v: same is %v", edit, same)

@@ -17,7 +17,7 @@ const MaxJobs = 10_000_000
 // Plan numbers a sweep's instances from 0, in sweep order. It stores parameter sets, and
 // makes an instance only when asked for it. It is safe for concurrent use.
 type Plan struct {
-	seed   uint64
+	sweep  *farmpb.Sweep
 	blocks []block
 	jobs   int
 }
@@ -25,8 +25,10 @@ type Plan struct {
 type block struct {
 	*farmpb.Block
 	generator *pluginpb.Generator // Nil for files.
-	first     int
-	ends      []uint32 // Per parameter set, the jobs up to its last. Nil if all have every repetition.
+	// problemVersion is empty for a built-in generator, whose instances pass through no reader.
+	problemVersion string
+	first          int
+	ends           []uint32 // Per parameter set, the jobs up to its last. Nil if all have every repetition.
 }
 
 // DecodePlan reads the blob that sweep.PlanHash names.
@@ -48,11 +50,14 @@ func encodePlan(stored *farmpb.Plan) ([]byte, error) {
 }
 
 func newPlan(sweep *farmpb.Sweep, stored *farmpb.Plan) *Plan {
-	p := &Plan{seed: sweep.Seed}
+	p := &Plan{sweep: sweep}
 	for _, storedBlock := range stored.Blocks {
 		b := block{Block: storedBlock, first: p.jobs}
 		if at := sweep.GeneratorIndex(b.Generator); at >= 0 {
 			b.generator = sweep.Generators[at]
+			if sweep.Providers[sweep.GeneratorProviders[at]].Kind != nil {
+				b.problemVersion = sweep.ProblemVersion
+			}
 		}
 		p.jobs += len(b.Memory) * int(b.Repetitions)
 		var end uint32
@@ -106,17 +111,17 @@ func (b *block) values(set int) []float64 {
 func (p *Plan) identify(b *block, set int, repetition uint32) (key Key, seed uint64) {
 	d := make(digest, 0, 256)
 	if b.generator == nil {
-		return d.text("file", b.Files[set].Name, string(b.Files[set].Hash)).key(), 0
+		return d.text("file", b.Files[set].Name, string(b.Files[set].Hash), p.sweep.Problem, p.sweep.ProblemVersion).key(), 0
 	}
 	d = d.text("generator", b.Generator)
 	for i, value := range b.values(set) {
 		d = d.text(b.generator.Parameters[i].Name).real(value)
 	}
 	if !b.generator.Deterministic {
-		d = d.whole(int64(p.seed), int64(repetition))
+		d = d.whole(int64(p.sweep.Seed), int64(repetition))
 		seed = d.seed()
 	}
-	return d.text(b.generator.Version).key(), seed
+	return d.text(b.generator.Version, p.sweep.Problem, b.problemVersion).key(), seed
 }
 
 // Instance returns a job's recipe. It shares memory with the plan, so it must not be changed.

@@ -32,15 +32,15 @@ func (l *loader) program(key string, table programTable) (*farmpb.Program, strin
 	program := &farmpb.Program{Links: map[string]string{}}
 	var version digest
 	for i, argument := range table.Run {
-		file, err := l.argumentFile(i, argument)
+		resolve := l.argument
+		if i == 0 {
+			resolve = l.executable
+		}
+		resolved, identity, err := resolve(argument)
 		if err != nil {
 			return nil, "", l.wrap(key+".run", err)
 		}
-		if file == nil {
-			program.Arguments, version = append(program.Arguments, argument), version.text("text", argument)
-		} else {
-			program.Arguments, version = append(program.Arguments, file.Path), version.text("file", file.Hash)
-		}
+		program.Arguments, version = append(program.Arguments, resolved), version.text(identity)
 	}
 	paths, err := l.glob(table.Files)
 	if err != nil {
@@ -59,31 +59,39 @@ func (l *loader) program(key string, table programTable) (*farmpb.Program, strin
 	return program, version.version(), nil
 }
 
-// argumentFile declares the executable, and any argument that names a file, such as a script.
-func (l *loader) argumentFile(position int, argument string) (*farmpb.File, error) {
-	path := l.absolute(argument)
-	info, err := os.Stat(path)
-	isFile := err == nil && info.Mode().IsRegular()
-	if position > 0 {
-		if !isFile || strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/sys/") || strings.HasPrefix(path, "/dev/") {
-			return nil, nil
+// argument declares the file that an argument names, such as a script, whole or after an =.
+// Its identity has the file's hash in place of its path.
+func (l *loader) argument(text string) (resolved, identity string, err error) {
+	for _, start := range []int{0, strings.LastIndex(text, "=") + 1} {
+		path := l.absolute(text[start:])
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || kernelPath.MatchString(path) {
+			continue
 		}
-		return l.declare(path, isInstalled(path))
+		file, err := l.declare(path, isInstalled(path))
+		return text[:start] + path, text[:start] + "\x00" + file.GetHash(), err
 	}
-	onPath := !strings.Contains(argument, "/")
+	return text, text, nil
+}
+
+var kernelPath = regexp.MustCompile(`^/(proc|sys|dev)/`)
+
+func (l *loader) executable(name string) (resolved, identity string, err error) {
+	onPath, path := !strings.Contains(name, "/"), l.absolute(name)
+	_, absent := os.Stat(path)
 	if onPath {
-		path = argument
+		path = name
 	}
 	path, err = exec.LookPath(path)
 	switch {
 	case err == nil:
-		return l.declare(path, onPath || isInstalled(path))
-	case onPath && isFile:
-		return nil, fmt.Errorf("%q is not on the PATH: write \"./%s\" for the file beside the sweep", argument, argument)
-	case strings.Contains(argument, " "):
-		return nil, fmt.Errorf(`there is no program %q: no shell is used, so give each argument its own quotes`, argument)
+		file, err := l.declare(path, onPath || isInstalled(path))
+		return path, file.GetHash(), err
+	case onPath && absent == nil:
+		return "", "", fmt.Errorf("%q is not on the PATH: write \"./%s\" for the file beside the sweep", name, name)
+	case strings.Contains(name, " "):
+		return "", "", fmt.Errorf(`there is no program %q: no shell is used, so give each argument its own quotes`, name)
 	}
-	return nil, fmt.Errorf("cannot run %q: %w", argument, errors.Unwrap(err))
+	return "", "", fmt.Errorf("cannot run %q: %w", name, errors.Unwrap(err))
 }
 
 // isInstalled reports whether a program may rely on its surroundings, so that a copy would not work:
@@ -129,13 +137,20 @@ func placeholders(arguments []string) []string {
 	return names
 }
 
-// checkPlaceholders refuses misspelt ones. Other braces may belong to the program, as in awk's {print}.
+var lonePlaceholder = regexp.MustCompile(`^(?:[-\w]+=)?\{([A-Za-z_]\w*)\}$`)
+
+// checkPlaceholders refuses misspelt ones, and unknown ones that stand alone. Other braces may belong to the program.
 func checkPlaceholders(arguments []string, known ...string) error {
 	for _, name := range placeholders(arguments) {
 		for _, candidate := range known {
 			if !slices.Contains(known, name) && levenshtein.ComputeDistance(strings.ToLower(name), candidate) <= len(candidate)/4 {
 				return fmt.Errorf("unknown placeholder {%s}: did you mean {%s}?", name, candidate)
 			}
+		}
+	}
+	for _, argument := range arguments {
+		if match := lonePlaceholder.FindStringSubmatch(argument); match != nil && !slices.Contains(known, match[1]) {
+			return fmt.Errorf("the placeholder {%s} has no value: give it one under [settings], or write { %[1]s } if the braces are the program's", match[1])
 		}
 	}
 	return nil

@@ -56,7 +56,7 @@ func (l *loader) findProviders(ctx context.Context, builtin plugins.Planner) err
 	owner := l.providers[slices.IndexFunc(l.providers, func(p *provider) bool { return p.definesProblem() || p == l.commands })]
 	l.providers = append([]*provider{owner}, slices.DeleteFunc(l.providers, func(p *provider) bool { return p == owner })...)
 	l.use(owner)
-	l.sweep.Certifies = owner.problem.Certifies
+	l.sweep.Certifies, l.sweep.ProblemVersion = owner.problem.Certifies, owner.problem.Version
 	return nil
 }
 
@@ -69,6 +69,9 @@ func (p *provider) describe(ctx context.Context, problem, version string) error 
 		} else {
 			p.others = append(p.others, described.Name)
 		}
+	}
+	if p.problem != nil {
+		p.problem.Version = cmp.Or(p.problem.Version, version)
 	}
 	for _, generator := range p.problem.GetGenerators() {
 		generator.Version = cmp.Or(generator.Version, version)

@@ -23,6 +23,10 @@ func OnceArguments(problem, solver string, settings []string) []string {
 	return arguments
 }
 
+// OnceIdle returns, for a command line that ends in [OnceArguments], one that starts the plugin
+// and solves nothing. For any other it returns no arguments.
+func OnceIdle(arguments []string) []string { return arguments[:slices.Index(arguments, onceFlag)+1] }
+
 type onceRequest struct {
 	problem, solver, path string
 	input                 Input
@@ -34,7 +38,7 @@ func parseOnce(arguments []string) (onceRequest, bool) {
 		return onceRequest{}, false
 	}
 	seed, err := strconv.ParseUint(arguments[3], 10, 64)
-	request := onceRequest{arguments[0], arguments[1], arguments[2], Input{Seed: seed, Settings: map[string]string{}}}
+	request := onceRequest{arguments[0], arguments[1], arguments[2], Input{Seed: seed, SkipCheck: true, Settings: map[string]string{}}}
 	for _, setting := range arguments[4:] {
 		name, value, _ := strings.Cut(setting, "=")
 		request.input.Settings[name] = value

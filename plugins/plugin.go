@@ -59,6 +59,8 @@ type Input struct {
 	// Seed is for randomised solvers, and differs from run to run.
 	Seed     uint64
 	Settings map[string]string
+	// SkipCheck says that the whole process is timed, so that Answer should leave checking to the worker.
+	SkipCheck bool
 }
 
 // Outcome says whether an instance has an optimum.
@@ -93,6 +95,8 @@ type Instance interface {
 // problem may give Name and Read, so that each instance is parsed once and not for every run.
 type Problem struct {
 	Name, Summary string
+	// Version follows Read and the checking of answers.
+	Version Version
 	// Read reads a file, or the member of it that Inspect listed. Its errors name file and line.
 	Read func(path, member string) (Instance, error)
 	// Inspect lists a file's instances without reading them whole. If it is nil or fails,

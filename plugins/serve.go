@@ -38,6 +38,8 @@ func Serve(plugin Plugin) {
 func serve(plugin Plugin, arguments []string) error {
 	if request, ok := parseOnce(arguments); ok {
 		return solveOnce(plugin, request, os.Stdout)
+	} else if len(OnceIdle(arguments)) > 0 {
+		return nil
 	}
 	progress, err := OpenProgress(os.Getenv(ProgressVariable))
 	if err != nil {

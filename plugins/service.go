@@ -95,7 +95,7 @@ func (s *Service) Describe(context.Context, *pluginpb.DescribeRequest) (*pluginp
 }
 
 func describeProblem(problem Problem) *pluginpb.Problem {
-	described := &pluginpb.Problem{Name: problem.Name, Summary: problem.Summary, Certifies: problem.Reference != ""}
+	described := &pluginpb.Problem{Name: problem.Name, Summary: problem.Summary, Version: problem.Version.text(), Certifies: problem.Reference != ""}
 	for _, g := range problem.Generators {
 		generator := &pluginpb.Generator{Name: g.Name, Summary: g.Summary, Version: g.Version.text(), Deterministic: g.Deterministic}
 		for _, p := range g.Parameters {

@@ -36,6 +36,9 @@ func CheckDestination(path, sweep string) error {
 			return usage.Errorf("%s exists and is not a bundle: choose another --out", path)
 		}
 		defer archive.Close()
+		if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name != ChecksumsFile && !slices.Contains(summedFiles, f.Name) }) {
+			return usage.Errorf("%s holds files that are not a bundle's: choose another --out", path)
+		}
 		bundle = archive
 	} else if entries, err := os.ReadDir(path); err == nil && !slices.ContainsFunc(entries, isUsers) {
 		return nil

@@ -26,9 +26,9 @@ func (r *Row) judge() {
 	for i, cell := range r.Cells {
 		for _, run := range cell.GetRuns() {
 			switch {
-			case run.Status != pluginpb.Status_OK || r.sweep.Columns[i].Unchecked:
+			case run.Status != pluginpb.Status_OK || r.sweep.Columns[i].Exempt:
 			case r.Answer == nil:
-				reject(run, fmt.Sprintf("answered %s, but the solvers disagree and no answer has a majority", run.Answer.Text()))
+				reject(run, fmt.Sprintf("answered %s, but the answers differ and none has a majority of the solvers", run.Answer.Text()))
 			case !Agree(r.sweep, run.Answer, r.Answer):
 				reject(run, fmt.Sprintf("answered %s, but %s %s", run.Answer.Text(), authority, r.Answer.Text()))
 			}
@@ -51,18 +51,23 @@ func (r *Row) judgeQuality() {
 }
 
 // majority returns the answer of more than half of the solvers that gave one. A solver has one
-// vote, however many settings it runs with.
+// vote, however many settings it runs with, and none if it contradicts itself.
 func (r *Row) majority() (answer *pluginpb.Answer, support int) {
-	var voters []string
+	var solvers []string
 	var votes []*pluginpb.Answer
 	for i, cell := range r.Cells {
 		column := r.sweep.Columns[i]
 		for _, run := range cell.GetRuns() {
-			if run.Status == pluginpb.Status_OK && !column.Unchecked && !slices.Contains(voters, column.Solver) {
-				voters, votes = append(voters, column.Solver), append(votes, run.Answer)
+			switch at := slices.Index(solvers, column.Solver); {
+			case run.Status != pluginpb.Status_OK || column.Exempt:
+			case at < 0:
+				solvers, votes = append(solvers, column.Solver), append(votes, run.Answer)
+			case !Agree(r.sweep, run.Answer, votes[at]):
+				votes[at] = nil
 			}
 		}
 	}
+	votes = slices.DeleteFunc(votes, func(vote *pluginpb.Answer) bool { return vote == nil })
 	for _, candidate := range votes {
 		support = 0
 		for _, vote := range votes {
@@ -82,10 +87,7 @@ func (r *Row) Confirmed() bool { return r.Answer.GetCertified() || r.support > 1
 
 // NeedsSecondOpinion reports whether a sweep's only check is that its solvers agree. Racing must
 // then wait for two that do, or a solver that is fast and wrong would stop all who could expose it.
-func NeedsSecondOpinion(sweep *farmpb.Sweep) bool {
-	checked := slices.DeleteFunc(slices.Clone(sweep.Columns), func(c *farmpb.Column) bool { return c.Unchecked })
-	return !sweep.Certifies && slices.ContainsFunc(checked, func(c *farmpb.Column) bool { return c.Solver != checked[0].Solver })
-}
+func NeedsSecondOpinion(sweep *farmpb.Sweep) bool { return !sweep.Certifies && sweep.ComparesSolvers() }
 
 // Agree compares answers: numbers as numbers, within the sweep's tolerance, and other text in any letter case.
 func Agree(sweep *farmpb.Sweep, first, second *pluginpb.Answer) bool {

@@ -40,7 +40,9 @@ type Manifest struct {
 	TimeoutSeconds float64 `json:"timeout_seconds"`
 	// Cutoff is 0 without racing.
 	Cutoff float64 `json:"cutoff"`
-	Jobs   int     `json:"jobs"`
+	// MemoryLimit is in bytes, and 0 if the largest worker set the limit.
+	MemoryLimit int64 `json:"memory_limit"`
+	Jobs        int   `json:"jobs"`
 	// Instances and RunCounts count by status.
 	Instances  map[string]int     `json:"instances"`
 	RunCounts  map[string]int     `json:"run_counts"`
@@ -75,8 +77,11 @@ type SolverSummary struct {
 	Wins  int            `json:"wins"`
 	// TotalSeconds adds up mean times. It is a lower bound unless every cell is ok.
 	TotalSeconds float64 `json:"total_seconds"`
-	// PAR10Seconds is the total with ten times the time-out for every cell that is neither ok nor cut.
-	PAR10Seconds float64 `json:"par10_seconds"`
+	// PAR10Seconds is the total with ten times the time-out for every cell that is not ok. It is null if
+	// racing cut any, since those might have finished or not.
+	PAR10Seconds *float64 `json:"par10_seconds"`
+	// Unconfirmed counts the ok cells whose answer no other solver was there to confirm.
+	Unconfirmed  int     `json:"unconfirmed"`
 	FloorSeconds float64 `json:"floor_seconds"`
 	NearFloor    int     `json:"near_floor"`
 	// Drift is the geometric mean of new over old time, on DriftCells reused cells that were timed again.

@@ -63,6 +63,8 @@ func TestJudging(t *testing.T) {
 		{"abc", "5 5 6", "", "ok ok wrong"},
 		{"abc", "5 5 6", "6", "wrong wrong ok"},
 		{"ab", "5 6", "", "wrong wrong"},
+		{"aA", "5 6", "", "wrong wrong"},
+		{"aAb", "5 6 6", "", "wrong ok ok"},
 		{"aAb", "5 5 6", "", "wrong wrong wrong"}, // Two settings of one solver have one vote.
 		{"ab", "SAT sat", "", "ok ok"},
 		{"ab", "9007199254740993 9007199254740992", "9007199254740993", "ok wrong"},
@@ -197,7 +199,7 @@ func TestBundle(t *testing.T) {
 		}
 	}
 	a, b := m.Solvers[0], m.Solvers[1]
-	if got := fmt.Sprint(m.Complete, m.Instances, a.Wins, b.Wins, b.Cells, b.PAR10Seconds, *m.Trust.WinnerWithinNoise, m.HasFailures()); got !=
+	if got := fmt.Sprint(m.Complete, m.Instances, a.Wins, b.Wins, b.Cells, *b.PAR10Seconds, *m.Trust.WinnerWithinNoise, m.HasFailures()); got !=
 		"false map[failed:1 infeasible:1 optimal:2 pending:1] 1 1 map[ok:1 timeout:1] 10.000000003 0.5 true" {
 		t.Errorf("the manifest says %s", got)
 	}

@@ -134,10 +134,10 @@ func (r *Row) Missing() []uint32 {
 // Done reports whether the row is complete.
 func (r *Row) Done() bool { return r.Failure == "" && !r.NeedsFeatures() && len(r.Missing()) == 0 }
 
-// BestNanos returns the least mean time among cells whose runs were all ok, or 0 if there is none.
+// BestNanos returns the time to beat in a race: the least mean of a cell whose runs were all ok, or 0.
 func (r *Row) BestNanos() (best int64) {
-	for _, cell := range r.Cells {
-		if cell.Cell != nil && StatusOf(cell.Cell) == pluginpb.Status_OK {
+	for i, cell := range r.Cells {
+		if cell.Cell != nil && StatusOf(cell.Cell) == pluginpb.Status_OK && r.sweep.MayLead(r.sweep.Columns[i]) {
 			best = Better(best, int64(MeanNanos(cell.Cell)))
 		}
 	}

@@ -40,7 +40,7 @@ func newTally(revision *farmpb.Revision) *tally {
 	t.Manifest = Manifest{
 		Format: FormatVersion, Program: version.String(), Sweep: sweep.Name, Revision: int(revision.Number), Problem: sweep.Problem,
 		Measure: "time", Maximize: sweep.Maximize, FeatureSet: sweep.Features.GetName(), FeatureVersion: sweep.Features.GetVersion(),
-		Runs: int(sweep.Runs), Seed: sweep.Seed, TimeoutSeconds: seconds(sweep.TimeoutNanos), Cutoff: sweep.Cutoff,
+		Runs: int(sweep.Runs), Seed: sweep.Seed, TimeoutSeconds: seconds(sweep.TimeoutNanos), Cutoff: sweep.Cutoff, MemoryLimit: sweep.MemoryLimit,
 		Instances: map[string]int{}, RunCounts: map[string]int{},
 		Counters: []string{}, Generators: []GeneratorVersion{}, Hosts: []HostSummary{}, Failures: []Failure{}, Warnings: []string{},
 	}
@@ -53,7 +53,7 @@ func newTally(revision *farmpb.Revision) *tally {
 	for _, c := range sweep.Columns {
 		t.Solvers = append(t.Solvers, SolverSummary{
 			Name: c.Name, Solver: c.Solver, Version: c.Version, Settings: c.Settings, Timing: c.Timing.Word(), Unchecked: c.Unchecked,
-			Cells: map[string]int{},
+			Cells: map[string]int{}, PAR10Seconds: new(0.0),
 		})
 		for _, counter := range c.Counters {
 			if !slices.Contains(t.Counters, counter) {
@@ -79,6 +79,9 @@ func (t *tally) add(instance *farmpb.Instance, row *Row, status string) {
 	}
 	for _, record := range row.Records {
 		h := record.Host
+		if h == nil { // The coordinator failed the job.
+			continue
+		}
 		t.hosts[HostSummary{Name: h.GetName(), CPUModel: h.GetCpuModel(), Governor: h.GetGovernor(), Program: h.GetVersion()}]++
 		t.Trust.BusyNeighbours += float64(record.BusyNeighbours)
 		t.records++
@@ -88,6 +91,10 @@ func (t *tally) add(instance *farmpb.Instance, row *Row, status string) {
 		t.addRuns(row.sweep.Columns[i], cell.GetRuns())
 		if inTable(status) {
 			t.addCell(&t.Solvers[i], cell.Cell)
+		}
+		if column := row.sweep.Columns[i]; status == statusUnknown && NeedsSecondOpinion(row.sweep) && !row.sweep.ByObjective &&
+			StatusOf(cell.Cell) == pluginpb.Status_OK && !column.Exempt && !column.Validated {
+			t.Solvers[i].Unconfirmed++
 		}
 	}
 	if inTable(status) {
@@ -110,10 +117,13 @@ func (t *tally) addCell(solver *SolverSummary, cell *farmpb.Cell) {
 	solver.Cells[status.Word()]++
 	solver.TotalSeconds += mean
 	solver.FloorSeconds = max(solver.FloorSeconds, seconds(cell.FloorNanos))
-	if status == pluginpb.Status_OK || status == pluginpb.Status_CUTOFF {
-		solver.PAR10Seconds += mean
-	} else {
-		solver.PAR10Seconds += 10 * t.TimeoutSeconds
+	switch {
+	case status == pluginpb.Status_CUTOFF || solver.PAR10Seconds == nil:
+		solver.PAR10Seconds = nil
+	case status == pluginpb.Status_OK:
+		*solver.PAR10Seconds += mean
+	default:
+		*solver.PAR10Seconds += 10 * t.TimeoutSeconds
 	}
 	if status != pluginpb.Status_OK {
 		return

@@ -38,10 +38,13 @@ func (m *Manifest) warnings() []string {
 	if !m.Complete {
 		warn("The bundle is incomplete: %d of %d instances are still to be measured.", m.Instances[statusPending], m.Jobs)
 	}
-	var unchecked, nearFloor []string
+	var unchecked, unconfirmed, nearFloor []string
 	for _, solver := range m.Solvers {
 		if solver.Unchecked {
 			unchecked = append(unchecked, solver.Name)
+		}
+		if solver.Unconfirmed > 0 {
+			unconfirmed = append(unconfirmed, fmt.Sprintf("%s on %d", solver.Name, solver.Unconfirmed))
 		}
 		if solver.NearFloor > 0 {
 			nearFloor = append(nearFloor, fmt.Sprintf("%s on %d", solver.Name, solver.NearFloor))
@@ -53,6 +56,12 @@ func (m *Manifest) warnings() []string {
 	}
 	if len(unchecked) > 0 {
 		warn("Unchecked: nothing verifies the answers of %s.", strings.Join(unchecked, ", "))
+	}
+	if len(unconfirmed) > 0 {
+		warn("On some instances one solver alone answered, so nothing confirms that it is right (%s).", strings.Join(unconfirmed, ", "))
+	}
+	if memouts := m.RunCounts["memout"]; memouts > 0 && m.MemoryLimit == 0 {
+		warn("%d runs needed more memory than the largest worker had at the time. Set memory_limit to make that a fixed rule, or retry on a larger one.", memouts)
 	}
 	if len(nearFloor) > 0 {
 		warn("Some instances take under %d times the floor of the timing method (%s): use larger ones.", floorFactor, strings.Join(nearFloor, ", "))

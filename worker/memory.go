@@ -48,7 +48,7 @@ func (t *task) Cover(bytes int64) bool {
 }
 
 // Upgrade doubles what a job asks for, within what some worker can give.
-func (t *task) Upgrade(bytes int64) int64 {
+func (t *task) Upgrade(bytes int64) (more int64, available bool) {
 	w, needed := t.worker, bytes-slotMemory
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -56,9 +56,6 @@ func (t *task) Upgrade(bytes int64) int64 {
 	if needed > most {
 		most = w.largestMemory
 	}
-	if needed > most {
-		return 0
-	}
 	// Asking for all of a worker could shut out the next one, which may find a little less free.
-	return max(needed, min(2*needed, most-most/5))
+	return max(needed, min(2*needed, most-most/5)), needed <= most
 }

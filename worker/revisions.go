@@ -50,7 +50,7 @@ func (w *worker) follow(ctx context.Context, current []uint64) {
 	}
 	for _, id := range current {
 		if w.revisions[id] == nil {
-			w.revisions[id] = &revision{jobTimes: map[int64]time.Duration{}}
+			w.revisions[id] = &revision{used: w.turn, jobTimes: map[int64]time.Duration{}}
 		}
 		if r := w.revisions[id]; r.sweep == nil && !r.preparing && !w.leaving && time.Since(r.refusedAt) > refusalTime {
 			r.preparing = true
@@ -72,7 +72,10 @@ func (w *worker) prepare(ctx context.Context, id uint64, r *revision) {
 	defer w.mu.Unlock()
 	switch r.preparing = false; {
 	case err == nil:
-		r.sweep, r.refusal, w.lastWork = sweep, "", time.Now()
+		if r.refusal == "" {
+			w.lastWork = time.Now()
+		}
+		r.sweep, r.refusal = sweep, ""
 		w.backoff = firstBackoff
 		w.wakeHeartbeat.send()
 	case asked && ctx.Err() == nil && !errors.Is(err, queue.ErrUnreachable):

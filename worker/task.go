@@ -47,6 +47,7 @@ func (w *worker) reserve(lane *farmpb.Lane) *task {
 	}
 	w.idleSlots, w.tasks[t] = w.idleSlots[:last], true
 	t.revision.running++
+	w.turn = t.revision.used
 	return t
 }
 
@@ -117,7 +118,11 @@ func (w *worker) finish(t *task, outcomes []measure.Outcome, took time.Duration,
 	// One slow job shrinks the batches at once; fast ones let them grow step by step.
 	r := t.revision
 	r.jobTimes[t.lane.Memory] = max(jobTime, r.jobTimes[t.lane.Memory]/2)
-	r.used, r.lastFinish, w.lastWork = r.used+took, time.Now(), time.Now()
+	if r.used, r.lastFinish = r.used+took, time.Now(); len(measured) > 0 {
+		w.lastWork = r.lastFinish
+	} else {
+		w.lastWork = w.lastWork.Add(took) // Trying in vain is not idling, but earns no new time either.
+	}
 	w.free(t)
 	w.wakeDispatcher.send()
 }

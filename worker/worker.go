@@ -82,6 +82,8 @@ type worker struct {
 	// backoff is how soon a slot with nothing to do asks again.
 	backoff time.Duration
 	leaving bool
+	// turn is the time used by the sweep that was last served. A new one starts level with it.
+	turn time.Duration
 }
 
 // signal wakes one goroutine. Signals that come while it is busy count as one.

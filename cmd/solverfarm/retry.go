@@ -11,7 +11,7 @@ import (
 )
 
 func newRetryCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "retry NAME",
 		Short: "Measure a sweep's failures again",
 		Long: "Retry makes a new revision without the failed jobs, and without the cells that crashed, were wrong\n" +
@@ -19,14 +19,24 @@ func newRetryCommand() *cobra.Command {
 			"the next `run` does the measuring.",
 		Example: "  solverfarm retry quickstart",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			receipt, err := retry(cmd, args[0])
-			if err == nil {
-				printReceipt(cmd.OutOrStdout(), receipt, nil)
-			}
-			return err
-		},
 	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		receipt, err := retry(cmd, args[0])
+		if err != nil {
+			return err
+		} else if *asJSON {
+			return printJSON(cmd.OutOrStdout(), struct {
+				Name     string `json:"name"`
+				Revision uint32 `json:"revision"`
+				Jobs     uint32 `json:"jobs"`
+				NewJobs  uint32 `json:"new_jobs"`
+			}{receipt.Name, receipt.Revision, receipt.Jobs, receipt.NewJobs})
+		}
+		printReceipt(cmd.OutOrStdout(), receipt, nil)
+		return nil
+	}
+	return cmd
 }
 
 func retry(cmd *cobra.Command, name string) (*farmpb.Receipt, error) {

@@ -91,7 +91,9 @@ func printFailure(w io.Writer, f results.Failure) {
 
 func printSolvers(w io.Writer, m *results.Manifest) error {
 	table, bounds := newTable(w), false
-	penalised := m.Measure == "time" && slices.ContainsFunc(m.Solvers, func(s results.SolverSummary) bool { return s.PAR10Seconds != s.TotalSeconds })
+	penalised := m.Measure == "time" && slices.ContainsFunc(m.Solvers, func(s results.SolverSummary) bool {
+		return s.PAR10Seconds != nil && *s.PAR10Seconds != s.TotalSeconds
+	})
 	header := "solver\ttotal time\twins\tfailures and stops"
 	if penalised {
 		header = "solver\ttotal time\tPAR10\twins\tfailures and stops"
@@ -105,8 +107,10 @@ func printSolvers(w io.Writer, m *results.Manifest) error {
 		if stops != "" {
 			total, bounds = "≥ "+total, true
 		}
-		if penalised {
-			total += "\t" + formatSeconds(s.PAR10Seconds)
+		if penalised && s.PAR10Seconds == nil {
+			total += "\tunknown"
+		} else if penalised {
+			total += "\t" + formatSeconds(*s.PAR10Seconds)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", name, total, s.Wins, cmp.Or(stops, "none"))
 	}

@@ -22,11 +22,7 @@ func (o *offline) Status(_ context.Context, name string) (*farmpb.FarmStatus, er
 	}
 	status := &farmpb.FarmStatus{}
 	for _, state := range states {
-		sweep := state.Status()
-		if !sweep.Ended() {
-			sweep.Waiting = []*farmpb.Waiting{{Jobs: sweep.Pending(), Reason: "no coordinator is running"}}
-		}
-		status.Sweeps = append(status.Sweeps, sweep)
+		status.Sweeps = append(status.Sweeps, state.Status())
 	}
 	return status, status.Narrow(name)
 }

@@ -92,6 +92,12 @@ func lastModel(tx *bbolt.Tx, sweep *farmpb.Sweep) (string, error) {
 			return progress.CpuModel, err
 		}
 	}
+	// It may have run under cpu = "any" so far.
+	newest := &farmpb.Record{}
+	if _, framed := part(tx, sweep.Name, recordsBucket).Cursor().Last(); sweep.Cpu != farmpb.AnyCPU && intact(framed) &&
+		proto.Unmarshal(framed[recordStart:], newest) == nil && MatchesCPU(sweep, newest.Host.GetCpuModel()) {
+		return newest.Host.GetCpuModel(), nil
+	}
 	return "", nil
 }
 

@@ -39,6 +39,7 @@ type maxFlowEngine struct {
 	solver   *maxflow.Solver
 	checker  maxflow.Checker
 	net      *flow.Network
+	checks   bool
 	toCut    split
 	counters [6]int64
 	// The text of the last value serves again, so that further runs allocate nothing.
@@ -47,7 +48,7 @@ type maxFlowEngine struct {
 }
 
 func (e *maxFlowEngine) Load(input plugins.Input) error {
-	e.net = networkOf[*flow.Network](input.Instance)
+	e.net, e.checks = networkOf[*flow.Network](input.Instance), !input.SkipCheck
 	err := e.solver.Load(e.net)
 	e.toCut.prepare()
 	return err
@@ -67,15 +68,17 @@ func (e *maxFlowEngine) Answer() (plugins.Answer, error) {
 	if solution == nil {
 		return plugins.Answer{}, flow.ErrStopped
 	}
-	if err := e.checker.Check(e.net, solution); err != nil {
-		return plugins.Answer{}, err
+	if e.checks {
+		if err := e.checker.Check(e.net, solution); err != nil {
+			return plugins.Answer{}, err
+		}
 	}
 	if value := solution.Value(); value != e.value || e.objective == "" {
 		e.value, e.objective = value, strconv.FormatInt(value, 10)
 	}
 	c := e.solver.Counters()
 	e.counters = [...]int64{c.ArcScans, c.SaturatingPushes, c.Pushes - c.SaturatingPushes, c.Relabels, c.GlobalUpdates, e.toCut.elapsed.Nanoseconds()}
-	return plugins.Answer{Outcome: plugins.Optimal, Objective: e.objective, Certified: true, Counters: e.counters[:]}, nil
+	return plugins.Answer{Outcome: plugins.Optimal, Objective: e.objective, Certified: e.checks, Counters: e.counters[:]}, nil
 }
 
 func (e *maxFlowEngine) WriteFlow(w io.Writer) error {

@@ -29,12 +29,13 @@ func minCost() problem[*flow.CostNetwork] {
 }
 
 type minCostEngine struct {
+	checks bool
 	solver *mincost.Solver
 	net    *flow.CostNetwork
 }
 
 func (e *minCostEngine) Load(input plugins.Input) error {
-	e.net = networkOf[*flow.CostNetwork](input.Instance)
+	e.net, e.checks = networkOf[*flow.CostNetwork](input.Instance), !input.SkipCheck
 	return e.solver.Load(e.net)
 }
 
@@ -42,7 +43,7 @@ func (e *minCostEngine) Solve(stop func() bool) error { return e.solver.Solve(st
 
 func (e *minCostEngine) Answer() (plugins.Answer, error) {
 	solution := e.solver.Solution()
-	answer := plugins.Answer{Reason: solution.Reason, Certified: true, Counters: e.solver.Counters()}
+	answer := plugins.Answer{Reason: solution.Reason, Certified: e.checks, Counters: e.solver.Counters()}
 	switch solution.Status {
 	case mincost.Unsolved:
 		return plugins.Answer{}, flow.ErrStopped
@@ -52,6 +53,9 @@ func (e *minCostEngine) Answer() (plugins.Answer, error) {
 		answer.Outcome = plugins.Infeasible
 	case mincost.Unbounded:
 		answer.Outcome = plugins.Unbounded
+	}
+	if !e.checks {
+		return answer, nil
 	}
 	if err := mincost.Check(e.net, solution); err != nil {
 		return plugins.Answer{}, err

@@ -25,6 +25,8 @@ type problem[N any] struct {
 	bytesPerNode, bytesPerArc int64
 }
 
+var readerVersion = sync.OnceValue(dimacs.Version)
+
 // offer is a problem with its type of network put out of sight.
 type offer struct {
 	problem plugins.Problem
@@ -62,7 +64,9 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 
 func (p problem[N]) offer() offer {
 	o := offer{
-		problem: plugins.Problem{Name: p.name, Summary: p.summary, Read: p.readFile, Inspect: p.inspect, Reference: p.solvers[0].Name},
+		problem: plugins.Problem{
+			Name: p.name, Summary: p.summary, Version: readerVersion, Read: p.readFile, Inspect: p.inspect, Reference: p.solvers[0].Name,
+		},
 		formats: p.formats,
 		read:    func(r *dimacs.Reader) (plugins.Instance, error) { return p.instance(p.read(r)) },
 	}

@@ -104,7 +104,7 @@ func (s *server) program(config *farmpb.Program) *program {
 
 // Describe lists the solvers with their floors. The rest is in the sweep, which the worker has.
 func (s *server) Describe(context.Context, *pluginpb.DescribeRequest) (*pluginpb.Description, error) {
-	processFloor, spanFloor := s.processFloor(), median(51, func() time.Duration {
+	processFloor, spanFloor := s.processFloor([]string{"true"}), median(51, func() time.Duration {
 		started := proc.CPUTime()
 		return proc.CPUTime() - started
 	})
@@ -113,6 +113,8 @@ func (s *server) Describe(context.Context, *pluginpb.DescribeRequest) (*pluginpb
 		floor := processFloor
 		if command.Seconds != "" {
 			floor = spanFloor
+		} else if idle := plugins.OnceIdle(command.Program.GetArguments()); len(idle) > 0 {
+			floor = s.processFloor(idle)
 		}
 		description.Solvers = append(description.Solvers,
 			&pluginpb.Solver{Name: command.Name, Problem: s.config.Problem, FloorNanos: floor.Nanoseconds()})
@@ -120,14 +122,14 @@ func (s *server) Describe(context.Context, *pluginpb.DescribeRequest) (*pluginpb
 	return description, nil
 }
 
-// processFloor returns what true(1) reads, or 0 on a system without it.
-func (s *server) processFloor() time.Duration {
-	path, err := exec.LookPath("true")
+// processFloor returns what a command that does nothing reads, or 0 on a system without it.
+func (s *server) processFloor(arguments []string) time.Duration {
+	path, err := exec.LookPath(arguments[0])
 	if err != nil {
 		return 0
 	}
 	return median(5, func() time.Duration {
-		ended, _ := s.supervisor.run(task{arguments: []string{path}, stdout: io.Discard})
+		ended, _ := s.supervisor.run(task{arguments: append([]string{path}, arguments[1:]...), stdout: io.Discard})
 		return ended.cpu
 	})
 }

@@ -55,3 +55,14 @@ type JobID struct {
 
 // ID returns the job that the lease is on.
 func (l *Lease) ID() JobID { return JobID{l.GetRevision(), l.GetJob()} }
+
+// ComparesSolvers reports whether the answers of at least two solvers are compared. Settings do not make another solver.
+func (s *Sweep) ComparesSolvers() bool {
+	compared := slices.DeleteFunc(slices.Clone(s.Columns), func(c *Column) bool { return c.Exempt })
+	return slices.ContainsFunc(compared, func(c *Column) bool { return c.Solver != compared[0].Solver })
+}
+
+// MayLead reports whether a column's time may stop others in a race. One with check = false may only if all have it.
+func (s *Sweep) MayLead(column *Column) bool {
+	return !column.Exempt || !slices.ContainsFunc(s.Columns, func(c *Column) bool { return !c.Exempt })
+}

@@ -11,7 +11,11 @@ func (p *Progress) Finished() bool { return p.Done+p.Failed >= p.Jobs }
 
 // Status describes a revision that is not being measured.
 func (s *RevisionState) Status() *SweepStatus {
-	return &SweepStatus{Name: s.Revision.Sweep.Name, Revision: s.Revision.Number, Progress: s.Progress}
+	status := &SweepStatus{Name: s.Revision.Sweep.Name, Revision: s.Revision.Number, Progress: s.Progress}
+	if !status.Ended() {
+		status.Waiting = []*Waiting{{Jobs: status.Pending(), Reason: "no coordinator is serving the sweep: start one, or run the sweep again"}}
+	}
+	return status
 }
 
 // Pending counts the jobs that are neither finished nor running.

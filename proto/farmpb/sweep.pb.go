@@ -116,9 +116,10 @@ type Sweep struct {
 	GeneratorProviders []uint32 `protobuf:"varint,23,rep,packed,name=generator_providers,json=generatorProviders,proto3" json:"generator_providers,omitempty"`
 	FeatureProvider    uint32   `protobuf:"varint,24,opt,name=feature_provider,json=featureProvider,proto3" json:"feature_provider,omitempty"`
 	// Of the {instance} file, with its dot, for solvers that tell formats by name.
-	Extension     string `protobuf:"bytes,25,opt,name=extension,proto3" json:"extension,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Extension      string `protobuf:"bytes,25,opt,name=extension,proto3" json:"extension,omitempty"`
+	ProblemVersion string `protobuf:"bytes,26,opt,name=problem_version,json=problemVersion,proto3" json:"problem_version,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Sweep) Reset() {
@@ -326,20 +327,31 @@ func (x *Sweep) GetExtension() string {
 	return ""
 }
 
+func (x *Sweep) GetProblemVersion() string {
+	if x != nil {
+		return x.ProblemVersion
+	}
+	return ""
+}
+
 // Column is one solver with one choice of settings.
 type Column struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Names what its results belong to: the solver's version and the measuring settings.
-	Key           uint64            `protobuf:"fixed64,2,opt,name=key,proto3" json:"key,omitempty"`
-	Provider      uint32            `protobuf:"varint,3,opt,name=provider,proto3" json:"provider,omitempty"`
-	Solver        string            `protobuf:"bytes,4,opt,name=solver,proto3" json:"solver,omitempty"`
-	Version       string            `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
-	Settings      map[string]string `protobuf:"bytes,6,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Counters      []string          `protobuf:"bytes,7,rep,name=counters,proto3" json:"counters,omitempty"`
-	Timing        Timing            `protobuf:"varint,8,opt,name=timing,proto3,enum=solverfarm.farm.v1.Timing" json:"timing,omitempty"`
-	Unchecked     bool              `protobuf:"varint,9,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
-	NeverCut      bool              `protobuf:"varint,10,opt,name=never_cut,json=neverCut,proto3" json:"never_cut,omitempty"`
+	Key      uint64            `protobuf:"fixed64,2,opt,name=key,proto3" json:"key,omitempty"`
+	Provider uint32            `protobuf:"varint,3,opt,name=provider,proto3" json:"provider,omitempty"`
+	Solver   string            `protobuf:"bytes,4,opt,name=solver,proto3" json:"solver,omitempty"`
+	Version  string            `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
+	Settings map[string]string `protobuf:"bytes,6,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Counters []string          `protobuf:"bytes,7,rep,name=counters,proto3" json:"counters,omitempty"`
+	Timing   Timing            `protobuf:"varint,8,opt,name=timing,proto3,enum=solverfarm.farm.v1.Timing" json:"timing,omitempty"`
+	// Nothing verifies its answers: no certificate, no validator and no other solver.
+	Unchecked bool `protobuf:"varint,9,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
+	NeverCut  bool `protobuf:"varint,10,opt,name=never_cut,json=neverCut,proto3" json:"never_cut,omitempty"`
+	// It has check = false, so its answers are not even compared.
+	Exempt        bool `protobuf:"varint,11,opt,name=exempt,proto3" json:"exempt,omitempty"`
+	Validated     bool `protobuf:"varint,12,opt,name=validated,proto3" json:"validated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -444,6 +456,20 @@ func (x *Column) GetNeverCut() bool {
 	return false
 }
 
+func (x *Column) GetExempt() bool {
+	if x != nil {
+		return x.Exempt
+	}
+	return false
+}
+
+func (x *Column) GetValidated() bool {
+	if x != nil {
+		return x.Validated
+	}
+	return false
+}
+
 // Provider is a plugin process. With nothing set, it is the built-in one.
 type Provider struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -530,7 +556,7 @@ func (*Provider_Commands) isProvider_Kind() {}
 // Program is a command line, never given to a shell.
 type Program struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An argument that equals a File's path stands for the worker's copy. No arguments[0] means solverfarm itself.
+	// A File's path, as an argument or after its last =, stands for the worker's copy. An empty arguments[0] means solverfarm itself.
 	Arguments []string `protobuf:"bytes,1,rep,name=arguments,proto3" json:"arguments,omitempty"`
 	// Declared files, by the relative name under which they appear in the working folder.
 	Links         map[string]string `protobuf:"bytes,2,rep,name=links,proto3" json:"links,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
@@ -1233,7 +1259,7 @@ var File_farmpb_sweep_proto protoreflect.FileDescriptor
 
 const file_farmpb_sweep_proto_rawDesc = "" +
 	"\n" +
-	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\x8a\a\n" +
+	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xb3\a\n" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aproblem\x18\x02 \x01(\tR\aproblem\x12\x16\n" +
@@ -1263,7 +1289,8 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\rinput_folders\x18\x16 \x03(\tR\finputFolders\x12/\n" +
 	"\x13generator_providers\x18\x17 \x03(\rR\x12generatorProviders\x12)\n" +
 	"\x10feature_provider\x18\x18 \x01(\rR\x0ffeatureProvider\x12\x1c\n" +
-	"\textension\x18\x19 \x01(\tR\textension\"\x8a\x03\n" +
+	"\textension\x18\x19 \x01(\tR\textension\x12'\n" +
+	"\x0fproblem_version\x18\x1a \x01(\tR\x0eproblemVersion\"\xc0\x03\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +
@@ -1275,7 +1302,9 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x06timing\x18\b \x01(\x0e2\x1a.solverfarm.farm.v1.TimingR\x06timing\x12\x1c\n" +
 	"\tunchecked\x18\t \x01(\bR\tunchecked\x12\x1b\n" +
 	"\tnever_cut\x18\n" +
-	" \x01(\bR\bneverCut\x1a;\n" +
+	" \x01(\bR\bneverCut\x12\x16\n" +
+	"\x06exempt\x18\v \x01(\bR\x06exempt\x12\x1c\n" +
+	"\tvalidated\x18\f \x01(\bR\tvalidated\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x85\x01\n" +

@@ -227,7 +227,9 @@ type Problem struct {
 	// The first is the default.
 	FeatureSets []*FeatureSet `protobuf:"bytes,4,rep,name=feature_sets,json=featureSets,proto3" json:"feature_sets,omitempty"`
 	// Whether Load can certify an instance's answer.
-	Certifies     bool `protobuf:"varint,5,opt,name=certifies,proto3" json:"certifies,omitempty"`
+	Certifies bool `protobuf:"varint,5,opt,name=certifies,proto3" json:"certifies,omitempty"`
+	// Changes whenever a file could be read differently, or another answer certified. Empty means "my executable's hash".
+	Version       string `protobuf:"bytes,6,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -295,6 +297,13 @@ func (x *Problem) GetCertifies() bool {
 		return x.Certifies
 	}
 	return false
+}
+
+func (x *Problem) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
 }
 
 type Generator struct {
@@ -1572,7 +1581,7 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\x0fDescribeRequest\"\x80\x01\n" +
 	"\vDescription\x129\n" +
 	"\bproblems\x18\x01 \x03(\v2\x1d.solverfarm.plugin.v1.ProblemR\bproblems\x126\n" +
-	"\asolvers\x18\x02 \x03(\v2\x1c.solverfarm.plugin.v1.SolverR\asolvers\"\xdb\x01\n" +
+	"\asolvers\x18\x02 \x03(\v2\x1c.solverfarm.plugin.v1.SolverR\asolvers\"\xf5\x01\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12?\n" +
@@ -1580,7 +1589,8 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"generators\x18\x03 \x03(\v2\x1f.solverfarm.plugin.v1.GeneratorR\n" +
 	"generators\x12C\n" +
 	"\ffeature_sets\x18\x04 \x03(\v2 .solverfarm.plugin.v1.FeatureSetR\vfeatureSets\x12\x1c\n" +
-	"\tcertifies\x18\x05 \x01(\bR\tcertifies\"\xba\x01\n" +
+	"\tcertifies\x18\x05 \x01(\bR\tcertifies\x12\x18\n" +
+	"\aversion\x18\x06 \x01(\tR\aversion\"\xba\x01\n" +
 	"\tGenerator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x18\n" +

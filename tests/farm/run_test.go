@@ -242,6 +242,73 @@ func TestRacing(t *testing.T) {
 	}
 }
 
+// echoes is a command that answers with a text.
+func echoes(name, answer, extra string) string {
+	return fmt.Sprintf("[commands.%s]\nrun = [\"echo\", %q]\nobjective = '(.+)'\n%s\n", name, answer, extra)
+}
+
+const oneFile = "[[instances]]\nfiles = \"g.max\"\n"
+
+func TestAnotherProblemKeepsNoAnswer(t *testing.T) {
+	f := newFarm(t)
+	f.Write("g.max", network(15))
+	f.Write("same.toml", "problem = \"maxflow\"\nsolvers = [\"hipr\"]\n"+oneFile)
+	f.Run(0, "same")
+	f.Write("same.toml", "problem = \"count\"\nsolvers = [\"a\", \"b\"]\n"+oneFile+echoes("a", "777", "")+echoes("b", "777", ""))
+	equal(t, "the answer", f.Run(0, "same").InstanceLines[0]["objective"], "777")
+}
+
+func TestUncheckedSolverStopsNobody(t *testing.T) {
+	f := newFarm(t)
+	f.WriteToySweep("unfair", "solvers = [\"quick\", \"spin\"]\ncutoff = 2",
+		echoes("quick", "0.00001", "check = false\nseconds = '(.+)'")+farmtest.Numbers("n = 1, millis = 5"))
+	statuses(t, f.Run(0, "unfair"), "spin", "ok:5")
+}
+
+func TestLoneAnswerIsFlagged(t *testing.T) {
+	f := newFarm(t)
+	f.WriteToySweep("lone", "solvers = [\"lie\", \"spin\"]\ntimeout = \"20ms\"", "[settings.lie]\non = 1\n"+farmtest.Numbers("n = 1, millis = 5000"))
+	bundle := f.Run(0, "lone")
+	equal(t, "the status", bundle.InstanceLines[0]["status"], "unknown")
+	mentions(t, fmt.Sprint(bundle.Warnings), "nothing confirms that it is right (lie on 1)")
+}
+
+func TestSettingsReachCommandsAsWritten(t *testing.T) {
+	f := newFarm(t)
+	f.Write("g.max", "")
+	f.Write("set.toml", `problem = "settings"
+solvers = ["mine"]
+runs = 1
+[commands.mine]
+run = ["sh", "-c", 'echo "$0 $(cat "$1")"', "{size}", "{config}"]
+objective = '(.+)'
+[settings.mine]
+size = 2000000.0
+config = "tuning"
+`+oneFile)
+	for _, tuning := range []string{"old", "new"} {
+		f.Write("tuning", tuning)
+		equal(t, "the output", f.Run(0, "set").RunLines[0]["objective"], "2000000 "+tuning)
+	}
+}
+
+func TestProcessTimingKnowsItsFloor(t *testing.T) {
+	f := newFarm(t)
+	f.Write("g.max", network(15))
+	f.Write("whole.toml", "problem = \"maxflow\"\nsolvers = [\"hipr\"]\ntiming = \"process\"\n"+oneFile)
+	solver := f.Run(0, "whole").Solvers[0]
+	if solver.NearFloor != 1 || solver.FloorSeconds < solver.TotalSeconds/3 {
+		t.Errorf("starting the plugin is not part of its floor: %+v", solver)
+	}
+}
+
+func TestStatedMemoryLimitIsAPromise(t *testing.T) {
+	f := newFarm(t)
+	f.WriteToySweep("promised", "solvers = [\"eat\"]\nruns = 1\nmemory_limit = \"4GB\"", farmtest.Numbers("n = 1, millis = 1000, megabytes = 400"))
+	mentions(t, f.Expect(1, "run", "promised.toml", "--slots", "1", "--memory", "300MB"), "1 job cannot run here")
+	statuses(t, f.Run(0, "promised"), "eat", "ok:1")
+}
+
 func TestGarbageIsNoMemout(t *testing.T) {
 	f := newFarm(t)
 	f.WriteToySweep("tidy", "solvers = [\"litter\", \"eat\"]\nruns = 1\nmemory_limit = \"300MB\"", farmtest.Numbers("n = 1, millis = 5000, megabytes = 700"))
@@ -252,7 +319,7 @@ func TestGarbageIsNoMemout(t *testing.T) {
 
 func TestRunSaysWhatItCannotRun(t *testing.T) {
 	f := newFarm(t)
-	f.WriteToySweep("big", `solvers = ["nothing"]`, farmtest.Numbers("n = 1")+farmtest.Numbers("n = 2")+"memory = \"64GB\"\n")
-	mentions(t, f.Expect(1, "run", "big.toml", "--memory", "1GB"), "1 job cannot run here: they need up to 64 GiB of memory")
+	f.WriteToySweep("big", `solvers = ["nothing"]`, farmtest.Numbers("n = 1")+"memory = \"520MB\"\n"+farmtest.Numbers("n = 2")+"memory = \"1000MB\"\n")
+	mentions(t, f.Expect(1, "run", "big.toml", "--memory", "1GB", "--slots", "1"), "1 job cannot run here: they need up to 1000 MiB of memory")
 	equal(t, "instances", fmt.Sprint(f.Read("big.bundle").Instances), "map[pending:1 unknown:1]")
 }

@@ -113,9 +113,7 @@ func TestSweepsShareTimeEvenly(t *testing.T) {
 		t.Run(fmt.Sprint(slots), func(t *testing.T) {
 			c := newCluster(t)
 			lengths := map[string]time.Duration{"quick": 10 * time.Millisecond, "slow": 100 * time.Millisecond}
-			for name := range lengths {
-				c.submit(c.load(name, sized(100_000, "1MB")))
-			}
+			c.submit(c.load("slow", sized(100_000, "1MB")))
 			var mu sync.Mutex
 			used := map[string]time.Duration{}
 			c.start(worker.Options{Slots: slots, CPUModel: "x"}, func(_ context.Context, task measure.Task) {
@@ -123,11 +121,13 @@ func TestSweepsShareTimeEvenly(t *testing.T) {
 				time.Sleep(lengths[task.Sweep.Name])
 				mu.Lock()
 				defer mu.Unlock()
-				if len(used) == len(lengths) || used[task.Sweep.Name] == 0 { // From when both are on offer.
+				if task.Sweep.Name == "quick" || used["quick"] > 0 { // From when both are on offer.
 					used[task.Sweep.Name] += time.Since(started)
 				}
 			})
-			c.Await("slow", "it had many turns", func(s client.Sweep) bool { return int(s.Done) > 30*slots })
+			head := c.Await("slow", "it had a head start", func(s client.Sweep) bool { return int(s.Done) > 30*slots })
+			c.submit(c.load("quick", sized(100_000, "1MB")))
+			c.Await("quick", "the newcomer had many turns", func(s client.Sweep) bool { return s.Done > 8*head.Done })
 			mu.Lock()
 			defer mu.Unlock()
 			if ratio := float64(used["quick"]) / float64(used["slow"]); ratio < 0.5 || ratio > 2 {
@@ -152,6 +152,10 @@ func TestSweepStaysOnOneCPUModel(t *testing.T) {
 	equal(t, "models by default", len(first), 1)
 	equal(t, "the named model", fmt.Sprint(models("named", "cpu = \"beta\"\n", 50)), "[Beta 2]")
 	equal(t, "models under any", len(models("any", "cpu = \"any\"\n", 1200)), 2)
+	receipt, err := c.client.Plan(t.Context(), c.load("any", sized(1200, "1MB")))
+	if err != nil || receipt.NewJobs == 0 || receipt.NewJobs == 1200 {
+		t.Errorf("going back to one model should keep that model's rows: %v, %v", receipt, err)
+	}
 
 	stops[first[0]]()
 	farmtest.Eventually(t, "the worker left", func() bool {

@@ -173,11 +173,12 @@ func (g *group) moveUp(j *job) bool {
 	if g.refused == 0 {
 		return false
 	}
-	more := g.memory.Upgrade(g.refused)
-	if more > 0 {
+	more, available := g.memory.Upgrade(g.refused)
+	// A sweep that states its limit is promised that much, so the job waits for a worker that has it.
+	if available = available || g.sweep.MemoryLimit > 0; available {
 		j.handBack(&farmpb.Handback{Cause: farmpb.Handback_OUTGREW, Memory: more})
 	}
-	return more > 0
+	return available
 }
 
 // shed gives back the other jobs when one turns out to be slow. A job with a failed run stays,

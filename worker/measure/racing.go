@@ -99,17 +99,17 @@ func (g *group) cutoff(c *cell, entries []*entry) int64 {
 
 // leads reports whether a cell's time so far may stop others.
 func (g *group) leads(c *cell) bool {
-	if len(c.Runs) == 0 || c.recheck || results.StatusOf(c.Cell) != pluginpb.Status_OK {
+	if len(c.Runs) == 0 || c.recheck || !g.sweep.MayLead(c.column) || results.StatusOf(c.Cell) != pluginpb.Status_OK {
 		return false
 	}
 	agrees := func(answer *pluginpb.Answer) bool {
 		return !slices.ContainsFunc(c.Runs, func(run *pluginpb.RunResult) bool { return !results.Agree(g.sweep.Sweep, run.Answer, answer) })
 	}
 	if truth := c.job.record.Answer; truth != nil {
-		return c.column.Unchecked || agrees(truth)
+		return c.column.Exempt || agrees(truth)
 	}
 	return !results.NeedsSecondOpinion(g.sweep.Sweep) || slices.ContainsFunc(c.job.cells, func(other *cell) bool {
-		return other.column.Solver != c.column.Solver && !other.column.Unchecked && len(other.Runs) > 0 &&
+		return other.column.Solver != c.column.Solver && !other.column.Exempt && len(other.Runs) > 0 &&
 			other.Runs[0].Status == pluginpb.Status_OK && agrees(other.Runs[0].Answer)
 	})
 }

@@ -101,7 +101,7 @@ func (g *group) execute(ctx context.Context, order []*cell, entries []*entry) er
 				break
 			}
 			request.Runs = append(request.Runs, &pluginpb.Run{
-				Instance: uint32(slices.Index(held.jobs, c.job)), Solver: c.column.Solver, Settings: c.column.Settings, Seed: c.seed,
+				Instance: uint32(slices.Index(held.jobs, c.job)), Solver: c.column.Solver, Settings: g.sweep.settings[c.position], Seed: c.seed,
 				TimeoutNanos: g.sweep.TimeoutNanos, CutoffNanos: g.cutoff(c, entries), Anytime: g.sweep.ByObjective,
 			})
 		}

@@ -34,8 +34,8 @@ type Task struct {
 type Allowance interface {
 	// Cover reports whether the slot's plugins may hold that many bytes, reserving more if it can.
 	Cover(bytes int64) bool
-	// Upgrade returns what to reserve next time for a job that Cover refused, or 0 if no worker has more.
-	Upgrade(bytes int64) int64
+	// Upgrade returns what to reserve next time for a job that Cover refused, and whether any worker has that.
+	Upgrade(bytes int64) (more int64, available bool)
 }
 
 // Outcome is a record to report, or the reason to hand the job back. With neither, it simply goes back.

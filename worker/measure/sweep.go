@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
@@ -26,7 +27,8 @@ type Sweep struct {
 	Revision *farmpb.Revision
 
 	dir       string
-	launches  []host.Launch // Per provider.
+	launches  []host.Launch       // Per provider.
+	settings  []map[string]string // Per column, with the copies of any files that they name.
 	installed map[string]os.FileInfo
 	form      form
 	closed    atomic.Bool
@@ -54,6 +56,13 @@ func (n *Node) Prepare(ctx context.Context, revision *farmpb.Revision, download 
 			err = s.provide(ctx, file, download)
 		}
 	}
+	for _, column := range s.Columns {
+		settings := map[string]string{}
+		for name, value := range column.Settings {
+			settings[name] = s.local(value)
+		}
+		s.settings = append(s.settings, settings)
+	}
 	for _, provider := range s.Providers {
 		launch, failure := s.launchOf(provider)
 		s.launches, err = append(s.launches, launch), errors.Join(err, failure)
@@ -79,6 +88,7 @@ func (s *Sweep) isCommands(provider uint32) bool { return s.Providers[provider].
 func (s *Sweep) checkBuiltins(builtin *pluginpb.Description) error {
 	have := map[string]string{}
 	for _, problem := range builtin.Problems {
+		have[problem.Name+" reader"] = problem.Version
 		for _, generator := range problem.Generators {
 			have[problem.Name+" generator "+generator.Name] = generator.Version
 		}
@@ -95,6 +105,7 @@ func (s *Sweep) checkBuiltins(builtin *pluginpb.Description) error {
 			mismatch = fmt.Errorf("its solverfarm has another version of the built-in %s than the one that submitted the sweep", what)
 		}
 	}
+	check(s.isBuiltin(0), "reader", s.ProblemVersion)
 	check(s.Features != nil && s.isBuiltin(s.FeatureProvider), "feature set "+s.Features.GetName(), s.Features.GetVersion())
 	for i, generator := range s.Generators {
 		check(s.isBuiltin(s.GeneratorProviders[i]), "generator "+generator.Name, generator.Version)
@@ -138,8 +149,10 @@ func copyBlob(ctx context.Context, hash, path string, download Download) error {
 // local maps a copied file to its copy. Copies keep their places relative to each other,
 // so that a program finds its libraries and modules.
 func (s *Sweep) local(argument string) string {
-	if slices.ContainsFunc(s.Files, func(f *farmpb.File) bool { return f.Path == argument && !f.Installed }) {
-		return filepath.Join(s.dir, "root", filepath.Join("/", argument))
+	for _, file := range s.Files {
+		if prefix, found := strings.CutSuffix(argument, file.Path); found && !file.Installed && (prefix == "" || strings.HasSuffix(prefix, "=")) {
+			return prefix + filepath.Join(s.dir, "root", filepath.Join("/", file.Path))
+		}
 	}
 	return argument
 }
