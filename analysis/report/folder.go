@@ -62,6 +62,9 @@ func OpenFolder(dir, command string, expected ...string) (*Folder, error) {
 	if err == nil {
 		f.staging, err = os.MkdirTemp(dir, ".solverfarm-partial-")
 	}
+	if err == nil {
+		err = os.Remove(f.staging) // until there is a file to write, an interrupted command leaves nothing
+	}
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
@@ -79,6 +82,9 @@ func (f *Folder) checkFree(names []string) error {
 
 // Write adds a file. It is safe for concurrent use.
 func (f *Folder) Write(name string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(f.staging, 0o700); err != nil {
+		return err
+	}
 	file, err := os.OpenFile(filepath.Join(f.staging, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

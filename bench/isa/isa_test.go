@@ -4,6 +4,7 @@ package isa_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,15 +13,19 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/isa/publish"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
@@ -172,4 +177,46 @@ func (s svmSearch) compare(b *testing.B, python string) {
 	b.ReportMetric(theirs.Seconds/ours, "times-faster")
 	b.ReportMetric(differences[len(differences)/2], "median-accuracy-gap-%")
 	b.ReportMetric(slices.Max(differences), "largest-accuracy-gap-%")
+}
+
+// BenchmarkExplorer times the report's script in Chromium with 100,000 points: to draw a frame while zooming, to find
+// the point under the pointer, and to change the colouring. A frame at 60 Hz has 16.7 ms.
+func BenchmarkExplorer(b *testing.B) {
+	options := isa.DefaultOptions()
+	small, err := isa.Run(b.Context(), tabletest.Study(1000, 14, 6, 1), options, func(string) {})
+	check(b, err)
+	view, err := small.Space.Project(tabletest.Study(100_000, 14, 6, 1))
+	check(b, err)
+	file, err := os.Create(filepath.Join(b.TempDir(), "report.html"))
+	check(b, err)
+	check(b, errors.Join(publish.Projection(view).Page.WriteHTML(file), file.Close()))
+	tab := browser.Open(b)
+	tab.Do(chromedp.Navigate("about:blank"))
+	for b.Loop() {
+		start := time.Now()
+		tab.Do(chromedp.Navigate("file://" + file.Name()))
+		b.ReportMetric(time.Since(start).Seconds(), "open-s")
+		for metric, step := range map[string]string{
+			"frame-ms":    `canvas.dispatchEvent(new WheelEvent('wheel', {deltaY: i % 2 ? 5 : -5, ctrlKey: true}))`,
+			"hover-ms":    `canvas.dispatchEvent(new PointerEvent('pointermove', {clientX: box.x + 300 + i, clientY: box.y + 300}))`,
+			"recolour-ms": `menu.value = i; menu.dispatchEvent(new Event('change'))`,
+		} {
+			median, err := strconv.ParseFloat(tab.Evaluate(`
+				const canvas = document.getElementById('plane'), box = canvas.getBoundingClientRect(), menu = document.getElementById('layer');
+				const frames = [], times = [];
+				await new Promise(requestAnimationFrame);
+				const request = window.requestAnimationFrame;
+				window.requestAnimationFrame = draw => frames.push(draw);
+				for (let i = 0; i < 21; i++) {
+					const start = performance.now();
+					`+step+`;
+					frames.pop()?.();
+					times.push(performance.now() - start);
+				}
+				window.requestAnimationFrame = request;
+				return times.sort((a, b) => a - b)[10]`), 64)
+			check(b, err)
+			b.ReportMetric(median, metric)
+		}
+	}
 }

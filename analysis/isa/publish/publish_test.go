@@ -1,0 +1,156 @@
+package publish
+
+import (
+	"encoding/csv"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/tabletest"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func analyse(t *testing.T, input *table.Table, o isa.Options) *isa.Analysis {
+	return must(isa.Run(t.Context(), input, o, func(string) {}))
+}
+
+func written(t *testing.T, r *Result, formats ...report.Format) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	folder := must(report.OpenFolder(dir, "test"))
+	defer folder.Close()
+	if err := r.Write(folder, formats); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func records(path string) [][]string {
+	return must(csv.NewReader(strings.NewReader(string(must(os.ReadFile(path))))).ReadAll())
+}
+
+func TestToolkitFiles(t *testing.T) {
+	source := testenv.Data(t, "isa/golden/pipeline")
+	a := analyse(t, must(table.Read(source)), must(isa.ReadOptions(filepath.Join(source, "options.json"))))
+	dir := written(t, Analysis(a))
+	// These come before the projection, whose orientation in the toolkit is an accident.
+	sameValues := []string{"algorithm_bin", "algorithm_process", "algorithm_raw", "beta_easy", "feature_process", "feature_raw", "good_algos"}
+	for _, entry := range must(os.ReadDir(filepath.Join(source, "expected"))) {
+		name := strings.TrimSuffix(entry.Name(), ".csv")
+		if _, err := os.Stat(filepath.Join(dir, entry.Name())); err != nil && strings.HasSuffix(name, "_best") {
+			continue // which solver's classifier is the most precise is a matter of chance
+		}
+		want, got := records(filepath.Join(source, "expected", entry.Name())), records(filepath.Join(dir, entry.Name()))
+		if !slices.Equal(got[0], want[0]) || got[1][0] != want[1][0] || want[1][0] != "bnd_pnt_1" && len(got) != len(want) {
+			t.Fatalf("%s starts with %v and has %d rows, want %v and %d", name, got[:2], len(got), want[:2], len(want))
+		}
+		for i := 1; i < len(want) && slices.Contains(sameValues, name); i++ {
+			for c := 1; c < len(want[i]); c++ {
+				if math.Abs(must(strconv.ParseFloat(got[i][c], 64))-must(strconv.ParseFloat(want[i][c], 64))) > 1e-9 {
+					t.Fatalf("%s has the row %v, want %v", name, got[i], want[i])
+				}
+			}
+		}
+	}
+}
+
+func TestFootprintFilesHoldTheReportedArea(t *testing.T) {
+	o := isa.DefaultOptions()
+	o.Thin, o.PredictedFootprints = false, false
+	a := analyse(t, tabletest.Study(400, 3, 3, 1), o)
+	dir, rings := written(t, Analysis(a)), 0
+	for _, score := range a.Scores.Solvers {
+		region := plane.Region{nil}
+		for _, record := range records(filepath.Join(dir, "footprint_"+score.Name+"_good.csv"))[1:] {
+			if p := (plane.Point{must(strconv.ParseFloat(record[1], 64)), must(strconv.ParseFloat(record[2], 64))}); math.IsNaN(p[0]) {
+				region = append(region, nil)
+			} else {
+				region[len(region)-1] = append(region[len(region)-1], p)
+			}
+		}
+		if rings += len(region); region.Area() != score.GoodFootprint.Area {
+			t.Errorf("%s: the file holds an area of %g, and the summary says %g", score.Name, region.Area(), score.GoodFootprint.Area)
+		}
+	}
+	if rings <= len(a.Scores.Solvers) {
+		t.Error("no footprint has several rings, so this test proves little")
+	}
+}
+
+const markup = `</script><img src=x onerror="document.title='run'">`
+
+// awkward has names that look like markup, formulas and paths, a solver that is never good, time-outs and zeros.
+func awkward() *table.Table {
+	t := tabletest.Study(80, 3, 3, 2)
+	t.Name, t.Features[0].Name = "<i>study", "=1+1"
+	t.Solvers[0].Name, t.Solvers[1].Name, t.Solvers[2].Name, t.Solvers[1].Unchecked = "../../up", markup, "portfolio", true
+	for i := range t.Instances {
+		t.Instances[i], t.Solvers[2].Values[i] = "="+markup+t.Instances[i], 1000
+	}
+	t.Sources[0], t.Solvers[0].Values[0] = markup, 0
+	if err := t.SetTimeLimit(1000); err != nil {
+		panic(err)
+	}
+	return t
+}
+
+func TestAwkwardNamesStayText(t *testing.T) {
+	r := Analysis(analyse(t, awkward(), isa.DefaultOptions()))
+	dir := written(t, r, report.SVG)
+	for _, entry := range must(os.ReadDir(dir)) {
+		text := string(must(os.ReadFile(filepath.Join(dir, entry.Name()))))
+		switch filepath.Ext(entry.Name()) {
+		case ".html", ".svg":
+			if strings.Contains(text, "<img src=x") || strings.Contains(text, "<i>") || strings.Contains(text, ">NaN") {
+				t.Errorf("%s holds a name as markup, or NaN", entry.Name())
+			}
+		case ".csv":
+			if slices.ContainsFunc(slices.Concat(records(filepath.Join(dir, entry.Name()))...), func(cell string) bool { return strings.HasPrefix(cell, "=") }) {
+				t.Errorf("%s holds a formula", entry.Name())
+			}
+		}
+	}
+	if _, err := os.Stat(filepath.Join(dir, "binary_svm_.._.._up.svg")); err != nil {
+		t.Error(err)
+	}
+	var text strings.Builder
+	if err := r.Page.WriteText(&text); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{markup + " (unchecked)", "portfolio is never good", "PAR10"} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("the findings lack %q:\n%s", want, &text)
+		}
+	}
+}
+
+func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
+	input := tabletest.Study(200, 3, 2, 3)
+	for i := range input.Len() {
+		input.Solvers[0].Values[i], input.Solvers[1].Values[i] = float64(1+i*7%11%2), float64(2-i*7%11%2)
+	}
+	o := isa.DefaultOptions()
+	o.Thin = false
+	var verdicts []string
+	for _, finding := range Analysis(analyse(t, input, o)).Summary.Findings {
+		verdicts = append(verdicts, strings.FieldsFunc(finding.Answer[0], func(r rune) bool { return r == ':' })[0])
+	}
+	if want := []string{"No solver clearly leads", "The lead may be chance.", "Hardly"}; !slices.Equal(verdicts, want) {
+		t.Errorf("of a coin toss, it says %q", verdicts)
+	}
+}
