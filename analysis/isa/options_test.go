@@ -30,7 +30,7 @@ func TestOptionsTakeEffect(t *testing.T) {
 		a := must(Run(t.Context(), input, o, quietly))
 		return string(must(json.Marshal(a.Space))) + string(must(json.Marshal(a.Scores)))
 	}
-	usual := outcome(must(optionsFrom(t, "\ufeff{}")))
+	seen := map[string]bool{outcome(must(optionsFrom(t, "\ufeff{}"))): true}
 	for _, text := range []string{
 		`{"PERF": {"maxperf": 1}}`, `{"perf": {"AbsPerf": true, "epsilon": 1}}`, `{"perf": {"epsilon": 0.5}}`, `{"perf": {"betaThreshold": 0.1}}`,
 		`{"auto": {"preproc": false}}`, `{"bound": {"flag": false}}`, `{"norm": {"flag": false}}`,
@@ -38,11 +38,14 @@ func TestOptionsTakeEffect(t *testing.T) {
 		`{"selvars": {"densityflag": true, "mindistance": 0.04, "type": "Ftr&&AP"}}`,
 		`{"sifted": {"rho": 0.99}}`, `{"sifted": {"K": 2}}`, `{"pilot": {"analytic": true}}`, `{"cloister": {"cthres": 0.2}}`,
 		`{"pythia": {"cvfolds": 2}}`, `{"pythia": {"ispolykrnl": true}}`, `{"pythia": {"useweights": true}}`, `{"pythia": {"params": [[1, 2], [3, 4]]}}`,
-		`{"trace": {"usesim": false}}`, `{"trace": {"PI": 1}}`,
+		`{"trace": {"usesim": false}}`, `{"trace": {"usesim": false, "PI": 1}}`,
 	} {
-		if o := must(optionsFrom(t, text)); o.Notes != nil || outcome(o) == usual {
+		o := must(optionsFrom(t, text))
+		result := outcome(o)
+		if o.Notes != nil || seen[result] {
 			t.Errorf("%s changes nothing; notes: %v", text, o.Notes)
 		}
+		seen[result] = true
 	}
 }
 

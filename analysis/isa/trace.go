@@ -18,6 +18,9 @@ type Footprints struct {
 	Best  []plane.Region `json:"best"`
 }
 
+// fewestJudges is the least number of instances that decide a triangle's purity: enough to outvote its corners.
+const fewestJudges = 7
+
 // trace builds the footprints (TRACE; Muñoz and Smith-Miles 2017, in the toolkit's 2020 form). It departs from the
 // toolkit in three ways. A triangle's purity is judged among the instances nearest its centre, since its own corners
 // are members by construction. Overlaps are resolved all at once, so the solvers' order does not matter. And there is
@@ -35,7 +38,7 @@ func trace(points []plane.Point, good [][]bool, best []int, easy []bool, minPuri
 		own := table.Pick(points, table.Where(n, func(i int) bool { return members[m][i] }))
 		shape := outline(own)
 		if len(own) < n {
-			shape = purify(shape, tree, members[m], neighbourhood(len(own)), minPurity)
+			shape = purify(shape, tree, members[m], max(fewestJudges, neighbourhood(len(own))), minPurity)
 		}
 		if regions[m] = shape.Outline(); m >= 2+solvers {
 			shapes[m] = shape

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"image"
+	"image/color"
 	"image/png"
 	"io"
 	"math"
@@ -71,7 +72,7 @@ func WriteFigure(w io.Writer, figure Figure, format Format) error {
 	switch format {
 	case PDF:
 		c := vgpdf.New(width, figureHeight)
-		paint(unicodePDF{c}, nil)
+		paint(mendedPDF{c}, nil)
 		_, err := c.WriteTo(w)
 		return err
 	case SVG:
@@ -91,10 +92,19 @@ func WriteFigure(w io.Writer, figure Figure, format Format) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, c.Image())
 }
 
-// unicodePDF draws text beyond ASCII as outlines, because vgpdf garbles it.
-type unicodePDF struct{ *vgpdf.Canvas }
+// mendedPDF works around two faults of vgpdf.
+type mendedPDF struct{ *vgpdf.Canvas }
 
-func (c unicodePDF) FillString(face font.Face, at vg.Point, text string) {
+// SetColor passes channels that are not multiplied by alpha, which vgpdf would do a second time.
+func (c mendedPDF) SetColor(paint color.Color) {
+	if translucent, ok := paint.(color.NRGBA); ok {
+		paint = color.RGBA(translucent)
+	}
+	c.Canvas.SetColor(paint)
+}
+
+// FillString draws text beyond ASCII as outlines, because vgpdf garbles it.
+func (c mendedPDF) FillString(face font.Face, at vg.Point, text string) {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
 		c.Canvas.FillString(face, at, text)
 		return

@@ -97,7 +97,7 @@ func TestFiguresInEveryFormat(t *testing.T) {
 }
 
 func TestPointsAreDrawnWhereTheyLie(t *testing.T) {
-	points := []plane.Point{{-1, 2}, {1, -2}}
+	points := []plane.Point{{-1, 6}, {1, -6}}
 	layer := Categorical("", []Category{{Style: StyleOf(0)}, {Style: StyleOf(1)}}, 2, func(i int) int { return i })
 	var data bytes.Buffer
 	if err := WriteFigure(&data, Scatter{points, points, layer}, PNG); err != nil {
@@ -116,7 +116,7 @@ func TestPointsAreDrawnWhereTheyLie(t *testing.T) {
 	}
 	right, down := found[Orange][0]-found[Blue][0], found[Orange][1]-found[Blue][1]
 	if right < 300 || math.Abs(down/right-2) > 0.1 {
-		t.Errorf("the second point is %g pixels right and %g down, want a ratio of 2", right, down)
+		t.Errorf("the second point is %g pixels right and %g down, want a ratio of 6/mostStretch", right, down)
 	}
 }
 

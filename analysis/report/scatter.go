@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"golang.org/x/image/vector"
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
 )
 
-// A Scatter shows one layer of a plane, with both axes to the same scale.
+// A Scatter shows one layer of a plane, in a square.
 type Scatter struct {
 	Points []plane.Point
 	Frame  []plane.Point // the view holds these, so that figures with one frame can be compared
@@ -24,6 +25,7 @@ type Scatter struct {
 const (
 	scatterWidth = figureHeight - 2*margin
 	barWidth     = 74
+	mostStretch  = 3 // of one axis against the other, to fill the square
 )
 
 func (o Outline) lineStyle() draw.LineStyle {
@@ -50,10 +52,11 @@ func (s Scatter) width() vg.Length { return scatterWidth + max(s.legend().width(
 
 func (s Scatter) draw(c draw.Canvas, pixels *image.RGBA) {
 	low, high := plane.Bounds(s.Frame)
-	reach := max(high[0]-low[0], high[1]-low[1], 1e-9) * 0.53
-	centre := plane.Point{(low[0] + high[0]) / 2, (low[1] + high[1]) / 2}
 	p := newPlot(s.Title, "z₁", "z₂")
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = centre[0]-reach, centre[0]+reach, centre[1]-reach, centre[1]+reach
+	for i, axis := range []*plot.Axis{&p.X, &p.Y} {
+		reach := 0.53 * max(high[i]-low[i], (high[1-i]-low[1-i])/mostStretch, 1e-9)
+		axis.Min, axis.Max = (low[i]+high[i])/2-reach, (low[i]+high[i])/2+reach
+	}
 	left := draw.Crop(c, 0, scatterWidth-c.Size().X, 0, 0)
 	size := p.DataCanvas(left).Size()
 	left = draw.Crop(left, 0, min(0, size.Y-size.X), 0, min(0, size.X-size.Y))

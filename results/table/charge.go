@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
@@ -55,16 +56,24 @@ func (t *Table) Charges() [][]float64 {
 	return charges
 }
 
-// ChargeRule states the rule of Charges for this table, as a sentence for reports.
+// ChargeRule states, for reports, the rules of Charges that this table needs.
 func (t *Table) ChargeRule() string {
-	rule := fmt.Sprintf("In a mean, a cell with no result is charged the worst value in the table (%.4g).", t.Worst())
-	if t.penalised() {
-		rule = fmt.Sprintf("In a mean, a time-out or failure is charged %d times the limit of %g s (PAR10).", Penalty, t.TimeLimit)
+	var raced, penalty bool
+	for _, solver := range t.Solvers {
+		for _, outcome := range solver.Outcomes {
+			raced, penalty = raced || outcome == Cutoff, penalty || outcome != Cutoff && outcome != Measured
+		}
 	}
-	if slices.ContainsFunc(t.Solvers, func(s Solver) bool { return slices.Contains(s.Outcomes, Cutoff) }) {
-		rule += " A run stopped by racing is charged the time it had used, which is only a lower bound."
+	var rules []string
+	if penalty && t.penalised() {
+		rules = append(rules, fmt.Sprintf("In a mean, a time-out or failure is charged %d times the limit of %g s (PAR10).", Penalty, t.TimeLimit))
+	} else if penalty {
+		rules = append(rules, fmt.Sprintf("In a mean, a cell with no result is charged the worst value in the table (%.4g).", t.Worst()))
 	}
-	return rule
+	if raced {
+		rules = append(rules, "A run stopped by racing is charged the time it had used, which is only a lower bound.")
+	}
+	return strings.Join(rules, " ")
 }
 
 // SetTimeLimit declares that a plain table holds seconds, and that values of limit or more are time-outs.

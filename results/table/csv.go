@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
@@ -35,8 +36,7 @@ func Text(r io.Reader) io.Reader {
 
 // ReadCSV reads a table in the format of the ISA toolkit, as programs and spreadsheets save it. Errors start with name.
 func ReadCSV(r io.Reader, name string) (*Table, error) {
-	text := bufio.NewReaderSize(Text(r), headerWindow)
-	separator, skipped, err := findHeader(text)
+	text, separator, skipped, err := findHeader(Text(r))
 	if err != nil {
 		return nil, inputError(name, 0, err)
 	}
@@ -66,6 +66,10 @@ func ReadCSV(r io.Reader, name string) (*Table, error) {
 	if reader.table.Len() == 0 {
 		return nil, usage.Errorf("%s: the table has a header but no rows", name)
 	}
+	last := reader.table.Instances[reader.table.Len()-1]
+	if slices.Contains([]string{"total", "totals", "grand total", "sum", "mean", "average"}, strings.TrimSuffix(strings.ToLower(last), ":")) {
+		return nil, inputError(name, reader.lines[last], fmt.Errorf("the last row, %q, looks like a summary: remove it, or rename it if it is an instance", last))
+	}
 	return reader.table, nil
 }
 
@@ -80,16 +84,17 @@ func inputError(name string, line int, err error) error {
 }
 
 // findHeader skips the lines above the header, which is the first to name the instances and another column.
-func findHeader(text *bufio.Reader) (separator rune, skipped int, err error) {
+func findHeader(r io.Reader) (rest io.Reader, separator rune, skipped int, err error) {
+	text := bufio.NewReaderSize(r, headerWindow)
 	start, err := text.Peek(headerWindow)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return 0, 0, err
+		return nil, 0, 0, err
+	}
+	if bytes.ContainsRune(start, '\r') && !bytes.ContainsRune(start, '\n') { // "CSV (Macintosh)"
+		return findHeader(transform.NewReader(text, runes.Map(lineFeedForReturn)))
 	}
 	offset := 0
 	for line := range bytes.Lines(start) {
-		if bytes.ContainsRune(bytes.TrimSpace(line), '\r') {
-			return 0, 0, errors.New("lines end in a lone carriage return: save the file with Unix or Windows line ends")
-		}
 		for _, separator := range ",;\t|" {
 			cells := strings.Split(string(line), string(separator))
 			has := func(kinds ...columnKind) bool {
@@ -100,13 +105,20 @@ func findHeader(text *bufio.Reader) (separator rune, skipped int, err error) {
 			}
 			if has(instanceColumn) && has(featureColumn, solverColumn) {
 				_, err := text.Discard(offset)
-				return separator, skipped, err
+				return text, separator, skipped, err
 			}
 		}
 		offset += len(line)
 		skipped++
 	}
-	return 0, 0, errors.New("found no header: a table needs a column Instances, and columns feature_NAME and algo_NAME")
+	return nil, 0, 0, errors.New("found no header: a table needs a column Instances, and columns feature_NAME and algo_NAME")
+}
+
+func lineFeedForReturn(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 type columnKind int

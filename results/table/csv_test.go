@@ -32,6 +32,7 @@ func TestAsSpreadsheetsSaveIt(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
 		"CRLF":           strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":             strings.ReplaceAll(clean, "\n", "\r"),
 		"BOM":            "\ufeff" + clean,
 		"UTF-16":         utf16,
 		"tabs":           strings.ReplaceAll(clean, ",", "\t"),
@@ -71,7 +72,7 @@ func TestBadTables(t *testing.T) {
 		header + `x,"1,234",0.5`:               "use one decimal mark",
 		header + "caf\xe9,1,2":                 "not UTF-8",
 		"Instances,algo_a,ALGO_a\n":            "appears twice",
-		"Instances,feature_n,algo_a\rx,1,2\r":  "lone carriage return",
+		header + "x,1,2\nTotal,1,2":            "t.csv:3: the last row",
 		"Instances" + wide.String() + "\nx,1,": "limit of 1000 features",
 	} {
 		if _, err := ReadCSV(strings.NewReader(text), "t.csv"); !usage.Is(err) || !strings.Contains(err.Error(), want) {

@@ -26,9 +26,10 @@ const helpers = `
 `
 
 func TestReportInABrowser(t *testing.T) {
-	input := awkward()
+	input, options := awkward(), isa.DefaultOptions()
+	options.Theta = new(0.03)
 	tab := browser.Open(t)
-	tab.Do(chromedp.Navigate("file://" + filepath.Join(written(t, Analysis(analyse(t, input, isa.DefaultOptions()))), ReportFile)))
+	tab.Do(chromedp.Navigate("file://" + filepath.Join(written(t, Analysis(analyse(t, input, options))), ReportFile)))
 	for _, check := range []struct{ what, script, want string }{
 		{"names stay text", `return document.title + document.querySelectorAll('img[src=x]').length`, "Instance space of <i>study0"},
 		{"charts load", `return [...document.images].map(image => image.naturalWidth > 0)`, "true,true"},

@@ -75,7 +75,7 @@ func (v view) leaderSentence() string {
 }
 
 func whoWins(v view, a *isa.Analysis) report.Finding {
-	const mostSolvers = 5
+	const mostSolvers = 6
 	answer := []string{v.leaderSentence()}
 	led := v.sourcesLed()
 	for _, s := range v.ranked()[:min(len(v.solvers), mostSolvers)] {
@@ -89,6 +89,8 @@ func whoWins(v view, a *isa.Analysis) report.Finding {
 		}
 		if clauses != nil {
 			answer = append(answer, fmt.Sprintf("%s, good on %s, %s.", s.label, report.Percent(v.score(s).Good.Value), strings.Join(clauses, "; it ")))
+		} else if s.name != v.Scores.Leader {
+			answer = append(answer, fmt.Sprintf("%s is good on %s.", s.label, report.Percent(v.score(s).Good.Value)))
 		}
 	}
 	return report.Finding{Question: "Who wins where", Answer: answer}
@@ -135,7 +137,7 @@ func (v view) meanSentence() string {
 	mean := v.meanWithStops(v.score(best).All)
 	switch {
 	case v.Scores.SingleBestProven:
-		return fmt.Sprintf("%s has the best mean (%s).", best.label, mean)
+		return fmt.Sprintf("%s has the best mean on these %d instances (%s).", best.label, v.Scores.Oracle.Instances, mean)
 	case v.hasStopped():
 		return fmt.Sprintf("No ranking by mean is claimed, since it would rest on runs with no result. As charged, %s comes first (%s).", best.label, mean)
 	}

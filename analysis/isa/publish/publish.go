@@ -79,7 +79,7 @@ func Analysis(a *isa.Analysis) *Result {
 	}
 	page := report.Page{
 		Title: "Instance space of " + a.Table.Title(), Subtitle: subtitle(v, whole.Table.Len()),
-		Findings: []report.Finding{whoWins(v, a), howSure(v, a), whetherExplained(whole, a)}, Notes: v.notes(),
+		Findings: []report.Finding{whoWins(v, a), howSure(v, a), whetherExplained(whole, a)}, Notes: whole.notes(a.Table.Notes),
 		Sections: slices.Concat(
 			[]report.Section{spaceSection(explorer), solverSection(v, whole), predictionSection(v, whole, heldOutText(a))},
 			thinning.sections(), []report.Section{featureSection(v, a)},
@@ -109,7 +109,7 @@ func Projection(projected *isa.View) *Result {
 	explorer.Layers = slices.Insert(explorer.Layers, 1, v.outsideLayer())
 	page := report.Page{
 		Title:    fmt.Sprintf("%s in the instance space of %s", v.Table.Title(), v.Space.Name),
-		Subtitle: subtitle(v, v.Table.Len()), Findings: projectionFindings(v), Notes: v.notes(),
+		Subtitle: subtitle(v, v.Table.Len()), Findings: projectionFindings(v), Notes: v.notes(v.Table.Notes),
 		Sections: []report.Section{spaceSection(explorer)},
 	}
 	if v.Scores != nil {

@@ -3,6 +3,7 @@ package publish
 import (
 	"encoding/csv"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -140,9 +141,9 @@ func TestAwkwardNamesStayText(t *testing.T) {
 }
 
 func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
-	input := tabletest.Study(200, 3, 2, 3)
+	input, tosses := tabletest.Study(200, 3, 2, 3), rand.New(rand.NewPCG(3, 0)).Perm(200)
 	for i := range input.Len() {
-		input.Solvers[0].Values[i], input.Solvers[1].Values[i] = float64(1+i*7%11%2), float64(2-i*7%11%2)
+		input.Solvers[0].Values[i], input.Solvers[1].Values[i] = float64(1+tosses[i]%2), float64(2-tosses[i]%2)
 	}
 	o := isa.DefaultOptions()
 	o.Thin = false

@@ -96,14 +96,15 @@ func (v view) hasStopped() bool {
 	return v.Scores != nil && slices.ContainsFunc(v.Scores.Solvers, func(s isa.SolverScore) bool { return s.All.Stopped > 0 })
 }
 
-func (v view) notes() []string {
-	notes := append([]string{}, v.Table.Notes...)
+// notes adds to the given ones what the table itself calls for.
+func (v view) notes(given []string) []string {
+	notes := append([]string{}, given...)
 	said := slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Unchecked:") })
 	if unchecked := v.unchecked(); len(unchecked) > 0 && !said {
 		notes = append(notes, "Unchecked: nothing verifies the answers of "+strings.Join(unchecked, ", ")+".")
 	}
-	if v.hasStopped() {
-		notes = append(notes, "A stopped run or an empty cell is never good or best. "+v.Table.ChargeRule())
+	if rule := v.Table.ChargeRule(); rule != "" {
+		notes = append(notes, "A stopped run or an empty cell is never good or best. "+rule)
 	}
 	return notes
 }
