@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -56,7 +57,7 @@ func (f folder) readScenario() (*Table, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if err := yaml.NewDecoder(Text(file)).Decode(&description); err != nil {
+	if err := yaml.NewDecoder(Text(file)).Decode(&description); err != nil && !errors.Is(err, io.EOF) {
 		return nil, inputError(f.path(scenarioDescriptionFile), 0, err)
 	}
 	t := &Table{Name: cmp.Or(description.ID, f.name), FeatureSet: description.Extras.FeatureSet}

@@ -38,7 +38,16 @@ func (f folder) readBundle() (*Table, error) {
 	t.FeatureSet, t.TimeLimit = manifest.FeatureSet, manifest.TimeoutSeconds
 	t.addManifest(&manifest)
 	rows := indexByName(t.Instances)
-	return t, errors.Join(f.readInstances(t, rows), f.readRuns(t, rows, manifest.Counters))
+	if err := errors.Join(f.readInstances(t, rows), f.readRuns(t, rows, manifest.Counters)); err != nil {
+		return nil, err
+	}
+	for _, solver := range t.Solvers {
+		measured := slices.ContainsFunc(manifest.Solvers, func(summary results.SolverSummary) bool { return summary.Name == solver.Name })
+		if row := slices.Index(solver.Outcomes, Missing); measured && row >= 0 {
+			return nil, usage.Errorf("%s: %s does not say why %s has no result on %q: the bundle is damaged", f.name, results.RunsFile, solver.Name, t.Instances[row])
+		}
+	}
+	return t, nil
 }
 
 func (t *Table) addManifest(manifest *results.Manifest) {

@@ -80,6 +80,7 @@ func TestBadBundles(t *testing.T) {
 		{"manifest.json", `"format": 1`, `"format": 2`, "use a newer solverfarm"},
 		{"manifest.json", `"measure": "time",`, "", "lacks the format or the measure"},
 		{"runs.csv", "cutoff,6", "cutoff,six", `runs.csv:4: "six" is not`},
+		{"runs.csv", "g_1,b,1,cutoff,6,\n", "", `does not say why b has no result on "g_1"`},
 		{"runs.csv", "status", "state", "no column status"},
 		{"instances.csv", "n=1,0.5", "n=1", "instances.csv: record on line 2"},
 	} {
