@@ -125,6 +125,7 @@ type cloud struct {
 	points   *mat.Dense
 	complete []int // rows that lack no feature; the others are close to nothing
 	tree     *kdtree.Tree
+	classes  []class
 	nearest  []kdtree.Neighbour // by row
 }
 
@@ -133,6 +134,7 @@ func (th thinner) over(features []int) *cloud {
 	incomplete := incompleteRows(table.Pick(th.features, features))
 	c.complete = table.Where(len(incomplete), func(i int) bool { return !incomplete[i] })
 	c.tree = kdtree.New(c.points, c.complete)
+	c.classes = c.classify()
 	c.nearest = make([]kdtree.Neighbour, len(incomplete))
 	c.findNearest(c.nearest, c.complete, c.tree)
 	return c
@@ -170,17 +172,27 @@ func (c *cloud) choose(theta *float64, fewest int) *Selection {
 }
 
 // thin is Algorithm 1 of Alipour, Muñoz and Smith-Miles (2023), in row order. Of a close pair, the later row is marked.
+// It removes within each class first and finds the ViSA rows afterwards, which gives the same roles as the paper's one
+// pass, without visiting every pair in a crowd of rows that differ only in their labels.
 func (c *cloud) thin(theta float64) Thinning {
 	t := Thinning{Theta: theta, Roles: make([]Role, len(c.nearest))}
-	searcher := c.tree.Searcher()
-	for _, i := range c.complete {
-		if t.Roles[i] == Removed || c.nearest[i].Squared > theta*theta {
-			continue
-		}
-		for _, near := range searcher.Within(c.points.RawRowView(i), theta, func(j int) bool { return j > i && t.Roles[j] != Removed }) {
-			if t.Roles[near.Row] = ViSA; c.redundant(i, near.Row, theta) {
+	mayMatter := func(i int) bool { return t.Roles[i] != Removed && c.nearest[i].Squared <= theta*theta }
+	for _, class := range c.classes {
+		searcher := class.tree.Searcher()
+		for _, i := range class.rows {
+			if !mayMatter(i) {
+				continue
+			}
+			redundant := func(j int) bool { return j > i && t.Roles[j] != Removed && c.performAlike(i, j, theta) }
+			for _, near := range searcher.Within(c.points.RawRowView(i), theta, redundant) {
 				t.Roles[near.Row] = Removed
 			}
+		}
+	}
+	searcher := c.tree.Searcher()
+	for _, j := range c.complete {
+		if mayMatter(j) && searcher.Any(c.points.RawRowView(j), theta, func(i int) bool { return i < j && t.Roles[i] != Removed }) {
+			t.Roles[j] = ViSA
 		}
 	}
 	var counts [Removed + 1]int
@@ -193,13 +205,37 @@ func (c *cloud) thin(theta float64) Thinning {
 	return t
 }
 
-// redundant compares label vectors for equality, as the paper does; the toolkit asks that every solver be good on both.
-func (c *cloud) redundant(i, j int, theta float64) bool {
-	if c.redundancy == SameLabels || c.redundancy == SameBoth {
-		if slices.ContainsFunc(c.good, func(good []bool) bool { return good[i] != good[j] }) {
-			return false
-		}
+// A class holds rows that can make each other redundant.
+type class struct {
+	rows []int
+	tree *kdtree.Tree
+}
+
+// classify compares label vectors for equality, as the paper does; the toolkit asks that every solver be good on both.
+func (c *cloud) classify() []class {
+	if c.redundancy != SameLabels && c.redundancy != SameBoth {
+		return []class{{c.complete, c.tree}}
 	}
+	var classes []class
+	places, labels := map[string]int{}, make([]byte, len(c.good))
+	for _, row := range c.complete {
+		for s, good := range c.good {
+			if labels[s] = 0; good[row] {
+				labels[s] = 1
+			}
+		}
+		place, seen := places[string(labels)]
+		if !seen {
+			place, places[string(labels)], classes = len(classes), len(classes), append(classes, class{})
+		}
+		classes[place].rows = append(classes[place].rows, row)
+	}
+	parallel.For(len(classes), func(i int) { classes[i].tree = kdtree.New(c.points, classes[i].rows) })
+	return classes
+}
+
+// performAlike is always true where performance does not count.
+func (c *cloud) performAlike(i, j int, theta float64) bool {
 	squared := 0.0
 	for _, y := range c.performance {
 		squared += (y[i] - y[j]) * (y[i] - y[j])

@@ -96,7 +96,7 @@ type Searcher struct {
 	query   []float64
 	offsets []float64 // from the query to the current cell, by axis
 	bound   float64   // only smaller squared distances count
-	wanted  int       // 0 for all within the bound
+	wanted  int
 	accept  func(row int) bool
 	found   []Neighbour
 }
@@ -113,8 +113,19 @@ func (s *Searcher) Nearest(query []float64, k int, accept func(row int) bool) []
 
 // Within returns the accepted rows at a distance of radius or less, in no particular order.
 func (s *Searcher) Within(query []float64, radius float64, accept func(row int) bool) []Neighbour {
-	return s.search(query, 0, math.Nextafter(radius*radius, math.Inf(1)), accept)
+	return s.search(query, every, math.Nextafter(radius*radius, math.Inf(1)), accept)
 }
+
+// Any reports whether an accepted row lies at a distance of radius or less. It stops at the first.
+func (s *Searcher) Any(query []float64, radius float64, accept func(row int) bool) bool {
+	return len(s.search(query, first, math.Nextafter(radius*radius, math.Inf(1)), accept)) > 0
+}
+
+// Besides a number of neighbours, a search can want these.
+const (
+	every = 0
+	first = -1
+)
 
 func (s *Searcher) search(query []float64, wanted int, bound float64, accept func(int) bool) []Neighbour {
 	s.query, s.wanted, s.bound, s.accept, s.found = query, wanted, bound, accept, s.found[:0]
@@ -169,7 +180,10 @@ func (s *Searcher) offer(row int, squared float64) {
 		return
 	}
 	s.found = append(s.found, Neighbour{row, squared})
-	if s.wanted == 0 {
+	if s.wanted == first {
+		s.bound = math.Inf(-1)
+	}
+	if s.wanted <= every {
 		return
 	}
 	for i := len(s.found) - 1; i > 0 && s.found[i-1].Squared > squared; i-- {

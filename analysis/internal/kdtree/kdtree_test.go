@@ -42,5 +42,8 @@ func TestAgainstExhaustiveSearch(t *testing.T) {
 		if got := slices.Sorted(slices.Values(distances(searcher.Within(query, float64(k), accept)))); !slices.Equal(got, want) {
 			t.Fatalf("within: %v, want %v", got, want)
 		}
+		if got := searcher.Any(query, float64(k), accept); got != (len(want) > 0) {
+			t.Fatalf("any: %t, of %v", got, want)
+		}
 	})
 }

@@ -89,7 +89,7 @@ func whoWins(v view, a *isa.Analysis) report.Finding {
 		}
 		if clauses != nil {
 			answer = append(answer, fmt.Sprintf("%s, good on %s, %s.", s.label, report.Percent(v.score(s).Good.Value), strings.Join(clauses, "; it ")))
-		} else if s.name != v.Scores.Leader {
+		} else if s.name != v.Scores.Leader && len(v.solvers) > 2 {
 			answer = append(answer, fmt.Sprintf("%s is good on %s.", s.label, report.Percent(v.score(s).Good.Value)))
 		}
 	}
@@ -186,16 +186,19 @@ func (v view) selectorSentences() []string {
 	}
 	sentences := []string{fmt.Sprintf("Choosing by place in the space picks a good solver for %s of the instances, against %s for always %s: %s, at %s.",
 		report.Percent(s.Good.Value), report.Percent(v.score(leader).Good.Value), leader.label, comparison, inPoints(s.Gain))}
-	single := v.named(v.Scores.SingleBest)
+	single, its := v.named(v.Scores.SingleBest), "Its"
+	if !v.Scores.SingleBestProven && v.hasStopped() {
+		its = "As charged, its"
+	}
 	switch gap := s.GapClosed; {
 	case gap == nil && v.hasStopped():
 		sentences = append(sentences, "No share of the gap to a perfect choice is claimed: there is no gap, or it would rest on runs that racing stopped.")
 	case gap != nil && gap.Value <= 0:
-		sentences = append(sentences, fmt.Sprintf("Its mean (%s) does not beat that of the single best solver, %s (%s).",
-			v.meanWithStops(s.All), single.label, v.meanWithStops(v.score(single).All)))
+		sentences = append(sentences, fmt.Sprintf("%s mean (%s) does not beat that of the single best solver, %s (%s).",
+			its, v.meanWithStops(s.All), single.label, v.meanWithStops(v.score(single).All)))
 	case gap != nil:
-		sentences = append(sentences, fmt.Sprintf("Its mean (%s) closes %s of the gap from %s (%s) to a perfect choice (%s), not counting the features' cost; the 95%% interval is %s.",
-			v.meanWithStops(s.All), report.Percent(gap.Value), single.label, v.meanWithStops(v.score(single).All), v.meanWithStops(v.Scores.Oracle), interval(*gap)))
+		sentences = append(sentences, fmt.Sprintf("%s mean (%s) closes %s of the gap from %s (%s) to a perfect choice (%s), not counting the features' cost; the 95%% interval is %s.",
+			its, v.meanWithStops(s.All), report.Percent(gap.Value), single.label, v.meanWithStops(v.score(single).All), v.meanWithStops(v.Scores.Oracle), interval(*gap)))
 	}
 	return sentences
 }
