@@ -74,10 +74,11 @@ func (v view) leaderSentence() string {
 	return fmt.Sprintf("%s is good most often, on %s of the instances.", leader.label, share)
 }
 
-func whoWins(v view, a *isa.Analysis) report.Finding {
+// whoWins judges sources on all of their instances, since thinning removes mostly those that a source's usual winner wins.
+func whoWins(v, whole view, a *isa.Analysis) report.Finding {
 	const mostSolvers = 6
 	answer := []string{v.leaderSentence()}
-	led := v.sourcesLed()
+	led := whole.sourcesLed()
 	for _, s := range v.ranked()[:min(len(v.solvers), mostSolvers)] {
 		var clauses []string
 		if sources := led[s.name]; sources != nil && len(v.solvers) > 1 && len(v.sources) > 1 {
@@ -96,17 +97,28 @@ func whoWins(v view, a *isa.Analysis) report.Finding {
 	return report.Finding{Question: "Who wins where", Answer: answer}
 }
 
-// sourcesLed lists by solver the sources on which it alone is good most often.
+// sourcesLed lists by solver the sources on which it is good most often, by two standard errors over parameter sets.
 func (v view) sourcesLed() map[string][]string {
-	const fewestRows = 5
-	led := map[string][]string{}
+	led, groups := map[string][]string{}, v.Table.Groups()
 	for _, source := range v.sources {
 		rows, solvers := v.sourceRows(source), v.measured()
-		if len(rows) < fewestRows || len(solvers) < 2 {
-			continue
+		if len(solvers) < 2 {
+			break
 		}
 		slices.SortStableFunc(solvers, func(a, b solver) int { return cmp.Compare(v.goodShare(b, rows), v.goodShare(a, rows)) })
-		if v.goodShare(solvers[0], rows) > v.goodShare(solvers[1], rows) {
+		first, second, leads := v.Labels.Good[solvers[0].column], v.Labels.Good[solvers[1].column], map[int]int{}
+		for _, row := range rows {
+			if first[row] && !second[row] {
+				leads[groups[row]]++
+			} else if second[row] && !first[row] {
+				leads[groups[row]]--
+			}
+		}
+		sum, squares := 0, 0
+		for _, lead := range leads {
+			sum, squares = sum+lead, squares+lead*lead
+		}
+		if sum*sum > 4*squares {
 			led[solvers[0].name] = append(led[solvers[0].name], sourceLabel(source))
 		}
 	}

@@ -79,7 +79,7 @@ func Analysis(a *isa.Analysis) *Result {
 	}
 	page := report.Page{
 		Title: "Instance space of " + a.Table.Title(), Subtitle: subtitle(v, whole.Table.Len()),
-		Findings: []report.Finding{whoWins(v, a), howSure(v, a), whetherExplained(whole, a)}, Notes: whole.notes(a.Table.Notes),
+		Findings: []report.Finding{whoWins(v, whole, a), howSure(v, a), whetherExplained(whole, a)}, Notes: whole.notes(a.Table.Notes),
 		Sections: slices.Concat(
 			[]report.Section{spaceSection(explorer), solverSection(v, whole), predictionSection(v, whole, heldOutText(a))},
 			thinning.sections(), []report.Section{featureSection(v, a)},

@@ -55,7 +55,7 @@ func (v view) resultTable(caption string) report.Table {
 }
 
 func (v view) sourceTable() report.Table {
-	t := report.Table{Caption: "Share of each source's instances on which a solver is good", Header: []string{"Source", "Instances"}}
+	t := report.Table{Caption: "Share of all of a source's instances on which a solver is good", Header: []string{"Source", "Instances"}}
 	solvers := v.ranked()
 	for _, s := range solvers {
 		t.Header = append(t.Header, s.label)
@@ -90,7 +90,7 @@ func solverSection(v, whole view) report.Section {
 		section.Tables = append(section.Tables, whole.resultTable(fmt.Sprintf("On all %d instances, before thinning", whole.Table.Len())))
 	}
 	if len(v.sources) > 1 {
-		section.Tables = append(section.Tables, v.sourceTable())
+		section.Tables = append(section.Tables, whole.sourceTable())
 	}
 	return section
 }
