@@ -57,7 +57,7 @@ func BenchmarkRead(b *testing.B) {
 }
 
 // BenchmarkMemory wants under 60 bytes an arc for the whole of solve, at 100 million arcs.
-// It needs 7 GB of memory and 3 GB of disk.
+// It needs 7 GB of memory, 3 GB of disk and some minutes.
 func BenchmarkMemory(b *testing.B) {
 	const arcs = 100_000_000 // at least
 	if runtime.GOOS != "linux" {

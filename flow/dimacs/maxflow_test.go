@@ -134,6 +134,7 @@ func TestMaxFlowRoundTrip(t *testing.T) {
 }
 
 // Whatever is accepted, in any of the formats, is valid and survives being written and read again.
+// Run it with -fuzzminimizetime 0, or it spends its time on shrinking the archive.
 func FuzzMaxFlow(f *testing.F) {
 	f.Add([]byte(cleanMaxFlow))
 	f.Add([]byte("p max 2 1\r\nn 2 s\rn 1 T\n\ta 2 1 +9223372036854775807"))

@@ -65,14 +65,21 @@ func TestMaxFlowEstimateCoversEverySolver(t *testing.T) {
 	}
 }
 
-func TestSplitLeavesOutTimeOffTheCore(t *testing.T) {
+func TestSplitLeavesOutEarlierWorkAndTimeOffTheCore(t *testing.T) {
+	spin := func(length time.Duration) {
+		for until := proc.CPUTime() + length; proc.CPUTime() < until; {
+			continue
+		}
+	}
 	var s split
-	before := proc.CPUTime()
 	s.prepare()
+	spin(5 * time.Millisecond)
+	before := proc.CPUTime()
 	s.start()
+	spin(time.Millisecond)
 	time.Sleep(20 * time.Millisecond)
 	s.take()
-	if used := proc.CPUTime() - before; s.elapsed <= 0 || s.elapsed > used {
+	if used := proc.CPUTime() - before; s.elapsed < time.Millisecond || s.elapsed > used {
 		t.Errorf("split at %v, after %v of CPU time", s.elapsed, used)
 	}
 }
