@@ -155,9 +155,6 @@ func (c *Coordinator) serve() error {
 // Access returns the way in for a role.
 func (c *Coordinator) Access(role queue.Role) *queue.Access { return c.hub.Access(role) }
 
-// DashboardToken is the secret that opens the farm's dashboard. It stays the same from start to start.
-func (c *Coordinator) DashboardToken() string { return c.hub.Keys.DashboardToken }
-
 // Close stops serving. Workers keep their jobs and results for the next coordinator.
 func (c *Coordinator) Close() error {
 	c.stop()

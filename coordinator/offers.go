@@ -27,13 +27,13 @@ const (
 )
 
 func (c *Coordinator) obstacle(w *worker, s *sweep, l *lane) obstacle {
-	refusal, prepared := w.readiness[s.Revision.Id]
+	readiness, prepared := w.readiness[s.Revision.Id]
 	switch {
 	case w.leaving:
 		return noWorker
 	case !s.accepts(w.Host.CpuModel):
 		return otherCPU
-	case refusal != "":
+	case readiness.GetRefusal() != "":
 		return refused
 	case l.memory > w.Memory:
 		return tooSmall
@@ -122,7 +122,7 @@ func (c *Coordinator) whyWaiting(s *sweep, l *lane) string {
 		return fmt.Sprintf("no worker has the sweep's CPU model, %q (%s has %q); the key cpu in the sweep file chooses another",
 			cmp.Or(s.model, s.Revision.Sweep.Cpu), nearest.Host.Name, nearest.Host.CpuModel)
 	case refused:
-		return fmt.Sprintf("no worker can run the sweep (%s: %s)", nearest.Host.Name, nearest.readiness[s.Revision.Id])
+		return fmt.Sprintf("no worker can run the sweep (%s: %s)", nearest.Host.Name, nearest.readiness[s.Revision.Id].Refusal)
 	case tooSmall:
 		return fmt.Sprintf("they need up to %s of memory, and the largest worker has %s for jobs",
 			humanize.IBytes(uint64(l.memory)), humanize.IBytes(uint64(nearest.Memory)))

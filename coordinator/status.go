@@ -57,7 +57,7 @@ func shorten(status *farmpb.FarmStatus) {
 
 func (c *Coordinator) statusOf(s *sweep) *farmpb.SweepStatus {
 	status := &farmpb.SweepStatus{
-		Name: s.name(), Revision: s.Revision.Number, Progress: s.progress, Running: uint32(s.running), JobsPerSecond: s.pace.rate(time.Now()),
+		Name: s.name(), Revision: s.Revision.Number, Progress: s.progress, JobsPerSecond: s.pace.rate(time.Now()),
 	}
 	waiting := map[string]uint32{}
 	for _, l := range s.lanes {
@@ -65,6 +65,11 @@ func (c *Coordinator) statusOf(s *sweep) *farmpb.SweepStatus {
 			waiting[c.whyWaiting(s, l)] += uint32(l.waiting())
 		}
 	}
+	var busy uint32
+	for _, w := range c.workers {
+		busy += w.readiness[s.Revision.Id].GetBusy()
+	}
+	status.Running = max(uint32(s.running), min(busy, uint32(s.running)+waiting[""]))
 	delete(waiting, "")
 	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
 		status.Waiting = append(status.Waiting, &farmpb.Waiting{Jobs: waiting[reason], Reason: reason})
@@ -73,14 +78,16 @@ func (c *Coordinator) statusOf(s *sweep) *farmpb.SweepStatus {
 }
 
 func (c *Coordinator) statusOfWorker(w *worker) *farmpb.WorkerStatus {
-	status := &farmpb.WorkerStatus{Worker: w.Worker, Running: uint32(len(w.held))}
+	status := &farmpb.WorkerStatus{Worker: w.Worker}
 	for id, s := range c.active {
+		status.Running += w.readiness[id].GetBusy()
 		if !s.accepts(w.Host.CpuModel) {
 			status.Refusals = append(status.Refusals, fmt.Sprintf("%s: it stays on the CPU model %q", s.name(), cmp.Or(s.model, s.Revision.Sweep.Cpu)))
-		} else if refusal := w.readiness[id]; refusal != "" {
+		} else if refusal := w.readiness[id].GetRefusal(); refusal != "" {
 			status.Refusals = append(status.Refusals, s.name()+": "+refusal)
 		}
 	}
+	status.Running = max(status.Running, uint32(len(w.held)))
 	slices.Sort(status.Refusals)
 	return status
 }

@@ -16,8 +16,8 @@ type worker struct {
 	seen    time.Duration
 	leaving bool
 	held    map[*flight]bool
-	// readiness holds, per revision that it has looked at, why it refuses it, or nothing.
-	readiness   map[uint64]string
+	// readiness has the revisions that it has looked at.
+	readiness   map[uint64]*farmpb.Readiness
 	pausedUntil time.Duration
 }
 
@@ -29,7 +29,7 @@ func (c *Coordinator) handleHeartbeat(beat *farmpb.Heartbeat) (*farmpb.Orders, e
 	defer c.mu.Unlock()
 	w := c.workers[beat.Worker.Id]
 	if w == nil {
-		w = &worker{held: map[*flight]bool{}, readiness: map[uint64]string{}}
+		w = &worker{held: map[*flight]bool{}, readiness: map[uint64]*farmpb.Readiness{}}
 		c.workers[beat.Worker.Id] = w
 		c.log.Info().Str("worker", beat.Worker.Id).Uint32("slots", beat.Worker.Slots).Msg("a worker joined")
 	}
@@ -37,7 +37,7 @@ func (c *Coordinator) handleHeartbeat(beat *farmpb.Heartbeat) (*farmpb.Orders, e
 	c.largestMemory = max(c.largestMemory, w.Memory)
 	clear(w.readiness)
 	for _, revision := range beat.Revisions {
-		w.readiness[revision.Revision] = revision.Refusal
+		w.readiness[revision.Revision] = revision
 	}
 	for _, handback := range beat.Handbacks {
 		c.handBack(w, handback)

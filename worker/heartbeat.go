@@ -90,7 +90,7 @@ func (w *worker) describe() (beat *farmpb.Heartbeat, unannounced []*task) {
 	}
 	for id, r := range w.revisions {
 		if r.sweep != nil || r.refusal != "" {
-			beat.Revisions = append(beat.Revisions, &farmpb.Readiness{Revision: id, Refusal: r.refusal})
+			beat.Revisions = append(beat.Revisions, &farmpb.Readiness{Revision: id, Refusal: r.refusal, Busy: uint32(r.running)})
 		}
 	}
 	for t := range w.tasks {

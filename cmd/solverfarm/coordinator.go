@@ -75,7 +75,7 @@ func serveDashboard(farm *coordinator.Coordinator, options coordinator.Options, 
 		return func() {}
 	}
 	server, err := dashboard.Start(dashboard.Options{
-		Listen: *address, Dir: options.Dir, Token: farm.DashboardToken(), Log: options.Log,
+		Listen: *address, Dir: options.Dir, Log: options.Log,
 		Access: client.FromSameMachine(farm.Access(queue.Viewer), options.Hub.Listen),
 	})
 	if err != nil {

@@ -5,6 +5,7 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/tls"
 	"errors"
@@ -46,25 +47,26 @@ type Options struct {
 	Dir string
 	// Access is a viewer's.
 	Access *queue.Access
-	Token  string
 	Log    zerolog.Logger
 }
 
 // Server is a running dashboard.
 type Server struct {
 	options Options
-	farm    *client.Client
-	http    *http.Server
+	// token is new at every start: open tabs send the old one to whoever takes the port meanwhile.
+	token string
+	farm  *client.Client
+	http  *http.Server
 	// bundling holds a place while a bundle is being written.
 	bundling chan struct{}
 }
 
 // Start serves until Close.
 func Start(options Options) (_ *Server, err error) {
-	if options.Token == "" || options.Access.Role != queue.Viewer {
-		return nil, errors.New("a dashboard needs a token and a viewer's access")
+	if options.Access.Role != queue.Viewer {
+		return nil, errors.New("a dashboard needs a viewer's access")
 	}
-	s := &Server{options: options, bundling: make(chan struct{}, 1)}
+	s := &Server{options: options, token: rand.Text(), bundling: make(chan struct{}, 1)}
 	s.removeLeftovers()
 	if s.farm, err = client.Connect(context.Background(), options.Access); err != nil {
 		return nil, err
@@ -99,8 +101,8 @@ func (s *Server) serve() error {
 	}()
 	// A browser sends the part after # to nobody: not in requests, and not in referrers.
 	if err := cmp.Or(
-		secret.Write(s.path(TokenFile), []byte(s.options.Token)),
-		secret.Write(s.path(LinkFile), fmt.Appendf(nil, "%s#%s\n", link, s.options.Token)),
+		secret.Write(s.path(TokenFile), []byte(s.token)),
+		secret.Write(s.path(LinkFile), fmt.Appendf(nil, "%s#%s\n", link, s.token)),
 	); err != nil {
 		return err
 	}

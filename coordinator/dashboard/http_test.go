@@ -74,6 +74,14 @@ func testBusyPort(t *testing.T, f *farm) {
 	expectText(t, f.get("/status"), "None yet")
 }
 
+func testRestart(t *testing.T, f *farm) {
+	f.startCoordinator("127.0.0.1:0")()
+	old := f.link.Fragment
+	f.startCoordinator("127.0.0.1:0")
+	f.request(http.MethodGet, "/status", old, http.StatusUnauthorized)
+	expectText(t, f.get("/status"), "None yet")
+}
+
 func testOff(t *testing.T, f *farm) {
 	f.run(2, "coordinator", "--dashboard", "8750")
 	stop := f.start("coordinator", "--dashboard", "off")

@@ -36,7 +36,7 @@ func (s *Server) routes() http.Handler {
 // guard takes the token from a header only. A cookie would also go to every other port of a shared login node.
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.options.Token)) != 1 {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.token)) != 1 {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "This needs the token in the farm's "+TokenFile+".", http.StatusUnauthorized)
 			return

@@ -27,12 +27,11 @@ const (
 
 // Keys are a farm's secrets. The coordinator makes them once and keeps them in its folder.
 type Keys struct {
-	Farm           string          `json:"farm"`
-	Sealing        map[Role][]byte `json:"sealing"`
-	Passwords      map[Role]string `json:"passwords"`
-	Certificate    []byte          `json:"certificate"`
-	PrivateKey     []byte          `json:"private_key"`
-	DashboardToken string          `json:"dashboard_token"`
+	Farm        string          `json:"farm"`
+	Sealing     map[Role][]byte `json:"sealing"`
+	Passwords   map[Role]string `json:"passwords"`
+	Certificate []byte          `json:"certificate"`
+	PrivateKey  []byte          `json:"private_key"`
 }
 
 // LoadKeys reads the keys in a farm's folder, making them if there are none.
@@ -50,7 +49,7 @@ func LoadKeys(dir string) (*Keys, error) {
 	}
 	keys := &Keys{}
 	if err := json.Unmarshal(data, keys); err != nil || len(keys.PrivateKey) != ed25519.PrivateKeySize ||
-		keys.Passwords[Full] == "" || keys.Passwords[Viewer] == "" || keys.DashboardToken == "" {
+		keys.Passwords[Full] == "" || keys.Passwords[Viewer] == "" {
 		return nil, fmt.Errorf("%s is damaged: delete it to make new keys, and hand out the new access files", path)
 	}
 	return keys, nil
@@ -62,7 +61,7 @@ func newKeys() (*Keys, error) {
 		return nil, err
 	}
 	keys := &Keys{
-		Farm: rand.Text()[:10], PrivateKey: private, DashboardToken: rand.Text(),
+		Farm: rand.Text()[:10], PrivateKey: private,
 		Sealing: map[Role][]byte{}, Passwords: map[Role]string{},
 	}
 	for _, role := range []Role{Full, Viewer} {

@@ -513,7 +513,9 @@ type Readiness struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Revision uint64                 `protobuf:"fixed64,1,opt,name=revision,proto3" json:"revision,omitempty"`
 	// Why it cannot run the revision; empty if it can.
-	Refusal       string `protobuf:"bytes,2,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Refusal string `protobuf:"bytes,2,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// Slots at work on it. Short jobs come and go between two heartbeats, so leases do not show this.
+	Busy          uint32 `protobuf:"varint,3,opt,name=busy,proto3" json:"busy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -560,6 +562,13 @@ func (x *Readiness) GetRefusal() string {
 		return x.Refusal
 	}
 	return ""
+}
+
+func (x *Readiness) GetBusy() uint32 {
+	if x != nil {
+		return x.Busy
+	}
+	return 0
 }
 
 type Handback struct {
@@ -1913,10 +1922,11 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x04held\x18\x02 \x03(\v2\x19.solverfarm.farm.v1.LeaseR\x04held\x12:\n" +
 	"\thandbacks\x18\x03 \x03(\v2\x1c.solverfarm.farm.v1.HandbackR\thandbacks\x12;\n" +
 	"\trevisions\x18\x04 \x03(\v2\x1d.solverfarm.farm.v1.ReadinessR\trevisions\x12\x18\n" +
-	"\aleaving\x18\x05 \x01(\bR\aleaving\"A\n" +
+	"\aleaving\x18\x05 \x01(\bR\aleaving\"U\n" +
 	"\tReadiness\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x06R\brevision\x12\x18\n" +
-	"\arefusal\x18\x02 \x01(\tR\arefusal\"\x8d\x02\n" +
+	"\arefusal\x18\x02 \x01(\tR\arefusal\x12\x12\n" +
+	"\x04busy\x18\x03 \x01(\rR\x04busy\"\x8d\x02\n" +
 	"\bHandback\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.solverfarm.farm.v1.LeaseR\x05lease\x128\n" +
 	"\x05cause\x18\x02 \x01(\x0e2\".solverfarm.farm.v1.Handback.CauseR\x05cause\x12\x1b\n" +
