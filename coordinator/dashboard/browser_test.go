@@ -4,7 +4,6 @@ package dashboard_test
 
 import (
 	"archive/zip"
-	"context"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -14,43 +13,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
-	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 	"github.com/solverfarm/solverfarm/results"
 )
 
 var screenshots = flag.String("screenshots", "", "a `folder` for pictures of the page")
 
 type tab struct {
-	t   *testing.T
-	ctx context.Context
+	browser.Tab
+	t *testing.T
 }
 
-func openTab(t *testing.T) tab {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")),
-		chromedp.NoSandbox, chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(2*time.Minute))
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return tab{t, ctx}
-}
-
-func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	must(b.t, chromedp.Do(b.ctx, actions...))
-}
-
-func (b tab) evaluate(expression string) string {
-	b.t.Helper()
-	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	must(b.t, err)
-	return text
-}
+func (b tab) evaluate(expression string) string { return b.Evaluate("return " + expression) }
 
 func (b tab) awaitText(selector, want string) {
 	b.t.Helper()
@@ -66,16 +42,15 @@ func (b tab) awaitText(selector, want string) {
 
 func (b tab) photograph(name string) {
 	if *screenshots != "" {
-		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-		must(b.t, err, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o644))
+		must(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), b.Screenshot(), 0o644))
 	}
 }
 
 func testBrowser(t *testing.T, f *farm) {
-	b := openTab(t)
+	b := tab{browser.Open(t), t}
 	stop := f.startCoordinator("127.0.0.1:0")
 	page := "http://" + f.link.Host + "/"
-	b.do(chromedp.Navigate(page))
+	b.Do(chromedp.Navigate(page))
 	b.awaitText("body", "This page needs its token")
 	b.photograph("locked")
 
@@ -106,26 +81,27 @@ func testBrowser(t *testing.T, f *farm) {
 	f.run(0, "cancel", "long")
 
 	expectDownload(t, b, "flawed")
-	b.do(chromedp.Reload(), chromedp.EmulateViewport(420, 800))
+	b.Do(chromedp.Reload(), chromedp.EmulateViewport(420, 800))
 	b.awaitText(`[data-sweep="long"]`, "cancelled")
 	b.photograph("narrow")
-	b.do(chromedp.EmulateViewport(1280, 900))
+	b.Do(chromedp.EmulateViewport(1280, 900))
 
 	stop()
 	b.awaitText("#connection", "does not answer")
-	b.do(chromedp.Click(chromedp.CSS(`[data-bundle="clean"]`)))
+	b.Do(chromedp.Click(chromedp.CSS(`[data-bundle="clean"]`)))
 	b.awaitText("#download", "could not be downloaded")
 	b.photograph("stale")
 	f.startCoordinator(f.link.Host)
+	b.awaitText("#connection", "Locked")
+	b.evaluate(fmt.Sprintf("location.href = %q", f.link))
 	b.awaitText("#connection", "Live")
 }
 
 func expectDownload(t *testing.T, b tab, sweep string) {
 	dir := t.TempDir()
 	b.awaitText(`[data-sweep="long"]`, "cancelled") // The rows have settled.
-	_, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir})
-	must(t, err)
-	b.do(chromedp.Click(chromedp.CSS(`[data-bundle="` + sweep + `"]`)))
+	b.DownloadTo(dir)
+	b.Do(chromedp.Click(chromedp.CSS(`[data-bundle="` + sweep + `"]`)))
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		archive, err := zip.OpenReader(filepath.Join(dir, sweep+".zip"))
 		if err == nil {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
 	"github.com/solverfarm/solverfarm/internal/testenv"
@@ -49,4 +50,23 @@ func (t Tab) Evaluate(body string) string {
 		t.tb.Fatal(err)
 	}
 	return text
+}
+
+// Screenshot returns the whole page as a PNG.
+func (t Tab) Screenshot() []byte {
+	t.tb.Helper()
+	picture, err := chromedp.Run(t.ctx, chromedp.FullScreenshot(100))
+	if err != nil {
+		t.tb.Fatal(err)
+	}
+	return picture
+}
+
+// DownloadTo lets the page save files in dir.
+func (t Tab) DownloadTo(dir string) {
+	t.tb.Helper()
+	allow := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir}
+	if _, err := chromedp.Call(t.ctx, browser.SetDownloadBehavior, allow); err != nil {
+		t.tb.Fatal(err)
+	}
 }
