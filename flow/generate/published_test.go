@@ -27,6 +27,9 @@ func (s sample) meanAndVariance() (mean, variance float64) {
 // times. A published value must lie within 6 standard deviations of our mean, after an allowance
 // for the table's rounding and for the originals' slight bias at large capacities.
 func TestRandomFamiliesMatchThePublishedRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("generates hundreds of instances")
+	}
 	const rowsPerFamily, seeds, mostArcs = 6, 12, 60_000
 	rows, set := flowtest.Table(t, testenv.Data(t, "isa/Metadata_M0.csv")), features.MaxFlowPublished()
 	for pattern, template := range map[string]string{

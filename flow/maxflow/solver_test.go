@@ -147,9 +147,13 @@ func TestFamilies(t *testing.T) {
 		{"dexpline", "rows=60 cols=30 deg=8"}, {"dinicbad", "k=400"}, {"goldbad", "k=400"},
 		{"cheriyan", "w=20 g=15 len=9"}, {"random", "n=2000 m=9000 cap=100"},
 	}
+	seeds := uint64(3)
+	if testing.Short() {
+		seeds = 1
+	}
 	eachSolver(t, func(t *testing.T, solver *maxflow.Solver) {
 		for _, family := range families {
-			for seed := range uint64(3) {
+			for seed := range seeds {
 				certified(t, solver, generated(t, family[0], family[1], seed))
 				if c := solver.Counters(); c.SaturatingPushes > c.Pushes || c.ArcScans == 0 {
 					t.Errorf("%v: counters %+v", family, c)
@@ -160,6 +164,9 @@ func TestFamilies(t *testing.T) {
 }
 
 func TestReferenceInstances(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds under the race detector")
+	}
 	dir := testenv.Data(t, "maxflow/instances")
 	for _, row := range flowtest.Table(t, filepath.Join(dir, "expected.csv")) {
 		net, err := dimacs.ReadMaxFlow(filepath.Join(dir, row["file"]))
