@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results"
@@ -38,7 +39,7 @@ func (f folder) readBundle() (*Table, error) {
 	t.FeatureSet, t.TimeLimit = manifest.FeatureSet, manifest.TimeoutSeconds
 	t.addManifest(&manifest)
 	rows := indexByName(t.Instances)
-	if err := errors.Join(f.readInstances(t, rows), f.readRuns(t, rows, manifest.Counters)); err != nil {
+	if err := errors.Join(f.readInstances(t, rows), f.readRuns(t, rows, slices.DeleteFunc(manifest.Counters, isClock))); err != nil {
 		return nil, err
 	}
 	for _, solver := range t.Solvers {
@@ -49,6 +50,9 @@ func (f folder) readBundle() (*Table, error) {
 	}
 	return t, nil
 }
+
+// isClock reports whether a counter holds a time. That is no operation count, and would explain the run's time by itself.
+func isClock(counter string) bool { return strings.HasSuffix(strings.ToLower(counter), "seconds") }
 
 func (t *Table) addManifest(manifest *results.Manifest) {
 	for s := range t.Solvers {

@@ -47,6 +47,16 @@ func TestBundle(t *testing.T) {
 	}
 }
 
+func TestATimeIsNoOperationCount(t *testing.T) {
+	files := smallBundle()
+	for name, text := range files {
+		files[name] = strings.ReplaceAll(text, "pushes", "cut_nanoseconds")
+	}
+	if got, err := memoryFolder(files).read(); err != nil || got.Solvers[0].Counters != nil {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestEveryWayToNameABundle(t *testing.T) {
 	parent := t.TempDir()
 	dir, bundle := filepath.Join(parent, "demo"), memoryFolder(smallBundle())
