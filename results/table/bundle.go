@@ -103,8 +103,9 @@ func (f folder) eachRecord(name string, columns []string, visit func(cells []str
 	}
 }
 
+// readInstances groups files, which have no parameters, by their names.
 func (f folder) readInstances(t *Table, rows map[string]int) error {
-	t.ParameterSets, t.FeatureCosts = slices.Clone(t.Instances), make([]float64, t.Len())
+	t.ParameterSets, t.FeatureCosts = guessParameterSets(t.Instances), make([]float64, t.Len())
 	return f.eachRecord(results.InstancesFile, []string{"instance", "source", "parameters", "feature_seconds"}, func(cells []string) (err error) {
 		row, ok := rows[readText(cells[0])]
 		if ok && cells[2] != "" {

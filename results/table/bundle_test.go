@@ -3,6 +3,7 @@ package table
 import (
 	"archive/zip"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,6 +55,22 @@ func TestATimeIsNoOperationCount(t *testing.T) {
 	}
 	if got, err := memoryFolder(files).read(); err != nil || got.Solvers[0].Counters != nil {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestRepetitionsAmongFilesAreGrouped(t *testing.T) {
+	files := smallBundle()
+	for i := range 8 {
+		name := fmt.Sprintf("road%d_seed%d.max", i/2, i%2)
+		files["metadata.csv"] += fmt.Sprintf("%s,files,%d,1,1\n", name, 10+i)
+		files["instances.csv"] += name + ",files,,1\n"
+	}
+	got, err := memoryFolder(files).read()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if groups := got.Groups(); !slices.Equal(groups, []int{0, 0, 1, 2, 2, 3, 3, 4, 4, 5, 5}) {
+		t.Errorf("groups %v", groups)
 	}
 }
 
