@@ -85,11 +85,24 @@ func (t *Table) SetTimeLimit(limit float64) error {
 		return usage.Errorf("the time limit must be a positive number of seconds, not %g", limit)
 	}
 	t.Measure, t.TimeLimit = Time, limit
+	if err := t.checkTimes(); err != nil {
+		return err
+	}
 	for _, solver := range t.Solvers {
 		for i, value := range solver.Values {
 			if value >= limit {
 				solver.Values[i], solver.Outcomes[i] = math.NaN(), Timeout
 			}
+		}
+	}
+	return nil
+}
+
+// checkTimes refuses negative seconds. Scripts write -1 for a failure, which would otherwise win its row.
+func (t *Table) checkTimes() error {
+	for _, solver := range t.Solvers {
+		if i := slices.IndexFunc(solver.Values, func(value float64) bool { return value < 0 }); i >= 0 {
+			return usage.Errorf("%s: %s has the negative time %g on %q: if that stands for no result, leave the cell empty", t.Name, solver.Name, solver.Values[i], t.Instances[i])
 		}
 	}
 	return nil

@@ -94,6 +94,13 @@ func TestWordsForStoppedRuns(t *testing.T) {
 	}
 }
 
+func TestNegativeSecondsAreRefused(t *testing.T) {
+	err := parse(t, "Instances,algo_a\nx,0\ny,-1\n").SetTimeLimit(7)
+	if !usage.Is(err) || !strings.Contains(err.Error(), `negative time -1 on "y"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // anyTable has names that look like formulas, markup, paths and syntax.
 func anyTable(t *rapid.T) *Table {
 	name := rapid.StringMatching(`[-=+@a-c<"%{?][a-c,;/\\'" .%é0-9]{0,6}[a-c']`)
