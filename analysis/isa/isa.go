@@ -22,6 +22,8 @@ const (
 	MinInstances = 10
 	// fewestAfterThinning keeps the threshold rule from trading a small table's rows for uniformity.
 	fewestAfterThinning = 30
+	// fewSets is the number of parameter sets below which a bootstrap over them cannot be trusted.
+	fewSets = 20
 	// innerFolds tune the classifiers within each fold that scores them.
 	innerFolds    = 3
 	landmarkCount = 5000
@@ -90,6 +92,9 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	}
 	// Parts of the table inherit its groups, and do not guess them anew from fewer names.
 	groups := all.Groups()
+	if slices.Max(groups) == 0 {
+		return nil, usage.Errorf("%s: all instances are repetitions of one parameter set, so none can be scored out of sample: vary the parameters", all.Name)
+	}
 	all.ParameterSets = make([]string, all.Len())
 	for i, group := range groups {
 		all.ParameterSets[i] = strconv.Itoa(group)
@@ -284,6 +289,9 @@ func (a *Analysis) noteLimits() {
 	}
 	if t.Len() < 100 {
 		notef(t, "With only %d instances, the space, the scores and their intervals are all rough.", t.Len())
+	}
+	if sets := slices.Max(t.Groups()) + 1; sets < min(fewSets, t.Len()) {
+		notef(t, "The instances are repetitions of only %d parameter sets, so the intervals are too narrow and the tests too sure.", sets)
 	}
 	if t.Len() > tuningRows {
 		notef(t, "The classifiers are tuned on %d random instances and trained on up to %d. Scores count every instance.", tuningRows, trainingRows)

@@ -66,7 +66,7 @@ func (v view) leaderSentence() string {
 	switch {
 	case v.Scores.RunnerUp == "":
 		return fmt.Sprintf("%s, the only solver, is good on %s of the instances.", leader.label, share)
-	case v.Scores.Lead.Low <= 0:
+	case !v.leadIsClear():
 		second := v.named(v.Scores.RunnerUp)
 		return fmt.Sprintf("No solver clearly leads: %s is good on %s of the instances and %s on %s.",
 			leader.label, share, second.label, report.Percent(v.score(second).Good.Value))
@@ -106,23 +106,39 @@ func (v view) sourcesLed() map[string][]string {
 			break
 		}
 		slices.SortStableFunc(solvers, func(a, b solver) int { return cmp.Compare(v.goodShare(b, rows), v.goodShare(a, rows)) })
-		first, second, leads := v.Labels.Good[solvers[0].column], v.Labels.Good[solvers[1].column], map[int]int{}
-		for _, row := range rows {
-			if first[row] && !second[row] {
-				leads[groups[row]]++
-			} else if second[row] && !first[row] {
-				leads[groups[row]]--
-			}
-		}
-		sum, squares := 0, 0
-		for _, lead := range leads {
-			sum, squares = sum+lead, squares+lead*lead
-		}
-		if sum*sum > 4*squares {
+		if clearlyDiffer(v.Labels.Good[solvers[0].column], v.Labels.Good[solvers[1].column], rows, groups) {
 			led[solvers[0].name] = append(led[solvers[0].name], sourceLabel(source))
 		}
 	}
 	return led
+}
+
+// clearlyDiffer reports whether one of two flags holds more often on the rows, by two standard errors over parameter
+// sets. A bootstrap interval cannot tell that alone: with a few sets that agree by chance, it has no width.
+func clearlyDiffer(first, second []bool, rows, groups []int) bool {
+	leads := map[int]int{}
+	for _, row := range rows {
+		if first[row] && !second[row] {
+			leads[groups[row]]++
+		} else if second[row] && !first[row] {
+			leads[groups[row]]--
+		}
+	}
+	sum, squares := 0, 0
+	for _, lead := range leads {
+		sum, squares = sum+lead, squares+lead*lead
+	}
+	return sum*sum > 4*squares
+}
+
+// differsFromLeader reports whether a choice that is good on the flagged rows is clearly better or worse than the leader.
+func (v view) differsFromLeader(good []bool) bool {
+	rows := table.Where(len(good), func(int) bool { return true })
+	return clearlyDiffer(v.Labels.Good[v.named(v.Scores.Leader).column], good, rows, v.Table.Groups())
+}
+
+func (v view) leadIsClear() bool {
+	return v.Scores.Lead.Low > 0 && v.differsFromLeader(v.Labels.Good[v.named(v.Scores.RunnerUp).column])
 }
 
 // clearestTest returns the feature that best separates a solver's good rows, if one does so significantly and sizeably.
@@ -162,7 +178,7 @@ func howSure(v view, a *isa.Analysis) report.Finding {
 	answer := []string{fmt.Sprintf("The 95%% interval for that share is %s.", interval(v.score(leader).Good))}
 	if scores.RunnerUp != "" {
 		verdict := "The lead is clear, for instances like these."
-		if scores.Lead.Low <= 0 {
+		if !v.leadIsClear() {
 			verdict = "The lead may be chance."
 		}
 		answer = []string{verdict, fmt.Sprintf("%s is ahead of %s by %s. Repetitions of one parameter set are resampled together.",
@@ -190,10 +206,14 @@ func howSure(v view, a *isa.Analysis) report.Finding {
 // selectorSentences judge the selector against the two simple choices: the solver most often good, and the best on average.
 func (v view) selectorSentences() []string {
 	s, leader := v.Scores.Selector, v.named(v.Scores.Leader)
+	good := make([]bool, v.Table.Len())
+	for row, pick := range v.HeldOut.Final {
+		good[row] = v.Labels.Good[pick][row]
+	}
 	comparison := "no clear gain"
-	if s.Gain.Low > 0 {
+	if differs := v.differsFromLeader(good); differs && s.Gain.Low > 0 {
 		comparison = "a gain"
-	} else if s.Gain.High < 0 {
+	} else if differs && s.Gain.High < 0 {
 		comparison = "a loss"
 	}
 	sentences := []string{fmt.Sprintf("Choosing by place in the space picks a good solver for %s of the instances, against %s for always %s: %s, at %s.",

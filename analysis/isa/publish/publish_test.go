@@ -155,3 +155,27 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 		t.Errorf("of a coin toss, it says %q", verdicts)
 	}
 }
+
+func TestRepetitionsDoNotMakeALeadClear(t *testing.T) {
+	input := tabletest.Study(120, 3, 2, 4)
+	for i := range input.Len() {
+		input.Solvers[0].Values[i], input.Solvers[1].Values[i] = float64(1+i), float64(2+2*i)
+	}
+	o := isa.DefaultOptions()
+	o.Thin = false
+	for sets, want := range map[int]string{4: "The lead may be chance.", 40: "The lead is clear, for instances like these."} {
+		input.ParameterSets = nil
+		for i := range input.Len() {
+			input.ParameterSets = append(input.ParameterSets, strconv.Itoa(i%sets))
+		}
+		summary := Analysis(analyse(t, input, o)).Summary
+		warned := strings.Contains(strings.Join(summary.Notes, " "), "parameter sets")
+		if got := summary.Findings[1].Answer[0]; got != want || warned != (sets == 4) {
+			t.Errorf("of %d parameter sets, it says %q and notes %q", sets, got, summary.Notes)
+		}
+	}
+	input.ParameterSets = make([]string, input.Len())
+	if _, err := isa.Run(t.Context(), input, o, func(string) {}); err == nil || !strings.Contains(err.Error(), "one parameter set") {
+		t.Errorf("one parameter set gives %v", err)
+	}
+}
