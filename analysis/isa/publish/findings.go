@@ -9,6 +9,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -290,7 +291,21 @@ func projectionFindings(v view) []report.Finding {
 	}
 	findings = append(findings, report.Finding{Question: "Who wins", Answer: []string{v.leaderSentence(), v.meanSentence()}})
 	if v.Scores.Selector != nil && len(v.solvers) > 1 {
-		findings = append(findings, report.Finding{Question: "Whether the space predicted it", Answer: v.selectorSentences()})
+		answer := v.selectorSentences()
+		if n := v.seenBefore(); n > 0 {
+			answer = slices.Insert(answer, 0, fmt.Sprintf("That cannot be told: at least %d of these instances lie exactly on one that the space was made from, "+
+				"so the scores here are not out of sample, and flatter it.", n))
+		}
+		findings = append(findings, report.Finding{Question: "Whether the space predicted it", Answer: answer})
 	}
 	return findings
+}
+
+// seenBefore counts the instances that lie exactly on one of the space's landmarks.
+func (v view) seenBefore() int {
+	landmarks := map[plane.Point]bool{}
+	for _, p := range v.Space.Landmarks {
+		landmarks[p] = true
+	}
+	return len(table.Where(len(v.Points), func(i int) bool { return landmarks[v.Points[i]] && !v.Outside[i] }))
 }

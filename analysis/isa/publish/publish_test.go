@@ -179,3 +179,13 @@ func TestRepetitionsDoNotMakeALeadClear(t *testing.T) {
 		t.Errorf("one parameter set gives %v", err)
 	}
 }
+
+func TestProjectionOwnsUpToItsTrainingRows(t *testing.T) {
+	space := analyse(t, tabletest.Study(100, 3, 2, 5), isa.DefaultOptions()).Space
+	for seed, seen := range map[uint64]bool{5: true, 6: false} {
+		findings := Projection(must(space.Project(tabletest.Study(100, 3, 2, seed)))).Summary.Findings
+		if verdict := findings[len(findings)-1].Answer[0]; strings.Contains(verdict, "not out of sample") != seen {
+			t.Errorf("seen before: %t, yet it says %q", seen, verdict)
+		}
+	}
+}
