@@ -123,11 +123,20 @@ func (o Options) outputs(input string, problem plugins.Problem, engine plugins.E
 		if out.path == "-" {
 			return nil, usage.Errorf("standard output is for the report: name a file for the flow or the cut")
 		}
-		if sameFile(out.path, input) {
+		if holdsInput(out.path, input) {
 			return nil, usage.Errorf("%s is the instance, and will not be overwritten", out.path)
 		}
 	}
 	return outputs, nil
+}
+
+// holdsInput reports whether the input is read from the file at path: directly, as an archive's member, or as standard input.
+func holdsInput(path, input string) bool {
+	if input == "-" {
+		input = "/dev/stdin"
+	}
+	colon := strings.LastIndexByte(input, ':')
+	return sameFile(path, input) || colon > 0 && sameFile(path, input[:colon])
 }
 
 func sameFile(a, b string) bool {
