@@ -114,7 +114,7 @@ func BenchmarkFifthRun(b *testing.B) {
 solvers = ["hipr", "pseudoflow"]
 [[instances]]
 generator = "rmf"
-repetitions = 600
+repetitions = 2000
 params = { c1 = 1, c2 = 10000, `+params+` }`)
 				bundle, logs := f.Run(0, "small"), map[string]float64{}
 				for _, run := range bundle.RunLines {
