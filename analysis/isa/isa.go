@@ -203,7 +203,7 @@ func fit(t *table.Table, selected []int, folds int, o Options) (*Space, error) {
 	}
 	space := &Space{
 		Format: SpaceFormat, Name: t.Title(), Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet,
-		Goodness: o.Goodness, Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(),
+		Goodness: o.Goodness, Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(), PredictedFootprints: o.PredictedFootprints,
 		Features: fitScalers(features, o.Clip, o.Normalise),
 	}
 	x := scale(space.Features, features)

@@ -28,6 +28,8 @@ type Space struct {
 	Goodness   Goodness      `json:"goodness"`
 	Solvers    []string      `json:"solvers"`
 	Unchecked  []string      `json:"unchecked,omitempty"` // solvers whose answers nothing verified
+	// PredictedFootprints says that the footprints follow the classifiers, not the measurements.
+	PredictedFootprints bool `json:"predicted_footprints"`
 
 	Features   []Scaler   `json:"features"`
 	Projection Projection `json:"projection"`

@@ -72,9 +72,15 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 	}
 	if answer.Outcome == plugins.Optimal {
 		report.Objective = new(json.Number(answer.Objective))
-		for _, out := range outputs {
-			err = errors.Join(err, out.save())
+	}
+	for _, out := range outputs {
+		if answer.Outcome != plugins.Optimal { // An older file must not pass for this instance's.
+			out.write = func(w io.Writer) error {
+				_, err := fmt.Fprintln(w, "c", report.Status)
+				return err
+			}
 		}
+		err = errors.Join(err, out.save())
 	}
 	return report, err
 }

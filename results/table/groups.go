@@ -72,7 +72,7 @@ func (t *Table) featureKey(row int) string {
 }
 
 // guessParameterSets strips repetition numbers from names. A stem shared by over a fifth of the rows
-// ("instance_1", "instance_2", ...) is taken for plain numbering.
+// ("instance_1", "instance_2", ...) is taken for plain numbering; one that says "seed" or "rep" is believed further.
 func guessParameterSets(names []string) []string {
 	stems, sizes := make([]string, len(names)), map[string]int{}
 	for i, name := range names {
@@ -83,7 +83,11 @@ func guessParameterSets(names []string) []string {
 	}
 	const mostRepetitions = 50
 	for i, stem := range stems {
-		if sizes[stem] > min(mostRepetitions, len(names)/5) {
+		limit := min(mostRepetitions, len(names)/5)
+		if markedRepetition().MatchString(names[i]) {
+			limit = len(names) / 2
+		}
+		if sizes[stem] > limit {
 			stems[i] = names[i]
 		}
 	}

@@ -27,6 +27,9 @@ func (v view) figures() []figure {
 			if v.Labels == nil {
 				return v.pickLayer().With("Predicted solver and footprints", v.bestFootprints()...)
 			}
+			if v.Space.PredictedFootprints {
+				return v.bestLayer().With("Measured best solver, and predicted footprints", v.bestFootprints()...)
+			}
 			return v.bestLayer().With("Best solver and footprints", v.bestFootprints()...)
 		}),
 	}
