@@ -22,6 +22,8 @@ const (
 	ak  = "[[instances]]\ngenerator = \"ak\"\nparams = { k = 4, cap = 10 }\n"
 )
 
+var planner = plugins.NewService(builtin.Plugin())
+
 func rmf(params string) string {
 	return "[[instances]]\ngenerator = \"rmf\"\nparams = { c1 = 1, c2 = 10, " + params + " }\n"
 }
@@ -40,7 +42,7 @@ func write(t *testing.T, dir, name, content string) string {
 
 func tryLoad(t *testing.T, dir, text string) (*jobs.Loaded, error) {
 	t.Helper()
-	return jobs.Load(t.Context(), write(t, dir, "sweep.toml", text), plugins.NewService(builtin.Plugin()))
+	return jobs.Load(t.Context(), write(t, dir, "sweep.toml", text), planner)
 }
 
 func load(t *testing.T, dir, text string) *jobs.Loaded {

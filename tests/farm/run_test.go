@@ -310,6 +310,9 @@ func TestStatedMemoryLimitIsAPromise(t *testing.T) {
 }
 
 func TestGarbageIsNoMemout(t *testing.T) {
+	if strings.Contains(os.Getenv("SOLVERFARM_TEST_BUILD"), "-race") {
+		t.Skip("the race detector's shadow memory would count against the limit")
+	}
 	f := newFarm(t)
 	f.WriteToySweep("tidy", "solvers = [\"litter\", \"eat\"]\nruns = 1\nmemory_limit = \"300MB\"", farmtest.Numbers("n = 1, millis = 5000, megabytes = 700"))
 	bundle := f.Run(0, "tidy")
