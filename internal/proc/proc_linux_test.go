@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/solverfarm/solverfarm/internal/testenv"
 )
 
 // startTree starts a shell, and returns once it has printed a line.
@@ -29,6 +31,7 @@ func startTree(t *testing.T, script string, environment ...string) *exec.Cmd {
 }
 
 func TestKillingReachesDetachedProcesses(t *testing.T) {
+	testenv.Tool(t, "setsid")
 	mark := "PROC_TEST=" + t.TempDir()
 	for _, kill := range []func(root int){KillTree, func(int) { KillMarked(mark) }} {
 		cmd := startTree(t, `setsid sleep 60 & (sleep 60 & echo; wait) & wait`, mark)

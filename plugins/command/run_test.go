@@ -97,6 +97,7 @@ func TestCPUTimeCoversTheTree(t *testing.T) {
 }
 
 func TestCPULimitCoversTheTree(t *testing.T) {
+	testenv.Tool(t, "setsid")
 	for name, text := range map[string]string{
 		"deaf":           `trap '' TERM XCPU; while :; do :; done`,
 		"detached":       `(setsid "$0" spin 1m &); (setsid "$0" spin 1m &); sleep 60`,
@@ -151,6 +152,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 func TestNothingSurvivesARun(t *testing.T) {
+	testenv.Tool(t, "setsid")
 	log := filepath.Join(t.TempDir(), "pids")
 	s := startSolver(t, script(t, `echo value: x$(ls -A); mkdir -p a/b; chmod 0 a
 		for i in 1 2; do (env -i setsid sleep 60 & echo $! >>"$1"); done`, log))
@@ -165,6 +167,7 @@ func TestNothingSurvivesARun(t *testing.T) {
 }
 
 func TestChildrenDieWithThePlugin(t *testing.T) {
+	testenv.Tool(t, "setsid")
 	log := filepath.Join(t.TempDir(), "pids")
 	s := startSolver(t, script(t, `setsid sleep 60 & echo $$ $! >"$1"; sleep 0.2; kill -KILL $PPID; sleep 60`, log))
 	_, err := s.Run(t.Context(), s.guard, s.request(&pluginpb.Run{}))

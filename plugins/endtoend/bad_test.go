@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/plugins/internal/badsolvers"
 )
 
@@ -60,6 +61,7 @@ func expectGone(t *testing.T, log string) {
 const limits = "timeout = '1s'\nwall_limit = '8s'\nmemory_limit = '120MiB'\n"
 
 func (f farm) badCommands(t *testing.T) {
+	testenv.Tool(t, "setsid")
 	solvers := []badSolver{
 		// It sees whether another has harmed the instance, left a file or left a process.
 		{"honest", allOK, "", `grep -q '^a 3 4 4' "$1" && test -z "$(ls -A)" || exit 1
@@ -81,6 +83,7 @@ func (f farm) badCommands(t *testing.T) {
 }
 
 func (f farm) badPlugin(t *testing.T) {
+	testenv.Tool(t, "setsid")
 	solvers := []badSolver{
 		{name: "honest", statuses: allOK},
 		{name: "lies", statuses: allWrong, reason: "answered 6, but the certified answer is 5"},

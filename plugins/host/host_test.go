@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/plugins/internal/badsolvers"
@@ -141,6 +142,7 @@ func TestWatchdogBlamesTheRightRun(t *testing.T) {
 }
 
 func TestPluginKeepsItsLimitsAndSurvives(t *testing.T) {
+	testenv.Tool(t, "setsid")
 	process, _ := startBadSolvers(t)
 	log := filepath.Join(t.TempDir(), "pids")
 	const ms = int64(time.Millisecond)
