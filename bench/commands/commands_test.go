@@ -2,7 +2,6 @@
 package commands
 
 import (
-	"encoding/csv"
 	"fmt"
 	"os"
 	"os/exec"
@@ -116,14 +115,8 @@ check = false
 	cmd.Dir = dir
 	elapsed = timeCommand(b, cmd)
 
-	file, err := os.Open(filepath.Join(dir, "out", "runs.csv"))
-	check(b, err)
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
-	check(b, err)
-	status, cpu := slices.Index(rows[0], "status"), slices.Index(rows[0], "cpu_seconds")
-	for _, row := range rows[1:] {
-		if seconds, err := strconv.ParseFloat(row[cpu], 64); err == nil && row[status] == "ok" {
+	for _, row := range testenv.Rows(b, filepath.Join(dir, "out", "runs.csv")) {
+		if seconds, err := strconv.ParseFloat(row["cpu_seconds"], 64); err == nil && row["status"] == "ok" {
 			times = append(times, seconds)
 		}
 	}

@@ -5,7 +5,6 @@
 package maxflow
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -87,23 +86,7 @@ func number(b *testing.B, text string) float64 {
 }
 
 // table reads a CSV file of the shared data, by column name.
-func table(b *testing.B, name string) []map[string]string {
+func table(b *testing.B, name string) []testenv.Row {
 	b.Helper()
-	text, err := os.ReadFile(testenv.Data(b, name))
-	if err != nil {
-		b.Fatal(err)
-	}
-	records, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
-	if err != nil {
-		b.Fatal(err)
-	}
-	var rows []map[string]string
-	for _, record := range records[1:] {
-		row := map[string]string{}
-		for i, column := range records[0] {
-			row[column] = record[i]
-		}
-		rows = append(rows, row)
-	}
-	return rows
+	return testenv.Rows(b, testenv.Data(b, name))
 }

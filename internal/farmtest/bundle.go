@@ -2,30 +2,20 @@ package farmtest
 
 import (
 	"crypto/sha256"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results"
 )
-
-// Line is a row of a CSV file, by column name.
-type Line map[string]string
-
-// Number returns a cell's value, or 0.
-func (l Line) Number(column string) float64 {
-	value, _ := strconv.ParseFloat(l[column], 64)
-	return value
-}
 
 // Bundle is a bundle in memory.
 type Bundle struct {
 	results.Manifest
-	Table, RunLines, InstanceLines []Line
+	Table, RunLines, InstanceLines []testenv.Row
 }
 
 // Pull pulls a sweep into a new folder, and reads it.
@@ -64,29 +54,15 @@ func (f *Farm) Read(dir string) *Bundle {
 		}
 		return text
 	}
-	b := &Bundle{
-		Table: f.lines(checked(results.MetadataFile)), RunLines: f.lines(checked(results.RunsFile)), InstanceLines: f.lines(checked(results.InstancesFile)),
+	rows := func(name string) []testenv.Row {
+		checked(name)
+		return testenv.Rows(f.tb, f.Path(filepath.Join(dir, name)))
 	}
+	b := &Bundle{Table: rows(results.MetadataFile), RunLines: rows(results.RunsFile), InstanceLines: rows(results.InstancesFile)}
 	if err := json.Unmarshal([]byte(checked(results.ManifestFile)), &b.Manifest); err != nil {
 		f.tb.Fatal(err)
 	}
 	return b
-}
-
-func (f *Farm) lines(text string) (lines []Line) {
-	f.tb.Helper()
-	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	if err != nil {
-		f.tb.Fatal(err)
-	}
-	for _, row := range rows[1:] {
-		line := Line{}
-		for i, name := range rows[0] {
-			line[name] = row[i]
-		}
-		lines = append(lines, line)
-	}
-	return lines
 }
 
 // Statuses counts a solver's runs by status.
@@ -102,7 +78,7 @@ func (b *Bundle) Statuses(solver string) map[string]int {
 
 // Kept counts the runs of an earlier bundle that this one has, to the last digit.
 func (b *Bundle) Kept(earlier *Bundle) (kept int) {
-	text := func(run Line) string {
+	text := func(run testenv.Row) string {
 		return strings.Join([]string{run["instance"], run["solver"], run["run"], run["status"], run["cpu_seconds"], run["wall_seconds"], run["objective"]}, ",")
 	}
 	have := map[string]bool{}

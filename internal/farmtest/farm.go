@@ -44,12 +44,7 @@ func Program(tb testing.TB, pkg string) string {
 	if _, err := os.Stat(path); err == nil {
 		return path
 	}
-	arguments := append([]string{"build", "-ldflags=-s -w", "-o", path}, strings.Fields(os.Getenv("SOLVERFARM_TEST_BUILD"))...)
-	build := exec.Command("go", append(arguments, pkg)...)
-	build.Dir = testenv.Root(tb)
-	if output, err := build.CombinedOutput(); err != nil {
-		tb.Fatalf("building %s: %v\n%s", pkg, err, output)
-	}
+	testenv.Build(tb, pkg, path, append(strings.Fields(os.Getenv("SOLVERFARM_TEST_BUILD")), "-ldflags=-s -w")...)
 	return path
 }
 

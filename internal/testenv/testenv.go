@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -58,10 +59,16 @@ func Tool(tb testing.TB, name string) string {
 func Binary(tb testing.TB) string {
 	tb.Helper()
 	path := filepath.Join(tb.TempDir(), "solverfarm")
-	build := exec.CommandContext(tb.Context(), "go", "build", "-o", path, "./cmd/solverfarm")
+	Build(tb, "./cmd/solverfarm", path)
+	return path
+}
+
+// Build compiles a main package, named from the module's root, to path.
+func Build(tb testing.TB, pkg, path string, flags ...string) {
+	tb.Helper()
+	build := exec.CommandContext(tb.Context(), "go", slices.Concat([]string{"build", "-o", path}, flags, []string{pkg})...)
 	build.Dir = Root(tb)
 	if output, err := build.CombinedOutput(); err != nil {
-		tb.Fatalf("building solverfarm: %v\n%s", err, output)
+		tb.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}
-	return path
 }

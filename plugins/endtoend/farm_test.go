@@ -1,7 +1,6 @@
 package endtoend
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -48,12 +47,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// row is a line of a CSV file, by column.
-type row map[string]string
-
 type bundle struct {
 	manifest    results.Manifest
-	runs, table []row
+	runs, table []testenv.Row
 }
 
 // run measures a sweep, and checks the exit status and that no scratch file is left.
@@ -69,28 +65,11 @@ func (f farm) run(t *testing.T, sweep string, status int) bundle {
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
-	b := bundle{runs: readRows(t, filepath.Join(dir, "out", "runs.csv")), table: readRows(t, filepath.Join(dir, "out", "metadata.csv"))}
+	b := bundle{runs: testenv.Rows(t, filepath.Join(dir, "out", "runs.csv")), table: testenv.Rows(t, filepath.Join(dir, "out", "metadata.csv"))}
 	manifest, err := os.ReadFile(filepath.Join(dir, "out", "manifest.json"))
 	check(t, err)
 	check(t, json.Unmarshal(manifest, &b.manifest))
 	return b
-}
-
-func readRows(t *testing.T, path string) (rows []row) {
-	t.Helper()
-	file, err := os.Open(path)
-	check(t, err)
-	defer file.Close()
-	records, err := csv.NewReader(file).ReadAll()
-	check(t, err)
-	for _, record := range records[1:] {
-		r := row{}
-		for i, name := range records[0] {
-			r[name] = record[i]
-		}
-		rows = append(rows, r)
-	}
-	return rows
 }
 
 // expect checks a solver's statuses in order, and the reason of each run that is not ok.

@@ -3,7 +3,6 @@ package farm
 
 import (
 	"crypto/sha256"
-	"encoding/csv"
 	"fmt"
 	"maps"
 	"os"
@@ -82,13 +81,10 @@ func TestSharedInstancesGiveTheirValues(t *testing.T) {
 	for _, instance := range f.Run(0, "files").InstanceLines {
 		got[filepath.Base(instance["instance"])] = instance["objective"]
 	}
-	table, err := os.ReadFile(dir + "/expected.csv")
-	rows, _ := csv.NewReader(strings.NewReader(string(table))).ReadAll()
-	if err != nil || len(rows) != len(got)+1 {
-		t.Fatalf("%d instances for %d expected rows (%v)", len(got), len(rows)-1, err)
-	}
-	for _, row := range rows[1:] {
-		equal(t, row[0], got[row[0]], row[slices.Index(rows[0], "maxflow")])
+	rows := testenv.Rows(t, dir+"/expected.csv")
+	equal(t, "instances", len(got), len(rows))
+	for _, row := range rows {
+		equal(t, row["file"], got[row["file"]], row["maxflow"])
 	}
 }
 

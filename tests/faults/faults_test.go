@@ -11,6 +11,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/internal/farmtest"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 )
 
 var faults = []struct {
@@ -115,7 +116,7 @@ func poisonJob(r *trial) {
 	}
 }
 
-func (r *trial) verifyPoisoned(instance farmtest.Line) {
+func (r *trial) verifyPoisoned(instance testenv.Row) {
 	if instance["status"] != "failed" || !strings.Contains(instance["reason"], "3 workers vanished") {
 		r.t.Errorf("the job that kills workers ended as %v", instance)
 	}

@@ -2,7 +2,6 @@
 package bundletest
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"maps"
 	"os"
@@ -10,11 +9,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results"
 )
 
 // Row is a line of a CSV file, by column.
-type Row map[string]string
+type Row = testenv.Row
 
 // Bundle is a bundle's folder, read.
 type Bundle struct {
@@ -47,21 +47,9 @@ func Read(tb testing.TB, dir string) *Bundle {
 
 func readRows(tb testing.TB, path string, keyColumns ...string) map[string]Row {
 	tb.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer file.Close()
-	lines, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		tb.Fatal(err)
-	}
 	rows := map[string]Row{}
-	for _, line := range lines[1:] {
-		row, key := Row{}, ""
-		for i, column := range lines[0] {
-			row[column] = line[i]
-		}
+	for _, row := range testenv.Rows(tb, path) {
+		key := ""
 		for _, column := range keyColumns {
 			key += "/" + row[column]
 		}
