@@ -36,7 +36,7 @@ func (f folder) readBundle() (*Table, error) {
 		return nil, err
 	}
 	t.Name, t.Measure, t.Maximize = manifest.Sweep, Measure(manifest.Measure), manifest.Maximize
-	t.FeatureSet, t.TimeLimit = manifest.FeatureSet, manifest.TimeoutSeconds
+	t.Problem, t.FeatureSet, t.TimeLimit = manifest.Problem, manifest.FeatureSet, manifest.TimeoutSeconds
 	t.addManifest(&manifest)
 	rows := indexByName(t.Instances)
 	if err := errors.Join(f.readInstances(t, rows), f.readRuns(t, rows, slices.DeleteFunc(manifest.Counters, isClock))); err != nil {

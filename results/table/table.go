@@ -28,6 +28,7 @@ type Table struct {
 	Features  []Column
 	Solvers   []Solver // none in a table of features alone
 
+	Problem    string // "" if unknown
 	Measure    Measure
 	Maximize   bool
 	FeatureSet string  // "" if unknown
