@@ -140,7 +140,7 @@ func TestGoldenSelector(t *testing.T) {
 	input := tableOf(y, y)
 	input.ParameterSets = input.Instances
 	labels, predicted := Label(input, goldenGoodness), flags(golden(t, "selector/in_Yhat"))
-	selector := Selector{Fallback: labels.mostOftenGood()}
+	selector := Selector{Fallback: labels.MostOftenGood()}
 	for s, want := range golden(t, "selector/out_precision")[0] {
 		precision := learn.Compare(predicted[s], labels.Good[s]).Precision()
 		near(t, "precision", precision, want, 1e-12)

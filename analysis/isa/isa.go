@@ -181,7 +181,7 @@ func selectRowsAndFeatures(t *table.Table, o Options) (rows, features []int, sel
 }
 
 func varyingFeatures(t *table.Table) []int {
-	return table.Where(len(t.Features), func(f int) bool { return !isConstant(t.Features[f]) })
+	return table.Where(len(t.Features), func(f int) bool { return !t.Features[f].Constant() })
 }
 
 // selectFeatures returns the features that vary among the table's rows and pass SIFTED.
@@ -197,7 +197,7 @@ func selectFeatures(t *table.Table, o Options) []int {
 
 // fit normalises, projects and trains the classifiers, all on the given table alone.
 func fit(t *table.Table, selected []int, folds int, o Options) (*Space, error) {
-	features := slices.DeleteFunc(table.Pick(t.Features, selected), isConstant)
+	features := slices.DeleteFunc(table.Pick(t.Features, selected), table.Column.Constant)
 	if len(features) < 2 {
 		return nil, errFlat
 	}
@@ -268,7 +268,7 @@ func (a *Analysis) computeStatistics() {
 	s.OnCounters = regressions(t, func(solver table.Solver) []table.Column { return solver.Counters })
 	s.OnFeatures = regressions(t, func(table.Solver) []table.Column { return a.Features })
 	var size []table.Column
-	if order, arcs := indexOf(t.FeatureNames(), "Order"), indexOf(t.FeatureNames(), "Size"); order >= 0 && arcs >= 0 {
+	if order, arcs := table.IndexOf(t.FeatureNames(), "Order"), table.IndexOf(t.FeatureNames(), "Size"); order >= 0 && arcs >= 0 {
 		size = table.Pick(t.Features, []int{order, arcs})
 	}
 	s.OnSize = regressions(t, func(table.Solver) []table.Column { return size })
@@ -282,18 +282,18 @@ func (a *Analysis) noteLimits() {
 	for _, solver := range a.Scores.Solvers {
 		switch solver.GoodCount {
 		case 0:
-			notef(t, "%s is never good, so there is nothing to predict for it.", solver.Name)
+			t.Notef("%s is never good, so there is nothing to predict for it.", solver.Name)
 		case t.Len():
-			notef(t, "%s is always good, so there is nothing to predict for it.", solver.Name)
+			t.Notef("%s is always good, so there is nothing to predict for it.", solver.Name)
 		}
 	}
 	if t.Len() < 100 {
-		notef(t, "With only %d instances, the space, the scores and their intervals are all rough.", t.Len())
+		t.Notef("With only %d instances, the space, the scores and their intervals are all rough.", t.Len())
 	}
 	if sets := slices.Max(t.Groups()) + 1; sets < min(fewSets, t.Len()) {
-		notef(t, "The instances are repetitions of only %d parameter sets, so the intervals are too narrow and the tests too sure.", sets)
+		t.Notef("The instances are repetitions of only %d parameter sets, so the intervals are too narrow and the tests too sure.", sets)
 	}
 	if t.Len() > tuningRows {
-		notef(t, "The classifiers are tuned on %d random instances and trained on up to %d. Scores count every instance.", tuningRows, trainingRows)
+		t.Notef("The classifiers are tuned on %d random instances and trained on up to %d. Scores count every instance.", tuningRows, trainingRows)
 	}
 }

@@ -101,7 +101,7 @@ type Scaler struct {
 
 // fitScaler leaves unclipped a feature whose quartiles are equal, since clipping would flatten it.
 func fitScaler(feature table.Column, clip, normalise bool) Scaler {
-	values := present(feature.Values)
+	values := table.Present(feature.Values)
 	if len(values) == 0 {
 		return Scaler{Name: feature.Name}
 	}
@@ -156,7 +156,7 @@ func scale(scalers []Scaler, features []table.Column) [][]float64 {
 func normalisePerformance(columns [][]float64) [][]float64 {
 	lowest := 0.0
 	for _, column := range columns {
-		lowest = slices.Min(append(present(column), lowest))
+		lowest = slices.Min(append(table.Present(column), lowest))
 	}
 	normal := make([][]float64, len(columns))
 	parallel.For(len(columns), func(s int) {
@@ -164,7 +164,7 @@ func normalisePerformance(columns [][]float64) [][]float64 {
 		for i, y := range columns[s] {
 			normal[s][i] = max(y-lowest, 0x1p-52)
 		}
-		transform := fitBoxCox(present(normal[s]))
+		transform := fitBoxCox(table.Present(normal[s]))
 		for i, y := range normal[s] {
 			normal[s][i] = transform.apply(y)
 		}
@@ -190,8 +190,6 @@ func performance(t *table.Table, normalise bool) [][]float64 {
 }
 
 // present returns a copy without NaN.
-func present(values []float64) []float64 { return slices.DeleteFunc(slices.Clone(values), math.IsNaN) }
-
 // quantile puts the k-th of n sorted values at (k − ½)/n, as MATLAB does; gonum lacks that rule.
 func quantile(sorted []float64, p float64) float64 {
 	place := min(max(p*float64(len(sorted))-0.5, 0), float64(len(sorted)-1))

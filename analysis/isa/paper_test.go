@@ -24,7 +24,7 @@ var (
 
 func featureIndices(t *table.Table, names []string) (indices []int) {
 	for _, name := range names {
-		indices = append(indices, indexOf(t.FeatureNames(), name))
+		indices = append(indices, table.IndexOf(t.FeatureNames(), name))
 	}
 	return indices
 }

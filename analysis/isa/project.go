@@ -11,7 +11,7 @@ import (
 
 // Project places new instances and predicts for them. If the table has results, the predictions are scored.
 func (s *Space) Project(input *table.Table) (*View, error) {
-	if err := s.checkCompatible(input); err != nil {
+	if err := input.CheckLike(table.Origin{FeatureSet: s.FeatureSet, Measure: s.Measure, Maximize: s.Maximize}, "space"); err != nil {
 		return nil, err
 	}
 	t := input.Rows(upTo(input.Len()))
@@ -30,38 +30,24 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 		}
 	}
 	if n := count(placement.Outside); n > 0 {
-		notef(t, "Instances outside the range that the space was made from: %d. They are placed at its edge, and predictions for them are guesses.", n)
+		t.Notef("Instances outside the range that the space was made from: %d. They are placed at its edge, and predictions for them are guesses.", n)
 	}
 	if n := count(incompleteRows(placement.Features)); n > 0 {
-		notef(t, "Instances that lack a feature value: %d. They are placed by that feature's median.", n)
+		t.Notef("Instances that lack a feature value: %d. They are placed by that feature's median.", n)
 	}
 	v := &View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points)}
 	if len(t.Solvers) == 0 {
 		return v, nil
 	}
 	v.Labels = Label(t, s.Goodness)
-	rows := table.Where(t.Len(), func(i int) bool { return hasResult(t, i) })
+	rows := table.Where(t.Len(), func(i int) bool { return t.HasResult(i) })
 	if len(rows) < t.Len() {
-		notef(t, "Instances that are placed but not scored, for having no results: %d.", t.Len()-len(rows))
+		t.Notef("Instances that are placed but not scored, for having no results: %d.", t.Len()-len(rows))
 	}
 	measured := t.Rows(rows)
 	v.HeldOut = v.Predicted
 	v.Scores = score(s, measured, modelOf, table.Pick(placement.Points, rows), Label(measured, s.Goodness), v.HeldOut.rows(rows), DefaultOptions())
 	return v, nil
-}
-
-// checkCompatible refuses what is known to differ. A plain table records nothing, and is taken on trust.
-func (s *Space) checkCompatible(t *table.Table) error {
-	switch {
-	case s.FeatureSet != "" && t.FeatureSet != "" && s.FeatureSet != t.FeatureSet:
-		return usage.Errorf("%s has the feature set %q, but the space was made from %q", t.Name, t.FeatureSet, s.FeatureSet)
-	case t.Measure == "" || len(t.Solvers) == 0:
-	case s.Measure != "" && s.Measure != t.Measure:
-		return usage.Errorf("%s measures %s, but the space was made from %s", t.Name, t.Measure, s.Measure)
-	case s.Maximize != t.Maximize:
-		return usage.Errorf("%s has maximize = %t, but the space was made with the opposite", t.Name, t.Maximize)
-	}
-	return nil
 }
 
 // alignSolvers puts the table's solvers in the space's order, with new ones last and empty ones left out.
@@ -74,7 +60,7 @@ func (s *Space) alignSolvers(t *table.Table) (modelOf []int) {
 	var absent []string
 	for m, name := range s.Solvers {
 		t.Solvers = rest
-		if i := indexOf(t.SolverNames(), name); i >= 0 {
+		if i := table.IndexOf(t.SolverNames(), name); i >= 0 {
 			rest[i].Name = name
 			aligned, modelOf, rest = append(aligned, rest[i]), append(modelOf, m), slices.Delete(rest, i, i+1)
 		} else {
@@ -83,10 +69,10 @@ func (s *Space) alignSolvers(t *table.Table) (modelOf []int) {
 	}
 	for _, solver := range rest {
 		aligned, modelOf = append(aligned, solver), append(modelOf, None)
-		notef(t, "%s is new to the space: it counts for who is good, but nothing is predicted for it.", solver.Name)
+		t.Notef("%s is new to the space: it counts for who is good, but nothing is predicted for it.", solver.Name)
 	}
 	if t.Solvers = aligned; aligned != nil && absent != nil {
-		notef(t, "There are no results for %s, so good is judged among the other solvers, and the selector is not scored.", strings.Join(absent, ", "))
+		t.Notef("There are no results for %s, so good is judged among the other solvers, and the selector is not scored.", strings.Join(absent, ", "))
 	}
 	return modelOf
 }

@@ -48,7 +48,7 @@ func (p Prediction) rows(rows []int) Prediction {
 // fitSelector tunes on balanced accuracy. The toolkit tunes on plain accuracy, by which "never good" wins for a solver
 // that is seldom good.
 func fitSelector(points []plane.Point, t *table.Table, labels *Labels, groups []int, folds int, o Options) Selector {
-	s := Selector{Fallback: labels.mostOftenGood(), Classifiers: make([]Classifier, len(t.Solvers))}
+	s := Selector{Fallback: labels.MostOftenGood(), Classifiers: make([]Classifier, len(t.Solvers))}
 	for axis, values := range coordinates(points) {
 		s.Mean[axis], s.Deviation[axis] = stat.MeanStdDev(values, nil)
 	}

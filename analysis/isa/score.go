@@ -2,25 +2,17 @@ package isa
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
+	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/results/table"
 )
-
-// An Average is a mean of charges (see table.Charges). It is all zero if there are no instances.
-type Average struct {
-	Instances int     `json:"instances"`
-	Mean      float64 `json:"mean"`
-	Deviation float64 `json:"deviation"`
-	// Stopped is the share of the cells that hold no measured value, and StoppedWeight their share of the mean.
-	Stopped       float64 `json:"stopped"`
-	StoppedWeight float64 `json:"stopped_weight"`
-}
 
 // A SolverScore describes one solver and its classifier.
 type SolverScore struct {
@@ -85,71 +77,11 @@ func defined(x float64) *float64 {
 	return &x
 }
 
-type scorer struct {
-	table   *table.Table
-	labels  *Labels
-	charges [][]float64
-	groups  []int
-	options Options
-}
-
-// average takes from each row the solver that choose names, and skips the row for None.
-func (sc scorer) average(choose func(row int) int) Average {
-	var values []float64
-	var stopped, stoppedSize, size float64
-	for i := range sc.table.Len() {
-		if s := choose(i); s != None {
-			y := sc.charges[s][i]
-			values, size = append(values, y), size+math.Abs(y)
-			if sc.table.Solvers[s].Outcomes[i] != table.Measured {
-				stopped, stoppedSize = stopped+1, stoppedSize+math.Abs(y)
-			}
-		}
-	}
-	a := Average{Instances: len(values), Stopped: ratioOrZero(stopped, float64(len(values))), StoppedWeight: ratioOrZero(stoppedSize, size)}
-	if len(values) > 1 {
-		a.Mean, a.Deviation = stat.MeanStdDev(values, nil)
-	} else if len(values) == 1 {
-		a.Mean = values[0]
-	}
-	return a
-}
-
-func (sc scorer) mean(values []float64) learn.Estimate {
-	return learn.Mean(values, sc.groups, sc.options.random(intervalStream))
-}
-
-// advantage estimates the share of rows where a holds minus the share where b does.
-func (sc scorer) advantage(a, b []bool) learn.Estimate {
-	differences := Indicator(a)
-	for i, value := range Indicator(b) {
-		differences[i] -= value
-	}
-	return sc.mean(differences)
-}
-
-// oracle returns a row's best solver or, where none finished, the one charged least.
-func (sc scorer) oracle(row int) int {
-	if best := sc.labels.Best[row]; best != None {
-		return best
-	}
-	s, _ := lowest(len(sc.charges), func(s int) float64 { return sc.loss(sc.charges[s][row]) })
-	return s
-}
-
-// loss orients a value so that less is better.
-func (sc scorer) loss(value float64) float64 {
-	if sc.table.Maximize {
-		return -value
-	}
-	return value
-}
-
 // score judges the predictions for the solvers of the table. modelOf gives each solver's index in the space, or None.
 func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, labels *Labels, predicted Prediction, o Options) *Scores {
-	sc := scorer{t, labels, t.Charges(), t.Groups(), o}
+	sc := judge.New(t, labels, func() *rand.Rand { return o.random(intervalStream) })
 	scores := &Scores{
-		Solvers: make([]SolverScore, len(t.Solvers)), Oracle: sc.average(sc.oracle), Ties: count(labels.Tied),
+		Solvers: make([]SolverScore, len(t.Solvers)), Oracle: sc.Average(sc.Oracle), Ties: count(labels.Tied),
 		Solvable: stat.Mean(Indicator(flagsOf(t.Len(), func(i int) bool { return labels.GoodCount[i] > 0 })), nil),
 		Space:    cover(space.Footprints.Space, points, func(int) bool { return true }, Coverage{}),
 	}
@@ -159,13 +91,13 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 		solver, good, m := t.Solvers[s], labels.Good[s], modelOf[s]
 		r := &scores.Solvers[s]
 		*r = SolverScore{
-			Name: solver.Name, Unchecked: solver.Unchecked, GoodCount: count(good), Good: sc.mean(Indicator(good)),
-			Wins: labels.Wins[s], All: sc.average(func(int) int { return s }),
+			Name: solver.Name, Unchecked: solver.Unchecked, GoodCount: count(good), Good: sc.Share(good),
+			Wins: labels.Wins[s], All: sc.Average(judge.Always(s)),
 		}
 		if m == None {
 			return
 		}
-		r.Selected = sc.average(func(i int) int {
+		r.Selected = sc.Average(func(i int) int {
 			if predicted.Good[m][i] {
 				return s
 			}
@@ -178,63 +110,41 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 		r.BestFootprint = cover(space.Footprints.Best[m], points, func(i int) bool { return solver.Values[i] == labels.BestValue[i] }, scores.Space)
 		r.Picks = count(flagsOf(t.Len(), func(i int) bool { return predicted.Final[i] == m }))
 	})
-	leader := labels.mostOftenGood()
+	leader := labels.MostOftenGood()
 	scores.Leader = t.Solvers[leader].Name
 	if others := slices.Delete(upTo(len(t.Solvers)), leader, leader+1); len(others) > 0 {
 		second, _ := lowest(len(others), func(i int) float64 { return -scores.Solvers[others[i]].Good.Value })
-		scores.RunnerUp, scores.Lead = t.Solvers[others[second]].Name, sc.advantage(labels.Good[leader], labels.Good[others[second]])
+		scores.RunnerUp, scores.Lead = t.Solvers[others[second]].Name, sc.Advantage(labels.Good[leader], labels.Good[others[second]])
 	}
-	single, _ := lowest(len(t.Solvers), func(s int) float64 { return sc.loss(scores.Solvers[s].All.Mean) })
-	scores.SingleBest, scores.SingleBestProven = t.Solvers[single].Name, sc.provenBest(single)
+	single := sc.SingleBest()
+	scores.SingleBest, scores.SingleBestProven = t.Solvers[single].Name, sc.ProvenBest(single)
 	// A table that has all of the space's solvers has them first, in the same order.
 	if last := len(space.Solvers) - 1; last < len(modelOf) && modelOf[last] == last {
-		scores.Selector = sc.selector(predicted, leader, single)
+		scores.Selector = scoreSelector(sc, predicted, leader, single)
 	}
 	return scores
 }
 
-// provenBest reports whether the solver has no stopped run, and beats each other solver even if that one's stopped runs
-// had ended the moment they were stopped. Of a failed or empty cell nothing is known, so it is taken to tie.
-func (sc scorer) provenBest(best int) bool {
-	own := sc.table.Solvers[best].Values
-	for s, solver := range sc.table.Solvers {
-		margin := 0.0
-		for i, outcome := range solver.Outcomes {
-			switch {
-			case outcome == table.Measured || outcome == table.Cutoff:
-				margin += sc.loss(sc.charges[s][i] - own[i])
-			case outcome == table.Timeout && sc.table.Measure == table.Time:
-				margin += sc.table.TimeLimit - own[i]
-			}
-		}
-		if s != best && !(margin > 0) {
-			return false
-		}
-	}
-	return len(present(own)) == len(own)
-}
-
-func (sc scorer) selector(predicted Prediction, leader, single int) *SelectorScore {
-	n := sc.table.Len()
-	good := flagsOf(n, func(i int) bool { return sc.labels.Good[predicted.Final[i]][i] })
+func scoreSelector(sc *judge.Judge, predicted Prediction, leader, single int) *SelectorScore {
+	n, final := sc.Table.Len(), judge.Picks(predicted.Final)
+	good := flagsOf(n, func(i int) bool { return sc.Labels.Good[predicted.Final[i]][i] })
 	s := &SelectorScore{
-		Good: sc.mean(Indicator(good)), Gain: sc.advantage(good, sc.labels.Good[leader]),
-		All: sc.average(func(i int) int { return predicted.Final[i] }), Selected: sc.average(func(i int) int { return predicted.Pick[i] }),
+		Good: sc.Share(good), Gain: sc.Advantage(good, sc.Labels.Good[leader]),
+		All: sc.Average(final), Selected: sc.Average(judge.Picks(predicted.Pick)),
 	}
 	var hits, solvable float64
-	saved, gap, raced := make([]float64, n), make([]float64, n), false
-	for i, pick := range predicted.Final {
+	raced := false
+	for i := range n {
 		if good[i] && predicted.Pick[i] != None {
 			hits++
 		}
-		if sc.labels.GoodCount[i] > 0 {
+		if sc.Labels.GoodCount[i] > 0 {
 			solvable++
 		}
-		saved[i], gap[i] = sc.charges[single][i]-sc.charges[pick][i], sc.charges[single][i]-sc.charges[sc.oracle(i)][i]
-		raced = raced || sc.table.Solvers[pick].Outcomes[i] == table.Cutoff || sc.table.Solvers[single].Outcomes[i] == table.Cutoff
+		raced = raced || sc.Raced(final, i) || sc.Raced(judge.Always(single), i)
 	}
 	s.Precision, s.Recall = defined(hits/float64(s.Selected.Instances)), defined(hits/solvable)
-	if closed, ok := learn.Ratio(saved, gap, sc.groups, sc.options.random(intervalStream)); ok && !raced {
+	if closed, ok := sc.GapClosed(final, judge.Always(single), nil); ok && !raced {
 		s.GapClosed = &closed
 	}
 	return s

@@ -112,16 +112,6 @@ func clusterFeatures(features []int, between *mat.SymDense, k, restarts int, rng
 	return best
 }
 
-// lowest returns the first i below n with the least cost, and that cost.
-func lowest(n int, cost func(i int) float64) (at int, least float64) {
-	for i := range n {
-		if c := cost(i); i == 0 || c < least {
-			at, least = i, c
-		}
-	}
-	return at, least
-}
-
 // A siftTrial scores sets of features on a sample of the rows.
 type siftTrial struct {
 	x, y   [][]float64

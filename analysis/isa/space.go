@@ -102,7 +102,7 @@ func (s *Space) Place(t *table.Table) (*Placement, error) {
 	p := &Placement{Table: t, Outside: make([]bool, t.Len())}
 	names := t.FeatureNames()
 	for _, scaler := range s.Features {
-		f := indexOf(names, scaler.Name)
+		f := table.IndexOf(names, scaler.Name)
 		if f < 0 {
 			return nil, usage.Errorf("%s lacks the column %s%s, which the space uses", t.Name, table.FeaturePrefix, scaler.Name)
 		}

@@ -102,7 +102,7 @@ type Regression struct {
 func regressions(t *table.Table, termsOf func(table.Solver) []table.Column) []Regression {
 	all := []Regression{}
 	for _, solver := range t.Solvers {
-		terms := slices.DeleteFunc(slices.Clone(termsOf(solver)), isConstant)
+		terms := slices.DeleteFunc(slices.Clone(termsOf(solver)), table.Column.Constant)
 		incomplete := incompleteRows(append([]table.Column{solver.Column}, terms...))
 		rows := table.Where(t.Len(), func(i int) bool { return !incomplete[i] })
 		if len(terms) == 0 || len(rows) < len(terms)+3 {

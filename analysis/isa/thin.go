@@ -95,7 +95,7 @@ func (o Options) checkTheta() error {
 
 func noteUniformity(t *table.Table, s *Selection, o Options) {
 	if o.Theta == nil && s.Uniformity < UniformEnough {
-		notef(t, "No θ reaches a uniformity of %g with enough instances left; θ = %g comes closest, with %.2f.", UniformEnough, s.Theta, s.Uniformity)
+		t.Notef("No θ reaches a uniformity of %g with enough instances left; θ = %g comes closest, with %.2f.", UniformEnough, s.Theta, s.Uniformity)
 	}
 }
 

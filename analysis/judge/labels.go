@@ -1,4 +1,6 @@
-package isa
+// Package judge says which solver is good or best on a table's rows, and what a choice of solvers costs.
+// All analyses score through it, so that they treat stopped runs alike.
+package judge
 
 import (
 	"cmp"
@@ -100,43 +102,8 @@ func (l *Labels) breakTies(t *table.Table) {
 	}
 }
 
-// mostOftenGood returns the solver that is good on most rows.
-func (l *Labels) mostOftenGood() int {
-	leader, most := 0, -1
-	for s, good := range l.Good {
-		if n := count(good); n > most {
-			leader, most = s, n
-		}
-	}
+// MostOftenGood returns the solver that is good on most rows.
+func (l *Labels) MostOftenGood() int {
+	leader, _ := Lowest(len(l.Good), func(s int) float64 { return -float64(Count(l.Good[s])) })
 	return leader
-}
-
-func count(flags []bool) int {
-	n := 0
-	for _, flag := range flags {
-		if flag {
-			n++
-		}
-	}
-	return n
-}
-
-// flagsOf tests every i below n.
-func flagsOf(n int, test func(i int) bool) []bool {
-	flags := make([]bool, n)
-	for i := range flags {
-		flags[i] = test(i)
-	}
-	return flags
-}
-
-// Indicator turns flags into ones and zeros.
-func Indicator(flags []bool) []float64 {
-	values := make([]float64, len(flags))
-	for i, flag := range flags {
-		if flag {
-			values[i] = 1
-		}
-	}
-	return values
 }

@@ -1,0 +1,203 @@
+// Package selector learns from a table which solver to run on an instance, scores that choice out of sample, and keeps
+// it in a model file.
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// A Model picks a solver from an instance's features. It is safe for concurrent use.
+type Model struct {
+	Name string // of the table that it was trained on
+	table.Origin
+	Kind       Kind
+	Settings   string
+	Features   []Feature
+	Solvers    []string
+	SingleBest int // the solver with the best mean on the training rows
+	Scaler     learn.Scaler
+	Classifier learn.Classifier
+	// Seen holds the sorted fingerprints of the training rows, so that a later score can leave them out.
+	Seen []uint64
+}
+
+// A Feature has the range of its training values.
+type Feature struct {
+	Name      string
+	Low, High float64
+}
+
+func (m *Model) check() error {
+	switch {
+	case len(m.Features) == 0 || len(m.Features) > table.MaxFeatures || len(m.Solvers) > table.MaxSolvers:
+		return errors.New("the numbers of features and solvers are impossible")
+	case m.SingleBest < 0 || m.SingleBest >= len(m.Solvers) || m.Classifier == nil:
+		return errors.New("the solvers or the classifier are missing")
+	case len(m.Scaler) != len(m.Features):
+		return errors.New("the scaling does not fit the features")
+	}
+	return errors.Join(m.Scaler.Check(), m.Classifier.Check(len(m.Features), len(m.Solvers)))
+}
+
+// match returns the place of each of the model's features among names.
+func (m *Model) match(names []string) ([]int, error) {
+	places := make([]int, len(m.Features))
+	var absent []string
+	for f, feature := range m.Features {
+		if places[f] = table.IndexOf(names, feature.Name); places[f] < 0 {
+			absent = append(absent, feature.Name)
+		}
+	}
+	if absent != nil {
+		return nil, usage.Errorf("the model needs features that are not there: %s", strings.Join(absent, ", "))
+	}
+	return places, nil
+}
+
+// A Picker picks for one instance at a time, in one goroutine.
+type Picker struct {
+	model         *Model
+	places        []int
+	score         func(points, scores []float64)
+	point, scores []float64
+}
+
+// Picker returns a picker for feature values that come in the order of names. Names that the model lacks are ignored.
+func (m *Model) Picker(names []string) (*Picker, error) {
+	places, err := m.match(names)
+	if err != nil {
+		return nil, err
+	}
+	return &Picker{m, places, m.Classifier.Scorer(), make([]float64, len(places)), make([]float64, len(m.Solvers))}, nil
+}
+
+// Pick returns an index into the model's solvers. A value that is NaN is taken to be the training rows' median.
+func (p *Picker) Pick(values []float64) int {
+	for f, place := range p.places {
+		p.point[f] = p.model.Scaler[f].Apply(values[place])
+	}
+	p.score(p.point, p.scores)
+	return floats.MaxIdx(p.scores)
+}
+
+// Outside names the features whose values lie outside the training range. The pick is then a guess.
+func (p *Picker) Outside(values []float64) []string {
+	var names []string
+	for f, place := range p.places {
+		if feature := p.model.Features[f]; values[place] < feature.Low || values[place] > feature.High {
+			names = append(names, feature.Name)
+		}
+	}
+	return names
+}
+
+// A Prediction holds a model's picks for the rows of a table.
+type Prediction struct {
+	Picks   []int      // indices into the model's solvers
+	Outside [][]string // see Picker.Outside
+	// Score is for the rows that have results and did not train the model. It is nil if there are none.
+	Score *Score
+	Notes []string
+}
+
+// Predict picks a solver for every row. Features match by name, and results are optional.
+func (m *Model) Predict(t *table.Table) (*Prediction, error) {
+	if err := t.CheckLike(m.Origin, "model"); err != nil {
+		return nil, err
+	}
+	picker, err := m.Picker(t.FeatureNames())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Name, err)
+	}
+	features := table.Pick(t.Features, picker.places)
+	p := &Prediction{Outside: make([][]string, t.Len())}
+	values := make([]float64, len(t.Features))
+	var outside, incomplete int
+	for i, name := range t.Instances {
+		missing := 0
+		for _, place := range picker.places {
+			if values[place] = t.Features[place].Values[i]; math.IsNaN(values[place]) {
+				missing++
+			}
+		}
+		if missing == len(features) {
+			return nil, usage.Errorf("%s: the instance %q has none of the features that the model uses", t.Name, name)
+		}
+		p.Outside[i] = picker.Outside(values)
+		outside, incomplete = outside+min(1, len(p.Outside[i])), incomplete+min(1, missing)
+	}
+	if outside > 0 {
+		p.notef("Instances outside the training range: %d. Their picks are guesses.", outside)
+	}
+	if incomplete > 0 {
+		p.notef("Instances that lack a feature value: %d. The training rows' median stands in.", incomplete)
+	}
+	rows := allRows(t.Len())
+	p.Picks = learn.Predict(m.Classifier, m.Scaler.Matrix(valuesOf(features), rows), len(m.Solvers))
+	m.scoreUnseen(t, features, p)
+	return p, nil
+}
+
+func (p *Prediction) notef(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func (m *Model) scoreUnseen(t *table.Table, features []table.Column, p *Prediction) {
+	measured := table.Where(t.Len(), t.HasResult)
+	if len(measured) == 0 || math.IsNaN(t.Worst()) {
+		return
+	}
+	rows := slices.DeleteFunc(slices.Clone(measured), func(row int) bool {
+		_, seen := slices.BinarySearch(m.Seen, fingerprint(features, row))
+		return seen
+	})
+	if len(rows) < len(measured) {
+		p.notef("Instances that are not scored because they trained the model: %d.", len(measured)-len(rows))
+	}
+	columns := make([]int, len(m.Solvers))
+	for s, name := range m.Solvers {
+		if columns[s] = table.IndexOf(t.SolverNames(), name); columns[s] < 0 {
+			p.notef("The picks are not scored, since there are no results for %s.", name)
+			return
+		}
+	}
+	if len(rows) > 0 {
+		oriented := new(*t)
+		oriented.Maximize = m.Maximize
+		baseline := slices.Repeat([]int{columns[m.SingleBest]}, len(rows))
+		p.Score = new(scoreRows(newJudge(oriented, 1), rows, table.Pick(columns, table.Pick(p.Picks, rows)), baseline))
+	}
+}
+
+// fingerprint is the FNV-1a hash of a row's features, taken a word at a time with a fold so that all bits count.
+// Model files hold it, so it must not change.
+func fingerprint(features []table.Column, row int) uint64 {
+	hash := uint64(14695981039346656037)
+	for _, feature := range features {
+		if value := feature.Values[row]; !math.IsNaN(value) {
+			hash ^= math.Float64bits(value)
+		}
+		hash = (hash ^ hash>>32) * 1099511628211
+	}
+	return hash
+}
+
+func valuesOf(columns []table.Column) [][]float64 {
+	values := make([][]float64, len(columns))
+	for c, column := range columns {
+		values[c] = column.Values
+	}
+	return values
+}
+
+func allRows(n int) []int { return table.Where(n, func(int) bool { return true }) }
