@@ -11,8 +11,10 @@ type Options struct {
 	// Exhaustive cross-validates every setting on every training row, as the paper does.
 	Exhaustive bool `json:"exhaustive"`
 	// Maximize says that more is better in a plain table.
-	Maximize bool   `json:"maximize"`
-	Seed     uint64 `json:"seed"`
+	Maximize bool `json:"maximize"`
+	// Small trains only the kind Runtime, with a few small trees: a model of some kilobytes that picks in a microsecond.
+	Small bool   `json:"small"`
+	Seed  uint64 `json:"seed"`
 }
 
 // A Study is a trained model with the evidence about it.

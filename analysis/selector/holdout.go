@@ -1,0 +1,95 @@
+package selector
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// holdOut returns for every row the pick of a model, and the single best solver, that were found without its fold.
+func (tr *trainer) holdOut(ctx context.Context, folds learn.Folds, fit func(train []int) (fitted, error)) (picks, baseline []int, err error) {
+	picks, baseline = make([]int, len(folds)), make([]int, len(folds))
+	for _, fold := range slices.Compact(slices.Sorted(slices.Values(folds))) {
+		if err := context.Cause(ctx); err != nil {
+			return nil, nil, err
+		}
+		train, test := folds.Split(fold)
+		f, err := fit(train)
+		if err != nil {
+			return nil, nil, err
+		}
+		single := tr.singleBest(train)
+		for i, pick := range f.pick(test) {
+			picks[test[i]], baseline[test[i]] = pick, single
+		}
+	}
+	return picks, baseline, nil
+}
+
+// refitter trains the chosen setting again, on a sample where so many fits would take long.
+func (tr *trainer) refitter(best finalist, stage string, progress func(string)) func(train []int) (fitted, error) {
+	const mostRows = 20_000
+	limit, _ := best.kind.rowLimits()
+	fits := 0
+	return func(train []int) (fitted, error) {
+		fits++
+		progress(fmt.Sprintf("%s: fit %d", stage, fits))
+		return tr.fit(best.learner, tr.sample(train, min(limit, mostRows), 0), 0), nil
+	}
+}
+
+func (tr *trainer) families(ctx context.Context, best finalist, progress func(string)) (*Families, error) {
+	// Beyond mostFits sources, several are held out together.
+	const mostFits, mostListed = 20, 50
+	var names []string
+	var members [][]int
+	numbers, family := map[string]int{}, make([]int, len(tr.Table.Sources))
+	for row, source := range tr.Table.Sources {
+		if _, ok := numbers[source]; !ok {
+			numbers[source], names, members = len(names), append(names, source), append(members, nil)
+		}
+		family[row] = numbers[source]
+		members[family[row]] = append(members[family[row]], row)
+	}
+	if len(names) < 2 {
+		return nil, nil
+	}
+	folds := learn.GroupedFolds(family, nil, mostFits, random(tr.options.Seed, foldStream, 1))
+	picks, baseline, err := tr.holdOut(ctx, folds, tr.refitter(best, "holding out whole families", progress))
+	if err != nil {
+		return nil, err
+	}
+	// What is drawn at random here is a family, so the pooled interval draws families too.
+	byFamily := new(*tr.Judge)
+	byFamily.Groups = family
+	result := &Families{Pooled: scoreRows(byFamily, allRows(len(picks)), picks, baseline)}
+	order := allRows(len(names))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(members[b]), len(members[a])) })
+	for _, f := range order[:min(len(order), mostListed)] {
+		rows := members[f]
+		result.Each = append(result.Each, Family{names[f], scoreRows(tr.Judge, rows, table.Pick(picks, rows), table.Pick(baseline, rows))})
+	}
+	return result, nil
+}
+
+func (tr *trainer) ownFolds(ctx context.Context, best finalist, progress func(string)) (*OwnFolds, error) {
+	folds := tr.Table.Folds
+	count := len(slices.Compact(slices.Sorted(slices.Values(folds))))
+	if count < 2 {
+		return nil, nil
+	}
+	picks, baseline, err := tr.holdOut(ctx, folds, tr.refitter(best, "the scenario's own folds", progress))
+	if err != nil {
+		return nil, err
+	}
+	hindsight := tr.SingleBest()
+	return &OwnFolds{
+		Folds: count, Score: scoreRows(tr.Judge, allRows(len(picks)), picks, baseline),
+		Hindsight: tr.Table.Solvers[hindsight].Name, HindsightAverage: tr.Average(judge.Always(hindsight)),
+	}, nil
+}

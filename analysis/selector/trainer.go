@@ -1,0 +1,127 @@
+package selector
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// A trainer fits models to rows of one table. A fit sees nothing of the other rows.
+type trainer struct {
+	*judge.Judge
+	options Options
+	columns [][]float64
+}
+
+func newTrainer(input *table.Table, options Options) (*trainer, error) {
+	t, err := usable(input, options)
+	if err != nil {
+		return nil, err
+	}
+	wanted := options.Kinds
+	options.Kinds = slices.DeleteFunc(Kinds(), func(kind Kind) bool { return len(wanted) > 0 && !slices.Contains(wanted, kind) })
+	tr := &trainer{newJudge(t, options.Seed), options, valuesOf(t.Features)}
+	if sets := slices.Max(tr.Groups) + 1; sets < LeastParameterSets {
+		return nil, usage.Errorf("%s has %d instances of %d different parameter sets, and training needs %d sets: repetitions stay on one side of a split",
+			t.Name, t.Len(), sets, LeastParameterSets)
+	}
+	return tr, nil
+}
+
+// folds deals rows into folds that keep groups together and spread each solver's wins evenly.
+func (tr *trainer) folds(rows []int, stream uint64) learn.Folds {
+	return learn.GroupedFolds(table.Pick(tr.Groups, rows), table.Pick(tr.Labels.Best, rows), foldCount, random(tr.options.Seed, stream, 0))
+}
+
+// sample returns at most n of the rows.
+func (tr *trainer) sample(rows []int, n, index int) []int {
+	return table.Pick(rows, learn.Sample(len(rows), n, random(tr.options.Seed, sampleStream, index)))
+}
+
+func (tr *trainer) refitRows(kind Kind, rows []int) []int {
+	if _, limit := kind.rowLimits(); !tr.options.Exhaustive {
+		return tr.sample(rows, limit, 0)
+	}
+	return rows
+}
+
+func (tr *trainer) singleBest(rows []int) int {
+	best, _ := judge.Lowest(len(tr.Charges), func(s int) (sum float64) {
+		for _, row := range rows {
+			sum += tr.Loss(tr.Charges[s][row])
+		}
+		return sum
+	})
+	return best
+}
+
+// A lesson is training rows, scaled and labelled.
+type lesson struct {
+	learn.Examples
+	scaler learn.Scaler
+}
+
+func (tr *trainer) lesson(rows []int) lesson {
+	// Where no solver finished, no pick is better than another.
+	if solved := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return tr.Labels.Best[row] == judge.None }); len(solved) > 0 {
+		rows = solved
+	}
+	scaler := learn.FitScaler(tr.columns, rows)
+	l := lesson{learn.Examples{X: scaler.Matrix(tr.columns, rows), Classes: len(tr.Charges), Regrets: tr.regrets(rows)}, scaler}
+	for _, row := range rows {
+		l.Labels = append(l.Labels, tr.Oracle(row))
+	}
+	return l
+}
+
+func (tr *trainer) regrets(rows []int) *mat.Dense {
+	regrets := mat.NewDense(len(rows), len(tr.Charges), nil)
+	for i, row := range rows {
+		best := tr.Charges[tr.Oracle(row)][row]
+		for s, charges := range tr.Charges {
+			regrets.Set(i, s, math.Log1p(math.Abs(charges[row]-best)/(math.Abs(best)+1e-6)))
+		}
+	}
+	return regrets
+}
+
+type fitted struct {
+	tr         *trainer
+	rows       int
+	scaler     learn.Scaler
+	classifier learn.Classifier
+}
+
+func (tr *trainer) fit(learner learn.Learner, rows []int, index int) fitted {
+	l := tr.lesson(rows)
+	return fitted{tr, len(rows), l.scaler, learner.Fit(l.Examples, random(tr.options.Seed, fitStream, index))}
+}
+
+func (f fitted) pick(rows []int) []int {
+	return learn.Predict(f.classifier, f.scaler.Matrix(f.tr.columns, rows), len(f.tr.Charges))
+}
+
+// A tally counts picks.
+type tally struct{ picks, best, good int }
+
+func (tr *trainer) tally(rows, picks []int) tally {
+	t := tally{picks: len(rows)}
+	for i, row := range rows {
+		if tr.IsBest(picks[i], row) {
+			t.best++
+		}
+		if tr.Labels.Good[picks[i]][row] {
+			t.good++
+		}
+	}
+	return t
+}
+
+func (t tally) accuracy() float64  { return float64(t.best) / float64(t.picks) }
+func (t tally) goodShare() float64 { return float64(t.good) / float64(t.picks) }
