@@ -3,7 +3,7 @@ package learn
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas/blas32"
+	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
 
 const (
@@ -34,7 +34,7 @@ func newDual(cache *kernelCache, positive []bool) *dual {
 	n := len(positive)
 	d := &dual{
 		cache: cache, target: make([]float64, n), lower: make([]float64, n), upper: make([]float64, n),
-		beta: make([]float64, n), residual: make([]float64, n), pending: make([]float32, n),
+		beta: make([]float64, n), residual: make([]float64, n), pending: make([]float32, cache.points.padded()),
 	}
 	for i, is := range positive {
 		if d.target[i] = -1; is {
@@ -45,21 +45,17 @@ func newDual(cache *kernelCache, positive []bool) *dual {
 	return d
 }
 
-func addScaled(sum []float32, scale float32, values []float32) {
-	blas32.Implementation().Saxpy(len(values), scale, values, 1, sum, 1)
-}
-
 func (d *dual) move(row int, beta float64) {
 	if step := beta - d.beta[row]; step != 0 {
-		addScaled(d.pending, float32(step), d.cache.row(row))
+		simd.AddScaled(d.pending, float32(step), d.cache.row(row))
 		d.beta[row] = beta
 	}
 }
 
 // settle keeps the single-precision sums short, so that their rounding stays far below the tolerance.
 func (d *dual) settle() {
-	residual := d.residual[:len(d.pending)]
-	for i, change := range d.pending {
+	residual := d.residual
+	for i, change := range d.pending[:len(residual)] {
 		residual[i] -= float64(change)
 	}
 	clear(d.pending)

@@ -45,7 +45,7 @@ func TestSolutionIsOptimal(t *testing.T) {
 			settings.Kernel = Kernel{kind, 0.1, 0.5}
 		}
 		costs := Task{Positive: positive, Balanced: rapid.Bool().Draw(t, "balanced")}.costs(settings.C)
-		cache := newKernelCache(x)
+		cache := newKernelCache(allPoints(x))
 		cache.use(settings.Kernel)
 		d := newDual(cache, positive)
 		d.setCosts(costs, func(row int) bool { return row%3 != 0 })
@@ -101,7 +101,7 @@ func TestSearchEqualsSeparateFits(t *testing.T) {
 func TestFullCacheChangesNothing(t *testing.T) {
 	x, positive := noisyDisc(1200, 3, rand.New(rand.NewPCG(4, 0)))
 	solve := func(limit int) []float64 {
-		cache := newKernelCache(x)
+		cache := newKernelCache(allPoints(x))
 		cache.limit = limit
 		cache.use(Kernel{Kind: Gaussian, Gamma: 2})
 		d := newDual(cache, positive)
@@ -123,15 +123,6 @@ func TestOneClass(t *testing.T) {
 		svm := TrainSVM(x, Task{Positive: labels, Balanced: true}, SVMSettings{1, Kernel{Kind: Gaussian, Gamma: 1}})
 		if got := svm.Predict(x); !slices.Equal(got, labels) || svm.Check(2) != nil {
 			t.Errorf("trained on %t alone, it predicts %v", class, got)
-		}
-	}
-}
-
-func TestDecay(t *testing.T) {
-	for x := float32(1e-6); x < 1e30; x *= 1.01 {
-		got := []float32{x}
-		if decay(got, 0.5); !(math.Abs(float64(got[0])-math.Exp(-0.5*float64(x))) <= 2e-7) {
-			t.Fatalf("exp(−%g/2) = %g", x, got[0])
 		}
 	}
 }

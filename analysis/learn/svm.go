@@ -9,10 +9,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
+	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
 
-// searchWorkers bounds the kernel caches that exist at once.
-const searchWorkers = 8
+// cachesAtOnce bounds the memory of a search or a fit.
+const cachesAtOnce = 8
 
 // A Task is one yes-or-no question about the rows of a matrix.
 type Task struct {
@@ -56,30 +57,40 @@ func (t Task) costs(c float64) []float64 {
 	return costs
 }
 
+// solve returns each point's signed coefficient, and the bias.
+func (t Task) solve(p pointSet, settings SVMSettings) (beta []float64, bias float64) {
+	cache := newKernelCache(p)
+	cache.use(settings.Kernel)
+	d := newDual(cache, t.Positive)
+	d.setCosts(t.costs(settings.C), func(int) bool { return true })
+	return d.beta, d.solve()
+}
+
 // TrainSVM fits a machine to the rows of x. It holds up to 256 MB of the kernel matrix.
 func TrainSVM(x *mat.Dense, task Task, settings SVMSettings) *SVM {
-	cache := newKernelCache(x)
-	cache.use(settings.Kernel)
-	d := newDual(cache, task.Positive)
-	d.setCosts(task.costs(settings.C), func(int) bool { return true })
-	svm := &SVM{SVMSettings: settings, Bias: d.solve(), Coefficients: []float64{}}
-	var support []int
-	for i, beta := range d.beta {
+	p := allPoints(x)
+	betas, bias := task.solve(p, settings)
+	svm := &SVM{SVMSettings: settings, Bias: bias, Coefficients: []float64{}, Support: slices.Repeat([][]float32{{}}, p.dims)}
+	for i, beta := range betas {
 		if beta != 0 {
-			support, svm.Coefficients = append(support, i), append(svm.Coefficients, beta)
+			svm.Coefficients = append(svm.Coefficients, beta)
+			for axis, column := range svm.Support {
+				svm.Support[axis] = append(column, p.at(i, axis))
+			}
 		}
 	}
-	svm.Support = columnsOf(x, support)
 	return svm
 }
 
 // Decisions returns a value for each row of x, which is above zero for the positive class.
 func (s *SVM) Decisions(x *mat.Dense) []float64 {
 	decisions := make([]float64, x.RawMatrix().Rows)
+	support := newPoints(len(s.Coefficients), len(s.Support), func(i, axis int) float32 { return s.Support[axis][i] })
 	parallel.Chunks(len(decisions), func(from, to int) {
-		likeness := make([]float32, len(s.Coefficients))
+		likeness, query := make([]float32, support.padded()), make([]float32, support.dims)
 		for row := from; row < to; row++ {
-			s.Kernel.fill(likeness, s.Support, x.RawRowView(row))
+			simd.Narrow(query, x.RawRowView(row))
+			s.Kernel.fill(likeness, support.panels, query)
 			sum := s.Bias
 			for i, coefficient := range s.Coefficients {
 				sum += coefficient * float64(likeness[i])
@@ -105,10 +116,7 @@ func (s *SVM) Check(dims int) error {
 	if len(s.Support) != dims || ragged {
 		return errors.New("the support vectors have the wrong shape")
 	}
-	if !slices.Contains([]KernelKind{Gaussian, Cubic, Sigmoid, Linear}, s.Kernel.Kind) || s.Kernel.Gamma <= 0 {
-		return errors.New("unknown kernel")
-	}
-	return nil
+	return s.Kernel.check()
 }
 
 // SearchSVM cross-validates every candidate on every task, and returns the out-of-fold answers by task and candidate.
@@ -119,10 +127,10 @@ func SearchSVM(x *mat.Dense, tasks []Task, folds Folds, candidates []SVMSettings
 	for t := range scores {
 		scores[t] = make([]Confusion, len(candidates))
 	}
-	var caches [searchWorkers]*kernelCache
-	parallel.Limited(searchWorkers, len(candidates), func(worker, c int) {
+	var caches [cachesAtOnce]*kernelCache
+	parallel.Limited(cachesAtOnce, len(candidates), func(worker, c int) {
 		if caches[worker] == nil {
-			caches[worker] = newKernelCache(x)
+			caches[worker] = newKernelCache(allPoints(x))
 		}
 		caches[worker].use(candidates[c].Kernel)
 		for t, task := range tasks {
