@@ -46,7 +46,11 @@ func (ch Chart) legend() legend {
 	return l
 }
 
-func (ch Chart) width() vg.Length { return chartWidth + ch.legend().width() }
+func (ch Chart) title() string { return ch.Title }
+
+func (ch Chart) size() vg.Point {
+	return vg.Point{X: chartWidth + ch.legend().width() + 2*margin, Y: figureHeight}
+}
 
 func (ch Chart) draw(c draw.Canvas, _ *image.RGBA) {
 	p := newPlot(ch.Title, ch.XLabel, ch.YLabel)

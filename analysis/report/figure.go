@@ -51,14 +51,16 @@ func ParseFormats(names []string) ([]Format, error) {
 }
 
 const (
-	dotsPerInch  = 300
-	figureHeight = 3.5 * vg.Inch // a column of a journal
-	margin       = 4             // points
+	dotsPerInch     = 300
+	pageDotsPerInch = 120
+	figureHeight    = 3.5 * vg.Inch // a column of a journal
+	margin          = 4             // points
 )
 
 // A Figure is a Scatter or a Chart.
 type Figure interface {
-	width() vg.Length
+	title() string
+	size() vg.Point // with the margins
 	// draw also gets the canvas's pixels, if it has any.
 	draw(c draw.Canvas, pixels *image.RGBA)
 }
@@ -68,15 +70,15 @@ func WriteFigure(w io.Writer, figure Figure, format Format) error {
 	paint := func(c vg.CanvasSizer, pixels *image.RGBA) {
 		figure.draw(draw.Crop(draw.New(c), margin, -margin, margin, -margin), pixels)
 	}
-	width := figure.width() + 2*margin
+	size := figure.size()
 	switch format {
 	case PDF:
-		c := vgpdf.New(width, figureHeight)
+		c := vgpdf.New(size.X, size.Y)
 		paint(mendedPDF{c}, nil)
 		_, err := c.WriteTo(w)
 		return err
 	case SVG:
-		c := vgsvg.New(width, figureHeight)
+		c := vgsvg.New(size.X, size.Y)
 		paint(c, nil)
 		var svg strings.Builder
 		if _, err := c.WriteTo(&svg); err != nil {
@@ -86,7 +88,7 @@ func WriteFigure(w io.Writer, figure Figure, format Format) error {
 		_, err := io.WriteString(w, strings.ReplaceAll(svg.String(), "font-family:Liberation Sans;", "font-family:Liberation Sans,Arial,Helvetica,sans-serif;"))
 		return err
 	}
-	c := vgimg.NewWith(vgimg.UseWH(width, figureHeight), vgimg.UseDPI(dotsPerInch))
+	c := vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(dotsPerInch))
 	pixels, _ := c.Image().(*image.RGBA)
 	paint(c, pixels)
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, c.Image())
@@ -149,7 +151,7 @@ func textStyle(size vg.Length) text.Style {
 
 // printable keeps a user's name to one short line that is valid in XML.
 func printable(name string, most int) string {
-	return shorten(strings.Map(func(r rune) rune {
+	return Shorten(strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}

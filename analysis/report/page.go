@@ -34,7 +34,7 @@ type Section struct {
 	Title    string
 	Text     []string
 	Explorer *Explorer
-	Charts   []Chart
+	Figures  []Figure
 	Tables   []Table
 }
 
@@ -62,6 +62,9 @@ func Cells(texts ...string) []Cell {
 	return cells
 }
 
+// ShareCell shows a share as a number and a bar.
+func ShareCell(share float64) Cell { return Cell{Text: Percent(share), Bar: share} }
+
 // WriteHTML writes the page as one file that needs no network.
 func (p Page) WriteHTML(w io.Writer) error {
 	asset := func(name string) (string, error) {
@@ -72,6 +75,8 @@ func (p Page) WriteHTML(w io.Writer) error {
 		"style":    func(name string) (template.CSS, error) { s, err := asset(name); return template.CSS(s), err },
 		"script":   func(name string) (template.JS, error) { s, err := asset(name); return template.JS(s), err },
 		"image":    imageURL,
+		"title":    Figure.title,
+		"width":    func(f Figure) int { return int(f.size().X.Dots(pageDotsPerInch)) },
 		"explorer": (*Explorer).data,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.0f", 100*share) },
 	}).ParseFS(assets, "assets/page.html")
@@ -81,9 +86,9 @@ func (p Page) WriteHTML(w io.Writer) error {
 	return page.Execute(w, p)
 }
 
-func imageURL(chart Chart) (template.URL, error) {
+func imageURL(figure Figure) (template.URL, error) {
 	var svg bytes.Buffer
-	err := WriteFigure(&svg, chart, SVG)
+	err := WriteFigure(&svg, figure, SVG)
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes())), err
 }
 

@@ -48,7 +48,11 @@ func (s Scatter) legend() legend {
 	return l
 }
 
-func (s Scatter) width() vg.Length { return scatterWidth + max(s.legend().width(), barWidth) }
+func (s Scatter) title() string { return s.Title }
+
+func (s Scatter) size() vg.Point {
+	return vg.Point{X: scatterWidth + max(s.legend().width(), barWidth) + 2*margin, Y: figureHeight}
+}
 
 func (s Scatter) draw(c draw.Canvas, pixels *image.RGBA) {
 	low, high := plane.Bounds(s.Frame)

@@ -1,11 +1,8 @@
 package report
 
 import (
-	"fmt"
 	"image/color"
 	"math"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
 )
@@ -77,35 +74,4 @@ func shade(step int) Colour {
 		mixed |= Colour(math.Round(from+(place-float64(below))*(to-from))) << shift
 	}
 	return mixed
-}
-
-// Number writes a value to three significant digits, or as a whole number.
-func Number(x float64) string {
-	switch size := math.Abs(x); {
-	case math.IsNaN(x):
-		return "–"
-	case size >= 100 && size < 1e9:
-		return humanize.Comma(int64(math.Round(x)))
-	}
-	return fmt.Sprintf("%.3g", x)
-}
-
-// Percent writes a share. One that is neither none nor all is never rounded to either.
-func Percent(share float64) string {
-	switch {
-	case math.IsNaN(share):
-		return "–"
-	case share > 0 && share < 0.0005:
-		return "<0.1%"
-	case share < 1 && share >= 0.9995:
-		return ">99.9%"
-	}
-	return fmt.Sprintf("%.1f%%", 100*share)
-}
-
-func shorten(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/isa/publish"
-	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -22,7 +21,7 @@ func newISACommand() *cobra.Command {
 		Example: "  solverfarm isa results --out space\n  solverfarm isa metadata.csv --options options.json --out space --figures pdf",
 		Args:    cobra.ExactArgs(1),
 	}
-	readTable, readOptions, output := tableFlags(cmd), optionFlags(cmd), newReportFlags(cmd)
+	readTable, readOptions, output := tableFlags(cmd), optionFlags(cmd), newReportFlags[publish.Summary](cmd, publish.CoordinatesFile)
 	thin := cmd.Flags().Bool("thin", true, "thin out near-identical instances")
 	sift := cmd.Flags().Bool("sift", true, "select features")
 	seed := cmd.Flags().Uint64("seed", 1, "seed of every random choice")
@@ -95,45 +94,4 @@ func optionsBeside(input string) string {
 		return ""
 	}
 	return path
-}
-
-// reportFlags are those of a command that writes a report into a folder.
-type reportFlags struct {
-	dir     string
-	figures []string
-	asJSON  *bool
-}
-
-func newReportFlags(cmd *cobra.Command) *reportFlags {
-	f := &reportFlags{asJSON: jsonFlag(cmd)}
-	cmd.Flags().StringVar(&f.dir, "out", "", "folder to write to; other files in it are left alone")
-	cmd.Flags().StringSliceVar(&f.figures, "figures", []string{"png"}, "formats of the figures: png, pdf, svg or none")
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
-	return f
-}
-
-// publish checks the folder, does the work, writes its result and prints the findings.
-func (f *reportFlags) publish(cmd *cobra.Command, work func(progress func(string)) (*publish.Result, error)) error {
-	formats, err := report.ParseFormats(f.figures)
-	if err != nil {
-		return err
-	}
-	folder, err := report.OpenFolder(f.dir, cmd.Name(), publish.ReportFile, publish.SummaryFile, publish.CoordinatesFile)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	progress := func(stage string) { fmt.Fprintln(cmd.ErrOrStderr(), stage) }
-	result, err := work(progress)
-	if err != nil {
-		return err
-	}
-	progress("writing " + filepath.Join(f.dir, publish.ReportFile))
-	if err := result.Write(folder, formats); err != nil {
-		return err
-	}
-	if *f.asJSON {
-		return printJSON(cmd.OutOrStdout(), result.Summary)
-	}
-	return result.Page.WriteText(cmd.OutOrStdout())
 }

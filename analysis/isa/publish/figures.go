@@ -8,19 +8,13 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/report"
 )
 
-// A figure is built only when it is written, so that few are in memory at once.
-type figure struct {
-	name  string
-	build func() report.Figure
-}
-
-func (v view) scatter(name string, layer func() report.Layer) figure {
-	return figure{name, func() report.Figure { return report.Scatter{Points: v.Points, Frame: v.frame, Layer: layer()} }}
+func (v view) scatter(name string, layer func() report.Layer) report.FigureFile {
+	return report.FigureFile{Stem: name, Build: func() report.Figure { return report.Scatter{Points: v.Points, Frame: v.frame, Layer: layer()} }}
 }
 
 // figures have the toolkit's names, where it has the figure.
-func (v view) figures() []figure {
-	figures := []figure{
+func (v view) figures() []report.FigureFile {
+	figures := []report.FigureFile{
 		v.scatter("distribution_sources", v.sourceLayer),
 		v.scatter("distribution_svm_portfolio", v.pickLayer),
 		v.scatter("footprint_portfolio", func() report.Layer {
@@ -65,7 +59,7 @@ func (v view) figures() []figure {
 		v.scatter("distribution_portfolio", v.bestLayer),
 		v.scatter("distribution_number_good_algos", v.goodCountLayer),
 		v.scatter("distribution_beta_score", v.easyLayer),
-		figure{"performance_profile", func() report.Figure { return v.profile() }},
+		report.FigureFile{Stem: "performance_profile", Build: func() report.Figure { return v.profile() }},
 	)
 }
 
@@ -74,11 +68,11 @@ func (v view) oneSourceLayer(source string) report.Layer {
 	for _, row := range v.sourceRows(source) {
 		own[row] = true
 	}
-	label := sourceLabel(source)
+	label := report.SourceLabel(source)
 	return twoWay(label, report.Category{Name: label, Style: report.Style{Colour: report.Ink}}, neutral("other sources"), own)
 }
 
-func (v view) boundaryFigure() figure {
+func (v view) boundaryFigure() report.FigureFile {
 	v.frame = slices.Concat(v.frame, v.Space.Boundary)
 	return v.scatter("boundary", func() report.Layer { return v.sourceLayer().With("Boundary of the space", v.boundary()...) })
 }

@@ -14,35 +14,13 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func subtitle(v view, before int) string {
-	instances := plural(v.Table.Len(), "instance")
+	instances := report.Plural(v.Table.Len(), "instance")
 	if before > v.Table.Len() {
 		instances += fmt.Sprintf(" (thinned from %d)", before)
 	}
-	return fmt.Sprintf("%s, %s, %d of %d features. Good means %s.", instances, plural(len(v.solvers), "solver"),
+	return fmt.Sprintf("%s, %s, %d of %d features. Good means %s.", instances, report.Plural(len(v.solvers), "solver"),
 		len(v.Features), len(v.Table.Features), v.Space.Goodness.Describe(v.Space.Maximize))
-}
-
-// list joins at most so many items, and counts the rest.
-func list(items []string, most int) string {
-	if len(items) > most {
-		items = append(slices.Clone(items[:most]), fmt.Sprintf("%d more", len(items)-most))
-	}
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
-}
-
-func interval(e learn.Estimate) string {
-	return report.Percent(e.Low) + " to " + report.Percent(e.High)
 }
 
 func inPoints(e learn.Estimate) string {
@@ -83,7 +61,7 @@ func whoWins(v, whole view, a *isa.Analysis) report.Finding {
 	for _, s := range v.ranked()[:min(len(v.solvers), mostSolvers)] {
 		var clauses []string
 		if sources := led[s.name]; sources != nil && len(v.solvers) > 1 && len(v.sources) > 1 {
-			clauses = append(clauses, "leads on "+list(sources, 4))
+			clauses = append(clauses, "leads on "+report.List(sources, 4))
 		}
 		if test, ok := clearestTest(a.Statistics.FeatureTests, s.name); ok {
 			clauses = append(clauses, fmt.Sprintf("tends to be good where %s is %s (median %s, against %s elsewhere)", test.Feature,
@@ -108,7 +86,7 @@ func (v view) sourcesLed() map[string][]string {
 		}
 		slices.SortStableFunc(solvers, func(a, b solver) int { return cmp.Compare(v.goodShare(b, rows), v.goodShare(a, rows)) })
 		if clearlyDiffer(v.Labels.Good[solvers[0].column], v.Labels.Good[solvers[1].column], rows, groups) {
-			led[solvers[0].name] = append(led[solvers[0].name], sourceLabel(source))
+			led[solvers[0].name] = append(led[solvers[0].name], report.SourceLabel(source))
 		}
 	}
 	return led
@@ -153,14 +131,6 @@ func clearestTest(tests []isa.FeatureTest, solver string) (clearest isa.FeatureT
 	return clearest, ok
 }
 
-// meanWithStops writes a mean, and how much of it rests on cells with no measured value.
-func (v view) meanWithStops(a isa.Average) string {
-	if a.Stopped == 0 {
-		return v.amount(a.Mean)
-	}
-	return fmt.Sprintf("%s, %s of it charged for runs with no result", v.amount(a.Mean), report.Percent(a.StoppedWeight))
-}
-
 func (v view) meanSentence() string {
 	best := v.named(v.Scores.SingleBest)
 	mean := v.meanWithStops(v.score(best).All)
@@ -176,7 +146,7 @@ func (v view) meanSentence() string {
 func howSure(v view, a *isa.Analysis) report.Finding {
 	scores, n := v.Scores, float64(v.Table.Len())
 	leader := v.named(scores.Leader)
-	answer := []string{fmt.Sprintf("The 95%% interval for that share is %s.", interval(v.score(leader).Good))}
+	answer := []string{fmt.Sprintf("The 95%% interval for that share is %s.", report.Interval(v.score(leader).Good))}
 	if scores.RunnerUp != "" {
 		verdict := "The lead is clear, for instances like these."
 		if !v.leadIsClear() {
@@ -231,7 +201,7 @@ func (v view) selectorSentences() []string {
 			its, v.meanWithStops(s.All), single.label, v.meanWithStops(v.score(single).All)))
 	case gap != nil:
 		sentences = append(sentences, fmt.Sprintf("%s mean (%s) closes %s of the gap from %s (%s) to a perfect choice (%s), not counting the features' cost; the 95%% interval is %s.",
-			its, v.meanWithStops(s.All), report.Percent(gap.Value), single.label, v.meanWithStops(v.score(single).All), v.meanWithStops(v.Scores.Oracle), interval(*gap)))
+			its, v.meanWithStops(s.All), report.Percent(gap.Value), single.label, v.meanWithStops(v.score(single).All), v.meanWithStops(v.Scores.Oracle), report.Interval(*gap)))
 	}
 	return sentences
 }
@@ -283,8 +253,8 @@ func projectionFindings(v view) []report.Finding {
 		}
 	}
 	findings := []report.Finding{{Question: "Where they lie", Answer: []string{
-		fmt.Sprintf("Within the range that the space was made from: %d of %s.", v.Table.Len()-outside, plural(v.Table.Len(), "instance")),
-		"The selector picks " + list(picks, 12) + ".",
+		fmt.Sprintf("Within the range that the space was made from: %d of %s.", v.Table.Len()-outside, report.Plural(v.Table.Len(), "instance")),
+		"The selector picks " + report.List(picks, 12) + ".",
 	}}}
 	if v.Scores == nil {
 		return findings

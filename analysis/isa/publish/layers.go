@@ -34,7 +34,7 @@ func verdict(title, yes, no string, flags []bool) report.Layer {
 func (v view) sourceLayer() report.Layer {
 	legend, codes := []report.Category{neutral("other sources")}, map[string]int{}
 	for i, source := range v.sources {
-		legend, codes[source] = append(legend, report.Category{Name: sourceLabel(source), Style: report.StyleOf(i)}), i+1
+		legend, codes[source] = append(legend, report.Category{Name: report.SourceLabel(source), Style: report.StyleOf(i)}), i+1
 	}
 	if v.Table.Sources == nil {
 		return report.Categorical("Source", []report.Category{{Name: "not given", Style: report.StyleOf(0)}}, v.Table.Len(), func(int) int { return 0 })
@@ -90,7 +90,7 @@ func (v view) predictedLayer(s solver) report.Layer {
 }
 
 func (v view) performanceLayer(s solver, scale report.Scale) report.Layer {
-	return report.Continuous(s.label+", "+v.unit(), v.Table.Solvers[s.column].Values, scale, "no result")
+	return report.Continuous(s.label+", "+report.Unit(v.Table.Measure), v.Table.Solvers[s.column].Values, scale, "no result")
 }
 
 // commonScale serves all solvers, so that their colours can be compared.

@@ -3,24 +3,16 @@
 package publish
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// The files that every folder holds.
-const (
-	ReportFile  = "report.html"
-	SummaryFile = "summary.json"
-	// CoordinatesFile is there unless the options turn CSV files off.
-	CoordinatesFile = "coordinates.csv"
-)
+// CoordinatesFile is written unless the options turn CSV files off.
+const CoordinatesFile = "coordinates.csv"
 
 const summaryFormat = 1
 
@@ -47,15 +39,9 @@ type Summary struct {
 }
 
 // A Result is ready to be written.
-type Result struct {
-	Summary Summary
-	Page    report.Page
-	sheets  []sheet
-	figures []figure
-	space   *isa.Space // nil if it is stored elsewhere
-}
+type Result = report.Result[Summary]
 
-func newResult(v view, page report.Page) *Result {
+func newResult(v view, page report.Page, sheets []sheet) *Result {
 	s := Summary{
 		Format: summaryFormat, Name: v.Table.Title(), Measure: v.Table.Measure, Maximize: v.Table.Maximize, FeatureSet: v.Table.FeatureSet,
 		Instances: v.Table.Len(), Analysed: v.Table.Len(), Outside: len(table.Where(v.Table.Len(), func(i int) bool { return v.Outside[i] })),
@@ -64,7 +50,11 @@ func newResult(v view, page report.Page) *Result {
 	for _, feature := range v.Features {
 		s.Features = append(s.Features, feature.Name)
 	}
-	return &Result{Summary: s, Page: page, sheets: v.sheets(), figures: v.figures()}
+	r := &Result{Summary: s, Page: page, Figures: v.figures()}
+	for _, sheet := range sheets {
+		r.Files = append(r.Files, report.File{Name: sheet.name + ".csv", Write: sheet.write})
+	}
+	return r
 }
 
 // Analysis prepares the output of the isa command.
@@ -85,17 +75,19 @@ func Analysis(a *isa.Analysis) *Result {
 			thinning.sections(), []report.Section{featureSection(v, a)},
 		),
 	}
-	r := newResult(v, page)
-	r.space, r.Summary.Instances = a.Space, whole.Table.Len()
-	r.Summary.Selections, r.Summary.Statistics, r.Summary.Options = a.Selections, &a.Statistics, &a.Options
-	r.sheets = append(r.sheets, analysisSheets(v, a)...)
-	r.figures = append(r.figures, v.boundaryFigure())
-	if thinning.applied() {
-		r.Summary.Unthinned = whole.Scores
-		r.sheets, r.figures = append(r.sheets, thinning.sheet(whole)), append(r.figures, thinning.figures(whole)...)
+	var sheets []sheet
+	if a.Options.WriteCSV {
+		if sheets = append(v.sheets(), analysisSheets(v, a)...); thinning.applied() {
+			sheets = append(sheets, thinning.sheet(whole))
+		}
 	}
-	if !a.Options.WriteCSV {
-		r.sheets = nil
+	r := newResult(v, page, sheets)
+	r.Summary.Instances = whole.Table.Len()
+	r.Summary.Selections, r.Summary.Statistics, r.Summary.Options = a.Selections, &a.Statistics, &a.Options
+	r.Files = append(r.Files, report.File{Name: isa.SpaceFile, Write: report.JSON(a.Space, "")})
+	r.Figures = append(r.Figures, v.boundaryFigure())
+	if thinning.applied() {
+		r.Summary.Unthinned, r.Figures = whole.Scores, append(r.Figures, thinning.figures(whole)...)
 	}
 	return r
 }
@@ -116,34 +108,7 @@ func Projection(projected *isa.View) *Result {
 		page.Sections = append(page.Sections, solverSection(v, v),
 			predictionSection(v, v, "The space's own classifiers are scored on these instances. That is out of sample only if they did not help to make the space."))
 	}
-	r := newResult(v, page)
-	r.sheets = append(r.sheets, v.placementSheet())
-	r.figures = append(r.figures, figure{"distribution_projected", v.projectedFigure})
+	r := newResult(v, page, append(v.sheets(), v.placementSheet()))
+	r.Figures = append(r.Figures, report.FigureFile{Stem: "distribution_projected", Build: v.projectedFigure})
 	return r
-}
-
-// Write writes every file, and commits the folder.
-func (r *Result) Write(folder *report.Folder, formats []report.Format) error {
-	type file struct {
-		name  string
-		write func(io.Writer) error
-	}
-	files := []file{{ReportFile, r.Page.WriteHTML}, {SummaryFile, report.JSON(r.Summary, "  ")}}
-	if r.space != nil {
-		files = append(files, file{isa.SpaceFile, report.JSON(r.space, "")})
-	}
-	for _, s := range r.sheets {
-		files = append(files, file{s.name + ".csv", s.write})
-	}
-	for _, f := range r.figures {
-		for _, format := range formats {
-			files = append(files, file{f.name + "." + string(format), func(w io.Writer) error { return report.WriteFigure(w, f.build(), format) }})
-		}
-	}
-	errs := make([]error, len(files))
-	parallel.For(len(files), func(i int) { errs[i] = folder.Write(files[i].name, files[i].write) })
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	return folder.Commit()
 }

@@ -20,16 +20,12 @@ func spaceSection(explorer *report.Explorer) report.Section {
 	return report.Section{Title: "The space", Text: []string{text}, Explorer: explorer}
 }
 
-func shareCell(share float64) report.Cell {
-	return report.Cell{Text: report.Percent(share), Bar: share}
-}
-
 func rate(share *float64) string { return report.Percent(orNaN(share)) }
 
 // resultRow is a row of resultTable.
 func (v view) resultRow(label string, good learn.Estimate, wins string, a isa.Average) []report.Cell {
-	row := report.Cells(label, "", interval(good), wins, report.Number(a.Mean), report.Number(a.Deviation))
-	row[1] = shareCell(good.Value)
+	row := report.Cells(label, "", report.Interval(good), wins, report.Number(a.Mean), report.Number(a.Deviation))
+	row[1] = report.ShareCell(good.Value)
 	if v.hasStopped() {
 		row = append(row, report.Cells(report.Percent(a.Stopped), report.Percent(a.StoppedWeight))...)
 	}
@@ -37,7 +33,7 @@ func (v view) resultRow(label string, good learn.Estimate, wins string, a isa.Av
 }
 
 func (v view) resultTable(caption string) report.Table {
-	t := report.Table{Caption: caption, Header: []string{"Solver", "Good", "95% interval", "Outright wins", "Mean " + v.unit(), "Deviation"}}
+	t := report.Table{Caption: caption, Header: []string{"Solver", "Good", "95% interval", "Outright wins", "Mean " + report.Unit(v.Table.Measure), "Deviation"}}
 	if v.hasStopped() {
 		t.Header = append(t.Header, "Cells with no result", "Their share of the mean")
 	}
@@ -65,9 +61,9 @@ func (v view) sourceTable() report.Table {
 		if rows == nil {
 			continue
 		}
-		row, most := report.Cells(sourceLabel(source), fmt.Sprint(len(rows))), 0.0
+		row, most := report.Cells(report.SourceLabel(source), fmt.Sprint(len(rows))), 0.0
 		for _, s := range solvers {
-			row = append(row, shareCell(v.goodShare(s, rows)))
+			row = append(row, report.ShareCell(v.goodShare(s, rows)))
 			most = max(most, row[len(row)-1].Bar)
 		}
 		for c := range row {
@@ -80,7 +76,7 @@ func (v view) sourceTable() report.Table {
 
 func solverSection(v, whole view) report.Section {
 	section := report.Section{
-		Title: "Solvers", Charts: []report.Chart{v.profile()}, Tables: []report.Table{v.resultTable("On " + plural(v.Scores.Oracle.Instances, "instance"))},
+		Title: "Solvers", Figures: []report.Figure{v.profile()}, Tables: []report.Table{v.resultTable("On " + report.Plural(v.Scores.Oracle.Instances, "instance"))},
 		Text: []string{"The profile shows on what share of the instances each solver comes within some distance of the best one. Higher is better."},
 	}
 	if v.hasStopped() {
@@ -139,7 +135,7 @@ func (v view) footprintTable() report.Table {
 			if c.Instances > 0 {
 				rest = report.Cells(report.Number(c.RelativeDensity), report.Percent(c.Purity))
 			}
-			row = append(append(row, shareCell(c.RelativeArea)), rest...)
+			row = append(append(row, report.ShareCell(c.RelativeArea)), rest...)
 		}
 		t.Rows = append(t.Rows, row)
 	}

@@ -71,7 +71,7 @@ func (t thinning) sections() []report.Section {
 		Text: []string{"Crowds of near-identical instances would let a few families decide every figure. So an instance is thinned out if an earlier " +
 			"one lies within a distance θ and has the same good solvers. If the good solvers differ, it is kept and called ViSA: it violates the " +
 			"assumption that similar instances behave alike. Uniformity is 1 for evenly spaced instances."},
-		Charts: []report.Chart{t.curve()}, Tables: []report.Table{phases},
+		Figures: []report.Figure{t.curve()}, Tables: []report.Table{phases},
 	}}
 }
 
@@ -81,9 +81,9 @@ func (t thinning) sheet(whole view) sheet {
 	return sheet{"selection", whole.Table.Instances, append(pointColumns(whole.Points), role)}
 }
 
-func (t thinning) figures(whole view) []figure {
-	return []figure{
-		{"uniformity", func() report.Figure { return t.curve() }},
+func (t thinning) figures(whole view) []report.FigureFile {
+	return []report.FigureFile{
+		{Stem: "uniformity", Build: func() report.Figure { return t.curve() }},
 		whole.scatter("distribution_visa", t.layer),
 		whole.scatter("distribution_sources_unthinned", func() report.Layer { return whole.sourceLayer().With("Source, before thinning") }),
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/plane"
@@ -38,10 +37,7 @@ func newView(of isa.View, all *table.Table) view {
 	unchecked := v.unchecked()
 	// A solver named portfolio must not take the file name footprint_portfolio.
 	for i, stem := range report.FileStems(append([]string{"portfolio"}, names...))[1:] {
-		s := solver{names[i], names[i], stem, report.StyleOf(i), slices.Index(v.Space.Solvers, names[i]), slices.Index(columns, names[i])}
-		if slices.Contains(unchecked, s.name) {
-			s.label += " (unchecked)"
-		}
+		s := solver{names[i], report.SolverLabel(names[i], unchecked), stem, report.StyleOf(i), slices.Index(v.Space.Solvers, names[i]), slices.Index(columns, names[i])}
 		v.solvers = append(v.solvers, s)
 	}
 	sizes := map[string]int{}
@@ -77,34 +73,10 @@ func (v view) sourceRows(source string) []int {
 	return table.Where(len(v.Table.Sources), func(i int) bool { return v.Table.Sources[i] == source })
 }
 
-func sourceLabel(source string) string { return cmp.Or(source, "no source") }
-
-// unit names what the solvers' columns hold.
-func (v view) unit() string {
-	return cmp.Or(map[table.Measure]string{table.Time: "seconds", table.Objective: "objective"}[v.Table.Measure], "performance")
-}
-
-// amount writes a value of the measure within a sentence.
-func (v view) amount(value float64) string {
-	if v.Table.Measure == table.Time {
-		return report.Number(value) + " s"
-	}
-	return report.Number(value)
-}
-
 func (v view) hasStopped() bool {
 	return v.Scores != nil && slices.ContainsFunc(v.Scores.Solvers, func(s isa.SolverScore) bool { return s.All.Stopped > 0 })
 }
 
-// notes adds to the given ones what the table itself calls for.
-func (v view) notes(given []string) []string {
-	notes := append([]string{}, given...)
-	said := slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Unchecked:") })
-	if unchecked := v.unchecked(); len(unchecked) > 0 && !said {
-		notes = append(notes, "Unchecked: nothing verifies the answers of "+strings.Join(unchecked, ", ")+".")
-	}
-	if rule := v.Table.ChargeRule(); rule != "" {
-		notes = append(notes, "A stopped run or an empty cell is never good or best. "+rule)
-	}
-	return notes
-}
+func (v view) meanWithStops(a isa.Average) string { return report.Mean(v.Table.Measure, a) }
+
+func (v view) notes(given []string) []string { return report.Notes(given, v.Table, v.unchecked()) }
