@@ -57,7 +57,7 @@ func measure(b *testing.B, binary string, args ...string) {
 
 func save(b *testing.B, t *table.Table) string {
 	path := filepath.Join(b.TempDir(), "table.csv")
-	check(b, t.Save(path, ""))
+	check(b, t.Save(path))
 	return path
 }
 

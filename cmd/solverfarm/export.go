@@ -12,17 +12,17 @@ import (
 
 func newExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "export BUNDLE --aslib DIR",
-		Short:   "Write a bundle as an ASlib scenario",
+		Use:     "export BUNDLE... --aslib DIR",
+		Short:   "Write bundles as an ASlib scenario",
 		Long:    "Writes an ASlib scenario with feature costs and ten folds, which keep repetitions of one parameter set together.",
 		Example: "  solverfarm export results --aslib scenario",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MinimumNArgs(1),
 	}
 	readTable := tableFlags(cmd)
 	dir := cmd.Flags().String("aslib", "", "folder to write to; other files in it are left alone")
 	cobra.CheckErr(cmd.MarkFlagRequired("aslib"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		t, err := readTable(args[0])
+		t, err := readTable(args...)
 		if err != nil {
 			return err
 		}
@@ -40,6 +40,9 @@ func newExportCommand() *cobra.Command {
 		}
 		if err := folder.Commit(); err != nil {
 			return err
+		}
+		for _, note := range t.Notes {
+			fmt.Fprintln(cmd.ErrOrStderr(), note)
 		}
 		if t.Measure == "" {
 			fmt.Fprintln(cmd.ErrOrStderr(), "A plain table is exported as solution quality to minimise. If it holds seconds, give --timeout.")

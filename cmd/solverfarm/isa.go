@@ -14,12 +14,13 @@ import (
 
 func newISACommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "isa INPUT --out DIR",
+		Use:   "isa INPUT... --out DIR",
 		Short: "Map the instances to a plane that shows which solver is good where",
-		Long: "Runs Instance Space Analysis on a bundle, a table or an ASlib scenario. DIR gets report.html, summary.json,\n" +
-			"the figures, the MATLAB toolkit's CSV files, and the space for 'solverfarm project'.",
-		Example: "  solverfarm isa results --out space\n  solverfarm isa metadata.csv --options options.json --out space --figures pdf",
-		Args:    cobra.ExactArgs(1),
+		Long: "Runs Instance Space Analysis on bundles, tables or ASlib scenarios, several as one. DIR gets report.html,\n" +
+			"summary.json, the figures, the MATLAB toolkit's CSV files, and the space for 'solverfarm project'.",
+		Example: "  solverfarm isa results --out space\n  solverfarm isa first.bundle next.bundle --out space\n" +
+			"  solverfarm isa metadata.csv --options options.json --out space --figures pdf",
+		Args: cobra.MinimumNArgs(1),
 	}
 	readTable, readOptions, output := tableFlags(cmd), optionFlags(cmd), newReportFlags[publish.Summary](cmd, publish.CoordinatesFile)
 	thin := cmd.Flags().Bool("thin", true, "thin out near-identical instances")
@@ -40,7 +41,7 @@ func newISACommand() *cobra.Command {
 			output.figures = nil
 		}
 		return output.publish(cmd, func(progress func(string)) (*publish.Result, error) {
-			input, err := readTable(args[0])
+			input, err := readTable(args...)
 			if err != nil {
 				return nil, err
 			}
@@ -54,11 +55,11 @@ func newISACommand() *cobra.Command {
 	return cmd
 }
 
-// tableFlags adds --timeout, and returns the function that reads INPUT.
-func tableFlags(cmd *cobra.Command) func(input string) (*table.Table, error) {
+// tableFlags adds --timeout, and returns the function that reads every INPUT into one table.
+func tableFlags(cmd *cobra.Command) func(inputs ...string) (*table.Table, error) {
 	timeout := cmd.Flags().Float64("timeout", 0, "for a plain table of seconds: the time limit; values that reach it are time-outs")
-	return func(input string) (*table.Table, error) {
-		t, err := table.Read(input)
+	return func(inputs ...string) (*table.Table, error) {
+		t, err := table.Read(inputs...)
 		if err == nil && cmd.Flags().Changed("timeout") {
 			err = t.SetTimeLimit(*timeout)
 		}

@@ -9,12 +9,12 @@ import (
 
 func newProjectCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "project ISA_DIR INPUT --out DIR",
+		Use:   "project ISA_DIR INPUT... --out DIR",
 		Short: "Place new instances in an existing instance space",
-		Long: "Places the instances of a bundle, a table or an ASlib scenario in the space that 'solverfarm isa' stored, and\n" +
+		Long: "Places the instances of bundles, tables or ASlib scenarios in the space that 'solverfarm isa' stored, and\n" +
 			"predicts a solver for each. Features match by name. If INPUT has results too, the predictions are scored.",
 		Example: "  solverfarm project space new.csv --out placed",
-		Args:    cobra.ExactArgs(2),
+		Args:    cobra.MinimumNArgs(2),
 	}
 	readTable, output := tableFlags(cmd), newReportFlags[publish.Summary](cmd, publish.CoordinatesFile)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -23,7 +23,7 @@ func newProjectCommand() *cobra.Command {
 			if err != nil {
 				return nil, err
 			}
-			input, err := readTable(args[1])
+			input, err := readTable(args[1:]...)
 			if err != nil {
 				return nil, err
 			}

@@ -11,12 +11,12 @@ import (
 
 func newThinCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "thin INPUT",
+		Use:   "thin INPUT...",
 		Short: "Thin out instances that are near-identical and have the same good solvers",
-		Long: "Runs instance selection alone, on a bundle, a table or an ASlib scenario. Of two close instances with the same\n" +
+		Long: "Runs instance selection alone, on bundles, tables or ASlib scenarios. Of two close instances with the same\n" +
 			"good solvers, the one that comes first is kept.",
 		Example: "  solverfarm thin results --out thinned.csv",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MinimumNArgs(1),
 	}
 	readTable, readOptions, asJSON := tableFlags(cmd), optionFlags(cmd), jsonFlag(cmd)
 	out := cmd.Flags().String("out", "", "write the instances that are kept, as a table")
@@ -25,7 +25,7 @@ func newThinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		input, err := readTable(args[0])
+		input, err := readTable(args...)
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func newThinCommand() *cobra.Command {
 			return err
 		}
 		if *out != "" {
-			if err := kept.Save(*out, args[0]); err != nil {
+			if err := kept.Save(*out, args...); err != nil {
 				return err
 			}
 			kept.Notes = append(kept.Notes, kept.LostInCSV()...)

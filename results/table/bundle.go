@@ -2,11 +2,9 @@ package table
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
 	"slices"
 	"strconv"
@@ -18,18 +16,9 @@ import (
 
 // readBundle takes the values from metadata.csv, and from the other files what that leaves out.
 func (f folder) readBundle() (*Table, error) {
-	var manifest results.Manifest
-	data, err := fs.ReadFile(f, results.ManifestFile)
-	if err == nil {
-		err = json.Unmarshal(data, &manifest)
-	}
-	switch measure := Measure(manifest.Measure); {
-	case manifest.Format > results.FormatVersion:
-		return nil, usage.Errorf("%s has format %d, and this program reads up to %d: use a newer solverfarm", f.name, manifest.Format, results.FormatVersion)
-	case err != nil:
-		return nil, usage.Errorf("%s: %w", f.path(results.ManifestFile), err)
-	case manifest.Format < 1 || measure != Time && measure != Objective:
-		return nil, usage.Errorf("%s is not a bundle's manifest: it lacks the format or the measure", f.path(results.ManifestFile))
+	manifest, err := f.readManifest()
+	if err != nil {
+		return nil, err
 	}
 	t, err := f.readMetadata()
 	if err != nil {
@@ -37,7 +26,7 @@ func (f folder) readBundle() (*Table, error) {
 	}
 	t.Name, t.Measure, t.Maximize = manifest.Sweep, Measure(manifest.Measure), manifest.Maximize
 	t.Problem, t.FeatureSet, t.TimeLimit = manifest.Problem, manifest.FeatureSet, manifest.TimeoutSeconds
-	t.addManifest(&manifest)
+	t.addManifest(manifest)
 	rows := indexByName(t.Instances)
 	if err := errors.Join(f.readInstances(t, rows), f.readRuns(t, rows, slices.DeleteFunc(manifest.Counters, isClock))); err != nil {
 		return nil, err
@@ -106,13 +95,13 @@ func (f folder) eachRecord(name string, columns []string, visit func(cells []str
 // readInstances groups files, which have no parameters, by their names.
 func (f folder) readInstances(t *Table, rows map[string]int) error {
 	t.ParameterSets, t.FeatureCosts = guessParameterSets(t.Instances), make([]float64, t.Len())
-	return f.eachRecord(results.InstancesFile, []string{"instance", "source", "parameters", "feature_seconds"}, func(cells []string) (err error) {
+	return f.eachRecord(results.InstancesFile, []string{"instance", "parameters", "feature_seconds"}, func(cells []string) (err error) {
 		row, ok := rows[readText(cells[0])]
-		if ok && cells[2] != "" {
-			t.ParameterSets[row] = readText(cells[1]) + " " + cells[2]
+		if ok && cells[1] != "" {
+			t.ParameterSets[row] = withoutRepetition(t.Instances[row])
 		}
-		if ok && cells[3] != "" {
-			t.FeatureCosts[row], err = parseFinite(cells[3])
+		if ok && cells[2] != "" {
+			t.FeatureCosts[row], err = parseFinite(cells[2])
 		}
 		return err
 	})

@@ -88,14 +88,21 @@ func (t *Table) SetTimeLimit(limit float64) error {
 	if err := t.checkTimes(); err != nil {
 		return err
 	}
+	t.censor()
+	return nil
+}
+
+// censor makes a time-out of every cell that is known to reach the time limit, and counts them.
+func (t *Table) censor() (count int) {
 	for _, solver := range t.Solvers {
 		for i, value := range solver.Values {
-			if value >= limit {
+			if value >= t.TimeLimit || solver.Outcomes[i] == Cutoff && solver.Bounds[i] >= t.TimeLimit {
 				solver.Values[i], solver.Outcomes[i] = math.NaN(), Timeout
+				count++
 			}
 		}
 	}
-	return nil
+	return count
 }
 
 // checkTimes refuses negative seconds. Scripts write -1 for a failure, which would otherwise win its row.

@@ -273,8 +273,9 @@ func (t *Table) checkSize() error {
 	return nil
 }
 
-// WriteCSV writes the table as metadata.csv. A cell that is not Measured is left empty.
+// WriteCSV writes the table as metadata.csv. A stopped run is written as the word for it, unless racing stopped it.
 func (t *Table) WriteCSV(w io.Writer) error {
+	words := [...]string{Timeout: "timeout", Memout: "memout", Failed: "crash"}
 	columns := []CSVColumn{TextColumn("Instances", t.Instances)}
 	if t.Sources != nil {
 		columns = append(columns, TextColumn("Source", t.Sources))
@@ -283,7 +284,9 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		columns = append(columns, NumberColumn(FeaturePrefix+feature.Name, feature.Values))
 	}
 	for _, solver := range t.Solvers {
-		columns = append(columns, NumberColumn(SolverPrefix+solver.Name, solver.Values))
+		columns = append(columns, CSVColumn{SolverPrefix + solver.Name, func(row int) string {
+			return cmp.Or(words[solver.Outcomes[row]], FormatNumber(solver.Values[row]))
+		}})
 	}
 	if t.ParameterSets != nil {
 		columns = append(columns, TextColumn("Group", t.ParameterSets))

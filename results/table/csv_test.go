@@ -122,6 +122,11 @@ func TestCSVRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := anyTable(t)
 		want.Sources, want.ParameterSets = want.Instances, want.Instances
+		for i, value := range want.Solvers[0].Values {
+			if math.IsNaN(value) {
+				want.Solvers[0].Outcomes[i] = rapid.SampledFrom([]Outcome{Missing, Timeout, Memout, Failed}).Draw(t, "outcome")
+			}
+		}
 		var text bytes.Buffer
 		if err := want.WriteCSV(&text); err != nil {
 			t.Fatal(err)

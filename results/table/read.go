@@ -12,9 +12,30 @@ import (
 	"github.com/solverfarm/solverfarm/results"
 )
 
-// Read reads a bundle or an ASlib scenario, as a folder or a .zip file, or a table as a CSV file or as a folder's
-// metadata.csv. The metadata.csv of a bundle stands for the bundle, which alone knows why a cell is empty.
-func Read(input string) (*Table, error) {
+// Read reads bundles and ASlib scenarios, as folders or .zip files, and tables, as CSV files or as a folder's
+// metadata.csv. Several inputs become one table, unless pooling them would be unfair; docs/analysis.md has the rules.
+func Read(inputs ...string) (*Table, error) {
+	if len(inputs) == 0 {
+		return nil, usage.Errorf("there is no input")
+	}
+	parts := make([]part, len(inputs))
+	for i, input := range inputs {
+		t, err := visit(input, readFile, folder.read)
+		if err != nil || len(inputs) == 1 {
+			return t, err
+		}
+		provenance, err := ReadProvenance(input)
+		if err != nil {
+			return nil, err
+		}
+		parts[i] = part{Table: t, input: input, provenance: provenance}
+	}
+	return join(parts)
+}
+
+// visit reads the input as a lone file or as a folder. The metadata.csv of a bundle stands for the bundle, which alone
+// knows why a cell is empty.
+func visit[T any](input string, lone func(path string) (*T, error), read func(folder) (*T, error)) (*T, error) {
 	info, err := os.Stat(input)
 	if err != nil {
 		return nil, usage.Mark(err)
@@ -22,23 +43,27 @@ func Read(input string) (*Table, error) {
 	beside := folder{os.DirFS(filepath.Dir(input)), filepath.Dir(input)}
 	switch {
 	case info.IsDir():
-		return folder{os.DirFS(input), input}.read()
+		return read(folder{os.DirFS(input), input})
 	case strings.EqualFold(filepath.Ext(input), ".zip"):
 		archive, err := zip.OpenReader(input)
 		if err != nil {
 			return nil, usage.Errorf("%s: %w", input, err)
 		}
 		defer archive.Close()
-		return folder{archive, input}.unwrap().read()
+		return read(folder{archive, input}.unwrap())
 	case filepath.Base(input) == results.MetadataFile && beside.has(results.ManifestFile) && beside.has(results.RunsFile):
-		return beside.readBundle()
+		return read(beside)
 	}
-	file, err := os.Open(input)
+	return lone(input)
+}
+
+func readFile(path string) (*Table, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
 	defer file.Close()
-	return ReadCSV(file, input)
+	return ReadCSV(file, path)
 }
 
 // A folder is a directory or an archive, with the name that errors call it by.

@@ -5,19 +5,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results"
 )
 
-// Save writes the table as a CSV file. It replaces only an empty file or another table, and never the input that this
+// Save writes the table as a CSV file. It replaces only an empty file or another table, and never the inputs that this
 // one came from, or a bundle's.
-func (t *Table) Save(path, input string) error {
+func (t *Table) Save(path string, inputs ...string) error {
 	existing, err := os.Stat(path)
 	if err == nil && existing.Mode().IsRegular() && existing.Size() > 0 {
-		if err := checkReplaceable(path, existing, input); err != nil {
+		if err := checkReplaceable(path, existing, inputs); err != nil {
 			return err
 		}
 	}
@@ -28,10 +27,12 @@ func (t *Table) Save(path, input string) error {
 	return errors.Join(t.WriteCSV(file), file.Close())
 }
 
-func checkReplaceable(path string, existing os.FileInfo, input string) error {
-	for _, source := range []string{input, filepath.Join(input, results.MetadataFile)} {
-		if info, err := os.Stat(source); err == nil && os.SameFile(info, existing) {
-			return usage.Errorf("%s is the input: choose another file", path)
+func checkReplaceable(path string, existing os.FileInfo, inputs []string) error {
+	for _, input := range inputs {
+		for _, source := range []string{input, filepath.Join(input, results.MetadataFile)} {
+			if info, err := os.Stat(source); err == nil && os.SameFile(info, existing) {
+				return usage.Errorf("%s is the input: choose another file", path)
+			}
 		}
 	}
 	if old, err := Read(path); err != nil || old.Measure != "" {
@@ -46,9 +47,11 @@ func (t *Table) LostInCSV() []string {
 	if t.Maximize {
 		lost = append(lost, "that more is better (set perf.MaxPerf in --options)")
 	}
-	stopped := func(s Solver) bool { return slices.Max(s.Outcomes) > Missing }
-	if slices.ContainsFunc(t.Solvers, stopped) {
-		lost = append(lost, "why a cell is empty")
+	if t.penalised() && (t.has(Timeout) || t.has(Memout) || t.has(Failed)) {
+		lost = append(lost, fmt.Sprintf("the time limit (give --timeout %g)", t.TimeLimit))
+	}
+	if t.has(Cutoff) {
+		lost = append(lost, "where racing stopped a run, whose cell is left empty")
 	}
 	if unchecked := t.UncheckedSolvers(); unchecked != nil {
 		lost = append(lost, "which solvers are unchecked ("+strings.Join(unchecked, ", ")+")")
