@@ -79,27 +79,10 @@ type Statistics struct {
 
 // Run analyses a table. It tells progress the name of each stage as that begins.
 func Run(ctx context.Context, input *table.Table, o Options, progress func(stage string)) (*Analysis, error) {
-	all, err := prepare(input, o)
-	if err == nil {
-		err = errors.Join(o.checkTheta(), checkAnalysable(all, o))
-	}
+	all, err := analysable(input, o)
 	if err != nil {
 		return nil, err
 	}
-	labels := Label(all, o.Goodness)
-	if slices.Max(labels.GoodCount) == 0 {
-		return nil, usage.Errorf("%s: no solver is ever good, where good means %s: change perf.epsilon", all.Name, o.Goodness.Describe(all.Maximize))
-	}
-	// Parts of the table inherit its groups, and do not guess them anew from fewer names.
-	groups := all.Groups()
-	if slices.Max(groups) == 0 {
-		return nil, usage.Errorf("%s: all instances are repetitions of one parameter set, so none can be scored out of sample: vary the parameters", all.Name)
-	}
-	all.ParameterSets = make([]string, all.Len())
-	for i, group := range groups {
-		all.ParameterSets[i] = strconv.Itoa(group)
-	}
-
 	progress("selecting, projecting and training")
 	rows, features, selections := selectRowsAndFeatures(all, o)
 	t := all.Rows(rows)
@@ -110,7 +93,7 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", t.Name, err)
 	}
-	folds := learn.GroupedFolds(groups, labels.Best, o.Folds, o.random(foldStream))
+	folds := learn.GroupedFolds(all.Groups(), Label(all, o.Goodness).Best, o.Folds, o.random(foldStream))
 	heldOut, err := crossValidate(ctx, all, folds, o, progress)
 	if err != nil {
 		return nil, err
@@ -132,6 +115,45 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 		a.Whole.score(o)
 	}
 	return a, nil
+}
+
+// Chart makes the plane and the boundary that Run would, without the classifiers and footprints that take most of its time.
+func Chart(input *table.Table, o Options) (*Space, error) {
+	all, err := analysable(input, o)
+	if err != nil {
+		return nil, err
+	}
+	rows, features, _ := selectRowsAndFeatures(all, o)
+	space, x, err := fitPlane(all.Rows(rows), features, o)
+	if err != nil {
+		return nil, usage.Errorf("%s: %w", all.Name, err)
+	}
+	space.Boundary, space.PrunedBoundary = cloister(x, space.Projection, o.Significance, o.StrongCorrelation)
+	return space, nil
+}
+
+// analysable returns the usable part of the input, or why there is too little.
+func analysable(input *table.Table, o Options) (*table.Table, error) {
+	all, err := prepare(input, o)
+	if err == nil {
+		err = errors.Join(o.checkTheta(), checkAnalysable(all, o))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if slices.Max(Label(all, o.Goodness).GoodCount) == 0 {
+		return nil, usage.Errorf("%s: no solver is ever good, where good means %s: change perf.epsilon", all.Name, o.Goodness.Describe(all.Maximize))
+	}
+	// Parts of the table inherit its groups, and do not guess them anew from fewer names.
+	groups := all.Groups()
+	if slices.Max(groups) == 0 {
+		return nil, usage.Errorf("%s: all instances are repetitions of one parameter set, so none can be scored out of sample: vary the parameters", all.Name)
+	}
+	all.ParameterSets = make([]string, all.Len())
+	for i, group := range groups {
+		all.ParameterSets[i] = strconv.Itoa(group)
+	}
+	return all, nil
 }
 
 func (s *Space) view(t *table.Table, heldOut Prediction) (View, error) {
@@ -197,22 +219,28 @@ func selectFeatures(t *table.Table, o Options) []int {
 
 // fit normalises, projects and trains the classifiers, all on the given table alone.
 func fit(t *table.Table, selected []int, folds int, o Options) (*Space, error) {
+	space, x, err := fitPlane(t, selected, o)
+	if err == nil {
+		space.Selector = fitSelector(space.Projection.Apply(x), t, Label(t, o.Goodness), t.Groups(), folds, o)
+	}
+	return space, err
+}
+
+// fitPlane also returns the processed features.
+func fitPlane(t *table.Table, selected []int, o Options) (*Space, [][]float64, error) {
 	features := slices.DeleteFunc(table.Pick(t.Features, selected), table.Column.Constant)
 	if len(features) < 2 {
-		return nil, errFlat
+		return nil, nil, errFlat
 	}
 	space := &Space{
-		Format: SpaceFormat, Name: t.Title(), Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet,
+		Format: SpaceFormat, Name: t.Title(), Problem: t.Problem, Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet,
 		Goodness: o.Goodness, Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(), PredictedFootprints: o.PredictedFootprints,
 		Features: fitScalers(features, o.Clip, o.Normalise),
 	}
 	x := scale(space.Features, features)
 	var err error
-	if space.Projection, err = pilot(x, performance(t, o.Normalise), o.Analytic); err != nil {
-		return nil, err
-	}
-	space.Selector = fitSelector(space.Projection.Apply(x), t, Label(t, o.Goodness), t.Groups(), folds, o)
-	return space, nil
+	space.Projection, err = pilot(x, performance(t, o.Normalise), o.Analytic)
+	return space, x, err
 }
 
 // crossValidate predicts each fold with a whole chain, from thinning to tuning, that is fitted to the other folds.

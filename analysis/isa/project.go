@@ -11,7 +11,7 @@ import (
 
 // Project places new instances and predicts for them. If the table has results, the predictions are scored.
 func (s *Space) Project(input *table.Table) (*View, error) {
-	if err := input.CheckLike(table.Origin{FeatureSet: s.FeatureSet, Measure: s.Measure, Maximize: s.Maximize}, "space"); err != nil {
+	if err := s.CheckFits(input); err != nil {
 		return nil, err
 	}
 	t := input.Rows(upTo(input.Len()))

@@ -22,6 +22,7 @@ const (
 type Space struct {
 	Format     int           `json:"format"`
 	Name       string        `json:"name"`
+	Problem    string        `json:"problem,omitempty"`
 	Measure    table.Measure `json:"measure"`
 	Maximize   bool          `json:"maximize"`
 	FeatureSet string        `json:"feature_set"`
@@ -86,6 +87,11 @@ func (s *Space) check() error {
 		}
 	}
 	return nil
+}
+
+// CheckFits refuses a table that is known to differ from the one that the space was made from.
+func (s *Space) CheckFits(t *table.Table) error {
+	return t.CheckLike(table.Origin{Problem: s.Problem, FeatureSet: s.FeatureSet, Measure: s.Measure, Maximize: s.Maximize}, "space")
 }
 
 // A Placement is a table's rows in a space.
