@@ -9,7 +9,7 @@ import (
 )
 
 // maxBins bounds the places at which a tree can cut one feature. A feature with fewer values is cut exactly.
-const maxBins = 1024
+const maxBins = 4096
 
 // A binnedFeature holds each row's bin. Bins rise in value, and hold about equally many rows.
 type binnedFeature struct {

@@ -13,7 +13,7 @@ type growth struct {
 	leaves       int     // with a limit, the most useful split comes first
 	features     int     // tried at each node, among those that vary there
 	leastWeight  float64 // in a leaf
-	randomSplits bool    // one random threshold per feature (Geurts, Ernst and Wehenkel 2006)
+	randomSplits bool    // one threshold per feature (Geurts, Ernst and Wehenkel 2006), drawn by rank rather than value
 }
 
 // targets hold, for each row, its weight and then its outputs times that weight. A class is an output of 1.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"sync"
 )
 
@@ -75,12 +76,10 @@ func (s *splitter) try(f int, rows []int32, best *split, rng *rand.Rand) bool {
 	cuts, threshold := bins[:len(bins)-1], float32(0)
 	first := 0 // cuts before it are passed over
 	if s.rule.randomSplits {
-		low, high := feature.high[bins[0]], feature.low[bins[len(bins)-1]]
-		threshold = low + rng.Float32()*(high-low)
-		for first+1 < len(cuts) && feature.high[cuts[first+1]] <= threshold {
-			first++
-		}
-		cuts = cuts[:first+1]
+		bin := bins[0] + rng.Int32N(bins[len(bins)-1]-bins[0])
+		threshold = feature.high[bin] + rng.Float32()*(feature.low[bin+1]-feature.high[bin])
+		after, _ := slices.BinarySearch(bins, bin+1)
+		cuts, first = cuts[:after], after-1
 	}
 	addRows(s.histogram, s.targets.values, s.targets.width, feature.bin, rows)
 	at, worth := s.scan(cuts, first)
