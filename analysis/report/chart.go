@@ -61,8 +61,7 @@ func (ch Chart) draw(c draw.Canvas, _ *image.RGBA) {
 	if ch.Percent {
 		p.Y.Min, p.Y.Max = 0, 100
 	}
-	faint := draw.LineStyle{Color: Colour(0xe8e8e8), Width: 0.5}
-	p.Add(&plotter.Grid{Vertical: faint, Horizontal: faint})
+	p.Add(&plotter.Grid{Vertical: gridStyle(), Horizontal: gridStyle()})
 	for _, line := range ch.Lines {
 		points := make(plotter.XYs, len(line.X))
 		for i := range points {

@@ -57,7 +57,7 @@ const (
 	margin          = 4             // points
 )
 
-// A Figure is a Scatter or a Chart.
+// A Figure is a Scatter, a Chart or Bars.
 type Figure interface {
 	title() string
 	size() vg.Point // with the margins
@@ -172,6 +172,8 @@ func newPlot(title, xLabel, yLabel string) *plot.Plot {
 	return p
 }
 
+func gridStyle() draw.LineStyle { return draw.LineStyle{Color: Colour(0xe8e8e8), Width: 0.5} }
+
 // roundTicks labels four to eight multiples of a round step.
 func roundTicks(low, high float64) []plot.Tick {
 	step := math.Pow(10, math.Floor(math.Log10((high-low)/8)))
@@ -200,6 +202,7 @@ type legendEntry struct {
 const (
 	legendFont   = 8
 	legendIndent = 24 // from the plot to the names
+	longestName  = 32
 	legendRows   = 24
 	legendStep   = 9.5
 )
@@ -207,7 +210,7 @@ const (
 func (l legend) columnWidth() vg.Length {
 	var widest vg.Length
 	for _, entry := range l {
-		widest = max(widest, textStyle(legendFont).Width(printable(entry.name, 32)))
+		widest = max(widest, textStyle(legendFont).Width(printable(entry.name, longestName)))
 	}
 	return legendIndent + widest
 }
@@ -220,7 +223,7 @@ func (l legend) draw(c draw.Canvas, corner vg.Point) {
 	for i, entry := range l {
 		at := corner.Add(vg.Point{X: vg.Length(i/legendRows) * l.columnWidth(), Y: -legendStep * (vg.Length(i%legendRows) + 0.5)})
 		entry.thumbnail(c, at.Add(vg.Point{X: legendIndent - 10}))
-		c.FillText(textStyle(legendFont), at.Add(vg.Point{X: legendIndent}), printable(entry.name, 32))
+		c.FillText(textStyle(legendFont), at.Add(vg.Point{X: legendIndent}), printable(entry.name, longestName))
 	}
 }
 

@@ -44,6 +44,7 @@ type Table struct {
 	Header  []string
 	Rows    [][]Cell
 	Folded  bool // shown only on request
+	Worded  bool // the second column holds words too
 }
 
 // A Cell is a table's cell.
@@ -94,14 +95,15 @@ func imageURL(figure Figure) (template.URL, error) {
 
 // WriteText writes the findings and the notes for a terminal.
 func (p Page) WriteText(w io.Writer) error {
+	const longest = 2000
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n%s\n", p.Title, p.Subtitle)
+	fmt.Fprintf(&text, "%s\n%s\n", printable(p.Title, longest), printable(p.Subtitle, longest))
 	for _, finding := range append(p.Findings[:len(p.Findings):len(p.Findings)], Finding{"Keep in mind", p.Notes}) {
 		if len(finding.Answer) > 0 {
 			fmt.Fprintf(&text, "\n%s\n", finding.Question)
 		}
 		for _, paragraph := range finding.Answer {
-			fmt.Fprintf(&text, "  %s\n", printable(paragraph, 2000))
+			fmt.Fprintf(&text, "  %s\n", printable(paragraph, longest))
 		}
 	}
 	_, err := io.WriteString(w, text.String())

@@ -10,7 +10,7 @@ import (
 // A Colour is 0xRRGGBB.
 type Colour uint32
 
-// Colours that readers with any common colour blindness can tell apart (Okabe and Ito 2008), and two neutrals.
+// Colours that readers with any common colour blindness can tell apart (Okabe and Ito 2008), and neutrals.
 const (
 	Blue       Colour = 0x0072b2
 	Orange     Colour = 0xe69f00
@@ -20,6 +20,7 @@ const (
 	Vermillion Colour = 0xd55e00
 	Ink        Colour = 0x222222
 	Grey       Colour = 0xc4c4c4
+	white      Colour = 0xffffff
 )
 
 func (c Colour) withAlpha(alpha uint8) color.NRGBA {
@@ -28,6 +29,14 @@ func (c Colour) withAlpha(alpha uint8) color.NRGBA {
 
 // RGBA makes a Colour a color.Color.
 func (c Colour) RGBA() (r, g, b, a uint32) { return c.withAlpha(0xff).RGBA() }
+
+// contrast returns the colour for text on this one.
+func (c Colour) contrast() Colour {
+	if color.GrayModel.Convert(c).(color.Gray).Y < 0x80 {
+		return white
+	}
+	return Ink
+}
 
 // A Style is how a category is drawn.
 type Style struct {
@@ -44,7 +53,10 @@ func StyleOf(i int) Style {
 	return Style{colours[i%len(colours)], i % markerCount}
 }
 
-const markerCount = 4
+const (
+	markerCount = 4
+	square      = 2
+)
 
 // marker returns a disc, a triangle, a square or a diamond, with the area of the unit disc.
 func marker(kind int) plane.Ring {

@@ -46,5 +46,5 @@ func instanceCommands() []*cobra.Command {
 }
 
 func analysisCommands() []*cobra.Command {
-	return []*cobra.Command{newISACommand(), newThinCommand(), newProjectCommand(), newFillCommand(), newExportCommand()}
+	return []*cobra.Command{newISACommand(), newThinCommand(), newProjectCommand(), newTrainCommand(), newPredictCommand(), newFillCommand(), newExportCommand()}
 }

@@ -1,0 +1,86 @@
+package publish
+
+import (
+	"fmt"
+
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/selector"
+)
+
+const (
+	winQuestion = "Whether the selector beats the single best solver"
+	// parameterSets is what an interval resamples, unless whole sources are held out.
+	parameterSets = "parameter sets"
+)
+
+func (v view) whetherItWins() report.Finding {
+	s := v.chosen().Test
+	charged := map[bool]string{true: ", as charged,"}[v.hasStopped]
+	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s on the training instances. The selector is judged on %d others. %s",
+		v.baseline(s), charged, s.Instances, v.pickSentence(s))}
+	if s.Selector.Raced > 0 {
+		effect := "settles it"
+		if s.Verdict != selector.Unproven {
+			effect = "turns the bounds into times"
+		}
+		answer = append(answer, fmt.Sprintf("'solverfarm remeasure DIR BUNDLE --out SWEEPS' %s: it makes sweeps that run the stopped picks to their end.", effect))
+	} else if s.Baseline.Raced > 0 && s.Verdict == selector.Unproven {
+		answer = append(answer, fmt.Sprintf("To settle it, name %s under never_cut and run the sweep again.", s.SingleBest))
+	}
+	if own := v.OwnFolds; own != nil {
+		answer = append(answer, fmt.Sprintf("On all %d instances, by the scenario's own %d folds: %s", own.Instances, own.Folds, lowered(v.verdict(own.Score, parameterSets))))
+	}
+	return report.Finding{Question: winQuestion, Answer: answer}
+}
+
+// lowered continues a sentence with one of the verdicts.
+func lowered(verdict string) string { return string(verdict[0]+'a'-'A') + verdict[1:] }
+
+func (w words) byHowMuch(s selector.Score) report.Finding {
+	return report.Finding{Question: "By how much", Answer: []string{w.gapSentence(s), w.meanSentence(s), w.costSentence(s)}}
+}
+
+func (v view) whetherItHolds() report.Finding {
+	const mostNamed = 4
+	finding := report.Finding{Question: "Whether it wins on unseen families"}
+	if v.Families == nil {
+		finding.Answer = []string{"That cannot be told: the input has fewer than two sources."}
+		return finding
+	}
+	pooled := v.Families.Pooled
+	finding.Answer = []string{v.verdict(pooled, "sources"),
+		fmt.Sprintf("Each of the %d sources was held out whole, and the model trained on others. %s", len(v.sources), v.gapSentence(pooled))}
+	var wins, losses, open []string
+	for _, family := range v.Families.Each {
+		switch name := sourceLabel(family.Name); family.Verdict {
+		case selector.Beats:
+			wins = append(wins, name)
+		case selector.Unproven:
+			open = append(open, name)
+		default:
+			losses = append(losses, name)
+		}
+	}
+	each := "Source by source"
+	if len(v.Families.Each) < len(v.sources) {
+		each = fmt.Sprintf("Of the %d largest", len(v.Families.Each))
+	}
+	if pooled.FeatureCost == nil && v.mayBeTime() {
+		each += ", before the features' cost"
+	}
+	separator := ", it "
+	for _, group := range []struct {
+		verb  string
+		names []string
+	}{{"wins", wins}, {"does not win", losses}, {"is unproven", open}} {
+		if group.names != nil {
+			each, separator = fmt.Sprintf("%s%s%s on %s", each, separator, group.verb, report.List(group.names, mostNamed)), "; it "
+		}
+	}
+	finding.Answer = append(finding.Answer, each+".")
+	return finding
+}
+
+func sourceLabel(source string) string {
+	return report.Shorten(report.SourceLabel(source), longestName)
+}

@@ -1,0 +1,142 @@
+// Package publish writes a selector for people and programs: the model, report.html, summary.json, the figures and
+// its picks.
+package publish
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// TestFile lists the test rows, with the model's pick and the measured best.
+const TestFile = "test.csv"
+
+const summaryFormat = 1
+
+// Summary is summary.json. docs/selector.md explains its fields.
+type Summary struct {
+	Format     int                   `json:"format"`
+	Name       string                `json:"name"`
+	Measure    table.Measure         `json:"measure"`
+	Maximize   bool                  `json:"maximize"`
+	FeatureSet string                `json:"feature_set"`
+	Options    selector.Options      `json:"options"`
+	Instances  int                   `json:"instances"`
+	Training   int                   `json:"training"`
+	Features   []string              `json:"features"`
+	Solvers    []string              `json:"solvers"`
+	Unchecked  []string              `json:"unchecked"`
+	Findings   []report.Finding      `json:"findings"`
+	Notes      []string              `json:"notes"`
+	Model      selector.Contender    `json:"model"`
+	Contenders []selector.Contender  `json:"contenders"`
+	Rules      selector.Rules        `json:"rules"`
+	Families   *selector.Families    `json:"families"`
+	OwnFolds   *selector.OwnFolds    `json:"own_folds"`
+	Importance []selector.Importance `json:"importance"`
+	Confusion  [][]int               `json:"confusion"`
+	Wins       Wins                  `json:"wins"`
+	Sources    []SourceWins          `json:"sources"`
+}
+
+// A Result is ready to be written.
+type Result = report.Result[Summary]
+
+// A view adds to a study the words and counts that its outputs share.
+type view struct {
+	*selector.Study
+	words
+	wins    Wins
+	sources []SourceWins // largest first
+}
+
+func (v view) chosen() selector.Contender { return v.Contenders[v.Chosen] }
+
+// Study prepares the output of the train command.
+func Study(s *selector.Study) *Result {
+	t := s.Table
+	v := view{Study: s, words: newWords(t, t.UncheckedSolvers())}
+	v.wins, v.sources = countWins(t, s.Labels)
+	r := &Result{Files: []report.File{{Name: selector.ModelFile, Write: s.Model.Write}, {Name: TestFile, Write: v.writeTest}}}
+	r.Page = report.Page{
+		Title: "Solver selector for " + t.Title(),
+		Subtitle: fmt.Sprintf("%s (%d to train on, %d to test on), %s, %s. The model is of the kind %s. Good means %s.",
+			report.Plural(t.Len(), "instance"), len(s.Train), len(s.Test), report.Plural(len(t.Solvers), "solver"),
+			report.Plural(len(t.Features), "feature"), s.Model.Kind, selector.Goodness().Describe(t.Maximize)),
+		Findings: []report.Finding{v.whetherItWins(), v.byHowMuch(v.chosen().Test), v.whetherItHolds()},
+	}
+	notes := v.notes()
+	r.Page.Notes = shortened(notes)
+	for _, s := range slices.Concat([]section{v.modelSection(), v.gapSection()}, v.familySections(), v.ownFoldSections(),
+		[]section{v.winSection(), v.confusionSection(), v.importanceSection(), v.ruleSection()}) {
+		for _, f := range s.figures {
+			s.Figures = append(s.Figures, f.Bars)
+			r.Figures = append(r.Figures, report.FigureFile{Stem: f.stem, Build: func() report.Figure { return f.Bars }})
+		}
+		r.Page.Sections = append(r.Page.Sections, s.Section)
+	}
+	r.Summary = Summary{
+		Format: summaryFormat, Name: t.Title(), Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet, Options: s.Options,
+		Instances: t.Len(), Training: len(s.Train), Features: t.FeatureNames(), Solvers: t.SolverNames(), Unchecked: v.unchecked,
+		Findings: r.Page.Findings, Notes: notes, Model: v.chosen(), Contenders: s.Contenders, Rules: s.Rules, Families: s.Families,
+		OwnFolds: s.OwnFolds, Importance: s.Importance, Confusion: s.Confusion, Wins: v.wins, Sources: v.sources,
+	}
+	return r
+}
+
+// A section has figures that are both on the page and in files.
+type section struct {
+	report.Section
+	figures []figure
+}
+
+type figure struct {
+	stem string
+	report.Bars
+}
+
+func (v view) notes() []string {
+	const fewRows = 100
+	notes := report.Notes(v.Table.Notes, v.Table, v.unchecked)
+	if len(v.Test) < fewRows {
+		notes = append(notes, fmt.Sprintf("With only %s, the scores and their intervals are rough. Another --seed shows how much they vary.",
+			report.Plural(len(v.Test), "test instance")))
+	}
+	return notes
+}
+
+// shortened keeps a note that lists hundreds of names from burying the findings.
+func shortened(notes []string) []string {
+	const longest = 600
+	short := make([]string, len(notes))
+	for i, note := range notes {
+		if short[i] = report.Shorten(note, longest); short[i] != note {
+			short[i] += " (--json gives all of it.)"
+		}
+	}
+	return short
+}
+
+// writeTest names the pick as the best if it ties with it, so that the two columns agree on the accuracy's share of the rows.
+func (v view) writeTest(w io.Writer) error {
+	j, names := judge.Judge{Table: v.Table, Labels: v.Labels}, v.Table.SolverNames()
+	best := make([]string, len(v.Test))
+	for i, row := range v.Test {
+		if j.IsBest(v.Picks[i], row) {
+			best[i] = names[v.Picks[i]]
+		} else if s := v.Labels.Best[row]; s != judge.None {
+			best[i] = names[s]
+		}
+	}
+	columns := pickColumns(table.Pick(v.Table.Instances, v.Test), table.Pick(names, v.Picks))
+	return table.WriteColumns(w, len(v.Test), append(columns, table.TextColumn("best", best)))
+}
+
+func pickColumns(instances, solvers []string) []table.CSVColumn {
+	return []table.CSVColumn{table.TextColumn("Instances", instances), table.TextColumn("solver", solvers)}
+}

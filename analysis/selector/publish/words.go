@@ -1,0 +1,233 @@
+package publish
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+const longestName = 60
+
+// words put the scores on one table into phrases.
+type words struct {
+	measure    table.Measure
+	maximize   bool
+	unchecked  []string
+	hasStopped bool
+}
+
+func newWords(t *table.Table, unchecked []string) words {
+	return words{t.Measure, t.Maximize, append([]string{}, unchecked...), t.ChargeRule() != ""}
+}
+
+// solver cuts a long name, but not its mark.
+func (w words) solver(name string) string {
+	return report.Shorten(name, longestName) + report.SolverLabel(name, w.unchecked)[len(name):]
+}
+
+// best is the word for a row's winner.
+func (w words) best() string {
+	if w.measure == table.Time {
+		return "fastest"
+	}
+	return "best"
+}
+
+// mayBeTime is also true of a plain table, which does not say what it holds.
+func (w words) mayBeTime() bool { return w.measure != table.Objective && !w.maximize }
+
+func (w words) amount(value float64) string { return report.Amount(w.measure, value) }
+
+// baseline names the solver that the selector has to beat.
+func (w words) baseline(s selector.Score) string {
+	if s.SingleBest == "" {
+		return "each fold's single best solver"
+	}
+	return w.solver(s.SingleBest)
+}
+
+// atLeast marks a mean that racing has cut short.
+func atLeast(p selector.Performance) string {
+	if p.Raced > 0 {
+		return "at least "
+	}
+	return ""
+}
+
+func (w words) mean(p selector.Performance) string {
+	return atLeast(p) + report.Mean(w.measure, p.Average)
+}
+
+// withFeatures returns the selector's performance with the features charged. Their cost must be known.
+func withFeatures(s selector.Score) selector.Performance {
+	p := s.Selector
+	if p.Average.Mean += *s.FeatureCost; p.Average.Mean > 0 {
+		p.Average.StoppedWeight *= s.Selector.Average.Mean / p.Average.Mean
+	}
+	return p
+}
+
+// decisiveGap is the share of the gap on which the verdict rests.
+func decisiveGap(s selector.Score) *learn.Estimate {
+	if s.FeatureCost != nil {
+		return s.NetGapClosed
+	}
+	return s.GapClosed
+}
+
+func isBound(s selector.Score) bool { return s.Selector.Raced > 0 || s.Baseline.Raced > 0 }
+
+// gap writes one of a score's shares of the gap, and its interval. Of a bound's interval only one end means anything.
+func gap(s selector.Score, closed *learn.Estimate) (value, interval string) {
+	switch {
+	case closed == nil && s.Baseline.Raced > 0:
+		return "unknown", ""
+	case closed == nil:
+		return "no gap", ""
+	case s.Selector.Raced > 0:
+		return "at most " + report.Percent(closed.Value), "up to " + report.Percent(closed.High)
+	case s.Baseline.Raced > 0:
+		return "at least " + report.Percent(closed.Value), "from " + report.Percent(closed.Low)
+	}
+	return report.Percent(closed.Value), report.Interval(*closed)
+}
+
+// penalised reports whether a mean holds a charge for a run that timed out or failed.
+func penalised(p selector.Performance) bool {
+	return int(math.Round(p.Average.Stopped*float64(p.Average.Instances))) > p.Raced
+}
+
+// verdict says in one sentence whether the selector beats the baseline. drawn names what the interval resamples.
+func (w words) verdict(s selector.Score, drawn string) string {
+	rival := w.baseline(s)
+	switch s.Verdict {
+	case selector.Beats:
+		return w.win(s)
+	case selector.FeaturesTooCostly:
+		if s.GapClosed.Low > 0 && s.Selector.Raced == 0 {
+			return fmt.Sprintf("No: it is ahead of %s only while the features are free.", rival)
+		}
+		return fmt.Sprintf("No: if it gains on %s at all, the features cost more than that.", rival)
+	case selector.Unproven:
+		switch closed := decisiveGap(s); {
+		case s.Selector.Raced > 0:
+			return fmt.Sprintf("That is unproven: racing stopped %d of its picks, so their times are only lower bounds.", s.Selector.Raced)
+		case closed != nil && closed.Low > 0:
+			return fmt.Sprintf("That is unproven: it is ahead of %s, but on too few %s to rule out chance.", rival, drawn)
+		case s.Baseline.Raced > 0:
+			return fmt.Sprintf("That is unproven: racing stopped %s on %s, so its mean is only a lower bound.", rival, report.Plural(s.Baseline.Raced, "instance"))
+		}
+		return fmt.Sprintf("That is unproven: it is ahead of %s, but the lead may be chance.", rival)
+	}
+	if s.GapClosed == nil {
+		return fmt.Sprintf("No: %s equals a perfect choice on these instances, so there is nothing to gain.", rival)
+	}
+	return fmt.Sprintf("No: it does not beat %s.", rival)
+}
+
+func (w words) win(s selector.Score) string {
+	sentence := fmt.Sprintf("Yes: it beats %s", w.baseline(s))
+	if s.FeatureCost != nil {
+		sentence += ", with the features' cost counted"
+	} else if w.mayBeTime() {
+		sentence = fmt.Sprintf("Yes, if the features are cheap enough: it beats %s before their cost", w.baseline(s))
+	}
+	if penalised(s.Selector) || penalised(s.Baseline) {
+		sentence += ", given the penalty for runs with no result"
+	}
+	return sentence + "."
+}
+
+func shortVerdict(s selector.Score) string {
+	return map[selector.Verdict]string{
+		selector.Beats: "yes", selector.FeaturesTooCostly: "no, for the features' cost", selector.Unproven: "unproven", selector.DoesNotBeat: "no",
+	}[s.Verdict]
+}
+
+// gapSentence gives the share of the gap on which the verdict rests.
+func (w words) gapSentence(s selector.Score) string {
+	closed := decisiveGap(s)
+	switch {
+	case closed == nil && s.Baseline.Raced > 0:
+		return "No share of the gap to a perfect choice is claimed, since it would rest on runs that racing stopped."
+	case closed == nil:
+		return "There is no gap to a perfect choice."
+	}
+	subject := "It"
+	if s.FeatureCost != nil {
+		subject = "With the features charged, it"
+	}
+	value, interval := gap(s, closed)
+	if closed.Value < 0 && s.Baseline.Raced == 0 {
+		return fmt.Sprintf("%s widens the gap to a perfect choice: the share closed is %s (95%% interval %s).", subject, value, interval)
+	}
+	return fmt.Sprintf("%s closes %s of the gap to a perfect choice (95%% interval %s).", subject, value, interval)
+}
+
+func (w words) meanSentence(s selector.Score) string {
+	direction := ""
+	if w.maximize {
+		direction = " More is better."
+	}
+	return fmt.Sprintf("The mean of its picks is %s; that of %s is %s; that of a perfect choice is %s.%s",
+		w.mean(s.Selector), w.baseline(s), w.mean(s.Baseline), report.Mean(w.measure, s.Oracle), direction)
+}
+
+// costSentence says what the features cost, or what they could.
+func (w words) costSentence(s selector.Score) string {
+	if s.FeatureCost == nil {
+		if !w.mayBeTime() {
+			return "The features cost time, which is not charged against an objective."
+		}
+		sentence := "The features' cost is unknown, since the input does not record it."
+		if saved := s.Baseline.Average.Mean - s.Selector.Average.Mean; saved > 0 && !isBound(s) {
+			unit := map[bool]string{true: ", if the table holds times"}[w.measure == ""]
+			sentence += fmt.Sprintf(" A cost of %s an instance would use up the lead%s.", w.amount(saved), unit)
+		}
+		return sentence
+	}
+	sentence := fmt.Sprintf("The features cost a further %s an instance", w.amount(*s.FeatureCost))
+	if most := s.Baseline.Average.Mean - s.Oracle.Mean; s.Baseline.Raced == 0 && most < *s.FeatureCost {
+		sentence += fmt.Sprintf(", and even a perfect choice saves only %s", w.amount(most))
+	}
+	if s.GapClosed != nil {
+		value, interval := gap(s, s.GapClosed)
+		sentence += fmt.Sprintf(". Were they free, the share closed would be %s (%s)", value, interval)
+	}
+	return sentence + "."
+}
+
+func (w words) pickSentence(s selector.Score) string {
+	return fmt.Sprintf("It picks the %s solver for %s of them and a good one for %s, against %s and %s for %s.", w.best(),
+		report.Percent(s.Selector.Accuracy.Value), report.Percent(s.Selector.Good.Value),
+		report.Percent(s.Baseline.Accuracy.Value), report.Percent(s.Baseline.Good.Value), w.baseline(s))
+}
+
+// meanHeader and meanCells are the columns of a mean, with what it owes to stopped runs if the table has any.
+func (w words) meanHeader(title string) []string {
+	if w.hasStopped {
+		return []string{title, "From stopped runs"}
+	}
+	return []string{title}
+}
+
+func (w words) meanCells(p selector.Performance) []report.Cell {
+	cells := report.Cells(atLeast(p)+w.amount(p.Average.Mean), report.Percent(p.Average.StoppedWeight))
+	return cells[:len(w.meanHeader(""))]
+}
+
+// padded fills a row that has fewer cells than the header.
+func padded(t report.Table) report.Table {
+	for i, row := range t.Rows {
+		t.Rows[i] = slices.Concat(row, make([]report.Cell, len(t.Header)-len(row)))
+	}
+	return t
+}
+
+func unraced(a judge.Average) selector.Performance { return selector.Performance{Average: a} }
