@@ -79,14 +79,14 @@ func fitSelector(points []plane.Point, t *table.Table, labels *Labels, groups []
 		}
 	}
 	rows, z, tasks := sample(tuningRows)
-	scores := learn.SearchSVM(z, tasks, learn.GroupedFolds(table.Pick(groups, rows), table.Pick(labels.Best, rows), folds, rng), candidates)
+	scores := searchSVM(z, tasks, learn.GroupedFolds(table.Pick(groups, rows), table.Pick(labels.Best, rows), folds, rng), candidates)
 	_, z, tasks = sample(trainingRows)
 	parallel.Limited(4, len(tasks), func(_, i int) {
 		best, _ := lowest(len(candidates), func(c int) float64 { return -scores[i][c].BalancedAccuracy() })
 		if len(o.FixedSVM) > 0 {
 			best = i
 		}
-		s.Classifiers[i].SVM = learn.TrainSVM(z, tasks[i], candidates[best])
+		s.Classifiers[i].SVM = trainSVM(z, tasks[i], candidates[best])
 		if precision := scores[i][best].Precision(); !math.IsNaN(precision) {
 			s.Classifiers[i].Precision = precision
 		}

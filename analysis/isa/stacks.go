@@ -1,0 +1,90 @@
+package isa
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/plane"
+)
+
+// stackHeight is the mean number of rows on one point from which merging them pays.
+const stackHeight = 8
+
+// Stacks are the distinct points of rows that lie on top of each other, which an SVM is very slow to tell apart.
+// A point's good rows, and its bad ones, act as one row with the sum of their penalties: the optimum is the same.
+type stacks struct {
+	z     *mat.Dense // each point twice: for its bad rows, and for its good ones
+	ofRow []int      // the first of the two
+}
+
+// stacksOf returns nil unless most rows share their points.
+func stacksOf(z *mat.Dense) *stacks {
+	s, places := &stacks{ofRow: make([]int, z.RawMatrix().Rows)}, map[plane.Point]int{}
+	var twice []float64
+	for row := range s.ofRow {
+		p := plane.Point(z.RawRowView(row))
+		if _, ok := places[p]; !ok {
+			places[p], twice = len(twice)/2, append(twice, p[0], p[1], p[0], p[1])
+		}
+		s.ofRow[row] = places[p]
+	}
+	if stackHeight*len(places) > len(s.ofRow) {
+		return nil
+	}
+	s.z = mat.NewDense(2*len(places), 2, twice)
+	return s
+}
+
+// merge returns the task on the stacks, for the rows that pass the test.
+func (s *stacks) merge(task learn.Task, train func(row int) bool) learn.Task {
+	n := s.z.RawMatrix().Rows
+	merged := learn.Task{Positive: flagsOf(n, func(i int) bool { return i%2 == 1 }), Weights: make([]float64, n)}
+	good := count(task.Positive)
+	for row, stack := range s.ofRow {
+		weight := 1.0
+		if task.Weights != nil {
+			weight = task.Weights[row]
+		}
+		if task.Positive[row] {
+			if stack++; task.Balanced && good < len(s.ofRow) {
+				weight *= float64(len(s.ofRow)-good) / float64(good)
+			}
+		}
+		if train(row) {
+			merged.Weights[stack] += weight
+		}
+	}
+	return merged
+}
+
+// trainSVM is learn.TrainSVM, on the stacks if there are any.
+func trainSVM(z *mat.Dense, task learn.Task, settings learn.SVMSettings) *learn.SVM {
+	if s := stacksOf(z); s != nil {
+		z, task = s.z, s.merge(task, func(int) bool { return true })
+	}
+	return learn.TrainSVM(z, task, settings)
+}
+
+// searchSVM is learn.SearchSVM, on the stacks if there are any.
+func searchSVM(z *mat.Dense, tasks []learn.Task, folds learn.Folds, candidates []learn.SVMSettings) [][]learn.Confusion {
+	s := stacksOf(z)
+	if s == nil {
+		return learn.SearchSVM(z, tasks, folds, candidates)
+	}
+	scores := make([][]learn.Confusion, len(tasks))
+	parallel.For(len(tasks), func(t int) {
+		scores[t] = make([]learn.Confusion, len(candidates))
+		for fold := range folds.Count() {
+			merged := s.merge(tasks[t], func(row int) bool { return folds[row] != fold })
+			_, heldOut := folds.Split(fold)
+			for c, settings := range candidates {
+				predicted := learn.TrainSVM(s.z, merged, settings).Predict(s.z)
+				for _, row := range heldOut {
+					scores[t][c].Add(predicted[s.ofRow[row]], tasks[t].Positive[row])
+				}
+			}
+		}
+	})
+	return scores
+}
