@@ -86,7 +86,7 @@ func printFill(w io.Writer, r *fill.Report) error {
 	}
 	fmt.Fprintf(w, "%s: %s of %s tried (%s).\n", r.Sweep, count(r.Instances, "instance"), humanize.Comma(int64(r.Tried)), listCounts(used, ""))
 	if r.SizeLimit > 0 {
-		fmt.Fprintf(w, "Size limit: %s of memory an instance.\n", humanize.IBytes(uint64(r.SizeLimit)))
+		fmt.Fprintf(w, "Size limit: up to %s of memory an instance; --json gives each generator's limit and ranges.\n", humanize.IBytes(uint64(r.SizeLimit)))
 	}
 	gained := r.After.Occupied - r.Before.Occupied
 	fmt.Fprintf(w, "Coverage of the space of %s goes from %.1f%% to %.1f%%: from %d to %d of %d cells.\n",
@@ -94,7 +94,7 @@ func printFill(w io.Writer, r *fill.Report) error {
 	if r.Instances > gained {
 		fmt.Fprintf(w, "That is every empty cell that was reached. The thinnest cells get the other %s.\n", count(r.Instances-gained, "instance"))
 	} else if r.Reached > gained {
-		fmt.Fprintf(w, "A larger --count would occupy %s more.\n", count(r.Reached-gained, "cell"))
+		fmt.Fprintf(w, "A larger --count would occupy %s.\n", count(r.Reached-gained, "further cell"))
 	}
 	fmt.Fprintf(w, "\n%s\n\n%s\n", strings.Join(spacedOut(r.Map), "\n"), fill.MapLegend)
 	printRegions(w, r)

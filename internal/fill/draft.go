@@ -58,7 +58,7 @@ func newDraft(path string, bundles []*table.Provenance, solvers []string) (*draf
 	if models := d.model.Manifest.CPUModels(); len(models) == 1 && !d.model.AllowsAnyCPU() {
 		d.settings["cpu"] = models[0]
 	}
-	return d, d.checkReplaceable()
+	return d, cmp.Or(d.checkReplaceable(), d.checkTrusted())
 }
 
 func sweepName(path string) string {

@@ -87,20 +87,26 @@ func (f folder) readSweep() (map[string]any, error) {
 		return nil, err
 	}
 	defer file.Close()
-	var written map[string]any
-	// A sweep's comments may be in any encoding.
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err == nil {
-		err = toml.Unmarshal(text, &written)
-	}
+	sweep, err := ParseSweep(file)
 	if err != nil {
 		return nil, inputError(f.path(results.SweepFile), 0, err)
+	}
+	return sweep, nil
+}
+
+// ParseSweep reads a sweep file as [Provenance.Sweep] holds it, without checking it.
+func ParseSweep(r io.Reader) (map[string]any, error) {
+	var written map[string]any
+	// A sweep's comments may be in any encoding.
+	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if err == nil {
+		err = toml.Unmarshal(text, &written)
 	}
 	sweep := map[string]any{}
 	for key, value := range written {
 		sweep[strings.ToLower(key)] = value
 	}
-	return sweep, nil
+	return sweep, err
 }
 
 // AllowsAnyCPU reports whether the sweep lets its rows come from different CPU models.
