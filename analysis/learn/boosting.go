@@ -56,7 +56,7 @@ func (b Boosting) Fit(examples Examples, rng *rand.Rand) Classifier {
 	}
 	var rows []int32
 	for range b.Rounds {
-		rows = halfOf(rows[:0], n, rng)
+		rows = shareOf(rows[:0], n, 0.5, rng)
 		parallel.Chunks(len(rows), func(from, to int) {
 			shares := make([]float64, classes)
 			for _, row := range rows[from:to] {
@@ -79,10 +79,10 @@ func (b Boosting) Fit(examples Examples, rng *rand.Rand) Classifier {
 	return ensemble
 }
 
-// halfOf appends each row below n with probability one half, and all of them if that leaves none.
-func halfOf(rows []int32, n int, rng *rand.Rand) []int32 {
+// shareOf appends each row below n with the given probability, and all of them if that leaves none.
+func shareOf(rows []int32, n int, share float64, rng *rand.Rand) []int32 {
 	for row := range int32(n) {
-		if rng.Uint32()&1 == 0 {
+		if rng.Float64() < share {
 			rows = append(rows, row)
 		}
 	}

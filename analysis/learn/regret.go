@@ -1,28 +1,50 @@
 package learn
 
 import (
+	"fmt"
 	"math/rand/v2"
 )
 
-// LeastRegret picks the class with the least expected regret.
+// LeastRegret picks the class with the least expected regret, so that a near miss counts for little and a blunder for
+// much. It is a forest of regression trees with the regrets of all classes as outputs (Segal and Xiao 2011). Most are
+// extremely randomised trees (Geurts, Ernst and Wehenkel 2006), which interpolate well. The rest take the best split on
+// a sample of the rows, and find the sharp borders.
 type LeastRegret struct {
-	Trees, Leaves int
+	Trees  int
+	Leaves int // in a tree; 0 lets them follow the number of rows
 }
 
-func (l LeastRegret) String() string { return "forest" }
+func (l LeastRegret) String() string {
+	if l.Leaves > 0 {
+		return fmt.Sprintf("%d trees of %d leaves", l.Trees, l.Leaves)
+	}
+	return fmt.Sprintf("%d trees", l.Trees)
+}
 
 // Fit implements Learner.
 func (l LeastRegret) Fit(examples Examples, rng *rand.Rand) Classifier {
+	const bestSplitShare, sampledShare = 0.3, 0.7
+	// Larger leaves on a large table even out the noise of timing, and keep the trees in the cache.
+	const smallestLeaf, rowsPerLeafSize = 2, 4000
 	features, n := binFeatures(examples.X, maxBins), len(examples.Labels)
-	rule := growth{features: (len(features) + 1) / 2, randomSplits: true, leastWeight: 2, leaves: l.Leaves}
-	return newEnsemble(examples, growMany(max(l.Trees, 100), features, examples.Classes, rule, rng, func(g *grower, rng *rand.Rand) Splits {
-		for row := range n {
-			target := g.targets.row(row)
-			target[0] = 1
-			for k, regret := range examples.Regrets.RawRowView(row) {
-				target[1+k] = float32(-regret)
-			}
+	rule := growth{leaves: l.Leaves, features: max(32, len(features)/3), leastWeight: float64(max(smallestLeaf, n/rowsPerLeafSize))}
+	gains := newTargets(n, examples.Classes)
+	for row := range n {
+		regrets, target, mean := examples.Regrets.RawRowView(row), gains.row(row), 0.0
+		for _, regret := range regrets {
+			mean += regret / float64(len(regrets))
 		}
-		return g.grow(rowsUpTo(n), examples.Classes, meanLeaf, rng)
+		// What all classes of a row share changes no pick, and would only attract splits.
+		for k, regret := range regrets {
+			target[0], target[1+k] = 1, float32(mean-regret)
+		}
+	}
+	return newEnsemble(examples, growMany(l.Trees, features, examples.Classes, rule, rng, func(g *grower, rng *rand.Rand) Splits {
+		// Random splits waste the few leaves of a small tree.
+		g.targets, g.rule.randomSplits = gains, l.Leaves == 0 && rng.Float64() >= bestSplitShare
+		if g.rule.randomSplits {
+			return g.grow(rowsUpTo(n), examples.Classes, meanLeaf, rng)
+		}
+		return g.grow(shareOf(nil, n, sampledShare, rng), examples.Classes, meanLeaf, rng)
 	}))
 }

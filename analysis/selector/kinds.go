@@ -84,7 +84,7 @@ func (k Kind) grid() []learn.Learner {
 			func(s *learn.Boosting, r float64) { s.Rate = r }, 0.05, 0.1),
 			func(s *learn.Boosting, n int) { s.Leaves = n }, 8, 31, 127))
 	}
-	return []learn.Learner{learn.LeastRegret{}}
+	return []learn.Learner{learn.LeastRegret{Trees: 128}}
 }
 
 func one[S learn.Learner]() []S { return make([]S, 1) }

@@ -24,7 +24,8 @@ type Model struct {
 	Settings   string
 	Features   []Feature
 	Solvers    []string
-	SingleBest int // the solver with the best mean on the training rows
+	Unchecked  []string // solvers whose answers nothing verified
+	SingleBest int      // the solver with the best mean on the training rows
 	Scaler     learn.Scaler
 	Classifier learn.Classifier
 	// Seen holds the sorted fingerprints of the training rows, so that a later score can leave them out.

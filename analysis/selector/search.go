@@ -32,7 +32,7 @@ func (tr *trainer) rungs(kind Kind, rows int) []rung {
 		return []rung{whole}
 	}
 	whole.train, _ = kind.rowLimits()
-	settings, most := len(kind.grid()), min(rows, whole.train)
+	settings, most := len(tr.grid(kind)), min(rows, whole.train)
 	if settings == 1 {
 		return []rung{whole}
 	}
@@ -48,7 +48,7 @@ func (tr *trainer) rungs(kind Kind, rows int) []rung {
 
 // search finds a kind's most accurate setting. Of equally accurate ones the first in the grid wins, as in the paper.
 func (tr *trainer) search(ctx context.Context, kind Kind, rows []int, progress func(string)) (finalist, error) {
-	grid, folds := kind.grid(), tr.folds(rows, foldStream)
+	grid, folds := tr.grid(kind), tr.folds(rows, foldStream)
 	alive, picks := allRows(len(grid)), make([][]int, len(grid))
 	for _, r := range tr.rungs(kind, len(rows)) {
 		right := make([]int, len(grid))

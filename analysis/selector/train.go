@@ -64,7 +64,7 @@ func Train(ctx context.Context, input *table.Table, options Options, progress fu
 		picks := fitted.pick(s.Test)
 		validated := tr.tally(s.Train, best.picks)
 		s.Contenders = append(s.Contenders, Contender{
-			Kind: best.kind, Settings: best.learner.String(), Tried: len(best.kind.grid()), Rows: fitted.rows,
+			Kind: best.kind, Settings: best.learner.String(), Tried: len(tr.grid(best.kind)), Rows: fitted.rows,
 			ValidationAccuracy: validated.accuracy(), ValidationGood: validated.goodShare(),
 			Test: scoreRows(tr.Judge, s.Test, picks, baseline),
 		})
@@ -125,7 +125,7 @@ func (tr *trainer) model(best finalist, f fitted, train []int) *Model {
 	t := tr.Table
 	m := &Model{
 		Name: t.Title(), Origin: table.Origin{Problem: t.Problem, FeatureSet: t.FeatureSet, Measure: t.Measure, Maximize: t.Maximize},
-		Kind: best.kind, Settings: best.learner.String(), Solvers: t.SolverNames(), SingleBest: tr.singleBest(train),
+		Kind: best.kind, Settings: best.learner.String(), Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(), SingleBest: tr.singleBest(train),
 		Scaler: f.scaler, Classifier: f.classifier,
 	}
 	for _, feature := range t.Features {

@@ -1,10 +1,7 @@
 package selector
 
 import (
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
@@ -25,6 +22,12 @@ func newTrainer(input *table.Table, options Options) (*trainer, error) {
 		return nil, err
 	}
 	wanted := options.Kinds
+	if options.Small {
+		if slices.ContainsFunc(wanted, func(kind Kind) bool { return kind != Runtime }) {
+			return nil, usage.Errorf("only the model %s comes in a small size", Runtime)
+		}
+		wanted = []Kind{Runtime}
+	}
 	options.Kinds = slices.DeleteFunc(Kinds(), func(kind Kind) bool { return len(wanted) > 0 && !slices.Contains(wanted, kind) })
 	tr := &trainer{newJudge(t, options.Seed), options, valuesOf(t.Features)}
 	if sets := slices.Max(tr.Groups) + 1; sets < LeastParameterSets {
@@ -32,6 +35,13 @@ func newTrainer(input *table.Table, options Options) (*trainer, error) {
 			t.Name, t.Len(), sets, LeastParameterSets)
 	}
 	return tr, nil
+}
+
+func (tr *trainer) grid(kind Kind) []learn.Learner {
+	if tr.options.Small {
+		return []learn.Learner{learn.LeastRegret{Trees: 8, Leaves: 64}}
+	}
+	return kind.grid()
 }
 
 // folds deals rows into folds that keep groups together and spread each solver's wins evenly.
@@ -78,17 +88,6 @@ func (tr *trainer) lesson(rows []int) lesson {
 		l.Labels = append(l.Labels, tr.Oracle(row))
 	}
 	return l
-}
-
-func (tr *trainer) regrets(rows []int) *mat.Dense {
-	regrets := mat.NewDense(len(rows), len(tr.Charges), nil)
-	for i, row := range rows {
-		best := tr.Charges[tr.Oracle(row)][row]
-		for s, charges := range tr.Charges {
-			regrets.Set(i, s, math.Log1p(math.Abs(charges[row]-best)/(math.Abs(best)+1e-6)))
-		}
-	}
-	return regrets
 }
 
 type fitted struct {

@@ -1,0 +1,43 @@
+package selector
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// racedFactor guesses how much longer than its bound a run that racing stopped would have taken.
+const racedFactor = 2
+
+// regrets price each pick for training: one for a pick that is not good, plus the logarithm of how many times worse
+// than the best it is. Seconds themselves would be the true cost, but a few long runs then drown out all other rows, and
+// the total that results is worse.
+func (tr *trainer) regrets(rows []int) *mat.Dense {
+	// The smallest value stands for the resolution, and keeps the ratio finite where the best is zero.
+	resolution := math.MaxFloat64
+	for _, charges := range tr.Charges {
+		for _, row := range rows {
+			if size := math.Abs(charges[row]); size > 0 {
+				resolution = min(resolution, size)
+			}
+		}
+	}
+	regrets := mat.NewDense(len(rows), len(tr.Charges), nil)
+	for i, row := range rows {
+		best := tr.Charges[tr.Oracle(row)][row]
+		for s, charges := range tr.Charges {
+			charge := charges[row]
+			if tr.Table.Solvers[s].Outcomes[row] == table.Cutoff {
+				charge *= racedFactor
+			}
+			regret := math.Log1p(min(math.Abs(charge-best)/(math.Abs(best)+resolution), 1e30))
+			if !tr.Labels.Good[s][row] {
+				regret++
+			}
+			regrets.Set(i, s, regret)
+		}
+	}
+	return regrets
+}
