@@ -24,10 +24,8 @@ func (l LeastRegret) String() string {
 // Fit implements Learner.
 func (l LeastRegret) Fit(examples Examples, rng *rand.Rand) Classifier {
 	const bestSplitShare, sampledShare = 0.3, 0.7
-	// Larger leaves on a large table even out the noise of timing, and keep the trees in the cache.
-	const smallestLeaf, rowsPerLeafSize = 2, 4000
 	features, n := binFeatures(examples.X, maxBins), len(examples.Labels)
-	rule := growth{leaves: l.Leaves, features: max(32, len(features)/3), leastWeight: float64(max(smallestLeaf, n/rowsPerLeafSize))}
+	rule := growth{leaves: l.Leaves, features: max(32, len(features)/3), leastWeight: float64(leastLeaf(n, len(features)))}
 	gains := newTargets(n, examples.Classes)
 	for row := range n {
 		regrets, target, mean := examples.Regrets.RawRowView(row), gains.row(row), 0.0
@@ -47,4 +45,13 @@ func (l LeastRegret) Fit(examples Examples, rng *rand.Rand) Classifier {
 		}
 		return g.grow(shareOf(nil, n, sampledShare, rng), examples.Classes, meanLeaf, rng)
 	}))
+}
+
+// leastLeaf is larger on a long table, where that evens out the noise of timing and keeps the trees in the cache, and on
+// a wide one, where some feature separates any two rows by chance.
+func leastLeaf(rows, features int) int {
+	if rows < 4*features {
+		return min(5, max(1, rows/4))
+	}
+	return max(2, rows/4000)
 }

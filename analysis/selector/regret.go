@@ -11,8 +11,8 @@ import (
 // racedFactor guesses how much longer than its bound a run that racing stopped would have taken.
 const racedFactor = 2
 
-// regrets price each pick for training: one for a pick that is not good, plus the logarithm of how many times worse
-// than the best it is. Seconds themselves would be the true cost, but a few long runs then drown out all other rows, and
+// regrets price each pick for training: the logarithm of how many times worse than the best it is, plus one if it is not
+// good, plus ten if it gives no result. Seconds themselves would be the true cost, but a few long runs then drown out all other rows, and
 // the total that results is worse.
 func (tr *trainer) regrets(rows []int) *mat.Dense {
 	// The smallest value stands for the resolution, and keeps the ratio finite where the best is zero.
@@ -28,11 +28,15 @@ func (tr *trainer) regrets(rows []int) *mat.Dense {
 	for i, row := range rows {
 		best := tr.Charges[tr.Oracle(row)][row]
 		for s, charges := range tr.Charges {
-			charge := charges[row]
-			if tr.Table.Solvers[s].Outcomes[row] == table.Cutoff {
+			charge, regret := charges[row], 0.0
+			switch tr.Table.Solvers[s].Outcomes[row] {
+			case table.Measured:
+			case table.Cutoff:
 				charge *= racedFactor
+			default:
+				regret = table.Penalty
 			}
-			regret := math.Log1p(min(math.Abs(charge-best)/(math.Abs(best)+resolution), 1e30))
+			regret += math.Log1p(min(math.Abs(charge-best)/(math.Abs(best)+resolution), 1e30))
 			if !tr.Labels.Good[s][row] {
 				regret++
 			}
