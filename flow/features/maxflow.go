@@ -8,11 +8,6 @@ import (
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
-// MaxFlow lists the feature sets for maximum flow. The first is the default.
-func MaxFlow() []Set[*flow.Network] {
-	return []Set[*flow.Network]{MaxFlowPaper(), MaxFlowPublished()}
-}
-
 // MaxFlowPaper has the 14 features as Table 1 defines them in Alipour, Muñoz and Smith-Miles,
 // "Enhanced instance space analysis for the maximum flow problem" (2023). Every arc counts as it
 // stands, loops and parallel arcs too.

@@ -49,7 +49,7 @@ func TestPaperSetFollowsItsDefinitions(t *testing.T) {
 }
 
 func TestUndefinedFeaturesAreMissing(t *testing.T) {
-	for _, set := range MaxFlow() {
+	for _, set := range []Set[*flow.Network]{MaxFlowPaper(), MaxFlowPublished()} {
 		for _, arcs := range [][]flow.Arc{nil, {{Head: 1}}, {{Head: 1}, {Head: 1}, {Head: 1, Capacity: 5}}} {
 			values := set.Compute(&flow.Network{Nodes: 2, Sink: 1, Arcs: arcs})
 			if !slices.ContainsFunc(values, math.IsNaN) || slices.Contains(values, math.Inf(1)) || values[1] != float64(len(arcs)) {
@@ -92,7 +92,7 @@ func TestVersionsCoverTheSource(t *testing.T) {
 	for _, listed := range lists {
 		flowtest.SelfContained(t, listed)
 	}
-	flowtest.NoSourceLeftOut(t, sources, slices.Concat(lists...))
+	flowtest.NoSourceLeftOut(t, sources, slices.Concat(lists...), "lists.go")
 }
 
 func sourceLists[N any](sets []Set[N]) (lists [][]string) {

@@ -6,11 +6,6 @@ import (
 	"github.com/solverfarm/solverfarm/flow"
 )
 
-// MinCost lists the feature sets for minimum-cost flow. The first is the default.
-func MinCost() []Set[*flow.CostNetwork] {
-	return []Set[*flow.CostNetwork]{MinCostPaper()}
-}
-
 // MinCostPaper has the 21 features of Herrmann, Meyer, Ruzika, Schäfer and von der Warth, "A machine
 // learning based algorithm selection method to solve the minimum cost flow problem" (2022), and the
 // number of demand nodes. Unlike the authors' program it counts parallel and antiparallel arcs, and
