@@ -31,7 +31,7 @@ type Part struct {
 }
 
 const (
-	barsWidth  = 3.1 * vg.Inch // without names, labels and legend
+	barsWidth  = 2.6 * vg.Inch // without names, labels and legend
 	barStep    = 16
 	barsFrame  = 48 // height of the title and the axis
 	barTextGap = 6
@@ -47,10 +47,11 @@ func (b Bars) legend() legend {
 
 func (b Bars) textWidths() (names, labels vg.Length) {
 	for _, bar := range b.Bars {
-		names = max(names, textStyle(legendFont).Width(printable(bar.Name, longestName)))
-		labels = max(labels, textStyle(legendFont).Width(bar.Label))
+		names = max(names, textStyle(legendFont).Width(shortName(bar.Name)))
+		labels = max(labels, textStyle(legendFont).Width(shortName(bar.Label)))
 	}
-	return names + barTextGap, labels + barTextGap
+	const slack = 1.18 // a viewer of SVG may fall back on a wider font
+	return slack*names + barTextGap, slack*labels + barTextGap
 }
 
 func (b Bars) title() string { return b.Title }
@@ -73,12 +74,10 @@ func (b Bars) draw(c draw.Canvas, _ *image.RGBA) {
 	toX, toY := p.Transforms(&area)
 	x := func(value float64) vg.Length { return toX(min(max(value, b.Low), b.High)) }
 
-	right := textStyle(legendFont)
-	right.XAlign = draw.XRight
 	for i, bar := range b.Bars {
 		y := toY(float64(len(b.Bars)-i) - 0.5)
-		c.FillText(right, vg.Point{X: area.Min.X - barTextGap, Y: y}, printable(bar.Name, longestName))
-		c.FillText(right, vg.Point{X: area.Max.X + labels, Y: y}, bar.Label)
+		c.FillText(textStyle(legendFont), vg.Point{X: c.Min.X, Y: y}, shortName(bar.Name))
+		c.FillText(textStyle(legendFont), vg.Point{X: area.Max.X + barTextGap, Y: y}, shortName(bar.Label))
 		b.drawBar(c, bar, x, y)
 	}
 	c.StrokeLine2(draw.LineStyle{Color: Ink, Width: 0.5}, x(0), area.Min.Y, x(0), area.Max.Y)
@@ -98,7 +97,7 @@ func (b Bars) drawBar(c draw.Canvas, bar Bar, x func(float64) vg.Length, y vg.Le
 		}
 		if style := textStyle(7); part.Label != "" && style.Width(part.Label)+3 < to-from {
 			style.XAlign, style.Color = draw.XCenter, part.Colour.contrast()
-			c.FillText(style, vg.Point{X: (from + to) / 2, Y: y}, part.Label)
+			c.FillText(style, vg.Point{X: (from + to) / 2, Y: y}, shortName(part.Label))
 		}
 	}
 	if bar.Interval != nil {

@@ -159,6 +159,13 @@ func printable(name string, most int) string {
 	}, name), most)
 }
 
+// shortName fits a name into a figure, and keeps the mark of an unchecked solver.
+func shortName(label string) string {
+	const longest = 32
+	name := strings.TrimSuffix(label, uncheckedMark)
+	return printable(name, longest) + label[len(name):]
+}
+
 func newPlot(title, xLabel, yLabel string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
@@ -202,7 +209,6 @@ type legendEntry struct {
 const (
 	legendFont   = 8
 	legendIndent = 24 // from the plot to the names
-	longestName  = 32
 	legendRows   = 24
 	legendStep   = 9.5
 )
@@ -210,7 +216,7 @@ const (
 func (l legend) columnWidth() vg.Length {
 	var widest vg.Length
 	for _, entry := range l {
-		widest = max(widest, textStyle(legendFont).Width(printable(entry.name, longestName)))
+		widest = max(widest, textStyle(legendFont).Width(shortName(entry.name)))
 	}
 	return legendIndent + widest
 }
@@ -223,7 +229,7 @@ func (l legend) draw(c draw.Canvas, corner vg.Point) {
 	for i, entry := range l {
 		at := corner.Add(vg.Point{X: vg.Length(i/legendRows) * l.columnWidth(), Y: -legendStep * (vg.Length(i%legendRows) + 0.5)})
 		entry.thumbnail(c, at.Add(vg.Point{X: legendIndent - 10}))
-		c.FillText(textStyle(legendFont), at.Add(vg.Point{X: legendIndent}), printable(entry.name, longestName))
+		c.FillText(textStyle(legendFont), at.Add(vg.Point{X: legendIndent}), shortName(entry.name))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,6 +74,7 @@ func TestFiguresInEveryFormat(t *testing.T) {
 		Scatter{points, points, layer.With(name, Outline{Name: name, Region: plane.Region{points}}, Outline{})},
 		Scatter{points[:1], points[:1], Categorical("", []Category{{name, StyleOf(1)}}, 1, func(int) int { return 0 })},
 		Chart{Title: name, LogX: true, Lines: []Line{{Name: name, X: []float64{1, 2}, Y: []float64{5, 5}}}},
+		Bars{Title: name, Low: -1, High: 1, Legend: []Category{{Name: name}}, Bars: slices.Repeat([]Bar{{name, name, []Part{{-5, Sky, name}}, &[2]float64{-9, 0}}, {}}, 9)},
 	} {
 		written := map[Format]*bytes.Buffer{PNG: {}, PDF: {}, SVG: {}}
 		for format, data := range written {
@@ -80,7 +82,7 @@ func TestFiguresInEveryFormat(t *testing.T) {
 				t.Fatalf("%s: %v, or NaN", format, err)
 			}
 		}
-		if config, err := png.DecodeConfig(written[PNG]); err != nil || config.Height != 1050 {
+		if config, err := png.DecodeConfig(written[PNG]); err != nil || config.Height != int(math.Round(figure.size().Y.Dots(300))) {
 			t.Errorf("PNG: %+v, %v", config, err)
 		}
 		if !strings.HasPrefix(written[PDF].String(), "%PDF") {
@@ -120,8 +122,34 @@ func TestPointsAreDrawnWhereTheyLie(t *testing.T) {
 	}
 }
 
+func TestBarsAreAsLongAsTheirValues(t *testing.T) {
+	var data bytes.Buffer
+	bars := Bars{Low: -100, High: 100, Bars: []Bar{
+		{Parts: []Part{{Value: 20, Colour: Blue}, {Value: 80, Colour: Orange}}}, {Parts: []Part{{Value: -5000, Colour: Green}}},
+	}}
+	if err := WriteFigure(&data, bars, PNG); err != nil {
+		t.Fatal(err)
+	}
+	picture, err := png.Decode(&data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	areas := map[Colour]float64{}
+	for y := range picture.Bounds().Dy() {
+		for x := range picture.Bounds().Dx() {
+			r, g, b, _ := picture.At(x, y).RGBA()
+			areas[Colour(r>>8<<16|g>>8<<8|b>>8)]++
+		}
+	}
+	for colour, want := range map[Colour]float64{Blue: 0.2, Orange: 0.8} {
+		if got := areas[colour] / areas[Green]; !(math.Abs(got-want) < 0.03) {
+			t.Errorf("%06x covers %g of a bar that is cut off at the axis's end, want %g", colour, got, want)
+		}
+	}
+}
+
 func TestPercentKeepsSomeApartFromNoneAndAll(t *testing.T) {
-	for share, want := range map[float64]string{0: "0.0%", 1e-5: "<0.1%", 0.5: "50.0%", 0.99999: ">99.9%", 1: "100.0%"} {
+	for share, want := range map[float64]string{0: "0.0%", 1e-5: "<0.1%", 0.5: "50.0%", 0.99999: ">99.9%", 1: "100.0%", -0.5: "−50.0%", -25: "−2,500%"} {
 		if got := Percent(share); got != want {
 			t.Errorf("%g: got %s, want %s", share, got, want)
 		}

@@ -101,10 +101,12 @@ func Mean(m table.Measure, a judge.Average) string {
 // SourceLabel names a source for people.
 func SourceLabel(source string) string { return cmp.Or(source, "no source") }
 
+const uncheckedMark = " (unchecked)"
+
 // SolverLabel names a solver for people, and marks it if nothing verified its answers.
 func SolverLabel(name string, unchecked []string) string {
 	if slices.Contains(unchecked, name) {
-		return name + " (unchecked)"
+		return name + uncheckedMark
 	}
 	return name
 }

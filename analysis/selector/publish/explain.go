@@ -52,14 +52,14 @@ func (v view) confusionSection() section {
 		row[1+g].Strong = g < named
 		t.Rows = append(t.Rows, append(row, report.Cell{Text: fmt.Sprint(total)}))
 	}
-	return section{Section: report.Section{Title: "Its mistakes", Tables: []report.Table{t}, Text: []string{
+	return section{Section: report.Section{Title: "Mistakes", Tables: []report.Table{t}, Text: []string{
 		"The test instances, by their " + v.best() + " solver and the model's pick. Right picks are bold. Instances that no solver finished are left out, " +
 			"as are solvers that are neither " + v.best() + " nor picked. " + TestFile + " lists each instance."}}}
 }
 
 func (v view) importanceSection() section {
 	const mostBars = 15
-	bars := report.Bars{Title: "Feature importance", XLabel: "good picks lost by shuffling it (% of the instances)", High: 1}
+	bars := report.Bars{Title: "Feature importance", XLabel: "good picks lost (% of the instances)", High: 1}
 	t := report.Table{Caption: "All features", Header: []string{"Feature", "Good picks lost"}, Folded: true}
 	for i, feature := range v.Importance {
 		t.Rows = append(t.Rows, report.Cells(feature.Feature, report.Percent(feature.GoodLost)))
@@ -98,6 +98,6 @@ func (v view) ruleSection() section {
 	s := v.Rules.Test
 	return section{Section: report.Section{Title: "Rules of thumb", Tables: []report.Table{t}, Text: []string{
 		"This small tree is for reading, and is not the model. Exactly one rule applies to any instance. A missing value counts as the training instances' median.",
-		fmt.Sprintf("The tree is judged on the same %s. %s %s", report.Plural(s.Instances, "test instance"), v.pickSentence(s), v.gapSentence(s)),
+		fmt.Sprintf("The tree is judged on the same %s. %s %s", report.Plural(s.Instances, "test instance"), v.pickSentence(s), v.gapAndStops(s)),
 	}}}
 }

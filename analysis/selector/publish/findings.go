@@ -2,6 +2,7 @@ package publish
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
@@ -18,6 +19,9 @@ func (v view) whetherItWins() report.Finding {
 	charged := map[bool]string{true: ", as charged,"}[v.hasStopped]
 	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s on the training instances. The selector is judged on %d others. %s",
 		v.baseline(s), charged, s.Instances, v.pickSentence(s))}
+	if only := slices.Min(v.Picks); only == slices.Max(v.Picks) {
+		answer = append(answer, fmt.Sprintf("It picks %s for every test instance.", v.solver(v.Table.Solvers[only].Name)))
+	}
 	if s.Selector.Raced > 0 {
 		effect := "settles it"
 		if s.Verdict != selector.Unproven {
@@ -28,13 +32,13 @@ func (v view) whetherItWins() report.Finding {
 		answer = append(answer, fmt.Sprintf("To settle it, name %s under never_cut and run the sweep again.", s.SingleBest))
 	}
 	if own := v.OwnFolds; own != nil {
-		answer = append(answer, fmt.Sprintf("On all %d instances, by the scenario's own %d folds: %s", own.Instances, own.Folds, lowered(v.verdict(own.Score, parameterSets))))
+		answer = append(answer, fmt.Sprintf("Does it win on all %d instances, by the scenario's own %d folds? %s", own.Instances, own.Folds, v.verdict(own.Score, parameterSets)))
+		if s.Verdict == selector.Beats && own.Verdict != selector.Beats {
+			answer[0] = fmt.Sprintf("That is unproven: it beats %s on the test instances, but not by the scenario's own folds.", v.baseline(s))
+		}
 	}
 	return report.Finding{Question: winQuestion, Answer: answer}
 }
-
-// lowered continues a sentence with one of the verdicts.
-func lowered(verdict string) string { return string(verdict[0]+'a'-'A') + verdict[1:] }
 
 func (w words) byHowMuch(s selector.Score) report.Finding {
 	return report.Finding{Question: "By how much", Answer: []string{w.gapSentence(s), w.meanSentence(s), w.costSentence(s)}}
@@ -49,7 +53,7 @@ func (v view) whetherItHolds() report.Finding {
 	}
 	pooled := v.Families.Pooled
 	finding.Answer = []string{v.verdict(pooled, "sources"),
-		fmt.Sprintf("Each of the %d sources was held out whole, and the model trained on others. %s", len(v.sources), v.gapSentence(pooled))}
+		fmt.Sprintf("Each of the %d sources was held out whole, and the model trained on others. %s", len(v.sources), v.gapAndStops(pooled))}
 	var wins, losses, open []string
 	for _, family := range v.Families.Each {
 		switch name := sourceLabel(family.Name); family.Verdict {
@@ -78,6 +82,9 @@ func (v view) whetherItHolds() report.Finding {
 		}
 	}
 	finding.Answer = append(finding.Answer, each+".")
+	if pooled.Verdict == selector.Unproven && isBound(pooled) {
+		finding.Answer = append(finding.Answer, "A sweep with no cutoff would turn these bounds into times.")
+	}
 	return finding
 }
 

@@ -45,18 +45,18 @@ func (v view) shareFigure(stem, title, xLabel string, share func(selector.Perfor
 func (v view) settingsTable() report.Table {
 	t := report.Table{
 		Caption: "Best hyperparameters", Worded: true,
-		Header: []string{"Kind", "Best setting", "Settings tried", "Trained on", "Cross-validated: accuracy", "Good", "Test: accuracy", "95% interval", "Good", "95% interval"},
+		Header: []string{"Kind", "Best setting", "Settings tried", "Trained on", "Validation accuracy", "Test accuracy", "95% interval", "Good picks", "95% interval"},
 	}
 	shares := func(p selector.Performance) []report.Cell {
 		return []report.Cell{report.ShareCell(p.Accuracy.Value), {Text: report.Interval(p.Accuracy)}, report.ShareCell(p.Good.Value), {Text: report.Interval(p.Good)}}
 	}
 	for k, c := range v.Contenders {
-		row := report.Cells(v.kindLabel(k), c.Settings, fmt.Sprint(c.Tried), fmt.Sprint(c.Rows), report.Percent(c.ValidationAccuracy), report.Percent(c.ValidationGood))
+		row := report.Cells(v.kindLabel(k), c.Settings, fmt.Sprint(c.Tried), fmt.Sprint(c.Rows), report.Percent(c.ValidationAccuracy))
 		row[0].Strong = k == v.Chosen
 		t.Rows = append(t.Rows, append(row, shares(c.Test.Selector)...))
 	}
 	test := v.chosen().Test
-	t.Rows = append(t.Rows, append(report.Cells("always "+v.baseline(test), "", "", "", "", ""), shares(test.Baseline)...))
+	t.Rows = append(t.Rows, append(report.Cells("always "+v.baseline(test), "", "", "", ""), shares(test.Baseline)...))
 	return t
 }
 
@@ -95,8 +95,8 @@ func gapBar(name string, s selector.Score, closed *learn.Estimate, colour report
 }
 
 // gapFigure stops at −100%, since one bad model would otherwise flatten the rest.
-func gapFigure(stem, title string, bars []report.Bar) figure {
-	f := figure{stem, report.Bars{Title: title, XLabel: "share of the gap to a perfect choice (%)", High: 100, Bars: bars}}
+func gapFigure(stem, title, xLabel string, bars []report.Bar) figure {
+	f := figure{stem, report.Bars{Title: title, XLabel: xLabel, High: 100, Bars: bars}}
 	for _, bar := range bars {
 		if bar.Interval != nil && bar.Interval[0] < 0 || bar.Parts != nil && bar.Parts[0].Value < 0 {
 			f.Low = -100
@@ -105,24 +105,26 @@ func gapFigure(stem, title string, bars []report.Bar) figure {
 	return f
 }
 
-// gapTitle says whether the features are charged.
-func (w words) gapTitle(charged bool) string {
+// gapLabel says whether the features are charged.
+func (w words) gapLabel(charged bool) string {
 	switch {
 	case charged:
-		return "Gap closed, with the features charged"
+		return "gap closed, with the features charged (%)"
 	case w.mayBeTime():
-		return "Gap closed, before the features' cost"
+		return "gap closed, before the features' cost (%)"
 	}
-	return "Gap closed"
+	return "gap closed (%)"
 }
 
 // gapHeader and gapCells are the columns that compare a selector with the baseline.
-func gapHeader(s selector.Score) []string {
+func (w words) gapHeader(s selector.Score) []string {
 	header := []string{"Gap closed", "95% interval"}
 	if s.FeatureCost != nil {
 		header = append(header, "With the features charged", "95% interval")
+	} else if w.mayBeTime() {
+		return append(header, "Wins, before the features' cost")
 	}
-	return append(header, "Beats the single best")
+	return append(header, "Wins")
 }
 
 func gapCells(s selector.Score) []report.Cell {
@@ -135,7 +137,8 @@ func gapCells(s selector.Score) []report.Cell {
 
 func (v view) gapSection() section {
 	test := v.chosen().Test
-	t := report.Table{Caption: "On " + report.Plural(test.Instances, "test instance"), Header: slices.Concat([]string{"Kind"}, v.meanHeader("Mean"), gapHeader(test))}
+	title := "On " + report.Plural(test.Instances, "test instance")
+	t := report.Table{Caption: title, Header: slices.Concat([]string{"Kind"}, v.meanHeader("Mean"), v.gapHeader(test))}
 	var free, charged []report.Bar
 	for k, c := range v.Contenders {
 		free = append(free, gapBar(v.kindLabel(k), c.Test, c.Test.GapClosed, v.kindColour(k)))
@@ -145,10 +148,10 @@ func (v view) gapSection() section {
 	t.Rows = append(t.Rows, v.meanRow("always "+v.baseline(test), test.Baseline), v.meanRow("a perfect choice", unraced(test.Oracle)))
 	text := []string{"The gap lies between the mean of the single best solver, at 0%, and that of a perfect choice, at 100%. " +
 		"A few instances can make up most of it, so its intervals are wide, and an accurate model can still lose. Bars are cut off at −100%."}
-	figures := []figure{gapFigure("gap_closed", v.gapTitle(false), free)}
+	figures := []figure{gapFigure("gap_closed", title, v.gapLabel(false), free)}
 	if test.FeatureCost != nil {
 		text = append(text, fmt.Sprintf("The means leave out the features, which cost %s an instance.", v.amount(*test.FeatureCost)))
-		figures = append(figures, gapFigure("gap_closed_net", v.gapTitle(true), charged))
+		figures = append(figures, gapFigure("gap_closed_net", title, v.gapLabel(true), charged))
 	} else {
 		text = append(text, v.costSentence(test))
 	}
@@ -170,7 +173,7 @@ func (v view) familySections() []section {
 	const mostBars = 20
 	pooled := v.Families.Pooled
 	t := report.Table{Caption: "Each source, by a model that saw none of it", Worded: true, Header: slices.Concat(
-		[]string{"Source", "Single best", "Instances", "Good picks", "Single best: good"}, v.meanHeader("Mean of the picks"), v.meanHeader("Single best: mean"), gapHeader(pooled))}
+		[]string{"Source", "Single best", "Instances", "Good picks", "Single best: good"}, v.meanHeader("Mean of the picks"), v.meanHeader("Single best: mean"), v.gapHeader(pooled))}
 	if len(v.Families.Each) < len(v.sources) {
 		t.Caption = fmt.Sprintf("The %d largest of %d sources, each by a model that saw none of it", len(v.Families.Each), len(v.sources))
 	}
@@ -194,7 +197,7 @@ func (v view) familySections() []section {
 		report.Section{Title: "Unseen families", Tables: []report.Table{t}, Text: []string{
 			"The test instances resemble the training instances, and your next ones may not. So here the chosen setting is trained again without " +
 				"a whole source, and judged on that source against the single best solver of the others. The interval for all sources resamples whole sources."}},
-		[]figure{gapFigure("families", v.gapTitle(pooled.FeatureCost != nil), bars[:min(len(bars), 1+mostBars)])},
+		[]figure{gapFigure("families", "Unseen sources", v.gapLabel(pooled.FeatureCost != nil), bars[:min(len(bars), 1+mostBars)])},
 	}}
 }
 

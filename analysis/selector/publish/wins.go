@@ -69,7 +69,8 @@ func leading[T any](items []T, most int) (first, rest []T) {
 }
 
 // largestSources returns the largest sources under their labels, the others as one, and then all together.
-func (v view) largestSources(most int) []SourceWins {
+func (v view) largestSources() []SourceWins {
+	const most = 20
 	var shown []SourceWins
 	if first, rest := leading(v.sources, most); len(first) > 1 {
 		for _, source := range first {
@@ -120,8 +121,8 @@ func (w winner) share(of Wins) float64 { return float64(w.count(of)) / float64(o
 
 // winTable is Table 2 of Herrmann et al. (2022).
 func (v view) winTable() report.Table {
-	const mostSolvers, mostSources = 30, 10
-	sources := v.largestSources(mostSources)
+	const mostSolvers = 30
+	sources := v.largestSources()
 	t := report.Table{Caption: "Instances on which each solver is the " + v.best(), Header: []string{"Solver"}}
 	total := []report.Cell{{Text: "total", Strong: true}}
 	for _, source := range sources {
@@ -159,13 +160,13 @@ func (v view) winFigure() figure {
 
 // sourceFigure is the paper's Figure 2.
 func (v view) sourceFigure() figure {
-	const colours, mostSources = 7, 20
+	const colours = 7
 	bars := report.Bars{Title: fmt.Sprintf("The %s solver, by source", v.best()), XLabel: "instances (%)", High: 100}
 	winners := slices.DeleteFunc(v.winners(colours), func(w winner) bool { return w.count(v.wins) == 0 })
 	for _, w := range winners {
 		bars.Legend = append(bars.Legend, report.Category{Name: w.label, Style: report.Style{Colour: w.colour}})
 	}
-	for _, source := range v.largestSources(mostSources) {
+	for _, source := range v.largestSources() {
 		bar := report.Bar{Name: source.Name, Label: fmt.Sprint("n = ", source.Instances)}
 		for _, w := range winners {
 			if share := 100 * w.share(source.Wins); share > 0 {

@@ -162,12 +162,24 @@ func (w words) gapSentence(s selector.Score) string {
 	subject := "It"
 	if s.FeatureCost != nil {
 		subject = "With the features charged, it"
+	} else if w.mayBeTime() {
+		subject = "Before the features' cost, it"
 	}
 	value, interval := gap(s, closed)
 	if closed.Value < 0 && s.Baseline.Raced == 0 {
 		return fmt.Sprintf("%s widens the gap to a perfect choice: the share closed is %s (95%% interval %s).", subject, value, interval)
 	}
 	return fmt.Sprintf("%s closes %s of the gap to a perfect choice (95%% interval %s).", subject, value, interval)
+}
+
+// gapAndStops stands in where a share of the gap is given without its means.
+func (w words) gapAndStops(s selector.Score) string {
+	own, rival := s.Selector.Average, s.Baseline.Average
+	if own.Stopped == 0 && rival.Stopped == 0 {
+		return w.gapSentence(s)
+	}
+	return fmt.Sprintf("%s Runs with no result make up %s of its mean, and %s of the single best's.",
+		w.gapSentence(s), report.Percent(own.StoppedWeight), report.Percent(rival.StoppedWeight))
 }
 
 func (w words) meanSentence(s selector.Score) string {

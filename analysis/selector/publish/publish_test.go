@@ -1,0 +1,284 @@
+package publish
+
+import (
+	"encoding/csv"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/tabletest"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func train(t *testing.T, input *table.Table) *selector.Study {
+	return must(selector.Train(t.Context(), input, selector.Options{Kinds: []selector.Kind{selector.Tree}, Seed: 1}, func(string) {}))
+}
+
+func written(t *testing.T, r *Result, formats ...report.Format) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	folder := must(report.OpenFolder(dir, "test"))
+	defer folder.Close()
+	if err := r.Write(folder, formats); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func records(text string) [][]string { return must(csv.NewReader(strings.NewReader(text)).ReadAll()) }
+
+func read(dir, name string) string { return string(must(os.ReadFile(filepath.Join(dir, name)))) }
+
+func text(t *testing.T, page report.Page) string {
+	t.Helper()
+	var text strings.Builder
+	if err := page.WriteText(&text); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func tableOf(t *testing.T, page report.Page, caption string) report.Table {
+	t.Helper()
+	for _, section := range page.Sections {
+		for _, found := range section.Tables {
+			if strings.HasPrefix(found.Caption, caption) {
+				return found
+			}
+		}
+	}
+	t.Fatalf("no table is called %q", caption)
+	return report.Table{}
+}
+
+// timed returns a table of seconds whose features cost so much.
+func timed(cost float64) *table.Table {
+	t := tabletest.Study(400, 3, 3, 1)
+	t.Measure, t.TimeLimit, t.FeatureCosts = table.Time, 1000, slices.Repeat([]float64{cost}, t.Len())
+	return t
+}
+
+// raced has s0 as its single best solver. On every fifth row, racing stops all solvers but the winner.
+func raced(winner func(row int) int) *table.Table {
+	t := timed(0)
+	floats.Scale(0.5, t.Solvers[0].Values)
+	for s := range t.Solvers {
+		solver := &t.Solvers[s]
+		solver.Bounds = table.Blank(t.Len())
+		for i := 0; i < t.Len(); i += 5 {
+			if solver.Values[i] = 0.001; s != winner(i) {
+				solver.Values[i], solver.Outcomes[i], solver.Bounds[i] = math.NaN(), table.Cutoff, 0.002
+			}
+		}
+	}
+	return t
+}
+
+func changed(t *table.Table, change func(*table.Table)) *table.Table {
+	change(t)
+	return t
+}
+
+func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
+	for name, c := range map[string]struct {
+		input       *table.Table
+		want, never []string
+	}{
+		"cheap features":   {timed(1e-4), []string{"Yes: it beats s", "with the features' cost counted", "cost a further 100 µs", "fastest"}, []string{"at least", "at most", "remeasure"}},
+		"costly features":  {timed(50), []string{"only while the features are free", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
+		"unknown cost":     {tabletest.Study(400, 3, 3, 1), []string{"Yes, if the features are cheap enough", "cost is unknown"}, []string{"Yes:", "fastest"}},
+		"raced picks":      {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "picks is at least", "of it charged for runs", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
+		"everything raced": {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap"}, []string{"Yes", "closes"}},
+		"one source":       {changed(timed(0), func(t *table.Table) { t.Sources = nil }), []string{"That cannot be told"}, []string{"held out"}},
+		"maximising": {changed(timed(50), func(t *table.Table) { t.Measure, t.Maximize = table.Objective, true }),
+			[]string{"Yes: it beats s", "More is better", "not charged against an objective"}, []string{"fastest", "cheap", " s;"}},
+		"one winner": {changed(timed(0), func(t *table.Table) { t.Solvers[1].Values = slices.Repeat([]float64{1e-6}, t.Len()) }),
+			[]string{"No: s1 equals a perfect choice", "s1 for every test instance"}, []string{"Yes"}},
+		"time-outs": {changed(tabletest.Study(400, 3, 3, 1), func(t *table.Table) { _ = t.SetTimeLimit(3) }),
+			[]string{"given the penalty for runs with no result", "of it charged for runs", "PAR10"}, []string{"at least", "remeasure"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := Study(train(t, c.input))
+			got := text(t, r.Page)
+			for _, phrase := range slices.Concat(c.want, c.never) {
+				if want := slices.Contains(c.want, phrase); strings.Contains(got, phrase) != want {
+					t.Errorf("%q is wanted: %t, in\n%s", phrase, want, got)
+				}
+			}
+			if page := read(written(t, r), report.PageFile); strings.Contains(page, ">NaN") || strings.Contains(page, "%!") {
+				t.Error("the page has a number that is none")
+			}
+		})
+	}
+}
+
+func TestDoubtsNameTheirCause(t *testing.T) {
+	unclear, sure := &learn.Estimate{Value: 0.2, Low: -0.1, High: 0.4}, &learn.Estimate{Value: 0.2, Low: 0.1, High: 0.4}
+	for want, s := range map[string]selector.Score{
+		"the lead may be chance. It closes 20.0% of": {Verdict: selector.Unproven, GapClosed: unclear},
+		"on too few sources":                         {Verdict: selector.Unproven, GapClosed: sure},
+		"racing stopped ns on 2 instances, so its mean is only a lower bound. It closes at least 20.0% of the gap to a perfect choice (95% interval from −10.0%)": {
+			Verdict: selector.Unproven, GapClosed: unclear, Baseline: selector.Performance{Raced: 2},
+		},
+		"No: if it gains on ns at all": {Verdict: selector.FeaturesTooCostly, GapClosed: sure, Selector: selector.Performance{Raced: 1}},
+	} {
+		w := words{measure: table.Objective}
+		s.SingleBest = "ns"
+		if got := w.verdict(s, "sources") + " " + w.gapSentence(s); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
+		}
+	}
+}
+
+func TestAScenariosFoldsCanOverruleTheTestRows(t *testing.T) {
+	input := timed(0.25)
+	for i := range input.Len() {
+		input.Folds = append(input.Folds, i/5%4)
+	}
+	s := train(t, input)
+	rows := tableOf(t, Study(s).Page, "On all 400 instances, in 4 folds").Rows
+	if got, want := rows[1][1].Text, report.Amount(table.Time, s.OwnFolds.Selector.Average.Mean+0.25); got != want {
+		t.Errorf("with the features, the mean is %s, want %s", got, want)
+	}
+	s.Contenders[0].Test.Verdict, s.OwnFolds.Verdict = selector.Beats, selector.DoesNotBeat
+	if got := Study(s).Page.Findings[0].Answer[0]; !strings.HasPrefix(got, "That is unproven") {
+		t.Errorf("it says %q", got)
+	}
+}
+
+func TestPicksAgreeEverywhere(t *testing.T) {
+	input := timed(0)
+	for i := 0; i < input.Len(); i += 7 {
+		input.Solvers[1].Values[i] = input.Solvers[0].Values[i]
+	}
+	r := Study(train(t, input))
+	dir := written(t, r)
+	prediction := must(Predict(must(selector.Load(dir)), input))
+	test, right := records(read(dir, TestFile))[1:], 0
+	for _, record := range test {
+		if pick := prediction.Picks[slices.Index(input.Instances, record[0])]; pick.Solver != record[1] {
+			t.Errorf("%s has %v, and the model picks %s", TestFile, record, pick.Solver)
+		}
+		if record[1] == record[2] {
+			right++
+		}
+	}
+	want := r.Summary.Model.Test.Selector
+	if got := float64(right) / float64(len(test)); got != want.Accuracy.Value {
+		t.Errorf("%s has an accuracy of %g, and the summary %g", TestFile, got, want.Accuracy.Value)
+	}
+	if got := prediction.Score.Selector.Average; got != want.Average {
+		t.Errorf("on the rows that did not train it, the model has %+v, want %+v", got, want.Average)
+	}
+}
+
+// crowded has more solvers and sources than a page shows, and a row that none solved.
+func crowded() *table.Table {
+	t := tabletest.Study(300, 3, 40, 1)
+	for i := range t.Sources {
+		t.Sources[i] = fmt.Sprint("source", i/5)
+	}
+	for _, solver := range t.Solvers {
+		solver.Values[0], solver.Outcomes[0] = math.NaN(), table.Timeout
+	}
+	return t
+}
+
+func TestShortenedTablesStillAddUp(t *testing.T) {
+	s := train(t, crowded())
+	page := Study(s).Page
+	count := func(cell report.Cell) int {
+		n, _ := strconv.Atoi(cell.Text) // a dash is none
+		return n
+	}
+	wins := tableOf(t, page, "Instances on which")
+	sums, total := make([]int, len(wins.Header)), wins.Rows[len(wins.Rows)-1]
+	for _, row := range wins.Rows[:len(wins.Rows)-1] {
+		across := 0
+		for c, cell := range row[:len(row)-1] {
+			sums[c], across = sums[c]+count(cell), across+count(cell)
+		}
+		if across != count(row[len(row)-1]) {
+			t.Errorf("the row %v does not add up", row)
+		}
+	}
+	for c, cell := range total[:len(total)-1] {
+		if sums[c] != count(cell) {
+			t.Errorf("%s adds up to %d, and its total is %s", wins.Header[c], sums[c], cell.Text)
+		}
+	}
+	confusion, tested := tableOf(t, page, "Confusion"), 0
+	for _, row := range confusion.Rows {
+		tested += count(row[len(row)-1])
+	}
+	if slices.Contains(s.Test, 0) {
+		tested++
+	}
+	if tested != len(s.Test) || count(total[len(total)-1]) != 300 {
+		t.Errorf("the tables hold %d of %d test rows, and %v of 300 rows", tested, len(s.Test), total)
+	}
+	if len(wins.Rows) > 32 || len(wins.Header) > 22 || len(confusion.Header) > 14 {
+		t.Errorf("too large to read: wins of %d × %d, and a confusion matrix of %d", len(wins.Rows), len(wins.Header), len(confusion.Header))
+	}
+}
+
+const markup = `</script><img src=x onerror="document.title='run'">`
+
+// awkward has names that look like markup and formulas, or steer a terminal.
+func awkward() *table.Table {
+	t := timed(1e-4)
+	t.Name, t.Features[1].Name, t.Features[2].Name = "<i>study\x1b[2J", "=1+1", markup
+	t.Solvers[0].Name, t.Solvers[1].Name, t.Solvers[1].Unchecked = "=cmd()", markup, true
+	for i := range t.Instances {
+		t.Instances[i], t.Sources[i] = "="+markup+t.Instances[i], markup+t.Sources[i]
+	}
+	return t
+}
+
+func TestAwkwardNamesStayText(t *testing.T) {
+	s, beyond := train(t, awkward()), awkward()
+	beyond.Features[1].Values[0] = 1e9
+	r, prediction := Study(s), must(Predict(s.Model, beyond))
+	dir := written(t, r, report.SVG)
+	for _, entry := range must(os.ReadDir(dir)) {
+		if ext, text := filepath.Ext(entry.Name()), read(dir, entry.Name()); ext == ".html" || ext == ".svg" {
+			if strings.Contains(text, "<img src=x") || strings.Contains(text, "<i>") {
+				t.Errorf("%s holds a name as markup", entry.Name())
+			}
+		}
+	}
+	var picks strings.Builder
+	if err := prediction.WriteCSV(&picks, true); err != nil {
+		t.Fatal(err)
+	}
+	for _, sheet := range []string{read(dir, TestFile), picks.String()} {
+		cells := slices.Concat(records(sheet)...)
+		if slices.ContainsFunc(cells, func(cell string) bool { return strings.HasPrefix(cell, "=") }) || !slices.Contains(cells, markup) {
+			t.Errorf("a formula, or a changed name, in %.300s", sheet)
+		}
+	}
+	if got := text(t, r.Page) + text(t, prediction.Page); strings.Contains(got, "\x1b") || !strings.Contains(got, markup+" (unchecked) for") {
+		t.Errorf("a control code, or no mark, in\n%s", got)
+	}
+	if !strings.Contains(read(dir, "best_solver.svg"), "… (unchecked)") {
+		t.Error("a figure has lost the mark of an unchecked solver")
+	}
+}
