@@ -11,7 +11,7 @@ import (
 // racedFactor guesses how much longer than its bound a run that racing stopped would have taken.
 const racedFactor = 2
 
-// regrets price each pick for training: the logarithm of how many times worse than the best it is, plus one if it is not
+// regrets price each pick for training: half the logarithm of how many times worse than the best it is, plus one if it is not
 // good, plus ten if it gives no result. Seconds themselves would be the true cost, but a few long runs then drown out all other rows, and
 // the total that results is worse.
 func (tr *trainer) regrets(rows []int) *mat.Dense {
@@ -36,7 +36,7 @@ func (tr *trainer) regrets(rows []int) *mat.Dense {
 			default:
 				regret = table.Penalty
 			}
-			regret += math.Log1p(min(math.Abs(charge-best)/(math.Abs(best)+resolution), 1e30))
+			regret += math.Log1p(min(math.Abs(charge-best)/(math.Abs(best)+resolution), 1e30)) / 2
 			if !tr.Labels.Good[s][row] {
 				regret++
 			}
