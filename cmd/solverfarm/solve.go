@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,10 +19,12 @@ func newSolveCommand() *cobra.Command {
 		Use:     "solve FILE",
 		Short:   "Solve one instance and check the answer",
 		Long:    "Solve one instance and check the answer against its certificate.\n" + instanceFileHelp,
-		Example: "  solverfarm solve rmf.max --solver hipr --flow rmf.flow",
+		Example: "  solverfarm solve rmf.max --solver hipr --flow rmf.flow\n  solverfarm solve rmf.max --solver auto",
 		Args:    cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&options.Solver, "solver", "", "the solver's `name` (default: the problem's first)")
+	cmd.Flags().StringVar(&options.Solver, "solver", "", "the solver's `name`, or auto to let a built-in model pick (default: the problem's first)")
+	cmd.Flags().StringVar(&options.Model, "model", "", "let this `model` pick the solver: a file, or a folder that train wrote")
+	cmd.Flags().StringVar(&options.FeatureSet, "set", "", "the `name` of the model's feature set, if it was trained on a plain table")
 	cmd.Flags().StringVar(&options.FlowPath, "flow", "", "write the flow on each arc to this `file`")
 	cmd.Flags().StringVar(&options.CutPath, "cut", "", "write the source's side of a minimum cut to this `file`")
 	asJSON := jsonFlag(cmd)
@@ -29,6 +32,10 @@ func newSolveCommand() *cobra.Command {
 		report, err := solve.File(cmd.Context(), args[0], options)
 		if err != nil {
 			return err
+		}
+		if s := report.Selection; s != nil && s.Outside != nil {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: outside the model's training range: %s. The pick is a guess; the answer is checked all the same.\n",
+				strings.Join(s.Outside, ", "))
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), report)
@@ -47,6 +54,9 @@ func printSolveReport(w io.Writer, report solve.Report) error {
 		fmt.Fprintf(table, "reason\t%s\n", report.Reason)
 	}
 	fmt.Fprintf(table, "solver\t%s\ncpu_seconds\t%.6f\nverified\t%t\n", report.Solver, report.CPUSeconds, report.Verified)
+	if s := report.Selection; s != nil {
+		fmt.Fprintf(table, "picked_by\t%s\npick_seconds\t%.6f\n", s.Model, s.Seconds)
+	}
 	for _, counter := range report.Counters {
 		fmt.Fprintf(table, "%s\t%d\n", counter.Name, counter.Value)
 	}

@@ -3,14 +3,12 @@
 package solve
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"strings"
 	"time"
@@ -18,12 +16,14 @@ import (
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/plugins"
-	"github.com/solverfarm/solverfarm/plugins/builtin"
 )
 
 // Options says how to solve. The zero value runs the problem's default solver and writes no file.
 type Options struct {
+	// Solver may be Auto.
 	Solver string
+	// Model names a model that picks the solver. FeatureSet is needed only where the model leaves its set in doubt.
+	Model, FeatureSet string
 	// FlowPath and CutPath name files for the solution.
 	FlowPath, CutPath string
 }
@@ -39,28 +39,34 @@ type Report struct {
 	CPUSeconds float64       `json:"cpu_seconds"`
 	Verified   bool          `json:"verified"`
 	Counters   Fields[int64] `json:"counters"`
+	// Selection is nil unless a model picked the solver.
+	Selection *Selection `json:"selection,omitempty"`
 }
 
 // File solves the instance at a path that dimacs.Open accepts, and checks the answer.
 func File(ctx context.Context, path string, options Options) (Report, error) {
+	if err := options.check(); err != nil {
+		return Report{}, err
+	}
 	in, err := open(path)
 	if err != nil {
 		return Report{}, err
 	}
 	defer in.Close()
-	solver, err := builtin.Plugin().Solver(in.problem.Name, cmp.Or(options.Solver, in.problem.Reference))
+	choice, err := options.choice(in.problem)
 	if err != nil {
 		return Report{}, err
 	}
-	engine := solver.New()
-	outputs, err := options.outputs(path, in.problem, engine)
-	if err != nil {
+	// All of a problem's solvers write the same files, so this need not wait for the pick.
+	if _, err := options.outputs(path, in.problem, choice.solver.New()); err != nil {
 		return Report{}, err
 	}
 	instance, err := in.read()
 	if err != nil {
 		return Report{}, usage.Mark(err)
 	}
+	solver, selection := choice.pick(instance)
+	engine := solver.New()
 	answer, cpu, err := run(ctx, engine, instance)
 	if err != nil {
 		return Report{}, fmt.Errorf("%s: %w", solver.Name, err)
@@ -68,11 +74,15 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 	report := Report{
 		Status: strings.ToLower(answer.Outcome.String()), Reason: answer.Reason,
 		Problem: in.problem.Name, Solver: solver.Name, CPUSeconds: cpu.Seconds(),
-		Verified: answer.Certified, Counters: zip(solver.Counters, answer.Counters),
+		Verified: answer.Certified, Counters: zip(solver.Counters, answer.Counters), Selection: selection,
+	}
+	if selection != nil {
+		report.CPUSeconds += selection.Seconds
 	}
 	if answer.Outcome == plugins.Optimal {
 		report.Objective = new(json.Number(answer.Objective))
 	}
+	outputs, err := options.outputs(path, in.problem, engine)
 	for _, out := range outputs {
 		if answer.Outcome != plugins.Optimal { // An older file must not pass for this instance's.
 			out.write = func(w io.Writer) error {
@@ -103,66 +113,4 @@ func run(ctx context.Context, engine plugins.Engine, instance plugins.Instance) 
 		err = fmt.Errorf("the answer is wrong: %w", err)
 	}
 	return answer, cpu, err
-}
-
-type output struct {
-	path  string
-	write func(io.Writer) error
-}
-
-func (o Options) outputs(input string, problem plugins.Problem, engine plugins.Engine) ([]output, error) {
-	var outputs []output
-	if writer, ok := engine.(builtin.FlowWriter); ok && o.FlowPath != "" {
-		outputs = append(outputs, output{o.FlowPath, writer.WriteFlow})
-	} else if o.FlowPath != "" {
-		return nil, usage.Errorf("%s solvers write no flow", problem.Name)
-	}
-	if writer, ok := engine.(builtin.CutWriter); ok && o.CutPath != "" {
-		outputs = append(outputs, output{o.CutPath, writer.WriteCut})
-	} else if o.CutPath != "" {
-		return nil, usage.Errorf("%s solvers write no cut", problem.Name)
-	}
-	if len(outputs) == 2 && sameFile(o.FlowPath, o.CutPath) {
-		return nil, usage.Errorf("%s cannot hold both the flow and the cut", o.CutPath)
-	}
-	for _, out := range outputs {
-		if out.path == "-" {
-			return nil, usage.Errorf("standard output is for the report: name a file for the flow or the cut")
-		}
-		if holdsInput(out.path, input) {
-			return nil, usage.Errorf("%s is the instance, and will not be overwritten", out.path)
-		}
-	}
-	return outputs, nil
-}
-
-// holdsInput reports whether the input is read from the file at path: directly, as an archive's member, or as standard input.
-func holdsInput(path, input string) bool {
-	if input == "-" {
-		input = "/dev/stdin"
-	}
-	colon := strings.LastIndexByte(input, ':')
-	return sameFile(path, input) || colon > 0 && sameFile(path, input[:colon])
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(first, second)
-}
-
-func (o output) save() error {
-	file, err := os.Create(o.path)
-	if err != nil {
-		return usage.Mark(err)
-	}
-	return errors.Join(buffered(file, o.write), file.Close())
-}
-
-func buffered(w io.Writer, write func(io.Writer) error) error {
-	buffer := bufio.NewWriterSize(w, 64<<10)
-	if err := write(buffer); err != nil {
-		return err
-	}
-	return buffer.Flush()
 }
