@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
@@ -30,6 +32,14 @@ var functions = map[string]func(float64) float64{
 	"sqrt": math.Sqrt, "cbrt": math.Cbrt, "exp": math.Exp, "log": math.Log, "log2": math.Log2, "log10": math.Log10,
 }
 
+// variableOf names a parameter within an expression, where one such as len or log must not be taken for the function.
+func variableOf(parameter string) string {
+	if _, isBuiltin := builtin.Index[parameter]; isBuiltin || functions[parameter] != nil {
+		return parameter + "'"
+	}
+	return parameter
+}
+
 func compile(text string, parameters []string) (*expression, error) {
 	e := &expression{text: text, machine: vm.VM{MemoryBudget: 2 * MaxJobs}}
 	tree, err := parser.Parse(text)
@@ -46,7 +56,7 @@ func compile(text string, parameters []string) (*expression, error) {
 		}
 	}
 	options := []expr.Option{
-		expr.DisableBuiltin("now"), expr.Patch(wholeOperands{}), withFunction("$whole", truncate),
+		expr.DisableBuiltin("now"), expr.Patch(asVariables(parameters)), expr.Patch(wholeOperands{}), withFunction("$whole", truncate),
 		expr.Function("$remainder", remainder),
 	}
 	for name, function := range functions {
@@ -132,6 +142,22 @@ func (found *identifiers) Visit(node *ast.Node) {
 		found.read = append(found.read, node.Value)
 	case *ast.VariableDeclaratorNode:
 		found.declared = append(found.declared, node.Name)
+	}
+}
+
+// asVariables renames these parameters by variableOf, except where they are called.
+type asVariables []string
+
+func (parameters asVariables) Visit(node *ast.Node) {
+	switch found := (*node).(type) {
+	case *ast.IdentifierNode:
+		if slices.Contains(parameters, found.Value) {
+			ast.Patch(node, &ast.IdentifierNode{Value: variableOf(found.Value)})
+		}
+	case *ast.CallNode: // Its callee has been visited already.
+		if callee, named := found.Callee.(*ast.IdentifierNode); named {
+			callee.Value = strings.TrimSuffix(callee.Value, "'")
+		}
 	}
 }
 

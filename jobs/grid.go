@@ -31,6 +31,7 @@ type grid struct {
 // axis is one parameter's list.
 type axis struct {
 	position int
+	variable string
 	items    []item
 	uses     []int
 	list     []float64 // Kept between visits if it uses no other parameter.
@@ -74,7 +75,7 @@ func newAxis(position int, parameter *pluginpb.Parameter, value any, names []str
 	if value == nil && parameter.Default != nil {
 		value = *parameter.Default
 	}
-	a := &axis{position: position}
+	a := &axis{position: position, variable: variableOf(parameter.Name)}
 	for _, entry := range listOf(value) {
 		var next item
 		var err error
@@ -167,7 +168,7 @@ func (g *grid) walk(ctx context.Context, depth int, yield func([]float64) error)
 		if parameter.Integer {
 			value = truncate(value)
 		}
-		g.values[a.position], g.variables[parameter.Name] = value, value
+		g.values[a.position], g.variables[a.variable] = value, value
 		if err := g.walk(ctx, depth+1, yield); err != nil {
 			return err
 		}

@@ -256,3 +256,16 @@ func TestColumnKeyFollowsOnlyWhatAffectsTheResult(t *testing.T) {
 		}
 	}
 }
+
+func TestParametersMayBeNamedLikeFunctions(t *testing.T) {
+	loaded := load(t, t.TempDir(), top+`[[instances]]
+generator = "mine"
+where     = "len * max <= 8 && len([len]) == 1"
+params    = { len = [2, 3], max = "max(len, 4)", log = "len - 1", count = "log + log(1)" }
+[generators.mine]
+run = ["echo", "{len}", "{max}", "{log}", "{count}"]
+`)
+	if got := names(loaded); len(got) != 1 || !slices.Equal(slices.Sorted(strings.SplitSeq(got[0], "_")), []string{"1", "count=1", "len=2", "log=1", "max=4", "mine"}) {
+		t.Errorf("the instances are %q", got)
+	}
+}
