@@ -5,7 +5,7 @@ import (
 )
 
 func newCancelCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "cancel NAME",
 		Short:   "Stop measuring a sweep",
 		Long:    "Its results so far stay, and can be pulled. Submitting it again, or retry, resumes it.",
@@ -20,4 +20,6 @@ func newCancelCommand() *cobra.Command {
 			return farm.Cancel(cmd.Context(), args[0])
 		},
 	}
+	clientFlags(cmd.Flags())
+	return cmd
 }

@@ -25,9 +25,13 @@ func newCoordinatorCommand() *cobra.Command {
 			"The link that opens its dashboard is in dashboard.url, in the same folder.",
 		Example: "  solverfarm coordinator --listen 0.0.0.0:4222",
 		Args:    cobra.NoArgs,
+
+		Annotations: map[string]string{runsUntilStopped: ""},
 	}
 	var options coordinator.Options
 	flags := cmd.Flags()
+	farmFlag(flags)
+	verboseFlag(flags)
 	flags.StringVar(&options.Hub.Listen, "listen", "", "`HOST:PORT` of the embedded NATS server (default loopback, on a free port)")
 	flags.StringVar(&options.Hub.Advertise, "advertise", "", "the `HOST` by which workers reach this machine (default its name)")
 	flags.StringVar(&options.Hub.Lab.URL, "nats", "", "use the NATS servers at these comma-separated `URLs` (default $SOLVERFARM_NATS)")

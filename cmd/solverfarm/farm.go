@@ -2,31 +2,41 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+	"github.com/spf13/pflag"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 )
 
-func addFarmFlags(root *cobra.Command) {
-	flags := root.PersistentFlags()
+// The flags that several commands share. Each adds those that it heeds.
+
+func farmFlag(flags *pflag.FlagSet) {
 	flags.String("farm", "", "the `folder` with the ledger and access.json (default $SOLVERFARM_DIR, or .solverfarm)")
-	flags.String("access", "", "a copy of the farm's access.json or viewer.json, in place of --farm")
-	flags.Bool("verbose", false, "log in detail")
+}
+
+// clientFlags are for a command that reaches a farm.
+func clientFlags(flags *pflag.FlagSet) {
+	farmFlag(flags)
+	flags.String("access", "", "a copy of the farm's access.json or viewer.json, as a `file` in place of --farm")
+}
+
+func verboseFlag(flags *pflag.FlagSet) { flags.Bool("verbose", false, "log in detail") }
+
+// acceptFarmFlags lets a script put them before any command, and keeps them out of the help of those that ignore them.
+func acceptFarmFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	clientFlags(flags)
+	verboseFlag(flags)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 }
 
 func flagText(cmd *cobra.Command, name string) string { return cmd.Flag(name).Value.String() }
@@ -70,39 +80,10 @@ func openFarm(cmd *cobra.Command) (client.Reader, error) {
 	return reader, explainMissingFarm(cmd, err)
 }
 
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
 func newLog(cmd *cobra.Command, level zerolog.Level) zerolog.Logger {
 	if flagText(cmd, "verbose") == "true" {
 		level = zerolog.DebugLevel
 	}
 	out := zerolog.ConsoleWriter{Out: cmd.ErrOrStderr(), NoColor: !isTerminal(cmd.ErrOrStderr()), TimeFormat: time.DateTime}
 	return zerolog.New(out).Level(level).With().Timestamp().Logger()
-}
-
-// stopOnSignal ends the command's context at the first signal, with the cause that explain gives.
-// Later ones change nothing, since SLURM can send the same signal twice.
-func stopOnSignal(cmd *cobra.Command, explain func(os.Signal) error) context.Context {
-	ctx, cancel := context.WithCancelCause(cmd.Context())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGUSR1)
-	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() { cancel(explain(<-signals)) }()
-	cmd.SetContext(ctx)
-	return ctx
-}
-
-func signalled(received os.Signal) error { return fmt.Errorf("stopped by a signal (%v)", received) }
-
-// orCause replaces the error of work that was interrupted by the reason for that.
-func orCause(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }

@@ -27,15 +27,21 @@ func main() {
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := newRootCommand()
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	shown := newProgress(stderr)
+	root.SetOut(resultWriter{stdout, shown})
+	root.SetErr(shown)
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		started = err == nil
+		if _, endless := cmd.Annotations[runsUntilStopped]; !endless {
+			shown.show(cmd.Name() + " is working")
+		}
 		return err
 	}
+	stopDrawing := shown.keepDrawing()
 	cmd, err := root.ExecuteContextC(ctx)
+	stopDrawing()
 	if err == nil {
 		return 0
 	}

@@ -17,18 +17,20 @@ func newPlanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "plan SWEEP.toml",
 		Short:   "Check a sweep file, and count what it would measure and reuse",
-		Example: "  solverfarm plan examples/quickstart.toml",
+		Example: "  solverfarm plan quickstart.toml",
 		Args:    cobra.ExactArgs(1),
 	}
 	asJSON := jsonFlag(cmd)
+	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sweep, err := jobs.Load(cmd.Context(), args[0], builtinPlanner())
+		sweep, err := loadSweep(cmd, args[0])
 		if err != nil {
 			return err
 		}
 		receipt := sweep.FirstReceipt()
 		if farm, err := openFarm(cmd); err == nil {
 			defer farm.Close()
+			progressOf(cmd).show(lookingForResults)
 			if receipt, err = farm.Plan(cmd.Context(), sweep); err != nil {
 				return err
 			}

@@ -1,117 +1,152 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"slices"
+	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-
-	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"golang.org/x/term"
 )
 
 const (
-	pollInterval = 100 * time.Millisecond
+	// A terminal shows progress once a command has printed nothing for silence, and redraws it every redrawInterval.
+	silence        = time.Second
+	redrawInterval = 250 * time.Millisecond
 	// lineInterval is how often progress is printed where there is no terminal.
 	lineInterval = 30 * time.Second
-	// noticePatience keeps quiet about waits that end by themselves, such as for a worker that is starting.
-	noticePatience = 2 * time.Second
+	eraseLine    = "\r\x1b[K"
 )
 
-// await shows a sweep's progress until it has ended, or giveUp says so, and returns its last status.
-func await(ctx context.Context, cmd *cobra.Command, farm *client.Client, receipt *farmpb.Receipt, giveUp func(*farmpb.FarmStatus) bool) (*farmpb.SweepStatus, error) {
-	shown := newProgress(cmd.ErrOrStderr(), receipt)
-	defer shown.clear()
-	var sweep *farmpb.SweepStatus
-	err := farm.Watch(ctx, receipt.Name, pollInterval, func(status *farmpb.FarmStatus) bool {
-		if status == nil {
-			shown.notify([]string{"The coordinator does not answer; waiting for it."})
-			return true
-		}
-		sweep = status.Sweeps[0]
-		notices := status.Problems
-		for _, group := range sweep.Waiting {
-			notices = append(notices, "Jobs are waiting: "+group.Reason)
-		}
-		shown.notify(notices)
-		shown.update(sweep)
-		return !sweep.Ended() && !giveUp(status)
-	})
-	if err == nil && sweep.Progress.Cancelled {
-		err = fmt.Errorf("the sweep %s was cancelled", sweep.Name)
-	}
-	return sweep, err
-}
+// runsUntilStopped annotates a command that has no end to progress towards.
+const runsUntilStopped = "runs until stopped"
 
-// progress is a bar on a terminal, and a line now and then elsewhere.
+// progress is every command's standard error. It says what the command is doing: in the last line of a
+// terminal, out of the way of whatever else is printed, and elsewhere in a line now and then.
 type progress struct {
 	out      io.Writer
-	bar      *progressbar.ProgressBar
-	lastLine time.Time
-	notices  map[string]time.Time // Since when each has held; zero once it is printed.
+	terminal bool
+
+	mu          sync.Mutex
+	text        string // Empty while there is nothing to show.
+	done, total int    // Without a total, the time since the start is shown.
+	started     time.Time
+	lastOutput  time.Time
+	drawn       bool
 }
 
-func newProgress(out io.Writer, receipt *farmpb.Receipt) *progress {
-	p := &progress{out: out, lastLine: time.Now(), notices: map[string]time.Time{}}
-	if isTerminal(out) {
-		p.bar = progressbar.NewOptions64(int64(receipt.Jobs), progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(20),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
-	}
-	return p
+func newProgress(stderr io.Writer) *progress {
+	return &progress{out: stderr, terminal: isTerminal(stderr), started: time.Now(), lastOutput: time.Now()}
 }
 
-func (p *progress) update(sweep *farmpb.SweepStatus) {
-	finished := sweep.Progress.Done + sweep.Progress.Failed
-	text := fmt.Sprintf("%d/%d jobs", finished, sweep.Progress.Jobs)
-	if sweep.Progress.Failed > 0 {
-		text += fmt.Sprintf(", %d failed", sweep.Progress.Failed)
+func progressOf(cmd *cobra.Command) *progress { return cmd.ErrOrStderr().(*progress) }
+
+// keepDrawing draws until stop is called.
+func (p *progress) keepDrawing() (stop func()) {
+	ticker, stopped := time.NewTicker(lineInterval), make(chan struct{})
+	if p.terminal {
+		ticker.Reset(redrawInterval)
 	}
-	if left := sweep.TimeLeft(); left > 0 {
-		text += fmt.Sprintf(", %s, %v left", formatRate(sweep.JobsPerSecond), left)
+	go func() {
+		for {
+			select {
+			case now := <-ticker.C:
+				p.draw(now)
+			case <-stopped:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(stopped)
+		p.hide()
 	}
-	if p.bar != nil {
-		p.bar.ChangeMax64(int64(sweep.Progress.Jobs))
-		p.bar.Describe(text)
-		_ = p.bar.Set64(int64(min(finished, sweep.Progress.Jobs-1))) // A full bar could not be cleared.
-	} else if time.Since(p.lastLine) > lineInterval {
+}
+
+// show names work of unknown length.
+func (p *progress) show(text string) { p.showShare(text, 0, 0) }
+
+func (p *progress) showShare(text string, done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.text, p.done, p.total = text, done, total; text == "" {
+		p.erase()
+	}
+}
+
+func (p *progress) hide() { p.show("") }
+
+// pulled shows how much of a bundle is written.
+func (p *progress) pulled(done, total int) {
+	p.showShare(fmt.Sprintf("writing the bundle: %d/%d instances", done, total), done, total)
+}
+
+func (p *progress) draw(now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.text == "" || p.terminal && now.Sub(p.lastOutput) < silence {
+		return
+	}
+	text := p.text
+	if p.total == 0 {
+		text += fmt.Sprintf(" (%v)", now.Sub(p.started).Truncate(time.Second))
+	}
+	if !p.terminal {
 		fmt.Fprintln(p.out, text)
-		p.lastLine = time.Now()
+		return
 	}
+	if p.total > 0 {
+		text = bar(p.done, p.total) + text
+	}
+	// Wrapping is off meanwhile, since only the last row of a wrapped line could be erased.
+	fmt.Fprint(p.out, eraseLine+"\x1b[?7l"+text+"\x1b[?7h")
+	p.drawn = true
 }
 
-func (p *progress) notify(notices []string) {
-	for notice := range p.notices {
-		if !slices.Contains(notices, notice) {
-			delete(p.notices, notice)
-		}
-	}
-	for _, notice := range notices {
-		if since, known := p.notices[notice]; !known {
-			p.notices[notice] = time.Now()
-		} else if !since.IsZero() && time.Since(since) > noticePatience {
-			p.clear()
-			fmt.Fprintln(p.out, notice)
-			p.notices[notice] = time.Time{}
-		}
-	}
+func bar(done, total int) string {
+	drawing := progressbar.NewOptions(total, progressbar.OptionSetWriter(io.Discard), progressbar.OptionSetWidth(20),
+		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionSetRenderBlankState(true))
+	_ = drawing.Set(min(done, total-1)) // A full one is not drawn.
+	return drawing.String()
 }
 
-func (p *progress) clear() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
+func (p *progress) erase() {
+	if p.drawn {
+		fmt.Fprint(p.out, eraseLine)
 	}
+	p.drawn = false
 }
 
-func formatRate(perSecond float64) string {
-	switch {
-	case perSecond >= 10:
-		return fmt.Sprintf("%.0f jobs/s", perSecond)
-	case perSecond*60 >= 10:
-		return fmt.Sprintf("%.0f jobs/min", perSecond*60)
+func (p *progress) Write(text []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.lastOutput = time.Now()
+	return p.out.Write(text)
+}
+
+// resultWriter is every command's standard output. Progress ends where results begin.
+type resultWriter struct {
+	out      io.Writer
+	progress *progress
+}
+
+func (w resultWriter) Write(text []byte) (int, error) {
+	w.progress.hide()
+	return w.out.Write(text)
+}
+
+func isTerminal(w io.Writer) bool {
+	switch w := w.(type) {
+	case *os.File:
+		return term.IsTerminal(int(w.Fd()))
+	case *progress:
+		return w.terminal
+	case resultWriter:
+		return isTerminal(w.out)
 	}
-	return fmt.Sprintf("%.3g jobs/h", perSecond*3600)
+	return false
 }

@@ -16,6 +16,7 @@ func newPullCommand() *cobra.Command {
 	out := outFlag(cmd)
 	revision := cmd.Flags().Uint32("revision", 0, "an earlier revision's `number` (default the latest)")
 	asJSON := jsonFlag(cmd)
+	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := stopOnSignal(cmd, signalled)
 		farm, err := openFarm(cmd)
@@ -24,7 +25,7 @@ func newPullCommand() *cobra.Command {
 		}
 		defer farm.Close()
 		path := bundlePath(*out, args[0])
-		manifest, err := farm.Pull(ctx, args[0], *revision, path)
+		manifest, err := farm.Pull(ctx, args[0], *revision, path, progressOf(cmd).pulled)
 		if err != nil {
 			return orCause(ctx, err)
 		}

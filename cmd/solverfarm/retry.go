@@ -21,6 +21,7 @@ func newRetryCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	asJSON := jsonFlag(cmd)
+	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		receipt, err := retry(cmd, args[0])
 		if err != nil {

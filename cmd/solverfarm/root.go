@@ -10,15 +10,17 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "solverfarm",
 		Short:         "Checked CPU timings of solvers, from a laptop or a cluster",
+		Example:       "  solverfarm init                   # writes quickstart.toml\n  solverfarm run quickstart.toml    # measures it, and writes quickstart.bundle",
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	addFarmFlags(root)
+	acceptFarmFlags(root)
 	addGroup(root, "Sweeps", sweepCommands())
 	addGroup(root, "Clusters", clusterCommands())
 	addGroup(root, "Single instances", instanceCommands())
 	addGroup(root, "Analysis", analysisCommands())
+	addCompletions(root)
 	return root
 }
 
@@ -31,7 +33,7 @@ func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
 }
 
 func sweepCommands() []*cobra.Command {
-	return []*cobra.Command{newRunCommand(), newPlanCommand(), newListCommand()}
+	return []*cobra.Command{newInitCommand(), newRunCommand(), newPlanCommand(), newListCommand()}
 }
 
 func clusterCommands() []*cobra.Command {

@@ -17,7 +17,6 @@ import (
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
-	"github.com/solverfarm/solverfarm/results"
 	"github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
@@ -35,6 +34,7 @@ func newSlurmCommand() *cobra.Command {
 	}
 	request := slurmFlags(cmd, "the `number` of array tasks")
 	idleExit := cmd.Flags().Duration("idle-exit", slurmIdleExit, "end a worker after this long with nothing to do; 0 for never")
+	clientFlags(cmd.Flags())
 	cmd.PersistentFlags().String("logs", "", "the `folder` for the jobs' output (default logs, beside the access file)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *idleExit < 0 {
@@ -64,10 +64,11 @@ func newSlurmRunCommand() *cobra.Command {
 		Short: "Measure a sweep inside one allocation, with no daemon on the login node",
 		Long: "The job runs a coordinator, and a worker on each node. It writes the bundle when the sweep has ended\n" +
 			"or time runs out. The same command again resumes the sweep, once the earlier job has ended.",
-		Example: "  solverfarm slurm run examples/quickstart.toml --workers 2 --cores 8 --time 8h",
+		Example: "  solverfarm slurm run quickstart.toml --workers 2 --cores 8 --time 8h",
 		Args:    beforeDash(cobra.ExactArgs(1)),
 	}
 	request, out, listen := slurmFlags(cmd, "the `number` of nodes"), outFlag(cmd), allocationListenFlag(cmd)
+	farmFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flagText(cmd, "access") != "" {
 			return usage.Errorf("the job has its own coordinator: name a folder for it with --farm, not --access")
@@ -98,10 +99,12 @@ func newSlurmRunCommand() *cobra.Command {
 
 func newSlurmErrorsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "errors",
-		Short: "Show the errors and warnings in the logs of SLURM jobs",
-		Args:  cobra.NoArgs,
+		Use:     "errors",
+		Short:   "Show the errors and warnings in the logs of SLURM jobs",
+		Example: "  solverfarm slurm errors",
+		Args:    cobra.NoArgs,
 	}
+	clientFlags(cmd.Flags())
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		out := cmd.OutOrStdout()
@@ -173,14 +176,6 @@ func makeAbsolute(paths ...*string) (err error) {
 		}
 	}
 	return err
-}
-
-func loadForBundle(cmd *cobra.Command, file, out string) (sweep *jobs.Loaded, bundle string, err error) {
-	if sweep, err = jobs.Load(cmd.Context(), file, builtinPlanner()); err != nil {
-		return nil, "", err
-	}
-	bundle = bundlePath(out, sweep.Sweep.Name)
-	return sweep, bundle, results.CheckDestination(bundle, sweep.Sweep.Name)
 }
 
 // checkFarmForNodes refuses a farm that workers could never serve, and warns of one that has no work for them yet.

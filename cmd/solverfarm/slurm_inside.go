@@ -13,10 +13,8 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/coordinator"
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/jobs/queue"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
@@ -55,7 +53,7 @@ func newInAllocationCommand() *cobra.Command {
 	out, listen := outFlag(cmd), allocationListenFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		// A signal ends the measuring, but not the writing of the bundle.
-		ctx, log := cmd.Context(), newLog(cmd, zerolog.InfoLevel)
+		ctx := cmd.Context()
 		stopOnSignal(cmd, func(received os.Signal) error {
 			if received == syscall.SIGUSR1 {
 				return errors.New("SLURM has warned that time is running out")
@@ -66,26 +64,16 @@ func newInAllocationCommand() *cobra.Command {
 		if err != nil {
 			return orCause(cmd.Context(), err)
 		}
-		farm, err := coordinator.Start(coordinator.Options{Dir: farmDir(cmd), Hub: queue.HubOptions{Listen: *listen}, Fresh: true, Log: log})
+		farm, err := startOwnFarm(ctx, cmd, *listen, zerolog.InfoLevel)
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, farm.Close()) }()
-		user, err := client.Connect(ctx, client.FromSameMachine(farm.Access(queue.Full), *listen))
-		if err != nil {
-			return err
-		}
-		defer user.Close()
-		receipt, err := user.Submit(ctx, sweep)
-		if err != nil {
-			return err
-		}
-		printReceipt(cmd.ErrOrStderr(), receipt, sweep.Sweep)
+		defer func() { err = errors.Join(err, farm.stop()) }()
 		var stopped error
-		if receipt.NewJobs > 0 {
-			stopped = workOffOnNodes(cmd, user, receipt)
-		}
-		manifest, err := user.Pull(ctx, receipt.Name, receipt.Revision, bundle)
+		manifest, err := farm.measure(ctx, cmd, sweep, bundle, func() error {
+			stopped = workOffOnNodes(cmd, farm.Client, sweep.Sweep.Name)
+			return nil
+		})
 		if err != nil {
 			return errors.Join(stopped, err)
 		}
@@ -104,7 +92,7 @@ func newInAllocationCommand() *cobra.Command {
 var errWorkersStopped = errors.New("the workers have run out of time, or of jobs that they can do")
 
 // workOffOnNodes runs workers until the sweep has ended or this allocation can take it no further, and says why not.
-func workOffOnNodes(cmd *cobra.Command, user *client.Client, receipt *farmpb.Receipt) error {
+func workOffOnNodes(cmd *cobra.Command, user *client.Client, name string) error {
 	ctx, stop := context.WithCancelCause(cmd.Context())
 	defer stop(nil)
 	allocation, err := slurm.Current(ctx, newLog(cmd, zerolog.InfoLevel))
@@ -116,26 +104,11 @@ func workOffOnNodes(cmd *cobra.Command, user *client.Client, receipt *farmpb.Rec
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		stop(cmp.Or(allocation.RunWorkers(ctx, program, arguments, cmd.ErrOrStderr()), errWorkersStopped))
+		stop(cmp.Or(allocation.RunWorkers(ctx, program, arguments, progressOf(cmd).out), errWorkersStopped))
 	}()
-	var waiting error
-	_, err = await(ctx, cmd, user, receipt, func(status *farmpb.FarmStatus) bool {
-		if int(status.WorkerCount) >= allocation.Nodes {
-			waiting = whyStuck(status.Sweeps[0])
-		}
-		return waiting != nil
-	})
+	waiting, err := awaitOwnWorkers(ctx, cmd, user, name, allocation.Nodes)
 	err = cmp.Or(waiting, orCause(ctx, err))
 	stop(nil)
 	<-ended
 	return err
-}
-
-func whyStuck(sweep *farmpb.SweepStatus) (waiting error) {
-	if sweep.Stuck() {
-		for _, group := range sweep.Waiting {
-			waiting = errors.Join(waiting, fmt.Errorf("%s cannot run here: %s", count(group.Jobs, "job"), group.Reason))
-		}
-	}
-	return waiting
 }

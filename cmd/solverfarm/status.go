@@ -26,6 +26,7 @@ func newStatusCommand() *cobra.Command {
 	}
 	watch := cmd.Flags().Bool("watch", false, "keep showing it, until the sweeps have ended")
 	asJSON := jsonFlag(cmd)
+	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, out := append(args, "")[0], cmd.OutOrStdout()
 		farm, err := openFarm(cmd)
@@ -56,7 +57,7 @@ func watchStatus(cmd *cobra.Command, farm *client.Client, name string, asJSON bo
 		if status != nil {
 			_ = printStatus(&page, client.FarmOf(status), name, asJSON) // A buffer takes everything.
 		} else if !asJSON {
-			page.WriteString("The coordinator does not answer; waiting for it.\n")
+			fmt.Fprintln(&page, coordinatorAway)
 		}
 		if page.String() != shown {
 			shown = page.String()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -16,13 +17,14 @@ func newSubmitCommand() *cobra.Command {
 		Short: "Give a sweep to the coordinator, and print its name",
 		Long: "Submitting the same file again changes nothing. After an edit to the file, a program or an input,\n" +
 			"it makes a new revision that measures only what is missing.",
-		Example: "  solverfarm submit examples/quickstart.toml --wait",
+		Example: "  solverfarm submit quickstart.toml --wait",
 		Args:    cobra.ExactArgs(1),
 	}
 	wait := cmd.Flags().Bool("wait", false, "show progress until the sweep has ended")
 	asJSON := jsonFlag(cmd)
+	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sweep, err := jobs.Load(cmd.Context(), args[0], builtinPlanner())
+		sweep, err := loadSweep(cmd, args[0])
 		if err != nil {
 			return err
 		}
@@ -31,11 +33,10 @@ func newSubmitCommand() *cobra.Command {
 			return err
 		}
 		defer farm.Close()
-		receipt, err := farm.Submit(cmd.Context(), sweep)
+		receipt, err := submit(cmd.Context(), cmd, farm, sweep)
 		if err != nil {
 			return err
 		}
-		printReceipt(cmd.ErrOrStderr(), receipt, sweep.Sweep)
 		if *asJSON {
 			err = printJSON(cmd.OutOrStdout(), sweep.Outline(receipt))
 		} else {
@@ -49,8 +50,25 @@ func newSubmitCommand() *cobra.Command {
 	return cmd
 }
 
+const lookingForResults = "looking for results to reuse"
+
+func loadSweep(cmd *cobra.Command, file string) (*jobs.Loaded, error) {
+	progressOf(cmd).show("reading the sweep and its files")
+	return jobs.Load(cmd.Context(), file, builtinPlanner())
+}
+
+// submit also says what is reused.
+func submit(ctx context.Context, cmd *cobra.Command, farm *client.Client, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
+	progressOf(cmd).show(lookingForResults)
+	receipt, err := farm.Submit(ctx, sweep)
+	if err == nil {
+		printReceipt(cmd.ErrOrStderr(), receipt, sweep.Sweep)
+	}
+	return receipt, err
+}
+
 func awaitEnd(cmd *cobra.Command, farm *client.Client, receipt *farmpb.Receipt) error {
-	status, err := await(cmd.Context(), cmd, farm, receipt, func(*farmpb.FarmStatus) bool { return false })
+	status, err := await(cmd.Context(), cmd, farm, receipt.Name, func(*farmpb.FarmStatus) bool { return false })
 	if err != nil {
 		return err
 	}

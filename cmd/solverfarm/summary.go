@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,25 +22,6 @@ func outFlag(cmd *cobra.Command) *string {
 }
 
 func bundlePath(out, sweep string) string { return cmp.Or(out, sweep+".bundle") }
-
-// count puts a number before its noun.
-func count[N int | uint32 | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
-
-// listCounts spells out counts by status, such as "3 crash, 1 timeout".
-func listCounts(counts map[string]int, except string) string {
-	var parts []string
-	for _, status := range slices.Sorted(maps.Keys(counts)) {
-		if status != except {
-			parts = append(parts, humanize.Comma(int64(counts[status]))+" "+status)
-		}
-	}
-	return strings.Join(parts, ", ")
-}
 
 func printReceipt(w io.Writer, receipt *farmpb.Receipt, sweep *farmpb.Sweep) {
 	fmt.Fprintf(w, "%s, revision %d: %s, of which %s are reused and %s to be measured.\n", receipt.Name, receipt.Revision,

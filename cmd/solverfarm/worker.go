@@ -2,7 +2,7 @@ package main
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"os"
 	"strconv"
 	"syscall"
@@ -23,13 +23,16 @@ func newWorkerCommand() *cobra.Command {
 			"it hands its jobs back, delivers its results and exits.",
 		Example: "  solverfarm worker --access access.json --slots 8",
 		Args:    cobra.NoArgs,
+
+		Annotations: map[string]string{runsUntilStopped: ""},
 	}
 	options := workerFlags(cmd)
+	clientFlags(cmd.Flags())
 	cmd.Flags().DurationVar(&options.TimeLimit, "time-limit", 0, "stop after this long, and start no job that would not be done by then")
 	cmd.Flags().DurationVar(&options.IdleExit, "idle-exit", 0, "stop after this long with nothing to do")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Access, err = readAccess(cmd); err != nil || proc.Supported() != nil {
-			return cmp.Or(err, proc.Supported())
+			return cmp.Or(proc.Supported(), err)
 		}
 		options.Log = newLog(cmd, zerolog.InfoLevel)
 		return worker.Run(stopOnSignal(cmd, func(received os.Signal) error {
@@ -45,9 +48,10 @@ func newWorkerCommand() *cobra.Command {
 // workerFlags adds what run and worker have in common.
 func workerFlags(cmd *cobra.Command) *worker.Options {
 	options := &worker.Options{Builtin: builtinPlanner()}
+	verboseFlag(cmd.Flags())
 	cmd.Flags().Func("slots", "the `number` of cores to use (default all physical ones)", func(text string) (err error) {
 		if options.Slots, err = strconv.Atoi(text); err != nil || options.Slots < 1 {
-			return fmt.Errorf("it must be a whole number from 1")
+			return errors.New("it must be a whole number from 1")
 		}
 		return nil
 	})

@@ -28,7 +28,8 @@ type Reader interface {
 	// Plan says what submitting a sweep would reuse and what it would measure.
 	Plan(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error)
 	// Pull writes the bundle of a revision, or of the latest for 0, to a folder or a .zip file.
-	Pull(ctx context.Context, name string, revision uint32, out string) (*results.Manifest, error)
+	// Unless progress is nil, it is told now and then how many of the instances are written.
+	Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*results.Manifest, error)
 	Close()
 }
 
@@ -177,12 +178,23 @@ func (c *Client) Watch(ctx context.Context, name string, interval time.Duration,
 }
 
 // Pull writes the bundle of what is done so far.
-func (c *Client) Pull(ctx context.Context, name string, revision uint32, out string) (*results.Manifest, error) {
+func (c *Client) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*results.Manifest, error) {
 	state, err := queue.Revision.Call(ctx, c.conn, &farmpb.RevisionRequest{Name: name, Number: revision})
 	if err != nil {
 		return nil, err
 	}
+	return writeBundle(ctx, out, state, progress, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
+		return queue.Rows.Call(ctx, c.conn, request)
+	})
+}
+
+func writeBundle(ctx context.Context, out string, state *farmpb.RevisionState, progress func(done, total int),
+	page func(context.Context, *farmpb.RowsRequest) (*farmpb.Rows, error),
+) (*results.Manifest, error) {
 	return results.Write(ctx, out, state.Revision, func(ctx context.Context, from uint32) (*farmpb.Rows, error) {
-		return queue.Rows.Call(ctx, c.conn, &farmpb.RowsRequest{Name: name, Number: state.Revision.Number, From: from})
+		if progress != nil {
+			progress(int(from), int(state.Progress.GetJobs()))
+		}
+		return page(ctx, &farmpb.RowsRequest{Name: state.Revision.Sweep.Name, Number: state.Revision.Number, From: from})
 	})
 }

@@ -35,15 +35,15 @@ func (o *offline) Plan(_ context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, 
 	return draft.Receipt, nil
 }
 
-func (o *offline) Pull(ctx context.Context, name string, revision uint32, out string) (*results.Manifest, error) {
+func (o *offline) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*results.Manifest, error) {
 	state, err := o.Ledger.Revision(name, revision)
 	if err != nil {
 		return nil, err
 	}
-	return results.Write(ctx, out, state.Revision, func(ctx context.Context, from uint32) (*farmpb.Rows, error) {
+	return writeBundle(ctx, out, state, progress, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return o.Page(&farmpb.RowsRequest{Name: name, Number: state.Revision.Number, From: from}, queue.MaxPayload)
+		return o.Page(request, queue.MaxPayload)
 	})
 }

@@ -43,7 +43,7 @@ func pull(t *testing.T, dir string) (*results.Manifest, error) {
 		return nil, err
 	}
 	defer farm.Close()
-	return farm.Pull(t.Context(), "stored", 0, filepath.Join(dir, "bundle"))
+	return farm.Pull(t.Context(), "stored", 0, filepath.Join(dir, "bundle"), nil)
 }
 
 func TestFormat1OpensWhole(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var errNeedsLinux = errors.New("measuring needs Linux")
+var errNeedsLinux = errors.New("measuring needs Linux: submit the sweep to a farm whose workers have it, or use Docker")
 
 // Supported reports whether this system can run a worker.
 func Supported() error { return errNeedsLinux }
