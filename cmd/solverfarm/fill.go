@@ -33,7 +33,7 @@ func newFillCommand() *cobra.Command {
 	maxSize := flags.String("max-size", "", "the `memory` that an instance may need, such as 64MB (default: each generator's largest in the bundles, up to 1GB)")
 	flags.IntVar(&options.Count, "count", options.Count, "instances to find")
 	flags.IntVar(&options.Cells, "cells", options.Cells, "about how many cells the space is cut into")
-	flags.IntVar(&options.Tries, "tries", 0, "instances to generate at most (default: 25 times --count, and at least 3000)")
+	flags.IntVar(&options.Tries, "tries", 0, "instances to generate at most (default: 25 times --count and at least 3000, or with commands 5 times and 500)")
 	flags.Float64Var(&options.Widen, "widen", options.Widen, "factor by which the bundles' parameter ranges grow at both ends")
 	flags.Uint64Var(&options.Seed, "seed", options.Seed, "seed of every random choice")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))

@@ -35,7 +35,7 @@ type programs struct {
 func startPrograms(sweep *farmpb.Sweep, builtin plugins.Plugin) (*programs, error) {
 	p := &programs{sweep: sweep, builtin: builtin, planners: make([]plugins.Planner, len(sweep.Providers)), memory: proc.AvailableMemory()}
 	own := false
-	for _, provider := range append(slices.Clone(sweep.GeneratorProviders), sweep.FeatureProvider) {
+	for _, provider := range p.providers() {
 		if sweep.Providers[provider].Kind == nil {
 			p.planners[provider] = plugins.NewService(builtin)
 		} else {
@@ -53,6 +53,15 @@ func startPrograms(sweep *farmpb.Sweep, builtin plugins.Plugin) (*programs, erro
 		return nil, err
 	}
 	return p, nil
+}
+
+// startsCommands reports whether every instance costs the start of a program.
+func (p *programs) startsCommands() bool {
+	return slices.ContainsFunc(p.providers(), func(provider uint32) bool { return p.sweep.Providers[provider].GetCommands() != nil })
+}
+
+func (p *programs) providers() []uint32 {
+	return append(slices.Clone(p.sweep.GeneratorProviders), p.sweep.FeatureProvider)
 }
 
 func (p *programs) close() {

@@ -62,6 +62,9 @@ func (r *Report) describe(s *search, placed *isa.Placement, chosen []*candidate)
 	if len(chosen) < s.Count {
 		r.Notes = append(r.Notes, fmt.Sprintf("The search found only %d of the %d instances that were asked for.", len(chosen), s.Count))
 	}
+	if 20*s.lateGains > s.reached {
+		r.Notes = append(r.Notes, "The search was still reaching new cells when it ended, so a larger --tries would leave fewer unreached.")
+	}
 	if risky != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("In the bundles, some instances of %s have no optimum or failed. The search kept away from their "+
 			"parameters, but a new one that does the same will occupy no cell.", strings.Join(risky, ", ")))

@@ -72,6 +72,7 @@ type search struct {
 
 	tried, failed int
 	reached       int // empty cells that hold a candidate
+	lateGains     int // those that the last fifth of the tries reached
 	firstFailure  string
 }
 
@@ -80,7 +81,9 @@ func newSearch(space *isa.Space, placed *isa.Placement, families []*family, prog
 		Options: o, space: space, grid: NewGrid(space.Boundary, o.Cells), families: families, programs: programs, random: random,
 		nicheAt: map[nicheKey]*niche{}, byFamily: map[*family][]*niche{}, seen: map[string]bool{},
 	}
-	s.Tries = cmp.Or(o.Tries, max(3000, 25*o.Count))
+	if s.Tries = cmp.Or(o.Tries, max(3000, 25*o.Count)); programs.startsCommands() {
+		s.Tries = cmp.Or(o.Tries, max(500, 5*o.Count))
+	}
 	s.before, s.candidates = s.grid.count(placed.Points), make([][]*candidate, len(s.grid.inside))
 	points := map[string]plane.Point{}
 	for row, name := range placed.Table.Instances {
@@ -115,6 +118,7 @@ func (s *search) unreached(cell int) bool {
 
 func (s *search) run(ctx context.Context, progress func(tried, most, reached int)) error {
 	for lastGain := 0; s.tried < s.Tries && (s.tried-lastGain < patience || s.tried-s.failed < 2*s.Count); {
+		progress(s.tried, s.Tries, s.reached)
 		batch, err := s.propose(ctx, min(batchSize, s.Tries-s.tried))
 		if err != nil || len(batch) == 0 {
 			return err
@@ -126,7 +130,9 @@ func (s *search) run(ctx context.Context, progress func(tried, most, reached int
 		if s.reached > reached {
 			lastGain = s.tried
 		}
-		progress(s.tried, s.Tries, s.reached)
+		if 5*s.tried > 4*s.Tries {
+			s.lateGains += s.reached - reached
+		}
 	}
 	return nil
 }

@@ -33,7 +33,9 @@ func join(parts []part) (*Table, error) {
 		t.Problem, t.Measure, t.FeatureSet = cmp.Or(t.Problem, p.Problem), cmp.Or(t.Measure, p.Measure), cmp.Or(t.FeatureSet, p.FeatureSet)
 		t.Maximize = t.Maximize || p.Maximize
 		for _, note := range p.Notes {
-			t.Notef("%s: %s", p.Title(), note)
+			if note = p.Title() + ": " + note; !slices.Contains(t.Notes, note) {
+				t.Notes = append(t.Notes, note)
+			}
 		}
 		if p.provenance == nil {
 			plain = append(plain, p.Title())

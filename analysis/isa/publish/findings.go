@@ -222,8 +222,9 @@ func whetherExplained(v view, a *isa.Analysis) report.Finding {
 		return finding
 	}
 	slices.Sort(accuracies)
-	verdict := "Hardly: place in the space says little about who is good."
-	if median := accuracies[(len(accuracies)-1)/2]; median >= 0.85 {
+	const largely = 0.85
+	verdict, median := "Hardly: place in the space says little about who is good.", accuracies[(len(accuracies)-1)/2]
+	if median >= largely {
 		verdict = "Largely: place in the space tells who is good."
 	} else if median >= 0.65 {
 		verdict = "Partly: place in the space says something about who is good."
@@ -240,6 +241,13 @@ func whetherExplained(v view, a *isa.Analysis) report.Finding {
 	if t := (thinning{a.Selections}); t.applied() && t.final().ViSA > 0 {
 		finding.Answer = append(finding.Answer, fmt.Sprintf("%s of the instances that thinning kept are close to another, yet have other good solvers (ViSA): noise, or a missing feature.",
 			report.Percent(t.final().ViSARatio)))
+	}
+	if median < largely && len(v.solvers) > 1 {
+		limit := "The classifiers see only the plane"
+		if a.Table.Len() < v.Table.Len() {
+			limit += ", and learn only from the instances that thinning kept"
+		}
+		finding.Answer = append(finding.Answer, limit+", so the features may tell more: 'solverfarm train' uses all of them, on all instances.")
 	}
 	return finding
 }
