@@ -66,7 +66,7 @@ func chosen(kind, prefix string, names, wanted []string) ([]int, error) {
 }
 
 func noteDoubts(t *table.Table) {
-	if n := count(incompleteRows(t.Features)); n > 0 {
+	if n := judge.Count(incompleteRows(t.Features)); n > 0 {
 		t.Notef("Instances that lack a feature value: %d. They are placed by that feature's median, and never thinned out.", n)
 	}
 	if distinct := t.DistinctFeatureRows(); 2*distinct < t.Len() {
@@ -75,7 +75,7 @@ func noteDoubts(t *table.Table) {
 }
 
 func incompleteRows(features []table.Column) []bool {
-	return flagsOf(len(features[0].Values), func(i int) bool {
+	return judge.Flags(len(features[0].Values), func(i int) bool {
 		return slices.ContainsFunc(features, func(f table.Column) bool { return math.IsNaN(f.Values[i]) })
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -80,7 +81,7 @@ func tableOf(features, solvers [][]float64) *table.Table {
 func flags(columns [][]float64) [][]bool {
 	all := make([][]bool, len(columns))
 	for c, column := range columns {
-		all[c] = flagsOf(len(column), func(i int) bool { return column[i] == 1 })
+		all[c] = judge.Flags(len(column), func(i int) bool { return column[i] == 1 })
 	}
 	return all
 }

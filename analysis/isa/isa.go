@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -48,7 +49,7 @@ type View struct {
 	Predicted Prediction // by the space's solvers
 	// HeldOut predicts each row by a chain that never saw it or its repetitions. Scores judge it, and not Predicted.
 	HeldOut Prediction
-	Labels  *Labels // by the table's solvers; nil without results, like Scores
+	Labels  *judge.Labels // by the table's solvers; nil without results, like Scores
 	Scores  *Scores
 }
 
@@ -93,7 +94,7 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", t.Name, err)
 	}
-	folds := learn.GroupedFolds(all.Groups(), Label(all, o.Goodness).Best, o.Folds, o.random(foldStream))
+	folds := learn.GroupedFolds(all.Groups(), judge.Label(all, o.Goodness).Best, o.Folds, o.random(foldStream))
 	heldOut, err := crossValidate(ctx, all, folds, o, progress)
 	if err != nil {
 		return nil, err
@@ -141,7 +142,7 @@ func analysable(input *table.Table, o Options) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Max(Label(all, o.Goodness).GoodCount) == 0 {
+	if slices.Max(judge.Label(all, o.Goodness).GoodCount) == 0 {
 		return nil, usage.Errorf("%s: no solver is ever good, where good means %s: change perf.epsilon", all.Name, o.Goodness.Describe(all.Maximize))
 	}
 	// Parts of the table inherit its groups, and do not guess them anew from fewer names.
@@ -161,7 +162,7 @@ func (s *Space) view(t *table.Table, heldOut Prediction) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	return View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points), HeldOut: heldOut, Labels: Label(t, s.Goodness)}, nil
+	return View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points), HeldOut: heldOut, Labels: judge.Label(t, s.Goodness)}, nil
 }
 
 func (v *View) score(o Options) {
@@ -214,14 +215,14 @@ func selectFeatures(t *table.Table, o Options) []int {
 	}
 	features := table.Pick(t.Features, varying)
 	x := scale(fitScalers(features, o.Clip, o.Normalise), features)
-	return table.Pick(varying, sift(x, performance(t, o.Normalise), Label(t, o.Goodness).Good, t.Groups(), o))
+	return table.Pick(varying, sift(x, performance(t, o.Normalise), judge.Label(t, o.Goodness).Good, t.Groups(), o))
 }
 
 // fit normalises, projects and trains the classifiers, all on the given table alone.
 func fit(t *table.Table, selected []int, folds int, o Options) (*Space, error) {
 	space, x, err := fitPlane(t, selected, o)
 	if err == nil {
-		space.Selector = fitSelector(space.Projection.Apply(x), t, Label(t, o.Goodness), t.Groups(), folds, o)
+		space.Selector = fitSelector(space.Projection.Apply(x), t, judge.Label(t, o.Goodness), t.Groups(), folds, o)
 	}
 	return space, err
 }

@@ -13,14 +13,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // Options steer an analysis. Start from DefaultOptions.
 type Options struct {
-	Seed     uint64   `json:"seed"`
-	Goodness Goodness `json:"goodness"`
+	Seed     uint64         `json:"seed"`
+	Goodness judge.Goodness `json:"goodness"`
 	// Maximize says that more is better. If nil, the table decides.
 	Maximize *bool `json:"-"`
 
@@ -64,7 +65,7 @@ type Options struct {
 // DefaultOptions returns the paper's settings.
 func DefaultOptions() Options {
 	return Options{
-		Seed: 1, Goodness: Goodness{Epsilon: 0.05, EasyShare: 0.55}, Share: 1, Clip: true, Normalise: true,
+		Seed: 1, Goodness: judge.Goodness{Epsilon: 0.05, EasyShare: 0.55}, Share: 1, Clip: true, Normalise: true,
 		Thin: true, Redundancy: SameLabels, Sift: true, MinCorrelation: 0.3, Clusters: 10, Restarts: 100,
 		Significance: 0.05, StrongCorrelation: 0.7, Folds: 5, PredictedFootprints: true, MinPurity: 0.55,
 		WriteCSV: true, WriteFigures: true,

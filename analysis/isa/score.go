@@ -21,8 +21,8 @@ type SolverScore struct {
 	GoodCount int            `json:"good_count"`
 	Good      learn.Estimate `json:"good"` // share of the instances
 	Wins      int            `json:"wins"` // without ties
-	All       Average        `json:"all"`
-	Selected  Average        `json:"selected"` // where it is predicted good
+	All       judge.Average  `json:"all"`
+	Selected  judge.Average  `json:"selected"` // where it is predicted good
 
 	Confusion learn.Confusion `json:"confusion"`
 	// Rates are nil where there is nothing to count.
@@ -41,8 +41,8 @@ type SelectorScore struct {
 	Good learn.Estimate `json:"good"`
 	// Gain is its share of good picks minus that of the solver that is good most often.
 	Gain      learn.Estimate `json:"gain"`
-	All       Average        `json:"all"`
-	Selected  Average        `json:"selected"`  // where some solver is predicted good
+	All       judge.Average  `json:"all"`
+	Selected  judge.Average  `json:"selected"`  // where some solver is predicted good
 	Precision *float64       `json:"precision"` // good picks among those
 	Recall    *float64       `json:"recall"`    // good picks among the instances that have a good solver
 	// GapClosed is its share of the way from the single best solver's mean to the oracle's. It is nil if there is no
@@ -54,7 +54,7 @@ type SelectorScore struct {
 type Scores struct {
 	Solvers  []SolverScore  `json:"solvers"`
 	Selector *SelectorScore `json:"selector"` // nil if a solver that it may pick was not measured
-	Oracle   Average        `json:"oracle"`
+	Oracle   judge.Average  `json:"oracle"`
 	Solvable float64        `json:"solvable"` // share of the instances with a good solver
 	Ties     int            `json:"ties"`     // instances with several best solvers
 
@@ -78,11 +78,11 @@ func defined(x float64) *float64 {
 }
 
 // score judges the predictions for the solvers of the table. modelOf gives each solver's index in the space, or None.
-func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, labels *Labels, predicted Prediction, o Options) *Scores {
+func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, labels *judge.Labels, predicted Prediction, o Options) *Scores {
 	sc := judge.New(t, labels, func() *rand.Rand { return o.random(intervalStream) })
 	scores := &Scores{
-		Solvers: make([]SolverScore, len(t.Solvers)), Oracle: sc.Average(sc.Oracle), Ties: count(labels.Tied),
-		Solvable: stat.Mean(Indicator(flagsOf(t.Len(), func(i int) bool { return labels.GoodCount[i] > 0 })), nil),
+		Solvers: make([]SolverScore, len(t.Solvers)), Oracle: sc.Average(sc.Oracle), Ties: judge.Count(labels.Tied),
+		Solvable: stat.Mean(judge.Indicator(judge.Flags(t.Len(), func(i int) bool { return labels.GoodCount[i] > 0 })), nil),
 		Space:    cover(space.Footprints.Space, points, func(int) bool { return true }, Coverage{}),
 	}
 	scores.Space.RelativeArea, scores.Space.RelativeDensity = 1, 1
@@ -91,29 +91,29 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 		solver, good, m := t.Solvers[s], labels.Good[s], modelOf[s]
 		r := &scores.Solvers[s]
 		*r = SolverScore{
-			Name: solver.Name, Unchecked: solver.Unchecked, GoodCount: count(good), Good: sc.Share(good),
+			Name: solver.Name, Unchecked: solver.Unchecked, GoodCount: judge.Count(good), Good: sc.Share(good),
 			Wins: labels.Wins[s], All: sc.Average(judge.Always(s)),
 		}
-		if m == None {
+		if m == judge.None {
 			return
 		}
 		r.Selected = sc.Average(func(i int) int {
 			if predicted.Good[m][i] {
 				return s
 			}
-			return None
+			return judge.None
 		})
 		r.Confusion = learn.Compare(predicted.Good[m], good)
 		r.Accuracy, r.Precision = defined(r.Confusion.Accuracy()), defined(r.Confusion.Precision())
 		r.Recall, r.BalancedAccuracy = defined(r.Confusion.Recall()), defined(r.Confusion.BalancedAccuracy())
 		r.GoodFootprint = cover(space.Footprints.Good[m], points, func(i int) bool { return good[i] }, scores.Space)
 		r.BestFootprint = cover(space.Footprints.Best[m], points, func(i int) bool { return solver.Values[i] == labels.BestValue[i] }, scores.Space)
-		r.Picks = count(flagsOf(t.Len(), func(i int) bool { return predicted.Final[i] == m }))
+		r.Picks = judge.Count(judge.Flags(t.Len(), func(i int) bool { return predicted.Final[i] == m }))
 	})
 	leader := labels.MostOftenGood()
 	scores.Leader = t.Solvers[leader].Name
 	if others := slices.Delete(upTo(len(t.Solvers)), leader, leader+1); len(others) > 0 {
-		second, _ := lowest(len(others), func(i int) float64 { return -scores.Solvers[others[i]].Good.Value })
+		second, _ := judge.Lowest(len(others), func(i int) float64 { return -scores.Solvers[others[i]].Good.Value })
 		scores.RunnerUp, scores.Lead = t.Solvers[others[second]].Name, sc.Advantage(labels.Good[leader], labels.Good[others[second]])
 	}
 	single := sc.SingleBest()
@@ -127,7 +127,7 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 
 func scoreSelector(sc *judge.Judge, predicted Prediction, leader, single int) *SelectorScore {
 	n, final := sc.Table.Len(), judge.Picks(predicted.Final)
-	good := flagsOf(n, func(i int) bool { return sc.Labels.Good[predicted.Final[i]][i] })
+	good := judge.Flags(n, func(i int) bool { return sc.Labels.Good[predicted.Final[i]][i] })
 	s := &SelectorScore{
 		Good: sc.Share(good), Gain: sc.Advantage(good, sc.Labels.Good[leader]),
 		All: sc.Average(final), Selected: sc.Average(judge.Picks(predicted.Pick)),
@@ -135,7 +135,7 @@ func scoreSelector(sc *judge.Judge, predicted Prediction, leader, single int) *S
 	var hits, solvable float64
 	raced := false
 	for i := range n {
-		if good[i] && predicted.Pick[i] != None {
+		if good[i] && predicted.Pick[i] != judge.None {
 			hits++
 		}
 		if sc.Labels.GoodCount[i] > 0 {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -141,7 +142,7 @@ type FeatureTest struct {
 }
 
 // testFeatures leaves out a solver with fewer than two rows on either side.
-func testFeatures(t *table.Table, features []table.Column, labels *Labels) []FeatureTest {
+func testFeatures(t *table.Table, features []table.Column, labels *judge.Labels) []FeatureTest {
 	tests := []FeatureTest{}
 	for _, feature := range features {
 		order := presentRows(feature.Values)
