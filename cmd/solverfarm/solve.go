@@ -34,8 +34,11 @@ func newSolveCommand() *cobra.Command {
 			return err
 		}
 		if s := report.Selection; s != nil && s.Outside != nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: outside the model's training range: %s. The pick is a guess; the answer is checked all the same.\n",
-				strings.Join(s.Outside, ", "))
+			result := "The pick is a guess"
+			if options.Solver == solve.Auto {
+				result = "So auto keeps to the default solver"
+			}
+			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: outside the model's training range: %s. %s.\n", strings.Join(s.Outside, ", "), result)
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), report)

@@ -16,13 +16,19 @@ const Auto = "auto"
 //go:embed models/*.model
 var models embed.FS
 
-// AutoSelector reads a problem's built-in model.
+// AutoSelector reads a problem's built-in model. Outside the training range it keeps to the single best solver,
+// since a guess on a large network can run into another solver's quadratic case.
 func AutoSelector(problem plugins.Problem) (*Selector, error) {
 	model, err := builtinModel(problem.Name)
 	if err != nil {
 		return nil, fmt.Errorf("the built-in model: %w", err)
 	}
-	return newSelector(model, problem, "")
+	s, err := newSelector(model, problem, "")
+	if err != nil {
+		return nil, err
+	}
+	s.fallback = &s.solvers[model.SingleBest]
+	return s, nil
 }
 
 func builtinModel(problem string) (*selector.Model, error) {

@@ -17,12 +17,17 @@ type Selector struct {
 	features plugins.FeatureSet
 	picker   *selector.Picker
 	solvers  []plugins.Solver // in the model's order
+	// fallback, if there is one, takes every instance outside the training range.
+	fallback *plugins.Solver
 }
 
 // Pick computes an instance's features and picks its solver. outside names the features that lie outside the training range.
 func (s *Selector) Pick(instance plugins.Instance) (solver plugins.Solver, outside []string) {
 	values := s.features.Compute(instance)
-	return s.solvers[s.picker.Pick(values)], s.picker.Outside(values)
+	if outside = s.picker.Outside(values); outside != nil && s.fallback != nil {
+		return *s.fallback, outside
+	}
+	return s.solvers[s.picker.Pick(values)], outside
 }
 
 func loadSelector(path string, problem plugins.Problem, set string) (*Selector, error) {

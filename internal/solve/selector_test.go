@@ -2,6 +2,7 @@ package solve
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,6 +121,27 @@ func TestBuiltinModelsAreCurrentAndSmall(t *testing.T) {
 		}
 		if file, _ := models.ReadFile("models/" + problem.Name + ".model"); len(file) > largest {
 			t.Errorf("%s: the model has %d bytes", problem.Name, len(file))
+		}
+	}
+}
+
+// Push-relabel is quadratic on these families, where a wrong pick can be a thousand times slower.
+func TestAutoAvoidsTheQuadraticCases(t *testing.T) {
+	problem, _ := builtin.Plugin().Problem("maxflow")
+	s, err := AutoSelector(problem)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for family, sizes := range map[string][2]float64{"ak": {500, 100000}, "ac_dense_special": {100, 1000}} {
+		generator, _ := problem.Generator(family)
+		for size := sizes[0]; size < sizes[1]; size = math.Ceil(size * 1.1) {
+			instance, err := generator.Generate([]float64{size, 1e6}, 1)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if solver, _ := s.Pick(instance); solver.Name != "surge" {
+				t.Errorf("%s of size %v: %s", family, size, solver.Name)
+			}
 		}
 	}
 }
