@@ -31,6 +31,7 @@ func (b *block) load(d *dual) {
 			add(row)
 		}
 	}
+	d.cache.fetch(b.rows)
 	for i, row := range b.rows {
 		b.beta[i], b.lower[i], b.upper[i], b.residual[i] = d.beta[row], d.lower[row], d.upper[row], d.residual[row]
 		values := d.cache.row(row)

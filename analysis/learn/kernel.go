@@ -35,6 +35,9 @@ func (k Kernel) check() error {
 	return nil
 }
 
+// pointsAtOnce stay in the first-level cache, with tens of coordinates, while one query after another meets them.
+const pointsAtOnce = 8 * simd.PanelSize
+
 // fill sets out to the kernel between query and each point of whole panels.
 func (k Kernel) fill(out, panels, query []float32) {
 	gamma, offset := float32(k.Gamma), float32(k.Offset)

@@ -10,12 +10,14 @@ const cacheBytes = 256 << 20
 type kernelCache struct {
 	kernel Kernel
 	points pointSet
-	query  []float32
 	slotOf []int // by row; -1 if absent
 	slots  []cacheSlot
 	limit  int
 	hand   int
 	clock  int
+
+	absent  [][]float32 // the rows that fetch is filling
+	queries []float32   // their points
 }
 
 type cacheSlot struct {
@@ -26,7 +28,7 @@ type cacheSlot struct {
 
 func newKernelCache(p pointSet) *kernelCache {
 	return &kernelCache{
-		points: p, query: make([]float32, p.dims), slotOf: slices.Repeat([]int{-1}, p.count),
+		points: p, slotOf: slices.Repeat([]int{-1}, p.count),
 		limit: max(4*workingSetSize, cacheBytes/(4*p.padded())),
 	}
 }
@@ -46,19 +48,31 @@ func (c *kernelCache) use(kernel Kernel) {
 }
 
 func (c *kernelCache) row(i int) []float32 {
-	if c.slotOf[i] < 0 {
-		c.slotOf[i] = c.vacate()
-		slot := &c.slots[c.slotOf[i]]
-		slot.row = i
-		for axis := range c.query {
-			c.query[axis] = c.points.at(i, axis)
+	c.fetch([]int{i})
+	return c.slots[c.slotOf[i]].values
+}
+
+// fetch brings in up to workingSetSize rows. The absent ones share a single pass over the points.
+func (c *kernelCache) fetch(rows []int) {
+	dims := c.points.dims
+	c.absent, c.queries = c.absent[:0], c.queries[:0]
+	for _, row := range rows {
+		if c.slotOf[row] < 0 {
+			c.slotOf[row] = c.vacate()
+			c.slots[c.slotOf[row]].row = row
+			c.absent = append(c.absent, c.slots[c.slotOf[row]].values)
+			for axis := range dims {
+				c.queries = append(c.queries, c.points.at(row, axis))
+			}
 		}
-		c.kernel.fill(slot.values, c.points.panels, c.query)
+		c.clock++
+		c.slots[c.slotOf[row]].lastUsed = c.clock
 	}
-	slot := &c.slots[c.slotOf[i]]
-	c.clock++
-	slot.lastUsed = c.clock
-	return slot.values
+	for first := 0; len(c.absent) > 0 && first < c.points.count; first += pointsAtOnce {
+		for i, values := range c.absent {
+			c.kernel.fill(values[first:min(len(values), first+pointsAtOnce)], c.points.panels[first*dims:], c.queries[i*dims:][:dims])
+		}
+	}
 }
 
 func (c *kernelCache) vacate() int {

@@ -3,6 +3,7 @@ package learn
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
@@ -22,15 +23,25 @@ type Machines struct {
 // Scorer implements Classifier.
 func (m *Machines) Scorer() func(points, scores []float64) {
 	const batch = 32
-	pairs := len(m.Classes) * (len(m.Classes) - 1)
-	queries, sums, likeness := make([]float32, batch*m.Features), make([]float64, batch*pairs), make([]float32, 8*simd.PanelSize)
+	pairs := len(m.Biases)
+	queries, sums, likeness := make([]float32, batch*m.Features), make([]float64, batch*pairs), make([]float32, pointsAtOnce)
+	parts := m.parts()
 	return func(points, scores []float64) {
 		rows := len(points) / m.Features
 		classes := len(scores) / rows
 		for first := 0; first < rows; first += batch {
 			count := min(batch, rows-first)
 			simd.Narrow(queries[:count*m.Features], points[first*m.Features:])
-			m.sum(sums[:count*pairs], queries[:count*m.Features], likeness)
+			clear(sums[:count*pairs])
+			for _, part := range parts {
+				values := likeness[:len(part.panels)/m.Features]
+				for i := range count {
+					m.Kernel.fill(values, part.panels, queries[i*m.Features:][:m.Features])
+					for _, term := range part.terms {
+						sums[i*pairs+term.pair] += float64(simd.Dot(values, term.coefficients))
+					}
+				}
+			}
 			for i := range count {
 				m.vote(sums[i*pairs:], scores[(first+i)*classes:][:classes])
 			}
@@ -38,24 +49,36 @@ func (m *Machines) Scorer() func(points, scores []float64) {
 	}
 }
 
-// sum finds, by query, class and opponent, what the class's vectors add to the decision. All queries take as many
-// vectors as likeness holds, while those are in the cache.
-func (m *Machines) sum(sums []float64, queries, likeness []float32) {
-	clear(sums)
-	opponents := len(m.Classes) - 1
+// A supportPart is a run of one class's support vectors, with a term for each decision in which they count.
+type supportPart struct {
+	panels []float32
+	terms  []supportTerm
+}
+
+type supportTerm struct {
+	pair         int
+	coefficients []float32
+}
+
+func (m *Machines) parts() (parts []supportPart) {
+	pairsOf := make([][]int, len(m.Classes))
+	for pair, d := range duelsAmong(len(m.Classes)) {
+		pairsOf[d.first], pairsOf[d.second] = append(pairsOf[d.first], pair), append(pairsOf[d.second], pair)
+	}
 	for class, panels := range m.Support {
 		width := len(panels) / m.Features
-		for first := 0; first < width; first += len(likeness) {
-			part := likeness[:min(len(likeness), width-first)]
-			for i := range len(queries) / m.Features {
-				m.Kernel.fill(part, panels[first*m.Features:], queries[i*m.Features:][:m.Features])
-				own := sums[(i*len(m.Classes)+class)*opponents:][:opponents]
-				for opponent := range own {
-					own[opponent] += float64(simd.Dot(part, m.Coefficients[class][opponent*width+first:]))
+		for from := 0; from < width; from += pointsAtOnce {
+			to := min(width, from+pointsAtOnce)
+			part := supportPart{panels: panels[from*m.Features : to*m.Features]}
+			for opponent, pair := range pairsOf[class] {
+				if row := m.Coefficients[class][opponent*width:][from:to]; slices.ContainsFunc(row, func(x float32) bool { return x != 0 }) {
+					part.terms = append(part.terms, supportTerm{pair, row})
 				}
 			}
+			parts = append(parts, part)
 		}
 	}
+	return parts
 }
 
 func (m *Machines) vote(sums, scores []float64) {
@@ -65,10 +88,11 @@ func (m *Machines) vote(sums, scores []float64) {
 	for _, class := range m.Classes {
 		scores[class] = 0
 	}
-	opponents, pair := len(m.Classes)-1, 0
-	for a, first := range m.Classes {
-		for b := a + 1; b <= opponents; b, pair = b+1, pair+1 {
-			second, decision := m.Classes[b], sums[a*opponents+b-1]+sums[b*opponents+a]+m.Biases[pair]
+	pair := 0
+	for i, first := range m.Classes {
+		for _, second := range m.Classes[i+1:] {
+			decision := sums[pair] + m.Biases[pair]
+			pair++
 			if decision >= 0 {
 				scores[first]++
 			} else {

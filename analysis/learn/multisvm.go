@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -118,6 +119,15 @@ func (m *Machines) keepSupport(duels []*duel, vectors []pointSet) {
 	for class, all := range vectors {
 		used := table.Where(all.count, func(i int) bool {
 			return slices.ContainsFunc(betas[class], func(beta []float64) bool { return beta[i] != 0 })
+		})
+		// Vectors that serve the same duels go together, so that scoring can skip runs of zeros.
+		slices.SortStableFunc(used, func(i, j int) int {
+			for _, beta := range betas[class] {
+				if (beta[i] == 0) != (beta[j] == 0) {
+					return cmp.Compare(math.Abs(beta[i]), math.Abs(beta[j]))
+				}
+			}
+			return 0
 		})
 		m.Support = append(m.Support, all.pick(used).panels)
 		width := simd.Padded(len(used), simd.PanelSize)
