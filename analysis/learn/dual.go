@@ -12,6 +12,9 @@ const (
 	workingSetSize = 64
 	// roundsPerRow bounds the work on a badly conditioned problem, which then ends feasible but short of the optimum.
 	roundsPerRow = 10
+	// A hasty dual that is not solved after patientRounds ends at roughTolerance, once its objective is proven to be
+	// within a share roughGap of the optimum. Where noise leaves thousands of rows on the margin, that saves most rounds.
+	patientRounds, roughTolerance, roughGap = 256, 0.05, 2e-3
 )
 
 // A dual is the soft-margin SVM's dual problem in signed form: minimise ½βᵀKβ − yᵀβ with Σβ = 0 and β between lower
@@ -28,6 +31,7 @@ type dual struct {
 	pending      []float32 // the part of Kβ that the residuals still lack
 	rises, falls topRows
 	block        block
+	hasty        bool
 }
 
 func newDual(cache *kernelCache, positive []bool) *dual {
@@ -96,6 +100,8 @@ func (d *dual) solve() (bias float64) {
 			return highest
 		case highest-lowest < tolerance || round > roundsPerRow*len(d.beta):
 			return (highest + lowest) / 2
+		case d.hasty && round >= patientRounds && highest-lowest < roughTolerance && d.gap((highest+lowest)/2) < roughGap:
+			return (highest + lowest) / 2
 		}
 		b := &d.block
 		b.load(d)
@@ -105,6 +111,17 @@ func (d *dual) solve() (bias float64) {
 		}
 		d.settle()
 	}
+}
+
+// gap returns how far the primal objective with this bias lies above the dual one, as a share of the latter.
+func (d *dual) gap(bias float64) float64 {
+	var gap, objective float64
+	for i, beta := range d.beta {
+		pull := d.residual[i] - bias
+		gap += (pull*(d.upper[i]+d.lower[i]-2*beta) + math.Abs(pull)*(d.upper[i]-d.lower[i])) / 2
+		objective += beta * (d.target[i] + d.residual[i]) / 2
+	}
+	return gap / objective
 }
 
 // rankViolators finds the highest residuals among rows whose β can rise, and the lowest among those whose β can fall.

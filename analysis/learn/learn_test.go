@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
@@ -161,5 +162,28 @@ func TestRepetitionsDoNotNarrowAnInterval(t *testing.T) {
 	got := Mean(slices.Repeat(values, 10), slices.Repeat(groups, 10), rand.New(rand.NewPCG(7, 0)))
 	if want := 1.96 * 0.5 / 20; got.Value != 0.5 || math.Abs((got.High-got.Low)/2-want) > 0.006 {
 		t.Errorf("got %+v, want 0.5 ± %.3f", got, want)
+	}
+}
+
+// With labels that are mostly noise, the optimum is nearly flat and the rows crowd on its margin.
+func TestHasteCostsLittle(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 0))
+	x, positive := noisyDisc(2500, 12, rng)
+	for i := range positive {
+		positive[i] = rng.IntN(5) == 0
+	}
+	solve := func(hasty bool) (decisions []float64, work int) {
+		d := Task{Positive: positive}.dual(allPoints(x), SVMSettings{1.5, Kernel{Kind: Gaussian, Gamma: 0.02}})
+		d.hasty = hasty
+		bias := d.solve()
+		for i, residual := range d.residual {
+			decisions = append(decisions, d.target[i]-residual+bias)
+		}
+		return decisions, d.cache.clock
+	}
+	exact, fullWork := solve(false)
+	rough, work := solve(true)
+	if worst := floats.Distance(exact, rough, math.Inf(1)); worst > roughTolerance || work > fullWork*3/4 {
+		t.Errorf("decisions differ by up to %g, for %d uses of rows in place of %d", worst, work, fullWork)
 	}
 }

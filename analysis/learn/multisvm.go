@@ -71,8 +71,10 @@ func (m MultiSVM) Fit(examples Examples, _ *rand.Rand) Classifier {
 		d := queue[i]
 		firsts, seconds := members[d.first], members[d.second]
 		task := Task{Positive: slices.Concat(slices.Repeat([]bool{true}, len(firsts)), make([]bool, len(seconds)))}
-		beta, bias := task.solve(pointsOf(examples.X, slices.Concat(firsts, seconds)), SVMSettings{m.C, kernel})
-		d.beta, d.bias = [2][]float64{beta[:len(firsts)], beta[len(firsts):]}, bias
+		problem := task.dual(pointsOf(examples.X, slices.Concat(firsts, seconds)), SVMSettings{m.C, kernel})
+		problem.hasty = true
+		d.bias = problem.solve()
+		d.beta = [2][]float64{problem.beta[:len(firsts)], problem.beta[len(firsts):]}
 	})
 	vectors := make([]pointSet, len(classes))
 	for class, rows := range members {

@@ -57,21 +57,21 @@ func (t Task) costs(c float64) []float64 {
 	return costs
 }
 
-// solve returns each point's signed coefficient, and the bias.
-func (t Task) solve(p pointSet, settings SVMSettings) (beta []float64, bias float64) {
+// dual returns the problem of fitting all the points.
+func (t Task) dual(p pointSet, settings SVMSettings) *dual {
 	cache := newKernelCache(p)
 	cache.use(settings.Kernel)
 	d := newDual(cache, t.Positive)
 	d.setCosts(t.costs(settings.C), func(int) bool { return true })
-	return d.beta, d.solve()
+	return d
 }
 
 // TrainSVM fits a machine to the rows of x. It holds up to 256 MB of the kernel matrix.
 func TrainSVM(x *mat.Dense, task Task, settings SVMSettings) *SVM {
 	p := allPoints(x)
-	betas, bias := task.solve(p, settings)
-	svm := &SVM{SVMSettings: settings, Bias: bias, Coefficients: []float64{}, Support: slices.Repeat([][]float32{{}}, p.dims)}
-	for i, beta := range betas {
+	d := task.dual(p, settings)
+	svm := &SVM{SVMSettings: settings, Bias: d.solve(), Coefficients: []float64{}, Support: slices.Repeat([][]float32{{}}, p.dims)}
+	for i, beta := range d.beta {
 		if beta != 0 {
 			svm.Coefficients = append(svm.Coefficients, beta)
 			for axis, column := range svm.Support {
