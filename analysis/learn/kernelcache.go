@@ -27,11 +27,13 @@ type cacheSlot struct {
 }
 
 func newKernelCache(p pointSet) *kernelCache {
-	return &kernelCache{
-		points: p, slotOf: slices.Repeat([]int{-1}, p.count),
-		limit: max(4*workingSetSize, cacheBytes/(4*p.padded())),
-	}
+	c := &kernelCache{points: p, slotOf: slices.Repeat([]int{-1}, p.count)}
+	c.hold(cacheBytes)
+	return c
 }
+
+// hold sets the size of a cache that is still empty. It always has room for a few working sets.
+func (c *kernelCache) hold(bytes int) { c.limit = max(4*workingSetSize, bytes/(4*c.points.padded())) }
 
 // use must come before row. It keeps the memory, and the rows too if the kernel is the same.
 func (c *kernelCache) use(kernel Kernel) {

@@ -35,6 +35,9 @@ func (m MultiSVM) String() string {
 	return text
 }
 
+// duelCacheBytes is small because a search runs many fits at once, and a large problem seldom asks for a row again.
+const duelCacheBytes = 32 << 20
+
 // A duel is the machine for two classes, by their places among those present. It is positive for the first.
 type duel struct {
 	first, second int
@@ -73,6 +76,7 @@ func (m MultiSVM) Fit(examples Examples, _ *rand.Rand) Classifier {
 		task := Task{Positive: slices.Concat(slices.Repeat([]bool{true}, len(firsts)), make([]bool, len(seconds)))}
 		problem := task.dual(pointsOf(examples.X, slices.Concat(firsts, seconds)), SVMSettings{m.C, kernel})
 		problem.hasty = true
+		problem.cache.hold(duelCacheBytes)
 		d.bias = problem.solve()
 		d.beta = [2][]float64{problem.beta[:len(firsts)], problem.beta[len(firsts):]}
 	})

@@ -2,7 +2,7 @@
 //
 // The points are ordered as in a k-d tree (Friedman, Bentley and Finkel 1977), of which only two levels are kept: leaves
 // of 32 points and groups of 32 leaves, each with its bounding box. Vector instructions test 32 boxes or points at once,
-// so where no box can be ruled out the search is still a fast scan. In few dimensions, package kdtree does better.
+// so where no box can be ruled out the search is still a fast scan. Package kdtree has filters, radii and double precision.
 package nearest
 
 import (
