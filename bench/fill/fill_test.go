@@ -74,7 +74,10 @@ func compare(b *testing.B, bundle string, t *table.Table) {
 			o.Space, o.Cells, o.Seed = space, *cells, uint64(seed+1)
 			adjust(&o)
 			out := filepath.Join(b.TempDir(), "next.toml")
-			report := must(fill.Run(b.Context(), fill.Request{Bundles: []string{bundle}, Table: t, Out: out, Builtin: builtin.Plugin(), Progress: func(_, _, _ int) {}}, o))
+			report, err := fill.Run(b.Context(), fill.Request{Bundles: []string{bundle}, Table: t, Out: out, Builtin: builtin.Plugin(), Progress: func(_, _, _ int) {}}, o)
+			if err != nil {
+				b.Fatal(err)
+			}
 			points := solvablePoints(b, out, space)
 			gain := grid.Cover(slices.Concat(before, points)).Occupied - grid.Cover(before).Occupied
 			gains, lost, sum = append(gains, gain), append(lost, report.Instances-len(points)), sum+gain
