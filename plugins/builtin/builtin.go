@@ -4,14 +4,15 @@ package builtin
 import (
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/solverfarm/solverfarm/flow/dimacs"
 	"github.com/solverfarm/solverfarm/plugins"
 )
 
-func offers() []offer {
+var offers = sync.OnceValue(func() []offer {
 	return []offer{maxFlow().offer(), minCost().offer()}
-}
+})
 
 // Plugin returns the built-in problems and their solvers.
 func Plugin() plugins.Plugin {
