@@ -159,11 +159,16 @@ func printable(name string, most int) string {
 	}, name), most)
 }
 
-// shortName fits a name into a figure, and keeps the mark of an unchecked solver.
+// shortName fits a name into a figure. It keeps the end, where one solver's settings differ, and the mark of an
+// unchecked solver.
 func shortName(label string) string {
-	const longest = 32
+	const head, tail = 19, 12
 	name := strings.TrimSuffix(label, uncheckedMark)
-	return printable(name, longest) + label[len(name):]
+	mark := label[len(name):]
+	if runes := []rune(name); len(runes) > head+1+tail {
+		name = string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
+	}
+	return printable(name, head+1+tail) + mark
 }
 
 func newPlot(title, xLabel, yLabel string) *plot.Plot {

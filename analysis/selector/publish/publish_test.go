@@ -278,7 +278,7 @@ func TestAwkwardNamesStayText(t *testing.T) {
 	if got := text(t, r.Page) + text(t, prediction.Page); strings.Contains(got, "\x1b") || !strings.Contains(got, markup+" (unchecked) for") {
 		t.Errorf("a control code, or no mark, in\n%s", got)
 	}
-	if !strings.Contains(read(dir, "best_solver.svg"), "… (unchecked)") {
+	if !strings.Contains(read(dir, "best_solver.svg"), " (unchecked)") {
 		t.Error("a figure has lost the mark of an unchecked solver")
 	}
 }

@@ -172,32 +172,37 @@ func (v view) familySections() []section {
 	}
 	const mostBars = 20
 	pooled := v.Families.Pooled
-	t := report.Table{Caption: "Each source, by a model that saw none of it", Worded: true, Header: slices.Concat(
-		[]string{"Source", "Single best", "Instances", "Good picks", "Single best: good"}, v.meanHeader("Mean of the picks"), v.meanHeader("Single best: mean"), v.gapHeader(pooled))}
+	gaps := report.Table{Caption: "Each source, by a model that saw none of it", Header: append([]string{"Source", "Instances"}, v.gapHeader(pooled)...)}
 	if len(v.Families.Each) < len(v.sources) {
-		t.Caption = fmt.Sprintf("The %d largest of %d sources, each by a model that saw none of it", len(v.Families.Each), len(v.sources))
+		gaps.Caption = fmt.Sprintf("The %d largest of %d sources, each by a model that saw none of it", len(v.Families.Each), len(v.sources))
 	}
+	means := report.Table{Caption: "The means behind those", Worded: true, Folded: len(v.Families.Each) > mostBars, Header: slices.Concat(
+		[]string{"Source", "Single best", "Good picks", "Single best: good"}, v.meanHeader("Mean of the picks"), v.meanHeader("Single best: mean"))}
 	var bars []report.Bar
 	add := func(name string, s selector.Score, colour report.Colour) {
 		single := "varies"
 		if s.SingleBest != "" {
 			single = v.solver(s.SingleBest)
 		}
-		t.Rows = append(t.Rows, slices.Concat(
-			report.Cells(name, single, fmt.Sprint(s.Instances)), []report.Cell{report.ShareCell(s.Selector.Good.Value), report.ShareCell(s.Baseline.Good.Value)},
-			v.meanCells(s.Selector), v.meanCells(s.Baseline), gapCells(s)))
+		gaps.Rows = append(gaps.Rows, append(report.Cells(name, fmt.Sprint(s.Instances)), gapCells(s)...))
+		means.Rows = append(means.Rows, slices.Concat(report.Cells(name, single),
+			[]report.Cell{report.ShareCell(s.Selector.Good.Value), report.ShareCell(s.Baseline.Good.Value)}, v.meanCells(s.Selector), v.meanCells(s.Baseline)))
 		bars = append(bars, gapBar(name, s, decisiveGap(s), colour))
 	}
 	add("all sources", pooled, report.Orange)
-	t.Rows[0][0].Strong = true
+	gaps.Rows[0][0].Strong, means.Rows[0][0].Strong = true, true
 	for _, family := range v.Families.Each {
 		add(sourceLabel(family.Name), family.Score, report.Sky)
 	}
+	title := "Unseen sources"
+	if len(v.sources) > mostBars {
+		title = fmt.Sprintf("Unseen sources: the %d largest", mostBars)
+	}
 	return []section{{
-		report.Section{Title: "Unseen families", Tables: []report.Table{t}, Text: []string{
+		report.Section{Title: "Unseen families", Tables: []report.Table{gaps, means}, Text: []string{
 			"The test instances resemble the training instances, and your next ones may not. So here the chosen setting is trained again without " +
 				"a whole source, and judged on that source against the single best solver of the others. The interval for all sources resamples whole sources."}},
-		[]figure{gapFigure("families", "Unseen sources", v.gapLabel(pooled.FeatureCost != nil), bars[:min(len(bars), 1+mostBars)])},
+		[]figure{gapFigure("families", title, v.gapLabel(pooled.FeatureCost != nil), bars[:min(len(bars), 1+mostBars)])},
 	}}
 }
 

@@ -210,7 +210,7 @@ func (w words) costSentence(s selector.Score) string {
 	}
 	if s.GapClosed != nil {
 		value, interval := gap(s, s.GapClosed)
-		sentence += fmt.Sprintf(". Were they free, the share closed would be %s (%s)", value, interval)
+		sentence += fmt.Sprintf(". Were they free, the share closed would be %s (95%% interval %s)", value, interval)
 	}
 	return sentence + "."
 }
