@@ -33,7 +33,8 @@ type Part struct {
 const (
 	barsWidth  = 2.6 * vg.Inch // without names, labels and legend
 	barStep    = 16
-	barsFrame  = 48 // height of the title and the axis
+	barsFrame  = 48   // height of the title and the axis
+	slack      = 1.18 // around text, since a viewer of SVG may fall back on a wider font
 	barTextGap = 6
 )
 
@@ -50,7 +51,6 @@ func (b Bars) textWidths() (names, labels vg.Length) {
 		names = max(names, textStyle(legendFont).Width(shortName(bar.Name)))
 		labels = max(labels, textStyle(legendFont).Width(shortName(bar.Label)))
 	}
-	const slack = 1.18 // a viewer of SVG may fall back on a wider font
 	return slack*names + barTextGap, slack*labels + barTextGap
 }
 
@@ -59,7 +59,7 @@ func (b Bars) title() string { return b.Title }
 func (b Bars) size() vg.Point {
 	names, labels := b.textWidths()
 	height := max(barStep*vg.Length(len(b.Bars)), legendStep*vg.Length(len(b.Legend)))
-	return vg.Point{X: names + barsWidth + labels + b.legend().width() + 2*margin, Y: height + barsFrame + 2*margin}
+	return vg.Point{X: names + barsWidth + labels + slack*b.legend().width() + 2*margin, Y: height + barsFrame + 2*margin}
 }
 
 func (b Bars) draw(c draw.Canvas, _ *image.RGBA) {

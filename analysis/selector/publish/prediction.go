@@ -40,7 +40,7 @@ func Predict(m *selector.Model, input *table.Table) (*Prediction, error) {
 	}
 	t := new(*input)
 	t.Maximize = m.Maximize
-	w := newWords(t, t.UncheckedSolvers())
+	w := newWords(t, slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Unchecked, t.UncheckedSolvers())))))
 	p := &Prediction{Format: predictionFormat, Score: predicted.Score, Findings: []report.Finding{}}
 	for i, pick := range predicted.Picks {
 		p.Picks = append(p.Picks, Pick{t.Instances[i], m.Solvers[pick], predicted.Outside[i]})

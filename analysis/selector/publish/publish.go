@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/report"
@@ -107,7 +110,23 @@ func (v view) notes() []string {
 		notes = append(notes, fmt.Sprintf("With only %s, the scores and their intervals are rough. Another --seed shows how much they vary.",
 			report.Plural(len(v.Test), "test instance")))
 	}
+	if first, second, ok := spelledAlike(v.sources); ok {
+		notes = append(notes, fmt.Sprintf("The sources %q and %q count as two families. If they are one, spell them alike, or it is not held out whole.", first, second))
+	}
 	return notes
+}
+
+// spelledAlike finds two sources that differ only in letter case, a closing mark or the encoding of a letter.
+func spelledAlike(sources []SourceWins) (first, second string, ok bool) {
+	seen := map[string]string{}
+	for _, source := range sources {
+		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(source.Name)), " .,;")
+		if first, ok := seen[key]; ok {
+			return first, source.Name, true
+		}
+		seen[key] = source.Name
+	}
+	return "", "", false
 }
 
 // shortened keeps a note that lists hundreds of names from burying the findings.

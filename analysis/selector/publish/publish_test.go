@@ -101,12 +101,13 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 		input       *table.Table
 		want, never []string
 	}{
-		"cheap features":   {timed(1e-4), []string{"Yes: it beats s", "with the features' cost counted", "cost a further 100 µs", "fastest"}, []string{"at least", "at most", "remeasure"}},
-		"costly features":  {timed(50), []string{"only while the features are free", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
-		"unknown cost":     {tabletest.Study(400, 3, 3, 1), []string{"Yes, if the features are cheap enough", "cost is unknown"}, []string{"Yes:", "fastest"}},
-		"raced picks":      {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "picks is at least", "of it charged for runs", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
-		"everything raced": {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap"}, []string{"Yes", "closes"}},
-		"one source":       {changed(timed(0), func(t *table.Table) { t.Sources = nil }), []string{"That cannot be told"}, []string{"held out"}},
+		"cheap features":    {timed(1e-4), []string{"Yes: it beats s", "with the features' cost counted", "cost a further 100 µs", "fastest"}, []string{"at least", "at most", "remeasure"}},
+		"costly features":   {timed(50), []string{"only while the features are free", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
+		"unknown cost":      {tabletest.Study(400, 3, 3, 1), []string{"Yes, if the features are cheap enough", "cost is unknown"}, []string{"Yes:", "fastest"}},
+		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "picks is at least", "of it charged for runs", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
+		"everything raced":  {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap"}, []string{"Yes", "closes"}},
+		"one source":        {changed(timed(0), func(t *table.Table) { t.Sources = nil }), []string{"That cannot be told"}, []string{"held out"}},
+		"a misspelt source": {changed(timed(0), func(t *table.Table) { t.Sources[0] = "Family0." }), []string{`"family0" and "Family0." count as two`}, nil},
 		"maximising": {changed(timed(50), func(t *table.Table) { t.Measure, t.Maximize = table.Objective, true }),
 			[]string{"Yes: it beats s", "More is better", "not charged against an objective"}, []string{"fastest", "cheap", " s;"}},
 		"one winner": {changed(timed(0), func(t *table.Table) { t.Solvers[1].Values = slices.Repeat([]float64{1e-6}, t.Len()) }),
@@ -138,10 +139,11 @@ func TestDoubtsNameTheirCause(t *testing.T) {
 		"racing stopped ns on 2 instances, so its mean is only a lower bound. It closes at least 20.0% of the gap to a perfect choice (95% interval from −10.0%)": {
 			Verdict: selector.Unproven, GapClosed: unclear, Baseline: selector.Performance{Raced: 2},
 		},
-		"No: if it gains on ns at all": {Verdict: selector.FeaturesTooCostly, GapClosed: sure, Selector: selector.Performance{Raced: 1}},
+		"closes 20.0% of the gap to a perfect choice.": {Verdict: selector.Unproven, GapClosed: &learn.Estimate{Value: 0.2, Low: 0.2, High: 0.2}},
+		"No: if it gains on ns at all":                 {Verdict: selector.FeaturesTooCostly, GapClosed: sure, Selector: selector.Performance{Raced: 1}},
 	} {
 		w := words{measure: table.Objective}
-		s.SingleBest = "ns"
+		s.SingleBest, s.Instances = "ns", 50
 		if got := w.verdict(s, "sources") + " " + w.gapSentence(s); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q in it", got, want)
 		}
@@ -255,7 +257,7 @@ func awkward() *table.Table {
 
 func TestAwkwardNamesStayText(t *testing.T) {
 	s, beyond := train(t, awkward()), awkward()
-	beyond.Features[1].Values[0] = 1e9
+	beyond.Features[1].Values[0], beyond.Solvers = 1e9, nil
 	r, prediction := Study(s), must(Predict(s.Model, beyond))
 	dir := written(t, r, report.SVG)
 	for _, entry := range must(os.ReadDir(dir)) {

@@ -88,6 +88,8 @@ func gapBar(name string, s selector.Score, closed *learn.Estimate, colour report
 	if closed != nil {
 		if bar = estimateBar(name, *closed, colour); isBound(s) {
 			bar.Parts[0].Colour, bar.Interval = report.Grey, nil
+		} else if !hasInterval(s, *closed) {
+			bar.Interval = nil
 		}
 	}
 	bar.Label, _ = gap(s, closed)
@@ -174,9 +176,10 @@ func (v view) familySections() []section {
 	pooled := v.Families.Pooled
 	gaps := report.Table{Caption: "Each source, by a model that saw none of it", Header: append([]string{"Source", "Instances"}, v.gapHeader(pooled)...)}
 	if len(v.Families.Each) < len(v.sources) {
+		gaps.Folded = true
 		gaps.Caption = fmt.Sprintf("The %d largest of %d sources, each by a model that saw none of it", len(v.Families.Each), len(v.sources))
 	}
-	means := report.Table{Caption: "The means behind those", Worded: true, Folded: len(v.Families.Each) > mostBars, Header: slices.Concat(
+	means := report.Table{Caption: "The means behind those", Worded: true, Folded: gaps.Folded, Header: slices.Concat(
 		[]string{"Source", "Single best", "Good picks", "Single best: good"}, v.meanHeader("Mean of the picks"), v.meanHeader("Single best: mean"))}
 	var bars []report.Bar
 	add := func(name string, s selector.Score, colour report.Colour) {

@@ -83,6 +83,12 @@ func decisiveGap(s selector.Score) *learn.Estimate {
 
 func isBound(s selector.Score) bool { return s.Selector.Raced > 0 || s.Baseline.Raced > 0 }
 
+// hasInterval is false where there is too little to resample, and the bootstrap would feign certainty.
+func hasInterval(s selector.Score, e learn.Estimate) bool {
+	const leastInstances = 5
+	return s.Instances >= leastInstances && e.Low < e.High
+}
+
 // gap writes one of a score's shares of the gap, and its interval. Of a bound's interval only one end means anything.
 func gap(s selector.Score, closed *learn.Estimate) (value, interval string) {
 	switch {
@@ -91,11 +97,24 @@ func gap(s selector.Score, closed *learn.Estimate) (value, interval string) {
 	case closed == nil:
 		return "no gap", ""
 	case s.Selector.Raced > 0:
-		return "at most " + report.Percent(closed.Value), "up to " + report.Percent(closed.High)
+		value, interval = "at most "+report.Percent(closed.Value), "up to "+report.Percent(closed.High)
 	case s.Baseline.Raced > 0:
-		return "at least " + report.Percent(closed.Value), "from " + report.Percent(closed.Low)
+		value, interval = "at least "+report.Percent(closed.Value), "from "+report.Percent(closed.Low)
+	default:
+		value, interval = report.Percent(closed.Value), report.Interval(*closed)
 	}
-	return report.Percent(closed.Value), report.Interval(*closed)
+	if !hasInterval(s, *closed) {
+		return value, ""
+	}
+	return value, interval
+}
+
+// bracketed adds an interval, if there is one, to a sentence.
+func bracketed(interval string) string {
+	if interval == "" {
+		return ""
+	}
+	return " (95% interval " + interval + ")"
 }
 
 // penalised reports whether a mean holds a charge for a run that timed out or failed.
@@ -167,9 +186,9 @@ func (w words) gapSentence(s selector.Score) string {
 	}
 	value, interval := gap(s, closed)
 	if closed.Value < 0 && s.Baseline.Raced == 0 {
-		return fmt.Sprintf("%s widens the gap to a perfect choice: the share closed is %s (95%% interval %s).", subject, value, interval)
+		return fmt.Sprintf("%s widens the gap to a perfect choice: the share closed is %s%s.", subject, value, bracketed(interval))
 	}
-	return fmt.Sprintf("%s closes %s of the gap to a perfect choice (95%% interval %s).", subject, value, interval)
+	return fmt.Sprintf("%s closes %s of the gap to a perfect choice%s.", subject, value, bracketed(interval))
 }
 
 // gapAndStops stands in where a share of the gap is given without its means.
@@ -210,7 +229,7 @@ func (w words) costSentence(s selector.Score) string {
 	}
 	if s.GapClosed != nil {
 		value, interval := gap(s, s.GapClosed)
-		sentence += fmt.Sprintf(". Were they free, the share closed would be %s (95%% interval %s)", value, interval)
+		sentence += fmt.Sprintf(". Were they free, the share closed would be %s%s", value, bracketed(interval))
 	}
 	return sentence + "."
 }
