@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -72,21 +74,58 @@ func writeFiles(ctx context.Context, dir string, revision *farmpb.Revision, page
 	return manifest, outputs[ChecksumsFile].close()
 }
 
+// mergedRow is an instance with what a revision knows of it.
+type mergedRow struct {
+	entry *farmpb.Row
+	*Row
+}
+
+// addRows fetches and merges one page while it writes the page before.
 func addRows(ctx context.Context, revision *farmpb.Revision, pages Pages, tally *tally, sheets *sheets) error {
-	for {
-		page, err := pages(ctx, uint32(tally.Jobs))
-		if err = errors.Join(err, sheets.flush()); err != nil || len(page.Rows) == 0 {
-			return err
-		}
-		for _, entry := range page.Rows {
-			records, err := Decode(entry.Records)
-			if err != nil {
+	group, ctx := errgroup.WithContext(ctx)
+	merged := make(chan []mergedRow)
+	group.Go(func() error {
+		defer close(merged)
+		for from := 0; ; {
+			rows, err := mergePage(ctx, revision, pages, from)
+			if err != nil || len(rows) == 0 {
 				return err
 			}
-			row := Merge(revision, page.CpuModel, records)
-			status := row.status()
-			tally.add(entry.Instance, row, status)
-			sheets.add(entry, row, status)
+			select {
+			case merged <- rows:
+				from += len(rows)
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
+	})
+	group.Go(func() error {
+		for rows := range merged {
+			for _, row := range rows {
+				status := row.status()
+				tally.add(row.entry.Instance, row.Row, status)
+				sheets.add(row.entry, row.Row, status)
+			}
+			if err := sheets.flush(); err != nil {
+				return err
+			}
+		}
+		return sheets.flush()
+	})
+	return group.Wait()
+}
+
+func mergePage(ctx context.Context, revision *farmpb.Revision, pages Pages, from int) (rows []mergedRow, err error) {
+	page, err := pages(ctx, uint32(from))
+	if err != nil {
+		return nil, err
 	}
+	for _, entry := range page.Rows {
+		records, err := Decode(entry.Records)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, mergedRow{entry, Merge(revision, page.CpuModel, records)})
+	}
+	return rows, nil
 }

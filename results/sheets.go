@@ -68,7 +68,8 @@ type sheets struct {
 	features     []string
 	featureAt    map[string]int
 	counterCount int
-	counterAt    [][]int // Per column, where each of its counters goes.
+	counterAt    [][]int  // Per column, where each of its counters goes.
+	line         []string // Of runs.csv, kept for its room.
 }
 
 func newSheets(sweep *farmpb.Sweep, counters []string, runs, instances, spool io.Writer) *sheets {
@@ -124,7 +125,7 @@ func (s *sheets) add(entry *farmpb.Row, row *Row, status string) {
 
 func (s *sheets) addRuns(name string, column int, cell Cell) {
 	for i, run := range cell.GetRuns() {
-		line := append(make([]string, 0, 12+s.counterCount), name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
+		line := append(s.line[:0], name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
 			formatNumber(seconds(run.CpuNanos)), formatNumber(seconds(run.WallNanos)), CellText(run.Answer.Text()),
 			CellText(cell.Record.Host.GetName()), strconv.Itoa(int(cell.Record.Core)))
 		first := len(line)
@@ -132,7 +133,8 @@ func (s *sheets) addRuns(name string, column int, cell Cell) {
 		for j, value := range run.Counters[:min(len(run.Counters), len(s.counterAt[column]))] {
 			line[first+s.counterAt[column][j]] = strconv.FormatInt(value, 10)
 		}
-		_ = s.runs.Write(append(line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), CellText(run.Reason)))
+		s.line = append(line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), CellText(run.Reason))
+		_ = s.runs.Write(s.line)
 	}
 }
 

@@ -76,6 +76,7 @@ func (l *Ledger) index(revision *farmpb.Revision, plan *jobs.Plan) (*View, error
 			if records == nil {
 				return nil
 			}
+			readAhead(tx)
 			cursor, seen := records.Cursor(), 0
 			for sequence, framed := cursor.Seek(key(next)); sequence != nil && !more; sequence, framed = cursor.Next() {
 				if byKey == nil {

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package ledger
+
+import "go.etcd.io/bbolt"
+
+func readAhead(*bbolt.Tx) {}
