@@ -29,6 +29,10 @@ func printReceipt(w io.Writer, receipt *farmpb.Receipt, sweep *farmpb.Sweep) {
 	if len(sweep.GetColumns()) == 0 || !slices.ContainsFunc(receipt.NewCells, func(cells uint32) bool { return cells != receipt.NewJobs }) {
 		return
 	}
+	if slices.Max(receipt.NewCells) == 0 {
+		fmt.Fprintln(w, "  Only the features are computed; all times are reused.")
+		return
+	}
 	for i, column := range sweep.Columns {
 		fmt.Fprintf(w, "  %s: %s new, %s reused\n", column.Name,
 			humanize.Comma(int64(receipt.NewCells[i])), humanize.Comma(int64(receipt.Jobs-receipt.NewCells[i])))
