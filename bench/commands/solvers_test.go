@@ -1,4 +1,4 @@
-// Package commands measures what the farm costs a command solver, and how true its times are.
+// Package commands times solverfarm's own commands, and measures what the farm costs a solver that is a command.
 package commands
 
 import (
@@ -30,9 +30,9 @@ func BenchmarkRate(b *testing.B) {
 		b.Logf("runs a second: farm %.0f, xargs %.0f, parallel %.0f", rate, xargsRate, parallelRate)
 		rates, overXargs, overParallel = append(rates, rate), append(overXargs, rate/xargsRate), append(overParallel, rate/parallelRate)
 	}
-	b.ReportMetric(median(rates), "runs/s")
-	report(b, "x-xargs", median(overXargs), median(overXargs) >= 0.85)
-	report(b, "x-parallel", median(overParallel), median(overParallel) >= 5)
+	b.ReportMetric(testenv.Median(rates), "runs/s")
+	report(b, "x-xargs", testenv.Median(overXargs), testenv.Median(overXargs) >= 0.85)
+	report(b, "x-parallel", testenv.Median(overParallel), testenv.Median(overParallel) >= 5)
 }
 
 // BenchmarkAgreement compares the farm's CPU times with wait4 around the same program on the same
@@ -51,11 +51,11 @@ func BenchmarkAgreement(b *testing.B) {
 			var ratios, direct []float64
 			for b.Loop() {
 				_, times := sweep(b, farm, 1, 1, c.runs, c.program...)
-				reference := median(wait4Times(b, c.runs, c.program))
-				ratios, direct = append(ratios, median(times)/reference), append(direct, reference)
+				reference := testenv.Median(wait4Times(b, c.runs, c.program))
+				ratios, direct = append(ratios, testenv.Median(times)/reference), append(direct, reference)
 			}
-			b.ReportMetric(1000*median(direct), "wait4-ms")
-			report(b, "x-wait4", median(ratios), median(ratios) >= 0.97 && median(ratios) <= 1.03)
+			b.ReportMetric(1000*testenv.Median(direct), "wait4-ms")
+			report(b, "x-wait4", testenv.Median(ratios), testenv.Median(ratios) >= 0.97 && testenv.Median(ratios) <= 1.03)
 		})
 	}
 }
@@ -66,18 +66,6 @@ func report(b *testing.B, unit string, value float64, met bool) {
 	if b.ReportMetric(value, unit); !met {
 		b.Errorf("%.3f %s misses its target", value, unit)
 	}
-}
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
 func timeCommand(b *testing.B, cmd *exec.Cmd) time.Duration {
@@ -99,7 +87,7 @@ func timeTasks(b *testing.B, tasks int, runner string, arguments ...string) floa
 // sweep times a program on tiny instances, and returns how long that took and each run's CPU seconds.
 func sweep(b *testing.B, farm string, slots, instances, runs int, program ...string) (elapsed time.Duration, times []float64) {
 	dir := b.TempDir()
-	check(b, os.WriteFile(filepath.Join(dir, "sweep.toml"), fmt.Appendf(nil, `name = "commands"
+	testenv.Must(b, os.WriteFile(filepath.Join(dir, "sweep.toml"), fmt.Appendf(nil, `name = "commands"
 problem = "maxflow"
 solvers = ["program"]
 runs = %d
@@ -129,9 +117,9 @@ check = false
 // wait4Times runs a program on the core that the farm's first slot has.
 func wait4Times(b *testing.B, runs int, program []string) (times []float64) {
 	cores, err := proc.PhysicalCores()
-	check(b, err)
+	testenv.Must(b, err)
 	thread, err := proc.NewThread(cores[0])
-	check(b, err)
+	testenv.Must(b, err)
 	defer thread.Close()
 	thread.Do(func() {
 		for range runs {
@@ -142,6 +130,6 @@ func wait4Times(b *testing.B, runs int, program []string) (times []float64) {
 			times = append(times, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
 		}
 	})
-	check(b, err)
+	testenv.Must(b, err)
 	return times
 }

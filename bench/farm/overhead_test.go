@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -53,8 +52,6 @@ func BenchmarkTinyJobs(b *testing.B) {
 	}
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
 func times(bundle *farmtest.Bundle) (seconds []float64) {
 	for _, run := range bundle.RunLines {
 		seconds = append(seconds, run.Number("cpu_seconds"))
@@ -71,7 +68,7 @@ func BenchmarkFloor(b *testing.B) {
 		for _, reading := range readings {
 			total += reading
 		}
-		b.ReportMetric(median(readings)*1e6, "median-µs")
+		b.ReportMetric(testenv.Median(readings)*1e6, "median-µs")
 		b.ReportMetric(total/float64(len(readings))*1e6, "mean-µs")
 	}
 }
@@ -95,7 +92,7 @@ func BenchmarkSpin(b *testing.B) {
 						errors = append(errors, 100*math.Abs(run.Number("cpu_seconds")*1e3/millis-1))
 						cpu, wall = cpu+run.Number("cpu_seconds"), wall+run.Number("wall_seconds")
 					}
-					b.ReportMetric(median(errors), "median-error-%")
+					b.ReportMetric(testenv.Median(errors), "median-error-%")
 					b.ReportMetric(100*(cpu*1e3/millis/float64(len(errors))-1), "mean-error-%")
 					b.ReportMetric(wall/cpu, "wall/cpu")
 				}

@@ -18,22 +18,16 @@ import (
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/worker"
 	"github.com/solverfarm/solverfarm/worker/measure"
 )
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func access(b *testing.B, f *farmtest.Farm) *queue.Access {
 	access, err := queue.ReadAccess(f.Path(".solverfarm/" + queue.AccessFile))
-	check(b, err)
+	testenv.Must(b, err)
 	return access
 }
 
@@ -68,13 +62,13 @@ func largeSweep(b *testing.B, jobs int) {
 	b.ReportMetric(float64((proc.CPUTimeOf(coordinator.Pid())-cpuBefore).Microseconds())/float64(jobs), "coordinator-µs/job")
 	measuring.Signal(syscall.SIGTERM)
 	ledger, err := os.Stat(f.Path(".solverfarm/ledger.db"))
-	check(b, err)
+	testenv.Must(b, err)
 	b.ReportMetric(float64(ledger.Size())/float64(jobs), "disk-B/job")
 
 	started = time.Now()
 	pull := f.Command("pull", "large", "--json")
 	summary, err := pull.Output()
-	check(b, err)
+	testenv.Must(b, err)
 	if !regexp.MustCompile(fmt.Sprintf(`"run_counts": {\s*"ok": %d\s*}`, 20*jobs)).Match(summary) {
 		b.Fatalf("the bundle is not whole:\n%s", summary)
 	}
@@ -92,7 +86,7 @@ func largeSweep(b *testing.B, jobs int) {
 // follow waits for the end, timing status and the first and last fifth of the jobs.
 func follow(b *testing.B, f *farmtest.Farm, jobs int) {
 	farm, err := client.Connect(b.Context(), access(b, f))
-	check(b, err)
+	testenv.Must(b, err)
 	defer farm.Close()
 	fifths := []time.Time{time.Now()}
 	var calls, commands []float64
@@ -101,7 +95,7 @@ func follow(b *testing.B, f *farmtest.Farm, jobs int) {
 		asked := time.Now()
 		var status *farmpb.FarmStatus
 		status, err = farm.Status(b.Context(), "large")
-		check(b, err)
+		testenv.Must(b, err)
 		calls = append(calls, time.Since(asked).Seconds()*1e3)
 		if 5*int(status.Sweeps[0].Progress.Done) >= len(fifths)*jobs {
 			fifths = append(fifths, time.Now())
@@ -115,7 +109,7 @@ func follow(b *testing.B, f *farmtest.Farm, jobs int) {
 	b.ReportMetric(float64(jobs)/5/fifths[1].Sub(fifths[0]).Seconds(), "first-fifth-jobs/s")
 	b.ReportMetric(float64(jobs)/5/fifths[5].Sub(fifths[4]).Seconds(), "last-fifth-jobs/s")
 	b.ReportMetric(slices.Max(calls), "status-call-max-ms")
-	b.ReportMetric(median(commands), "status-command-median-ms")
+	b.ReportMetric(testenv.Median(commands), "status-command-median-ms")
 	b.ReportMetric(slices.Max(commands), "status-command-max-ms")
 }
 
@@ -151,7 +145,7 @@ func manySlots(b *testing.B, workers, slots int) {
 		Measurers: slices.Repeat([]worker.Measurer{sleeper}, slots),
 	}
 	for range workers {
-		running.Go(func() { check(b, worker.Run(ctx, options)) })
+		running.Go(func() { testenv.Must(b, worker.Run(ctx, options)) })
 		time.Sleep(settling / time.Duration(workers))
 	}
 	f.Await("many", "every worker joined", func(s client.Sweep) bool { return s.Done > 4000 })

@@ -61,7 +61,7 @@ func TestCompose(t *testing.T) {
 
 	// The volumes keep the results: with no worker, the bundle can only come from them.
 	p.compose("down")
-	must(t, os.RemoveAll(filepath.Join(p.sweeps, "quickstart.bundle")))
+	testenv.Must(t, os.RemoveAll(filepath.Join(p.sweeps, "quickstart.bundle")))
 	p.compose("run", "--rm", "-T", "sweep", "quickstart.toml")
 	bundletest.Read(t, filepath.Join(p.sweeps, "quickstart.bundle")).ExpectWhole(t, len(example.Instances), example)
 }
@@ -76,7 +76,7 @@ func trusting(t *testing.T, certificate, name string) *tls.Config {
 
 func checkDashboard(t *testing.T, p *project) (token string) {
 	link, err := url.Parse(p.inCoordinator("cat", "dashboard.url"))
-	must(t, err)
+	testenv.Must(t, err)
 	address := p.compose("port", "coordinator", "8750")
 	if link.Scheme != "https" || link.Host != "localhost:8750" || !strings.HasPrefix(address, "127.0.0.1:") {
 		t.Fatalf("the dashboard is at %s://%s, published on %s", link.Scheme, link.Host, address)
@@ -87,10 +87,10 @@ func checkDashboard(t *testing.T, p *project) (token string) {
 		status        int
 	}{{"https", link.Fragment, http.StatusOK}, {"https", "wrong", http.StatusUnauthorized}, {"http", "wrong", http.StatusBadRequest}} {
 		request, err := http.NewRequest(http.MethodGet, c.scheme+"://"+address+"/status", nil)
-		must(t, err)
+		testenv.Must(t, err)
 		request.Header.Set("Authorization", "Bearer "+c.token)
 		response, err := browser.Do(request)
-		must(t, err)
+		testenv.Must(t, err)
 		page, _ := io.ReadAll(response.Body)
 		if response.Body.Close(); response.StatusCode != c.status || strings.Contains(string(page), "quickstart") != (c.status == http.StatusOK) {
 			t.Errorf("%s: %s, want %d\n%s", c.scheme, response.Status, c.status, page)
@@ -101,7 +101,7 @@ func checkDashboard(t *testing.T, p *project) (token string) {
 
 func checkNATS(t *testing.T, p *project) (password string) {
 	login, err := url.Parse(p.inCoordinator("cat", "/nats-login/url"))
-	must(t, err)
+	testenv.Must(t, err)
 	password, _ = login.User.Password()
 	address := p.docker("inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", p.containers("nats")[0]) + ":4222"
 	secure := nats.Secure(trusting(t, p.inCoordinator("cat", "/nats-login/certificate.pem"), login.Hostname()))
@@ -109,7 +109,7 @@ func checkNATS(t *testing.T, p *project) (password string) {
 		t.Errorf("connecting without the password: %v", err)
 	}
 	conn, err := nats.Connect(address, secure, nats.UserInfo(login.User.Username(), password))
-	must(t, err)
+	testenv.Must(t, err)
 	defer conn.Close()
 	if !conn.TLSRequired() {
 		t.Error("NATS takes connections without TLS")
@@ -137,7 +137,7 @@ func checkScalingAndKills(t *testing.T, p *project) {
 		files[fmt.Sprintf("%d.txt", n)] = strconv.Itoa(n) + "\n"
 	}
 	for name, text := range files {
-		must(t, os.WriteFile(filepath.Join(p.sweeps, name), []byte(text), 0o644))
+		testenv.Must(t, os.WriteFile(filepath.Join(p.sweeps, name), []byte(text), 0o644))
 	}
 	p.settings = append(p.settings, "SWEEP=gated.toml")
 	p.compose("up", "--detach", "--scale", "worker=2")
@@ -157,7 +157,7 @@ func checkScalingAndKills(t *testing.T, p *project) {
 		p.docker("kill", p.containers(service)[0])
 		p.docker("start", p.containers(service)[0])
 	}
-	must(t, os.Remove(filepath.Join(p.sweeps, "hold")))
+	testenv.Must(t, os.Remove(filepath.Join(p.sweeps, "hold")))
 	bundle := p.awaitBundle("gated")
 	bundle.ExpectWhole(t, jobs, bundletest.Read(t, filepath.Join(p.sweeps, "early")))
 	cores := map[string]bool{}

@@ -35,11 +35,11 @@ func goFiles(t *testing.T) (files, settings []string) {
 	downloads := filepath.Join(output(t, exec.Command("go", "env", "GOMODCACHE")), "cache", "download")
 	for modules := json.NewDecoder(strings.NewReader(output(t, exec.Command("go", "mod", "download", "-json")))); modules.More(); {
 		var module struct{ Zip string }
-		must(t, modules.Decode(&module))
+		testenv.Must(t, modules.Decode(&module))
 		files = append(files, module.Zip)
 	}
 	collect := func(dir string, wanted func(path string) bool) {
-		must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		testenv.Must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() && wanted(path) {
 				files = append(files, path)
 			}

@@ -35,8 +35,8 @@ func newProject(t *testing.T) *project {
 		testenv.Missing(t, "a Docker engine, and root")
 	}
 	p := &project{t: t, name: "solverfarm-test-" + strings.ToLower(rand.Text()[:8]), sweeps: filepath.Join(t.TempDir(), "my sweeps")}
-	must(t, os.Mkdir(p.sweeps, 0o755))
-	must(t, os.Chown(p.sweeps, owner, owner))
+	testenv.Must(t, os.Mkdir(p.sweeps, 0o755))
+	testenv.Must(t, os.Chown(p.sweeps, owner, owner))
 	output(t, exec.Command("install", "-m", "644", filepath.Join(testenv.Root(t), "examples", "quickstart.toml"), p.sweeps))
 
 	base := baseFiles(t)
@@ -103,7 +103,7 @@ func (p *project) inCoordinator(command ...string) string {
 
 func (p *project) status() (farm client.Farm) {
 	p.t.Helper()
-	must(p.t, json.Unmarshal([]byte(p.inCoordinator("solverfarm", "status", "--json")), &farm))
+	testenv.Must(p.t, json.Unmarshal([]byte(p.inCoordinator("solverfarm", "status", "--json")), &farm))
 	return farm
 }
 
@@ -130,13 +130,6 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 		t.Fatalf("%v: %v\n%s%s", cmd.Args, err, text, &messages)
 	}
 	return strings.TrimSpace(string(text))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

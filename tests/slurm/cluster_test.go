@@ -100,9 +100,9 @@ const (
 // startCluster starts SLURM with nodes of two cores, and returns its folder, which all may read.
 func startCluster(t *testing.T, site site) string {
 	dir, err := os.MkdirTemp("", "slurm")
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	must(t, os.Chmod(dir, 0o755))
+	testenv.Must(t, os.Chmod(dir, 0o755))
 	in := func(name string) string { return filepath.Join(dir, name) }
 	settings := strings.ReplaceAll(configuration, "DIR", dir) + "ProctrackType=" + site.tracking + "\n"
 	for node := range site.nodes {
@@ -113,11 +113,11 @@ func startCluster(t *testing.T, site site) string {
 		"cgroup.conf": "CgroupPlugin=cgroup/v1\n", // No cgroup is used, but slurmd has to be told a kind.
 		"hosts":       "127.0.0.1 localhost\n127.0.0.2 login\n",
 	} {
-		must(t, os.WriteFile(in(name), []byte(text), 0o644))
+		testenv.Must(t, os.WriteFile(in(name), []byte(text), 0o644))
 	}
 	t.Setenv("SLURM_CONF", in("slurm.conf"))
-	must(t, exec.Command("mount", "--bind", in("hosts"), "/etc/hosts").Run())
-	must(t, exec.Command("mungekey", "--create", "--keyfile", in("munge.key")).Run())
+	testenv.Must(t, exec.Command("mount", "--bind", in("hosts"), "/etc/hosts").Run())
+	testenv.Must(t, exec.Command("mungekey", "--create", "--keyfile", in("munge.key")).Run())
 	startDaemon(t, exec.Command("munged", "--foreground", "--socket", in("munge.socket"), "--key-file", in("munge.key"),
 		"--pid-file", in("munge.pid"), "--seed-file", in("munge.seed")))
 	eventually(t, "munge listens", func() bool { return exists(in("munge.socket")) })
@@ -136,7 +136,7 @@ func startCluster(t *testing.T, site site) string {
 func startDaemon(t *testing.T, daemon *exec.Cmd) (stop func()) {
 	var log strings.Builder
 	daemon.Stdout, daemon.Stderr, daemon.WaitDelay = &log, &log, time.Second
-	must(t, daemon.Start())
+	testenv.Must(t, daemon.Start())
 	stop = func() {
 		_ = daemon.Process.Signal(os.Interrupt)
 		_ = daemon.Wait()
@@ -147,13 +147,6 @@ func startDaemon(t *testing.T, daemon *exec.Cmd) (stop func()) {
 		}
 	})
 	return stop
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func exists(path string) bool {

@@ -58,11 +58,11 @@ type user struct {
 func newUser(t *testing.T, cluster, program string) *user {
 	u := &user{t: t, home: filepath.Join(cluster, awkward), gates: filepath.Join(cluster, "gates"), scratch: filepath.Join(cluster, "tmp"), stopCoordinator: func() {}}
 	for _, dir := range []string{u.home, u.gates, u.scratch} {
-		must(t, os.Mkdir(dir, 0o700))
-		must(t, os.Chown(dir, nobody, nobody))
+		testenv.Must(t, os.Mkdir(dir, 0o700))
+		testenv.Must(t, os.Chown(dir, nobody, nobody))
 	}
 	root := testenv.Root(t)
-	must(t, exec.Command("install", program, root+"/scripts/slurm/workers.sbatch", root+"/scripts/slurm/sweep.sbatch", root+"/examples/quickstart.toml", u.home).Run())
+	testenv.Must(t, exec.Command("install", program, root+"/scripts/slurm/workers.sbatch", root+"/scripts/slurm/sweep.sbatch", root+"/examples/quickstart.toml", u.home).Run())
 	u.write("solver", solver)
 	u.write("sweep.toml", sweepFile)
 	for number := 1; number <= sweepJobs; number++ {
@@ -78,7 +78,7 @@ func newUser(t *testing.T, cluster, program string) *user {
 }
 
 func (u *user) write(name, text string) {
-	must(u.t, os.WriteFile(filepath.Join(u.home, name), []byte(text), 0o755))
+	testenv.Must(u.t, os.WriteFile(filepath.Join(u.home, name), []byte(text), 0o755))
 }
 
 func (u *user) command(words ...string) *exec.Cmd {
@@ -126,13 +126,13 @@ func (u *user) gate(kind string, instance int) string {
 
 func (u *user) hold(instances ...int) {
 	for _, instance := range instances {
-		must(u.t, os.WriteFile(u.gate("hold", instance), nil, 0o644))
+		testenv.Must(u.t, os.WriteFile(u.gate("hold", instance), nil, 0o644))
 	}
 }
 
 func (u *user) release(instances ...int) {
 	for _, instance := range instances {
-		must(u.t, os.Remove(u.gate("hold", instance)))
+		testenv.Must(u.t, os.Remove(u.gate("hold", instance)))
 	}
 }
 
@@ -149,7 +149,7 @@ func (u *user) awaitStart(instance, times int) {
 
 func (u *user) status() (farm client.Farm) {
 	u.t.Helper()
-	must(u.t, json.Unmarshal([]byte(u.run("solverfarm", "status", "--json")), &farm))
+	testenv.Must(u.t, json.Unmarshal([]byte(u.run("solverfarm", "status", "--json")), &farm))
 	return farm
 }
 

@@ -1,0 +1,202 @@
+package commands
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/internal/farmtest"
+	"github.com/solverfarm/solverfarm/internal/testenv"
+)
+
+var otherProgram = flag.String("program", "", "the absolute path of another build of solverfarm for BenchmarkEveryCommand")
+
+func TestMain(m *testing.M) { farmtest.Main(m) }
+
+const (
+	// Ten times the input may take this many times as long.
+	mostGrowth = 15
+	// statusTarget holds for the median, on cores that a worker fills.
+	statusTarget = 100 * time.Millisecond
+	// Quicker commands are repeated, and the median counts.
+	repeatBelow = 200 * time.Millisecond
+)
+
+type size struct {
+	name string
+	// instances is the size of the sweep, and frames that of a single RMF graph, at 5,000 arcs a frame.
+	instances, frames int
+	// learns says that a space and a selector are made. Otherwise, those of the size before are used.
+	learns bool
+}
+
+var sizes = []size{{"small", 100, 1, true}, {"large", 10_000, 200, true}, {"tenfold", 100_000, 2_000, false}}
+
+// sweepOf has four solvers and five runs, on small graphs so that the farm's own cost shows.
+func sweepOf(name string, instances int) string {
+	return fmt.Sprintf(`name = %q
+problem = "maxflow"
+solvers = ["hipr", "pseudoflow", "par", "p2r"]
+[[instances]]
+generator = "rmf"
+params = { a = [2, 3], b = "2..6", c1 = 1, c2 = "map(1..%[2]d, 10 * #)" }
+[[instances]]
+generator = "rlg"
+params = { rows = [4, 8], cols = "3..7", cap = "map(1..%[2]d, 10 * #)" }
+`, name, instances/20)
+}
+
+type cost struct {
+	wall   time.Duration
+	memory int64
+}
+
+// session times commands in one working folder.
+type session struct {
+	*farmtest.Farm
+	b     *testing.B
+	rows  []string
+	costs map[string][]cost
+}
+
+// once runs a command line. "> FILE" at its end keeps the standard output.
+func (s *session) once(line string) cost {
+	line, path, redirected := strings.Cut(line, " > ")
+	cmd := s.Command(strings.Fields(line)...)
+	if redirected {
+		file, err := os.Create(s.Path(path))
+		testenv.Must(s.b, err)
+		defer file.Close()
+		cmd.Stdout = file
+	}
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	started := time.Now()
+	if err := cmd.Run(); err != nil {
+		s.b.Fatalf("%s: %v\n%s", line, err, &stderr)
+	}
+	return cost{time.Since(started), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}
+}
+
+func (s *session) note(row string, c cost) {
+	if s.costs[row] == nil {
+		s.rows = append(s.rows, row)
+	}
+	s.costs[row] = append(s.costs[row], c)
+}
+
+// time is for a command that does the same every time.
+func (s *session) time(row, line string) cost {
+	costs := []cost{s.once(line)}
+	for costs[0].wall < repeatBelow && len(costs) < 9 {
+		costs = append(costs, s.once(line))
+	}
+	slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
+	s.note(row, costs[len(costs)/2])
+	return costs[len(costs)/2]
+}
+
+// BenchmarkEveryCommand prints each command's wall time and peak memory at three sizes.
+func BenchmarkEveryCommand(b *testing.B) {
+	for b.Loop() {
+		s := &session{Farm: farmtest.New(b), b: b, costs: map[string][]cost{}}
+		if *otherProgram != "" {
+			s.Binary = *otherProgram
+		}
+		s.time("--version", "--version")
+		s.time("list", "list")
+		for _, size := range sizes {
+			testenv.Must(b, os.RemoveAll(s.Path(".solverfarm")))
+			testenv.Must(b, os.RemoveAll(s.Path("sweep.bundle")))
+			s.singleInstance(size)
+			s.alone(size)
+			s.cluster(size)
+			s.analysis(size)
+		}
+		s.print()
+	}
+}
+
+func (s *session) singleInstance(size size) {
+	s.time("generate", fmt.Sprintf("generate maxflow/rmf a=32 b=%d > graph.max", size.frames+1))
+	s.time("features", "features graph.max")
+	s.time("solve", "solve graph.max")
+}
+
+func (s *session) alone(size size) {
+	s.Write("sweep.toml", sweepOf("sweep", size.instances))
+	s.time("plan, new", "plan sweep.toml")
+	s.time("slurm run", "slurm run sweep.toml --dry-run")
+	s.note("run", s.once("run sweep.toml"))
+	s.time("run, all reused", "run sweep.toml")
+	s.time("plan, all reused", "plan sweep.toml")
+	s.time("status, offline", "status")
+	s.time("completing a sweep's name", "__complete status s")
+	s.time("pull, offline", "pull sweep")
+	s.time("pull, as a zip", "pull sweep --out sweep.zip")
+}
+
+func (s *session) cluster(size size) {
+	started := time.Now()
+	coordinator := s.Coordinator("--dashboard", "off")
+	defer coordinator.Kill()
+	s.note("coordinator, until ready", cost{wall: time.Since(started)})
+	s.time("pull, over NATS", "pull sweep")
+	s.time("retry", "retry sweep")
+	// So many runs keep the worker busy at any size.
+	s.Write("load.toml", "runs = 1000\n"+sweepOf("load", size.instances))
+	s.note("submit", s.once("submit load.toml"))
+	s.time("status, idle", "status")
+	worker := s.Start("worker")
+	s.Await("load", "the worker is busy", func(sweep client.Sweep) bool { return sweep.Running > 0 })
+	if loaded := s.time("status, under load", "status"); loaded.wall > statusTarget {
+		s.b.Errorf("status takes %v under load", loaded.wall)
+	}
+	if s.Status("load").State != "running" {
+		s.b.Error("the load ended too soon")
+	}
+	s.note("cancel", s.once("cancel load"))
+	worker.Signal(syscall.SIGTERM)
+	worker.Wait()
+}
+
+func (s *session) analysis(size size) {
+	if size.learns {
+		s.time("isa", "isa sweep.bundle --out space")
+		s.time("train", "train sweep.bundle --out selector")
+		s.time("fill", "fill sweep.bundle --space space --out next.toml")
+	}
+	s.time("thin", "thin sweep.bundle")
+	s.time("project", "project space sweep.bundle --out placed")
+	s.time("predict", "predict selector sweep.bundle")
+	s.time("export", "export sweep.bundle --aslib scenario")
+}
+
+func (s *session) print() {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+	for _, size := range sizes {
+		fmt.Fprint(table, "\t", size.name)
+	}
+	for _, row := range s.rows {
+		fmt.Fprint(table, "\n", row)
+		costs := s.costs[row]
+		for _, c := range costs {
+			if fmt.Fprintf(table, "\t%.3f s", c.wall.Seconds()); c.memory > 0 {
+				fmt.Fprintf(table, " %d MiB", c.memory>>20)
+			}
+		}
+		if len(costs) == len(sizes) && costs[2].wall > mostGrowth*costs[1].wall {
+			s.b.Errorf("%s takes %.0f times as long on ten times the input", row, float64(costs[2].wall)/float64(costs[1].wall))
+		}
+		fmt.Fprint(table, strings.Repeat("\t", len(sizes)-len(costs)))
+	}
+	fmt.Fprintln(table)
+}
