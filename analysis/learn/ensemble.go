@@ -3,6 +3,7 @@ package learn
 import (
 	"errors"
 	"math"
+	"slices"
 )
 
 // An Ensemble scores a point by adding up what its trees say.
@@ -86,9 +87,13 @@ func (e *Ensemble) Check(features, classes int) error {
 	if e.Features != features || len(e.Base) != classes {
 		return errors.New("the trees do not fit the features and solvers")
 	}
+	infinite := func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }
+	if slices.ContainsFunc(e.Base, infinite) {
+		return errors.New("a score is not finite")
+	}
 	for _, tree := range e.Trees {
-		if len(tree.Nodes) == 0 {
-			return errors.New("a tree is empty")
+		if len(tree.Nodes) == 0 || slices.ContainsFunc(tree.Scores, infinite) {
+			return errors.New("a tree is empty, or its scores are not finite")
 		}
 		for i, n := range tree.Nodes {
 			leaf := int(n.Left) == i && n.Threshold == math.MaxFloat32 && n.Scores >= 0 && int(n.Scores)+classes <= len(tree.Scores)

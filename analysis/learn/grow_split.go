@@ -24,7 +24,8 @@ type splitter struct {
 	targets   targets
 	histogram []float32 // all zero between uses
 	occupied  [maxBins / 64]uint64
-	bins      []int32
+	bins      []int32  // scratch
+	oneBin    []uint16 // zero for every row
 	logs      *logTable
 
 	total, left []float64
@@ -36,7 +37,8 @@ func newSplitter(features []binnedFeature, outputs int, rule growth) splitter {
 	t := newTargets(len(features[0].bin), outputs)
 	return splitter{
 		rule: rule, binned: features, targets: t, histogram: make([]float32, maxBins*t.width), logs: logs(),
-		total: make([]float64, 1+outputs), left: make([]float64, 1+outputs), terms: make([]float64, 1+outputs),
+		oneBin: make([]uint16, len(features[0].bin)),
+		total:  make([]float64, 1+outputs), left: make([]float64, 1+outputs), terms: make([]float64, 1+outputs),
 	}
 }
 
@@ -67,56 +69,87 @@ func (s *splitter) begin() {
 }
 
 // try replaces best if the feature has a better cut, and reports whether the feature varies among the rows.
-func (s *splitter) try(f int, rows []int32, best *split, rng *rand.Rand) bool {
-	feature := &s.binned[f]
-	bins := s.occupiedBins(feature, rows)
-	if len(bins) < 2 {
-		return false
-	}
-	cuts, threshold := bins[:len(bins)-1], float32(0)
-	first := 0 // cuts before it are passed over
+func (s *splitter) try(f int, rows []int32, best *split, rng *rand.Rand) (varies bool) {
+	var cut split
 	if s.rule.randomSplits {
-		bin := bins[0] + rng.Int32N(bins[len(bins)-1]-bins[0])
-		threshold = feature.high[bin] + rng.Float32()*(feature.low[bin+1]-feature.high[bin])
-		after, _ := slices.BinarySearch(bins, bin+1)
-		cuts, first = cuts[:after], after-1
+		cut, varies = s.randomCut(&s.binned[f], rows, rng)
+	} else {
+		cut, varies = s.bestCut(&s.binned[f], rows)
 	}
-	addRows(s.histogram, s.targets.values, s.targets.width, feature.bin, rows)
-	at, worth := s.scan(cuts, first)
-	for _, bin := range bins[len(cuts):] {
-		clear(s.histogram[int(bin)*s.targets.width:][:len(s.total)])
+	if varies && cut.gain > best.gain {
+		*best, best.feature = cut, f
 	}
-	// The margin keeps rounding from passing for a gain.
-	if gain := worth - s.whole - 1e-9*math.Abs(s.whole); at >= 0 && gain > best.gain {
-		below, above := feature.high[bins[at]], feature.low[bins[at+1]]
-		if !s.rule.randomSplits {
-			threshold = below/2 + above/2
-		}
-		if threshold < below || threshold >= above {
-			threshold = below
-		}
-		*best = split{f, bins[at], threshold, gain}
-	}
-	return true
+	return varies
 }
 
+func (s *splitter) bestCut(feature *binnedFeature, rows []int32) (cut split, varies bool) {
+	bins := s.occupiedBins(feature, rows)
+	if len(bins) < 2 {
+		return split{}, false
+	}
+	addRows(s.histogram, s.targets.values, s.targets.width, feature.bin, rows)
+	at, gain := s.scan(bins[:len(bins)-1])
+	clear(s.histogram[int(bins[len(bins)-1])*s.targets.width:][:len(s.total)])
+	return split{bin: bins[at], threshold: between(feature.high[bins[at]], feature.low[bins[at+1]], 0.5), gain: gain}, true
+}
+
+func (s *splitter) randomCut(feature *binnedFeature, rows []int32, rng *rand.Rand) (cut split, varies bool) {
+	low, high := int32(maxBins), int32(0)
+	for _, row := range rows {
+		bin := int32(feature.bin[row])
+		low, high = min(low, bin), max(high, bin)
+	}
+	if low == high {
+		return split{}, false
+	}
+	bin := low + rng.Int32N(high-low)
+	// Both sides give the same gain, so the likely smaller one is added up, as a histogram of one bin.
+	flip := int32(0)
+	if bin-low >= high-bin {
+		flip = -1
+	}
+	side, size := slices.Grow(s.bins[:0], len(rows))[:len(rows)], 0
+	for _, row := range rows {
+		side[size] = row
+		size += int(uint32((int32(feature.bin[row])-bin-1)^flip) >> 31)
+	}
+	s.bins = side
+	addRows(s.histogram, s.targets.values, s.targets.width, s.oneBin, side[:size])
+	_, gain := s.scan([]int32{0})
+	return split{bin: bin, threshold: between(feature.high[bin], feature.low[bin+1], rng.Float32()), gain: gain}, true
+}
+
+// between returns a threshold that keeps two values apart, whatever the rounding.
+func between(below, above, share float32) float32 {
+	if threshold := below + share*(above-below); threshold < above {
+		return threshold
+	}
+	return below
+}
+
+// occupiedBins returns them in rising order, by a bit per bin and a bit per word of those.
 func (s *splitter) occupiedBins(feature *binnedFeature, rows []int32) []int32 {
+	var words uint64
 	for _, row := range rows {
 		bin := feature.bin[row]
-		s.occupied[bin/64%(maxBins/64)] |= 1 << (bin % 64)
+		s.occupied[bin/64%64] |= 1 << (bin % 64)
+		words |= 1 << (bin / 64 % 64)
 	}
 	bins := s.bins[:0]
-	for w, word := range s.occupied[:(len(feature.low)+63)/64] {
-		for s.occupied[w] = 0; word != 0; word &= word - 1 {
+	for ; words != 0; words &= words - 1 {
+		w := bits.TrailingZeros64(words)
+		for word := s.occupied[w]; word != 0; word &= word - 1 {
 			bins = append(bins, int32(64*w+bits.TrailingZeros64(word)))
 		}
+		s.occupied[w] = 0
 	}
 	s.bins = bins
 	return bins
 }
 
-// scan moves the bins to the left side one by one, emptying them, and returns the best cut from first on, or -1.
-func (s *splitter) scan(cuts []int32, first int) (at int, most float64) {
+// scan moves the bins to the left side one by one, emptying them, and returns the best cut. Its gain is not positive
+// if none is allowed or useful.
+func (s *splitter) scan(cuts []int32) (at int, gain float64) {
 	total, entropy := s.total, s.rule.criterion == Entropy
 	left, terms := s.left[:len(total)], s.terms[:len(total)]
 	clear(left)
@@ -127,7 +160,7 @@ func (s *splitter) scan(cuts []int32, first int) (at int, most float64) {
 			sumOfTerms += terms[k]
 		}
 	}
-	at, most = -1, math.Inf(-1)
+	most := math.Inf(-1)
 	// Sums of single precision are this unsure, so a lighter side is no side.
 	least := max(s.rule.leastWeight, 1e-6*total[0])
 	for c, bin := range cuts {
@@ -154,11 +187,12 @@ func (s *splitter) scan(cuts []int32, first int) (at int, most float64) {
 			}
 			worth = (leftSquares*rightWeight + rightSquares*leftWeight) / (leftWeight * rightWeight)
 		}
-		if worth > most && c >= first && leftWeight >= least && rightWeight >= least {
+		if worth > most && leftWeight >= least && rightWeight >= least {
 			at, most = c, worth
 		}
 	}
-	return at, most
+	// The margin keeps rounding from passing for a gain.
+	return at, most - s.whole - 1e-9*math.Abs(s.whole)
 }
 
 const logBits = 10

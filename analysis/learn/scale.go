@@ -97,7 +97,7 @@ func (s Scaler) Matrix(columns [][]float64, rows []int) *mat.Dense {
 // Check reports whether a scaler that was read from a file gives finite values.
 func (s Scaler) Check() error {
 	for _, scale := range s {
-		if sum := scale.Unit + scale.Mean + scale.Deviation; !(scale.Unit > 0 && scale.Deviation > 0) || math.IsNaN(sum-sum+scale.Median) {
+		if !(scale.Unit > 0 && scale.Deviation > 0) || math.IsNaN(0*(scale.Unit+scale.Mean+scale.Deviation+scale.Median)) {
 			return errors.New("a feature's scale is impossible")
 		}
 	}

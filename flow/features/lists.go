@@ -9,5 +9,5 @@ func MaxFlow() []Set[*flow.Network] {
 
 // MinCost lists the feature sets for minimum-cost flow. The first is the default.
 func MinCost() []Set[*flow.CostNetwork] {
-	return []Set[*flow.CostNetwork]{MinCostPaper(), MinCostQuick()}
+	return []Set[*flow.CostNetwork]{MinCostPaper(), MinCostQuick(), MinCostRoutes()}
 }

@@ -23,7 +23,7 @@ func MinCostPaper() Set[*flow.CostNetwork] {
 			"mst_sum_cap", "mst_mean_cap", "mst_std_cap",
 			"number_of_demand_nodes",
 		},
-		files:   []string{"mincost.go", "moments.go", "forest.go"},
+		files:   []string{"mincost.go", "moments.go", "forest.go", "adjacency.go"},
 		compute: minCostFeatures,
 	}
 }
@@ -73,18 +73,12 @@ func fewestArcs(net *flow.CostNetwork, source, sink int) float64 {
 	if source < 0 || sink < 0 {
 		return math.NaN()
 	}
-	// Each node's arcs form a list; entries count from 1, so that 0 ends it.
-	first, next := make([]int32, len(net.Supply)), make([]int32, len(net.Arcs))
-	for i := range net.Arcs {
-		tail := net.Arcs[i].Tail
-		next[i], first[tail] = first[tail], int32(i+1)
-	}
-	nodesOnPath := make([]int32, len(net.Supply))
+	g, nodesOnPath := newAdjacency(net), make([]int32, len(net.Supply))
 	nodesOnPath[source] = 1
 	for queue := append(make([]int32, 0, len(net.Supply)), int32(source)); len(queue) > 0; queue = queue[1:] {
 		node := queue[0]
-		for entry := first[node]; entry != 0; entry = next[entry-1] {
-			head := net.Arcs[entry-1].Head
+		for _, arc := range g.from(node) {
+			head := net.Arcs[arc].Head
 			if int(head) == sink {
 				return float64(nodesOnPath[node])
 			}
