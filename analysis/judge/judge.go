@@ -73,10 +73,21 @@ func (j *Judge) Average(choose Choice) Average {
 	return a
 }
 
-// Share estimates the share of the rows that are flagged.
+// Share estimates the share of the rows that are flagged. Where all or none are, a bootstrap would feign certainty, and
+// the interval is that of Clopper and Pearson (1934) for as many trials as there are groups.
 func (j *Judge) Share(flags []bool) learn.Estimate {
-	return learn.Mean(Indicator(flags), j.Groups, j.Random())
+	share := learn.Mean(Indicator(flags), j.Groups, j.Random())
+	switch bound := math.Pow(0.025, 1/float64(j.GroupCount())); share.Value {
+	case 0:
+		share.High = 1 - bound
+	case 1:
+		share.Low = bound
+	}
+	return share
 }
+
+// GroupCount returns the number of groups, which is how much evidence an interval rests on.
+func (j *Judge) GroupCount() int { return len(slices.Compact(slices.Sorted(slices.Values(j.Groups)))) }
 
 // Advantage estimates the share of rows where a holds minus the share where b does.
 func (j *Judge) Advantage(a, b []bool) learn.Estimate {

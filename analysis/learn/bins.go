@@ -9,6 +9,7 @@ import (
 )
 
 // maxBins bounds the places at which a tree can cut one feature. A feature with fewer values is cut exactly.
+// The splitter marks bins in 64 words of 64 bits.
 const maxBins = 4096
 
 // A binnedFeature holds each row's bin. Bins rise in value, and hold about equally many rows.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
 
 // A growth says how a tree grows. Zero limits nothing.
@@ -23,7 +25,7 @@ type targets struct {
 }
 
 func newTargets(rows, outputs int) targets {
-	width := (1 + outputs + lanes - 1) / lanes * lanes
+	width := simd.Padded(1+outputs, simd.HistogramLanes)
 	return targets{outputs, width, make([]float32, rows*width)}
 }
 

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+
+	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
 
 // A split sends the bins up to bin, which are the values up to threshold, to the left.
@@ -87,7 +89,7 @@ func (s *splitter) bestCut(feature *binnedFeature, rows []int32) (cut split, var
 	if len(bins) < 2 {
 		return split{}, false
 	}
-	addRows(s.histogram, s.targets.values, s.targets.width, feature.bin, rows)
+	simd.AddRows(s.histogram, s.targets.values, s.targets.width, feature.bin, rows)
 	at, gain := s.scan(bins[:len(bins)-1])
 	clear(s.histogram[int(bins[len(bins)-1])*s.targets.width:][:len(s.total)])
 	return split{bin: bins[at], threshold: between(feature.high[bins[at]], feature.low[bins[at+1]], 0.5), gain: gain}, true
@@ -114,7 +116,7 @@ func (s *splitter) randomCut(feature *binnedFeature, rows []int32, rng *rand.Ran
 		size += int(uint32((int32(feature.bin[row])-bin-1)^flip) >> 31)
 	}
 	s.bins = side
-	addRows(s.histogram, s.targets.values, s.targets.width, s.oneBin, side[:size])
+	simd.AddRows(s.histogram, s.targets.values, s.targets.width, s.oneBin, side[:size])
 	_, gain := s.scan([]int32{0})
 	return split{bin: bin, threshold: between(feature.high[bin], feature.low[bin+1], rng.Float32()), gain: gain}, true
 }

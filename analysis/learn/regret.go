@@ -37,14 +37,55 @@ func (l LeastRegret) Fit(examples Examples, rng *rand.Rand) Classifier {
 			target[0], target[1+k] = 1, float32(mean-regret)
 		}
 	}
-	return newEnsemble(examples, growMany(l.Trees, features, examples.Classes, rule, rng, func(g *grower, rng *rand.Rand) Splits {
-		// Random splits waste the few leaves of a small tree.
-		g.targets, g.rule.randomSplits = gains, l.Leaves == 0 && rng.Float64() >= bestSplitShare
-		if g.rule.randomSplits {
-			return g.grow(rowsUpTo(n), examples.Classes, meanLeaf, rng)
+	outputs := examples.Classes
+	if outputs > 2*sketchOutputs+1 {
+		outputs = sketchOutputs
+	}
+	return newEnsemble(examples, growMany(l.Trees, features, outputs, rule, rng, func(g *grower, rng *rand.Rand) Splits {
+		leaf := meanLeaf
+		if outputs == examples.Classes {
+			g.targets = gains
+		} else {
+			leaf = gains.mean
+			gains.sketch(g.targets, rng)
 		}
-		return g.grow(shareOf(nil, n, sampledShare, rng), examples.Classes, meanLeaf, rng)
+		// Random splits waste the few leaves of a small tree.
+		if g.rule.randomSplits = l.Leaves == 0 && rng.Float64() >= bestSplitShare; g.rule.randomSplits {
+			return g.grow(rowsUpTo(n), examples.Classes, leaf, rng)
+		}
+		return g.grow(shareOf(nil, n, sampledShare, rng), examples.Classes, leaf, rng)
 	}))
+}
+
+const sketchOutputs = 7
+
+// sketch projects many outputs on a few random ones, which splits then follow about as well and much faster (Iosipoi
+// and Vakhrushev 2022).
+func (t targets) sketch(to targets, rng *rand.Rand) {
+	directions := make([]float32, t.outputs*to.outputs)
+	for i := range directions {
+		directions[i] = float32(rng.NormFloat64())
+	}
+	clear(to.values)
+	for row := range len(t.values) / t.width {
+		sketched := to.row(row)
+		sketched[0] = t.row(row)[0]
+		for k, value := range t.row(row)[1:] {
+			for d, direction := range directions[k*to.outputs:][:to.outputs] {
+				sketched[1+d] += value * direction
+			}
+		}
+	}
+}
+
+// mean is a leafValue for rows of weight one.
+func (t targets) mean(rows []int32, _ []float64, scores []float32) {
+	clear(scores)
+	for _, row := range rows {
+		for k, value := range t.row(int(row))[1:] {
+			scores[k] += value / float32(len(rows))
+		}
+	}
 }
 
 // leastLeaf is larger on a long table, where that evens out the noise of timing and keeps the trees in the cache, and on

@@ -142,19 +142,6 @@ func TestBinsKeepTheOrderOfValues(t *testing.T) {
 	})
 }
 
-func TestAddRowsEqualsItsPortableTwin(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		bins, width := rapid.SliceOfN(rapid.Uint16Max(9), 1, 20).Draw(t, "bins"), lanes*rapid.IntRange(1, 3).Draw(t, "width")
-		values := rapid.SliceOfN(rapid.Float32Range(-9, 9), len(bins)*width, len(bins)*width).Draw(t, "targets")
-		rows := rapid.SliceOf(rapid.Int32Range(0, int32(len(bins)-1))).Draw(t, "rows")
-		got, want := make([]float32, 10*width), make([]float32, 10*width)
-		addRows(got, values, width, bins, rows)
-		if addRowsPortably(want, values, width, bins, rows); !slices.Equal(got, want) {
-			t.Fatalf("got %v, want %v", got, want)
-		}
-	})
-}
-
 func TestScalingIsFiniteMonotoneAndInvertible(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.OneOf(rapid.Float64Range(-1e150, 1e150), rapid.Float64Range(0, 1e-6), rapid.Just(math.NaN()))
@@ -172,5 +159,17 @@ func TestScalingIsFiniteMonotoneAndInvertible(t *testing.T) {
 	}
 	if scale.Apply(1e9) < 3 {
 		t.Errorf("%+v has seen a row outside the training rows", scale)
+	}
+}
+
+func TestLeastRegretLearnsAmongManyClasses(t *testing.T) {
+	rng, present := rand.New(rand.NewPCG(1, 0)), []int{3, 17, 18, 40, 99}
+	train, test := blobs(1000, 5, present, rng), blobs(200, 5, present, rng)
+	wrong := 0
+	for row, pick := range Predict(LeastRegret{Trees: 20}.Fit(train, rng), test.X, test.Classes) {
+		wrong += int(test.Regrets.At(row, pick))
+	}
+	if wrong > 6 {
+		t.Errorf("%d of 200 picks are wrong", wrong)
 	}
 }

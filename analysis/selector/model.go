@@ -106,9 +106,10 @@ func (p *Picker) Outside(values []float64) []string {
 type Prediction struct {
 	Picks   []int      // indices into the model's solvers
 	Outside [][]string // see Picker.Outside
-	// Score is for the rows that have results and did not train the model. It is nil if there are none.
-	Score *Score
-	Notes []string
+	// Unseen lists the rows that have results and did not train the model. Score is for them, and nil if there are none.
+	Unseen []int
+	Score  *Score
+	Notes  []string
 }
 
 // Predict picks a solver for every row. Features match by name, and results are optional.
@@ -162,7 +163,7 @@ func (m *Model) scoreUnseen(t *table.Table, features []table.Column, p *Predicti
 		_, seen := slices.BinarySearch(m.Seen, fingerprint(features, row))
 		return seen
 	})
-	if len(rows) < len(measured) {
+	if p.Unseen = rows; len(rows) < len(measured) {
 		p.notef("Instances that are not scored because they trained the model: %d.", len(measured)-len(rows))
 	}
 	columns := make([]int, len(m.Solvers))

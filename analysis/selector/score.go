@@ -26,6 +26,7 @@ type Performance struct {
 // A Score compares a selector's picks with the single best solver and the oracle, on rows that trained neither.
 type Score struct {
 	Instances int         `json:"instances"`
+	Groups    int         `json:"groups"` // that the intervals resample
 	Selector  Performance `json:"selector"`
 	// Baseline always picks the solver with the best mean on the training rows. SingleBest names it, and is "" if
 	// that differs between folds.
@@ -60,7 +61,7 @@ func newJudge(t *table.Table, seed uint64) *judge.Judge {
 // scoreRows takes a pick and a baseline for each of the given rows.
 func scoreRows(whole *judge.Judge, rows, picks, baseline []int) Score {
 	j := whole.Rows(rows)
-	s := Score{Instances: len(rows), Selector: performance(j, picks), Baseline: performance(j, baseline), Oracle: j.Average(j.Oracle)}
+	s := Score{Instances: len(rows), Groups: j.GroupCount(), Selector: performance(j, picks), Baseline: performance(j, baseline), Oracle: j.Average(j.Oracle)}
 	if slices.Min(baseline) == slices.Max(baseline) {
 		s.SingleBest = j.Table.Solvers[baseline[0]].Name
 	}
@@ -75,7 +76,7 @@ func scoreRows(whole *judge.Judge, rows, picks, baseline []int) Score {
 	if costs := j.Table.FeatureCosts; costs != nil && j.Table.Measure == table.Time {
 		s.FeatureCost, s.NetGapClosed = new(stat.Mean(costs, nil)), gapClosed(costs)
 	}
-	s.Verdict = s.verdict(j.Groups)
+	s.Verdict = s.verdict()
 	return s
 }
 
@@ -89,15 +90,16 @@ func performance(j *judge.Judge, picks []int) Performance {
 	}
 }
 
-func (s Score) verdict(groups []int) Verdict {
-	// A bootstrap of fewer groups says little.
-	const leastGroups = 5
+// LeastGroups is the least number of which a bootstrap says anything.
+const LeastGroups = 5
+
+func (s Score) verdict() Verdict {
 	net := s.GapClosed
 	if s.NetGapClosed != nil {
 		net = s.NetGapClosed
 	}
 	switch {
-	case net != nil && net.Low > 0 && s.Selector.Raced == 0 && len(slices.Compact(slices.Sorted(slices.Values(groups)))) >= leastGroups:
+	case net != nil && net.Low > 0 && s.Selector.Raced == 0 && s.Groups >= LeastGroups:
 		return Beats
 	case s.Baseline.Raced > 0 || net != nil && net.Value > 0:
 		return Unproven

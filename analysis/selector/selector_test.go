@@ -166,8 +166,8 @@ func TestScoresAreWhatTheyAreDefinedAs(t *testing.T) {
 	if want := []float64{0.75, 1, 0.75, 2.25, 5.9 / 6, 3.9 / 6}; !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-12 }) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if s.Verdict != Unproven {
-		t.Errorf("four instances give the verdict %s", s.Verdict)
+	if s.Verdict != Unproven || s.Selector.Good.Low > 0.4 {
+		t.Errorf("four instances give the verdict %s, and the share %v", s.Verdict, s.Selector.Good)
 	}
 	if s = scoreRows(j, rows, []int{0, 0, 0, 1}, []int{0, 0, 0, 0}); s.Selector.Average.Mean != 113.0/4 || s.Selector.Average.Stopped != 0.25 {
 		t.Errorf("a pick without a result averages %+v", s.Selector.Average)

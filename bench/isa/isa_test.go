@@ -14,7 +14,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
@@ -37,24 +36,6 @@ func check(b *testing.B, err error) {
 	}
 }
 
-// measure runs the command, and reports its wall time, CPU time and peak memory.
-func measure(b *testing.B, binary string, args ...string) {
-	for b.Loop() {
-		cmd := exec.CommandContext(b.Context(), binary, args...)
-		start := time.Now()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			b.Fatalf("%v\n%s", err, output)
-		}
-		peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-		if runtime.GOOS == "darwin" {
-			peak /= 1024
-		}
-		b.ReportMetric(time.Since(start).Seconds(), "wall-s")
-		b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
-		b.ReportMetric(peak, "peak-MB")
-	}
-}
-
 func save(b *testing.B, t *table.Table) string {
 	path := filepath.Join(b.TempDir(), "table.csv")
 	check(b, t.Save(path))
@@ -65,7 +46,7 @@ func save(b *testing.B, t *table.Table) string {
 func BenchmarkM2(b *testing.B) {
 	binary, input := testenv.Binary(b), testenv.Data(b, "isa/Metadata_M2.csv")
 	for _, sift := range []string{"--sift=false", "--sift=true"} {
-		b.Run(sift[2:], func(b *testing.B) { measure(b, binary, "isa", input, "--thin=false", sift, "--out", b.TempDir()) })
+		b.Run(sift[2:], func(b *testing.B) { testenv.Measure(b, binary, "isa", input, "--thin=false", sift, "--out", b.TempDir()) })
 	}
 }
 
@@ -75,7 +56,7 @@ func BenchmarkLarge(b *testing.B) {
 	for _, rows := range []int{200, 10_000, 100_000} {
 		for _, thin := range []string{"--thin=true", "--thin=false"} {
 			b.Run(fmt.Sprintf("rows=%d/%s", rows, thin[2:]), func(b *testing.B) {
-				measure(b, binary, "isa", save(b, tabletest.Study(rows, 14, 6, 1)), thin, "--out", b.TempDir())
+				testenv.Measure(b, binary, "isa", save(b, tabletest.Study(rows, 14, 6, 1)), thin, "--out", b.TempDir())
 			})
 		}
 	}
@@ -85,7 +66,7 @@ func BenchmarkLarge(b *testing.B) {
 func BenchmarkThin(b *testing.B) {
 	const rows = 25_000
 	binary, rng := testenv.Binary(b), rand.New(rand.NewPCG(1, 0))
-	b.Run("study", func(b *testing.B) { measure(b, binary, "thin", save(b, tabletest.Study(rows, 14, 4, 2))) })
+	b.Run("study", func(b *testing.B) { testenv.Measure(b, binary, "thin", save(b, tabletest.Study(rows, 14, 4, 2))) })
 	b.Run("M0-jittered", func(b *testing.B) {
 		m0, err := table.Read(testenv.Data(b, "isa/Metadata_M0.csv"))
 		check(b, err)
@@ -100,7 +81,7 @@ func BenchmarkThin(b *testing.B) {
 				feature.Values[i] *= math.Exp(0.05 * rng.NormFloat64())
 			}
 		}
-		measure(b, binary, "thin", save(b, t))
+		testenv.Measure(b, binary, "thin", save(b, t))
 	})
 	// The worst case for a search tree: no structure at all.
 	b.Run("independent", func(b *testing.B) {
@@ -110,7 +91,7 @@ func BenchmarkThin(b *testing.B) {
 				feature.Values[i] = rng.NormFloat64()
 			}
 		}
-		measure(b, binary, "thin", save(b, t))
+		testenv.Measure(b, binary, "thin", save(b, t))
 	})
 }
 

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/solverfarm/solverfarm/internal/sequel"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -44,7 +44,7 @@ func familiesOf(bundles []*table.Provenance) []*family {
 			key := [2]string{recipe.Generator, recipe.Parameters}
 			f, set := byName[recipe.Generator], sets[key]
 			if set == nil {
-				names, values := parseParameters(recipe.Parameters)
+				names, values := sequel.ParseParameters(recipe.Parameters)
 				if f == nil {
 					f = &family{name: recipe.Generator, source: recipe.Source, names: names}
 					byName[f.name], families = f, append(families, f)
@@ -64,19 +64,6 @@ func familiesOf(bundles []*table.Provenance) []*family {
 		}
 	}
 	return families
-}
-
-// parseParameters reads "a=8 b=64". A value that is no number becomes NaN, which loading the sweep refuses.
-func parseParameters(text string) (names []string, values []float64) {
-	for field := range strings.FieldsSeq(text) {
-		name, number, _ := strings.Cut(field, "=")
-		value, err := strconv.ParseFloat(number, 64)
-		if err != nil {
-			value = math.NaN()
-		}
-		names, values = append(names, name), append(values, value)
-	}
-	return names, values
 }
 
 // An axis maps a parameter's range to 0..1: by logarithms, unless it reaches below 0 or is a fraction that reaches 0.

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/internal/sequel"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -67,16 +68,16 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	bundles, err := readBundles(request.Bundles)
+	bundles, err := sequel.ReadBundles(request.Bundles)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := newDraft(request.Out, bundles, request.Table.SolverNames())
+	draft, err := sequel.New("fill", request.Out, bundles, request.Table.SolverNames())
 	if err != nil {
 		return nil, err
 	}
 	families, planner := familiesOf(bundles), plugins.NewService(request.Builtin)
-	sweep, err := draft.loadExamples(ctx, families, planner)
+	sweep, err := loadExamples(ctx, draft, families, planner)
 	if err != nil {
 		return nil, err
 	}
@@ -101,26 +102,11 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 	if len(chosen) == 0 {
 		return nil, s.whyNothing()
 	}
-	if err := draft.write(ctx, chosen, planner); err != nil {
+	if err := write(ctx, draft, chosen, planner); err != nil {
 		return nil, err
 	}
 	report.describe(s, placed, chosen)
 	return report, nil
-}
-
-func readBundles(inputs []string) ([]*table.Provenance, error) {
-	var bundles []*table.Provenance
-	for _, input := range inputs {
-		bundle, err := table.ReadProvenance(input)
-		if err != nil {
-			return nil, err
-		}
-		if bundle == nil {
-			return nil, usage.Errorf("%s is not a bundle: only a bundle says which generators and parameters made its instances", input)
-		}
-		bundles = append(bundles, bundle)
-	}
-	return bundles, nil
 }
 
 func place(t *table.Table, o Options) (space *isa.Space, placed *isa.Placement, err error) {

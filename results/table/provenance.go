@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -29,6 +30,7 @@ type Provenance struct {
 type Recipe struct {
 	Name, Source, Status, Hash string
 	Generator, Parameters      string // such as "rmf" and "a=8 b=64"; empty for a file
+	Repetition                 int
 }
 
 // Lost reports whether the instance was taken on but gave no row: it has no optimum, or could not be made.
@@ -50,9 +52,12 @@ func ReadProvenance(input string) (*Provenance, error) {
 		if p.Sweep, err = f.readSweep(); err != nil {
 			return nil, err
 		}
-		return p, f.eachRecord(results.InstancesFile, []string{"instance", "source", "status", "hash", "parameters"}, func(cells []string) error {
+		return p, f.eachRecord(results.InstancesFile, []string{"instance", "source", "status", "hash", "parameters", "repetition"}, func(cells []string) error {
 			recipe := Recipe{Name: readText(cells[0]), Source: readText(cells[1]), Status: cells[2], Hash: cells[3], Parameters: cells[4]}
 			if recipe.Parameters != "" {
+				if recipe.Repetition, err = strconv.Atoi(cells[5]); err != nil {
+					return err
+				}
 				recipe.Generator = strings.TrimSuffix(withoutRepetition(recipe.Name), "_"+strings.ReplaceAll(recipe.Parameters, " ", "_"))
 			}
 			p.Recipes = append(p.Recipes, recipe)

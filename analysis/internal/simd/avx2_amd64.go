@@ -12,6 +12,7 @@ var avx2 = routines{
 	distances: distancesAVX2, dots: dotsAVX2, boxDistances: boxDistancesAVX2, below: belowAVX2,
 	decay: decayAVX2, tanh: tanhAVX2, rectify: rectifyAVX2, tanhSlope: tanhSlopeAVX2, rectifySlope: rectifySlopeAVX2,
 	affine: affineAVX2, affineCube: affineCubeAVX2, addScaled: addScaledAVX2, dot: dotAVX2, multiply: multiplyAVX2,
+	addRows: addRowsSSE,
 }
 
 func init() {
@@ -66,3 +67,6 @@ func dotAVX2(a, b []float32) float32
 // A tile is a part of a product that fits the registers. Steps are in bytes; width is that between rows of c and of b.
 func tile4x24(c, a, b *float32, inner, width, rowStep, columnStep int)
 func tile8x8(c, a, b *float32, inner, width, rowStep, columnStep int)
+
+//go:noescape
+func addRowsSSE(histogram, targets []float32, width int, bins []uint16, rows []int32)

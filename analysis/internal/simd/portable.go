@@ -8,7 +8,7 @@ import (
 var portable = routines{
 	distances: distancesGo, dots: dotsGo, boxDistances: boxDistancesGo, below: belowGo,
 	decay: decayGo, tanh: tanhGo, rectify: rectifyGo, tanhSlope: tanhSlopeGo, rectifySlope: rectifySlopeGo,
-	affine: affineGo, affineCube: affineCubeGo, addScaled: addScaledGo, dot: dotGo, multiply: multiplyGo,
+	affine: affineGo, affineCube: affineCubeGo, addScaled: addScaledGo, dot: dotGo, multiply: multiplyGo, addRows: addRowsGo,
 }
 
 func distancesGo(out, panels, query []float32) {

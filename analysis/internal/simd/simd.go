@@ -24,6 +24,7 @@ type routines struct {
 	addScaled                     func(sum, values []float32, scale float32)
 	dot                           func(a, b []float32) float32
 	multiply                      func(c, a, b []float32, s shape)
+	addRows                       func(histogram, targets []float32, width int, bins []uint16, rows []int32)
 }
 
 var fastest = &portable

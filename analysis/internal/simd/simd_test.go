@@ -124,3 +124,16 @@ func TestMultiply(t *testing.T) {
 		}
 	}))
 }
+
+func TestAddRowsEqualsItsPortableTwin(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		bins, width := rapid.SliceOfN(rapid.Uint16Max(9), 1, 20).Draw(t, "bins"), HistogramLanes*rapid.IntRange(1, 3).Draw(t, "width")
+		values := rapid.SliceOfN(rapid.Float32Range(-9, 9), len(bins)*width, len(bins)*width).Draw(t, "targets")
+		rows := rapid.SliceOf(rapid.Int32Range(0, int32(len(bins)-1))).Draw(t, "rows")
+		got, want := make([]float32, 10*width), make([]float32, 10*width)
+		AddRows(got, values, width, bins, rows)
+		if addRowsGo(want, values, width, bins, rows); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}

@@ -85,8 +85,7 @@ func isBound(s selector.Score) bool { return s.Selector.Raced > 0 || s.Baseline.
 
 // hasInterval is false where there is too little to resample, and the bootstrap would feign certainty.
 func hasInterval(s selector.Score, e learn.Estimate) bool {
-	const leastInstances = 5
-	return s.Instances >= leastInstances && e.Low < e.High
+	return s.Groups >= selector.LeastGroups && e.Low < e.High
 }
 
 // gap writes one of a score's shares of the gap, and its interval. Of a bound's interval only one end means anything.

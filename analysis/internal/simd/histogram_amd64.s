@@ -1,7 +1,9 @@
+//go:build !purego
+
 #include "textflag.h"
 
-// func addRows(histogram, targets []float32, width int, bins []uint16, rows []int32)
-TEXT ·addRows(SB), NOSPLIT, $0-104
+// func addRowsSSE(histogram, targets []float32, width int, bins []uint16, rows []int32)
+TEXT ·addRowsSSE(SB), NOSPLIT, $0-104
 	MOVQ histogram_base+0(FP), DI
 	MOVQ targets_base+24(FP), SI
 	MOVQ width+48(FP), R8
@@ -9,8 +11,6 @@ TEXT ·addRows(SB), NOSPLIT, $0-104
 	MOVQ rows_base+80(FP), R10
 	MOVQ rows_len+88(FP), CX
 	SHLQ $2, R8 // in bytes
-	TESTQ CX, CX
-	JZ   done
 
 row:
 	MOVL    (R10), AX
@@ -33,6 +33,4 @@ lanes:
 	ADDQ $4, R10
 	DECQ CX
 	JNZ  row
-
-done:
 	RET

@@ -17,22 +17,25 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// vectorLearners are those that see a row as a point in space.
-var vectorLearners = []Learner{
+var learners = []Learner{
 	KNN{K: 8}, KNN{K: 20, ByDistance: true},
 	MultiSVM{C: 1.5, Kernel: Gaussian}, MultiSVM{C: 1, Kernel: Linear}, MultiSVM{C: 1, Kernel: Cubic}, MultiSVM{C: 0.5, Kernel: Sigmoid, Gamma: 0.05},
 	MLP{Hidden: []int{100}, Activation: Tanh, Optimiser: Adam, Rate: 0.01, Epochs: 20},
 	MLP{Hidden: []int{16, 7, 9}, Activation: ReLU, Optimiser: SGD, Rate: 0.1, Epochs: 20},
+	Tree{Criterion: Entropy, Depth: 5}, Forest{Criterion: Gini, Trees: 20, Balanced: true}, AdaBoost{Rounds: 50, Rate: 0.85},
+	Boosting{Rounds: 40, Rate: 0.1, Leaves: 8}, LeastRegret{Trees: 20},
 }
 
 // blobs draws rows of the given classes, each of which lies along an axis of its own if there are enough.
 func blobs(rows, features int, present []int, rng *rand.Rand) Examples {
 	e := Examples{X: mat.NewDense(rows, features, nil), Classes: slices.Max(present) + 2}
 	e.X.Apply(func(int, int, float64) float64 { return 0.5 * rng.NormFloat64() }, e.X)
+	e.Regrets = mat.NewDense(rows, e.Classes, slices.Repeat([]float64{1}, rows*e.Classes))
 	for row := range rows {
 		blob := rng.IntN(len(present))
 		e.X.RawRowView(row)[blob%features] += 2
 		e.Labels = append(e.Labels, present[blob])
+		e.Regrets.Set(row, present[blob], 0)
 	}
 	return e
 }
@@ -45,10 +48,10 @@ func finiteScores(t rapid.TB, c Classifier, e Examples) []float64 {
 	return scores
 }
 
-func TestVectorLearnersLearn(t *testing.T) {
+func TestLearnersLearn(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	train, test := blobs(1500, 5, []int{0, 2, 3, 5}, rng), blobs(300, 5, []int{0, 2, 3, 5}, rng)
-	for _, learner := range vectorLearners {
+	for _, learner := range learners {
 		c := learner.Fit(train, rand.New(rand.NewPCG(2, 0)))
 		picks := Predict(c, test.X, test.Classes)
 		if wrong := table.Where(len(picks), func(i int) bool { return picks[i] != test.Labels[i] }); len(wrong) > 9 {
@@ -66,7 +69,7 @@ func TestVectorLearnersLearn(t *testing.T) {
 	}
 }
 
-func TestVectorLearnersTakeAnyExamples(t *testing.T) {
+func TestLearnersTakeAnyExamples(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		rows, features := rapid.IntRange(1, 210).Draw(t, "rows"), rapid.IntRange(1, 9).Draw(t, "features")
@@ -74,7 +77,7 @@ func TestVectorLearnersTakeAnyExamples(t *testing.T) {
 		for row, distinct := 0, rapid.IntRange(1, rows).Draw(t, "distinct"); row < rows; row++ {
 			e.X.SetRow(row, e.X.RawRowView(row%distinct))
 		}
-		trained := rapid.SampledFrom(vectorLearners).Draw(t, "learner").Fit(e, rng)
+		trained := rapid.SampledFrom(learners).Draw(t, "learner").Fit(e, rng)
 		var file bytes.Buffer
 		read := reflect.New(reflect.TypeOf(trained).Elem()).Interface().(Classifier)
 		for _, err := range []error{gob.NewEncoder(&file).Encode(trained), gob.NewDecoder(&file).Decode(read), read.Check(features, e.Classes)} {
@@ -104,7 +107,7 @@ func spoil(t *rapid.T, v reflect.Value) {
 		} else {
 			v.Set(reflect.AppendSlice(v, v).Slice(0, rapid.IntRange(0, 2*v.Len()).Draw(t, "length")))
 		}
-	case reflect.Int:
+	case reflect.Int, reflect.Int32:
 		v.SetInt(rapid.SampledFrom([]int64{-1, 0, v.Int() - 1, v.Int() + 1, 1 << 30, math.MaxInt64}).Draw(t, "int"))
 	case reflect.Float32, reflect.Float64:
 		v.SetFloat(rapid.SampledFrom([]float64{-1, 0, 3e38, -3e38, math.Inf(1), math.NaN()}).Draw(t, "float"))
@@ -113,9 +116,9 @@ func spoil(t *rapid.T, v reflect.Value) {
 	}
 }
 
-func TestCheckedVectorClassifiersAreSafe(t *testing.T) {
+func TestCheckedClassifiersAreSafe(t *testing.T) {
 	e := blobs(40, 3, []int{0, 1, 3}, rand.New(rand.NewPCG(1, 0)))
-	for _, learner := range vectorLearners {
+	for _, learner := range learners {
 		rapid.Check(t, func(t *rapid.T) {
 			c := learner.Fit(e, rand.New(rand.NewPCG(2, 0)))
 			if spoil(t, reflect.ValueOf(c).Elem()); c.Check(3, e.Classes) == nil {

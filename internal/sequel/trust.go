@@ -1,4 +1,4 @@
-package fill
+package sequel
 
 import (
 	"maps"
@@ -14,9 +14,9 @@ import (
 
 // checkTrusted refuses to start a program on a bundle's word alone, since bundles are passed around as data.
 // A sweep file beside the output must declare it in just the same way.
-func (d *draft) checkTrusted() error {
+func (d *Draft) checkTrusted() error {
 	for _, kind := range []string{"generators", "extractors", "plugins"} {
-		programs, _ := d.settings[kind].(map[string]any)
+		programs, _ := d.Settings[kind].(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(programs)) {
 			if !declaredIn(filepath.Dir(d.path), kind, name, programs[name]) {
 				return usage.Errorf("the bundles' sweep has [%s.%s], but no sweep file beside %s declares it in the same way%s", kind, name, d.path, d.whereProgramsAre())

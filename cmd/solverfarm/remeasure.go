@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/internal/remeasure"
+	"github.com/solverfarm/solverfarm/plugins/builtin"
+)
+
+func newRemeasureCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remeasure MODEL BUNDLE --out DIR",
+		Short: "Write sweeps that run a selector's picks without racing",
+		Long: "A pick that racing stopped has only a bound, and so has the selector's score. This writes a sweep for each solver\n" +
+			"with such picks among the instances that did not train the model. Run them, and give 'predict' all the bundles.\n" +
+			"If the sweep has files or programs of its own, DIR must be the folder of the original sweep file.",
+		Example: "  solverfarm remeasure selector results --out picks",
+		Args:    cobra.ExactArgs(2),
+	}
+	var request remeasure.Request
+	cmd.Flags().StringVar(&request.Out, "out", "", "the `folder` for the sweep files")
+	cmd.Flags().BoolVar(&request.All, "all", false, "measure every pick again, and not only those that racing stopped")
+	asJSON := jsonFlag(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if request.Model, err = selector.Load(args[0]); err != nil {
+			return err
+		}
+		request.Bundle, request.Builtin = args[1], builtin.Plugin()
+		report, err := remeasure.Run(cmd.Context(), request)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), report)
+		}
+		return printRemeasure(cmd.OutOrStdout(), report)
+	}
+	return cmd
+}
+
+func printRemeasure(w io.Writer, r *remeasure.Report) error {
+	fmt.Fprintf(w, "Racing stopped the pick or the single best solver on %d of the %s that did not train the model.\n", r.Stopped, count(r.Scored, "instance"))
+	if len(r.Sweeps) == 0 {
+		return nil
+	}
+	rows := newTable(w)
+	fmt.Fprintln(rows, "\nsweep\tsolvers\tinstances")
+	for _, sweep := range r.Sweeps {
+		fmt.Fprintf(rows, "%s\t%s\t%d\n", sweep.Path, strings.Join(sweep.Solvers, ", "), sweep.Instances)
+	}
+	fmt.Fprintln(rows, "\nRun each, and then 'solverfarm predict' with the model, the first bundle and the new ones.")
+	return rows.Flush()
+}
