@@ -143,7 +143,7 @@ func TestDoubtsNameTheirCause(t *testing.T) {
 		"No: if it gains on ns at all":                 {Verdict: selector.FeaturesTooCostly, GapClosed: sure, Selector: selector.Performance{Raced: 1}},
 	} {
 		w := words{measure: table.Objective}
-		s.SingleBest, s.Instances = "ns", 50
+		s.SingleBest, s.Instances, s.Groups = "ns", 50, 50
 		if got := w.verdict(s, "sources") + " " + w.gapSentence(s); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q in it", got, want)
 		}
