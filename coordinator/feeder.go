@@ -57,22 +57,6 @@ func (c *Coordinator) feedLanes() {
 	}
 }
 
-// notice keeps a problem for status, and logs when it begins and ends.
-func (c *Coordinator) notice(problem *error, what string, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch {
-	case c.ctx.Err() != nil:
-	case err != nil && *problem == nil:
-		c.log.Error().Err(err).Msg(what + "; trying again")
-	case err == nil && *problem != nil:
-		c.log.Info().Msg("it is no longer true that " + what)
-	}
-	if *problem = nil; err != nil {
-		*problem = fmt.Errorf("%s: %w", what, err)
-	}
-}
-
 func (f *feeder) round(audit bool) (failure error) {
 	lanes, window := f.survey()
 	if !f.hub.Connected() {
@@ -116,13 +100,6 @@ func (f *feeder) survey() (lanes []sweepLane, window int) {
 		}
 	}
 	return lanes, windowBase + windowPerSlot*f.slots()
-}
-
-func (c *Coordinator) slots() (slots int) {
-	for _, w := range c.workers {
-		slots += int(w.Slots)
-	}
-	return slots
 }
 
 // audit takes back the jobs that left the stream a lease ago and that no worker has claimed since.

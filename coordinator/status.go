@@ -92,25 +92,18 @@ func (c *Coordinator) statusOfWorker(w *worker) *farmpb.WorkerStatus {
 	return status
 }
 
-// pace estimates a sweep's rate from its latest commits, whether jobs take microseconds or hours.
-type pace struct {
-	marks    []mark
-	finished uint32
-}
-
-type mark struct {
-	at       time.Time
-	finished uint32
-}
-
-func (p *pace) note(now time.Time, finished uint32) {
-	const keptMarks = 60
-	if last := len(p.marks) - 1; last < 0 || finished > p.marks[last].finished && now.Sub(p.marks[last].at) >= time.Second {
-		p.marks = append(p.marks[max(0, len(p.marks)+1-keptMarks):], mark{now, finished})
+// notice keeps a problem for status, and logs when it begins and ends.
+func (c *Coordinator) notice(problem *error, what string, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.ctx.Err() != nil:
+	case err != nil && *problem == nil:
+		c.log.Error().Err(err).Msg(what + "; trying again")
+	case err == nil && *problem != nil:
+		c.log.Info().Msg("it is no longer true that " + what)
 	}
-	p.finished = finished
-}
-
-func (p *pace) rate(now time.Time) float64 {
-	return float64(p.finished-p.marks[0].finished) / max(now.Sub(p.marks[0].at).Seconds(), 1e-3)
+	if *problem = nil; err != nil {
+		*problem = fmt.Errorf("%s: %w", what, err)
+	}
 }

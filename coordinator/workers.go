@@ -152,3 +152,10 @@ func (w *worker) describe() string {
 	}
 	return w.Host.Name
 }
+
+func (c *Coordinator) slots() (slots int) {
+	for _, w := range c.workers {
+		slots += int(w.Slots)
+	}
+	return slots
+}

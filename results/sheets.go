@@ -125,15 +125,15 @@ func (s *sheets) add(entry *farmpb.Row, row *Row, status string) {
 
 func (s *sheets) addRuns(name string, column int, cell Cell) {
 	for i, run := range cell.GetRuns() {
-		line := append(s.line[:0], name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
+		s.line = append(s.line[:0], name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
 			formatNumber(seconds(run.CpuNanos)), formatNumber(seconds(run.WallNanos)), CellText(run.Answer.Text()),
 			CellText(cell.Record.Host.GetName()), strconv.Itoa(int(cell.Record.Core)))
-		first := len(line)
-		line = append(line, make([]string, s.counterCount)...)
+		first := len(s.line)
+		s.line = append(s.line, make([]string, s.counterCount)...)
 		for j, value := range run.Counters[:min(len(run.Counters), len(s.counterAt[column]))] {
-			line[first+s.counterAt[column][j]] = strconv.FormatInt(value, 10)
+			s.line[first+s.counterAt[column][j]] = strconv.FormatInt(value, 10)
 		}
-		s.line = append(line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), CellText(run.Reason))
+		s.line = append(s.line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), CellText(run.Reason))
 		_ = s.runs.Write(s.line)
 	}
 }

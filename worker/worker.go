@@ -18,7 +18,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/internal/version"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/plugins"
@@ -100,7 +99,7 @@ func (s signal) send() {
 // It outlasts any absence of the coordinator, and fails only if it cannot start or is incompatible.
 func Run(ctx context.Context, options Options) (err error) {
 	if options.Access.Role != queue.Full {
-		return usage.Errorf("this access file only allows watching and pulling")
+		return queue.ErrOnlyViewer
 	}
 	w := &worker{
 		options: options, log: options.Log, lastWork: time.Now(), backoff: firstBackoff,

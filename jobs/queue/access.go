@@ -31,6 +31,9 @@ const (
 	Viewer Role = "viewer"
 )
 
+// ErrOnlyViewer refuses what only the role Full may do.
+var ErrOnlyViewer = usage.Errorf("this access file only allows watching and pulling")
+
 // Access is all that a worker or a client needs to reach a farm.
 type Access struct {
 	Farm string `json:"farm"`

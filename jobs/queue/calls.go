@@ -11,7 +11,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -55,7 +54,7 @@ func empty[Message proto.Message]() Message {
 func (m Method[Request, Response]) Call(ctx context.Context, c *Conn, request Request) (Response, error) {
 	response, role := empty[Response](), c.access.Role
 	if m.least == Full && role != Full {
-		return response, usage.Errorf("this access file only allows watching and pulling")
+		return response, ErrOnlyViewer
 	}
 	subject, seal := callSubject(c.access.Farm, role, m.name), c.seals[role]
 	sealed, err := seal.close([]byte(subject), request, nil)

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/scripts/slurm"
+)
+
+func newSlurmRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run SWEEP.toml [flags] [-- SBATCH_OPTION...]",
+		Short: "Measure a sweep inside one allocation, with no daemon on the login node",
+		Long: "The job runs a coordinator, and a worker on each node. It writes the bundle when the sweep has ended\n" +
+			"or time runs out. The same command again resumes the sweep, once the earlier job has ended.",
+		Example: "  solverfarm slurm run quickstart.toml --workers 2 --cores 8 --time 8h",
+		Args:    beforeDash(cobra.ExactArgs(1)),
+	}
+	request, out, listen := slurmFlags(cmd, "the `number` of nodes"), outFlag(cmd), allocationListenFlag(cmd)
+	farmFlag(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if flagText(cmd, "access") != "" {
+			return usage.Errorf("the job has its own coordinator: name a folder for it with --farm, not --access")
+		}
+		// Mistakes are to show now, not after a night in the queue.
+		sweep, bundle, err := loadForBundle(cmd, args[0], *out)
+		if err != nil {
+			return err
+		}
+		file, farm := args[0], farmDir(cmd)
+		if err := cmp.Or(makeAbsolute(&file, &farm, &bundle), completeRequest(cmd, request, args[1:])); err != nil {
+			return err
+		}
+		request.Arguments = []string{file, "--farm", farm, "--out", bundle, "--listen", *listen}
+		job, err := slurm.Sweep(*request, farm)
+		if err != nil {
+			return err
+		}
+		if running, err := connect(cmd); err == nil {
+			running.Close()
+			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: this farm has a coordinator. Unless that is an earlier job's, stop it before this job starts.")
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "The bundle of %s will be %s.\n", sweep.Sweep.Name, bundle)
+		return submitJob(cmd, job, request.Logs)
+	}
+	return cmd
+}
