@@ -33,7 +33,7 @@ type size struct {
 	name string
 	// instances is the size of the sweep, and frames that of a single RMF graph, at 5,000 arcs a frame.
 	instances, frames int
-	// learns says that a space and a selector are made. Otherwise, those of the size before are used.
+	// learns says that a space and a selector are made. bench/isa and bench/selector time larger ones.
 	learns bool
 }
 
@@ -55,7 +55,7 @@ params = { rows = [4, 8], cols = "3..7", cap = "map(1..%[2]d, 10 * #)" }
 
 type cost struct {
 	wall   time.Duration
-	memory int64
+	memory int64 // The kernel counts at least this process's own.
 }
 
 // session times commands in one working folder.
@@ -125,7 +125,9 @@ func BenchmarkEveryCommand(b *testing.B) {
 }
 
 func (s *session) singleInstance(size size) {
-	s.time("generate", fmt.Sprintf("generate maxflow/rmf a=32 b=%d > graph.max", size.frames+1))
+	generate := fmt.Sprintf("generate maxflow/rmf a=32 b=%d", size.frames+1)
+	s.time("generate", generate) // Its output is dropped, or the disk would be timed.
+	s.once(generate + " > graph.max")
 	s.time("features", "features graph.max")
 	s.time("solve", "solve graph.max")
 }
@@ -169,13 +171,14 @@ func (s *session) cluster(size size) {
 
 func (s *session) analysis(size size) {
 	if size.learns {
-		s.time("isa", "isa sweep.bundle --out space")
-		s.time("train", "train sweep.bundle --out selector")
-		s.time("fill", "fill sweep.bundle --space space --out next.toml")
+		s.time("isa", "isa sweep.bundle --out space-"+size.name)
+		s.time("train", "train sweep.bundle --out selector-"+size.name)
+		s.time("fill", "fill sweep.bundle --out next.toml --space space-"+size.name)
 	}
 	s.time("thin", "thin sweep.bundle")
-	s.time("project", "project space sweep.bundle --out placed")
-	s.time("predict", "predict selector sweep.bundle")
+	// The small ones, so that nearly all rows are new to them at both other sizes: only those are scored.
+	s.time("project", "project space-small sweep.bundle --out placed")
+	s.time("predict", "predict selector-small sweep.bundle")
 	s.time("export", "export sweep.bundle --aslib scenario")
 }
 
