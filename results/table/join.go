@@ -212,7 +212,8 @@ func (j *joiner) joinSolvers() error {
 	return nil
 }
 
-// joinSolver takes each cell from the first part that has it. A later result replaces only an empty or raced cell.
+// joinSolver takes each cell from the first part that has it. A later one replaces only an empty cell or, if it was not
+// raced itself, a raced one: keeping the bound of a run that went on to time out or crash would flatter its solver.
 func (j *joiner) joinSolver(name string) (joined Solver, complete bool) {
 	n := j.joined.Len()
 	joined = NewSolver(name, Blank(n))
@@ -222,7 +223,7 @@ func (j *joiner) joinSolver(name string) (joined Solver, complete bool) {
 		for i, row := range p.places {
 			// A row never mixes CPU models.
 			if at >= 0 && (!begun[row] || !j.mixesCPUs) {
-				if from, old := &p.Solvers[at], joined.Outcomes[row]; old == Missing || old == Cutoff && from.Outcomes[i] == Measured {
+				if from, old := &p.Solvers[at], joined.Outcomes[row]; old == Missing || old == Cutoff && from.Outcomes[i] != Cutoff && from.Outcomes[i] != Missing {
 					joined.copyCell(row, from, i)
 				}
 				ran[row] = true

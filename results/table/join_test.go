@@ -22,12 +22,12 @@ func bundleOf(t *testing.T, rows []string, edits ...string) string {
 			"solvers": [{"name": "a", "version": "a1", "timing": "solve"}, {"name": "b", "version": "b1", "settings": {"k": "1"}}]}`,
 		"sweep.toml":    "cpu = 'Zen'\n",
 		"metadata.csv":  "Instances,Source,feature_n,algo_a,algo_b\n",
-		"instances.csv": "instance,source,parameters,status,hash,feature_seconds\n",
+		"instances.csv": "instance,source,parameters,status,hash,feature_seconds,repetition\n",
 		"runs.csv":      "instance,solver,status,cpu_seconds,pushes\n",
 	}
 	for _, row := range rows {
 		cells := strings.Fields(row)
-		files["instances.csv"] += fmt.Sprintf("%s,g,n=1,optimal,%s,1\n", cells[0], cells[1])
+		files["instances.csv"] += fmt.Sprintf("%s,g,n=1,optimal,%s,1,1\n", cells[0], cells[1])
 		for s, solver := range []string{"a", "b"} {
 			status, seconds, stopped := strings.Cut(cells[3+s], ":")
 			if stopped {
@@ -83,6 +83,13 @@ func TestInstancesAreKnownByTheirContent(t *testing.T) {
 	expect(t, "counters", got.Solvers[0].Counters, "[{pushes [1 3 3 4 6]}]")
 	expect(t, "groups", got.Groups(), "[0 1 1 0 2]")
 	expect(t, "costs", got.FeatureCosts, "[1 1 1 1 1]")
+}
+
+func TestABoundGivesWayToHowTheRunEnds(t *testing.T) {
+	got := joined(t,
+		bundleOf(t, []string{"x_1 h1 1 1 cutoff:2", "y_1 h2 2 1 cutoff:2", "z_1 h3 3 1 cutoff:2"}),
+		bundleOf(t, []string{"x_1 h1 1 1 timeout:10", "y_1 h2 2 1 crash:3", "z_1 h3 3 1 cutoff:3"}))
+	expect(t, "charges", got.Charges()[1], "[100 100 2]")
 }
 
 func TestUnfairPoolsAreRefused(t *testing.T) {
