@@ -39,12 +39,12 @@ func newRemeasureCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), report)
 		}
-		return printRemeasure(cmd.OutOrStdout(), report)
+		return printRemeasure(cmd.OutOrStdout(), report, request.All)
 	}
 	return cmd
 }
 
-func printRemeasure(w io.Writer, r *remeasure.Report) error {
+func printRemeasure(w io.Writer, r *remeasure.Report, all bool) error {
 	fmt.Fprintf(w, "Racing stopped the pick or the single best solver on %d of the %s that did not train the model.\n", r.Stopped, count(r.Scored, "instance"))
 	if len(r.Sweeps) == 0 {
 		return nil
@@ -54,6 +54,10 @@ func printRemeasure(w io.Writer, r *remeasure.Report) error {
 	for _, sweep := range r.Sweeps {
 		fmt.Fprintf(rows, "%s\t%s\t%d\n", sweep.Path, strings.Join(sweep.Solvers, ", "), sweep.Instances)
 	}
-	fmt.Fprintln(rows, "\nRun each, and then 'solverfarm predict' with the model, the first bundle and the new ones.")
+	inputs := "the first bundle and the new ones"
+	if all {
+		inputs = "the new bundles and then the first one: of two times, the one that is given first counts"
+	}
+	fmt.Fprintf(rows, "\nRun each, and then 'solverfarm predict' with the model, %s.\n", inputs)
 	return rows.Flush()
 }

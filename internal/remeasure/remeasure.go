@@ -50,6 +50,10 @@ func Run(ctx context.Context, r Request) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if models := bundles[0].Manifest.CPUModels(); len(models) > 1 {
+		return nil, usage.Errorf("%s comes from %d CPU models, and a row never mixes them, so new times could not replace its bounds: run its sweep with no cutoff",
+			r.Bundle, len(models))
+	}
 	t, err := table.Read(r.Bundle)
 	if err != nil {
 		return nil, err

@@ -54,16 +54,23 @@ func ReadProvenance(input string) (*Provenance, error) {
 		}
 		return p, f.eachRecord(results.InstancesFile, []string{"instance", "source", "status", "hash", "parameters", "repetition"}, func(cells []string) error {
 			recipe := Recipe{Name: readText(cells[0]), Source: readText(cells[1]), Status: cells[2], Hash: cells[3], Parameters: cells[4]}
-			if recipe.Parameters != "" {
+			if recipe.Parameters != "" || generatedWithoutParameters(manifest, recipe.Name, cells[5]) {
 				if recipe.Repetition, err = strconv.Atoi(cells[5]); err != nil {
 					return err
 				}
-				recipe.Generator = strings.TrimSuffix(withoutRepetition(recipe.Name), "_"+strings.ReplaceAll(recipe.Parameters, " ", "_"))
+				if recipe.Generator = withoutRepetition(recipe.Name); recipe.Parameters != "" {
+					recipe.Generator = strings.TrimSuffix(recipe.Generator, "_"+strings.ReplaceAll(recipe.Parameters, " ", "_"))
+				}
 			}
 			p.Recipes = append(p.Recipes, recipe)
 			return nil
 		})
 	})
+}
+
+// generatedWithoutParameters tells the instance of a generator that takes only a seed from a file.
+func generatedWithoutParameters(manifest *results.Manifest, name, repetition string) bool {
+	return slices.ContainsFunc(manifest.Generators, func(g results.GeneratorVersion) bool { return name == g.Name+"_"+repetition })
 }
 
 // withoutRepetition leaves the generator and the parameters of a generated instance's name.
