@@ -28,14 +28,12 @@ func Usable(input *table.Table) (*table.Table, error) {
 	} else if dropped != "" {
 		t.Notef("Features left out: %s.", dropped)
 	}
-	noteHiddenLimit(t)
+	t.Notes = append(t.Notes, HiddenLimit(t)...)
 	return t, nil
 }
 
 func dropEmptyRows(t *table.Table) *table.Table {
-	rows := table.Where(t.Len(), func(i int) bool {
-		return t.HasResult(i) && slices.ContainsFunc(t.Features, func(f table.Column) bool { return !math.IsNaN(f.Values[i]) })
-	})
+	rows := table.Where(t.Len(), func(i int) bool { return t.HasResult(i) && t.HasFeature(i) })
 	if len(rows) == t.Len() {
 		return t
 	}
@@ -70,12 +68,14 @@ func dropUselessFeatures(t *table.Table) string {
 	return strings.Join(reasons, "; ")
 }
 
-func noteHiddenLimit(t *table.Table) {
+// HiddenLimit returns a note if a plain table seems to hold time-outs as if they were times.
+func HiddenLimit(t *table.Table) []string {
 	worst, atWorst := t.Worst(), 0
 	for _, solver := range t.Solvers {
 		atWorst += len(table.Where(t.Len(), func(i int) bool { return solver.Values[i] == worst }))
 	}
 	if t.Measure == "" && !t.Maximize && atWorst >= 3 && worst > 1 {
-		t.Notef("%d cells hold exactly the largest value, %g, and count as measured. If that is a time limit, give --timeout.", atWorst, worst)
+		return []string{fmt.Sprintf("%d cells hold exactly the largest value, %g, and count as measured. If that is a time limit, give --timeout.", atWorst, worst)}
 	}
+	return nil
 }

@@ -4,9 +4,7 @@ package selector
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -100,85 +98,6 @@ func (p *Picker) Outside(values []float64) []string {
 		}
 	}
 	return names
-}
-
-// A Prediction holds a model's picks for the rows of a table.
-type Prediction struct {
-	Picks   []int      // indices into the model's solvers
-	Outside [][]string // see Picker.Outside
-	// Unseen lists the rows that have results and did not train the model. Score is for them, and nil if there are none.
-	Unseen []int
-	Score  *Score
-	Notes  []string
-}
-
-// Predict picks a solver for every row. Features match by name, and results are optional.
-func (m *Model) Predict(t *table.Table) (*Prediction, error) {
-	if err := t.CheckLike(m.Origin, "model"); err != nil {
-		return nil, err
-	}
-	picker, err := m.Picker(t.FeatureNames())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Name, err)
-	}
-	features := table.Pick(t.Features, picker.places)
-	p := &Prediction{Outside: make([][]string, t.Len())}
-	values := make([]float64, len(t.Features))
-	var outside, incomplete int
-	for i, name := range t.Instances {
-		missing := 0
-		for _, place := range picker.places {
-			if values[place] = t.Features[place].Values[i]; math.IsNaN(values[place]) {
-				missing++
-			}
-		}
-		if missing == len(features) {
-			return nil, usage.Errorf("%s: the instance %q has none of the features that the model uses", t.Name, name)
-		}
-		p.Outside[i] = picker.Outside(values)
-		outside, incomplete = outside+min(1, len(p.Outside[i])), incomplete+min(1, missing)
-	}
-	if outside > 0 {
-		p.notef("Instances outside the training range: %d. Their picks are guesses.", outside)
-	}
-	if incomplete > 0 {
-		p.notef("Instances that lack a feature value: %d. The training rows' median stands in.", incomplete)
-	}
-	rows := allRows(t.Len())
-	p.Picks = learn.Predict(m.Classifier, m.Scaler.Matrix(valuesOf(features), rows), len(m.Solvers))
-	m.scoreUnseen(t, features, p)
-	return p, nil
-}
-
-func (p *Prediction) notef(format string, args ...any) {
-	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
-}
-
-func (m *Model) scoreUnseen(t *table.Table, features []table.Column, p *Prediction) {
-	measured := table.Where(t.Len(), t.HasResult)
-	if len(measured) == 0 || math.IsNaN(t.Worst()) {
-		return
-	}
-	rows := slices.DeleteFunc(slices.Clone(measured), func(row int) bool {
-		_, seen := slices.BinarySearch(m.Seen, fingerprint(features, row))
-		return seen
-	})
-	if p.Unseen = rows; len(rows) < len(measured) {
-		p.notef("Instances that are not scored because they trained the model: %d.", len(measured)-len(rows))
-	}
-	columns := make([]int, len(m.Solvers))
-	for s, name := range m.Solvers {
-		if columns[s] = table.IndexOf(t.SolverNames(), name); columns[s] < 0 {
-			p.notef("The picks are not scored, since there are no results for %s.", name)
-			return
-		}
-	}
-	if len(rows) > 0 {
-		oriented := new(*t)
-		oriented.Maximize = m.Maximize
-		baseline := slices.Repeat([]int{columns[m.SingleBest]}, len(rows))
-		p.Score = new(scoreRows(newJudge(oriented, 1), rows, table.Pick(columns, table.Pick(p.Picks, rows)), baseline))
-	}
 }
 
 // fingerprint is the FNV-1a hash of a row's features, taken a word at a time with a fold so that all bits count.

@@ -33,3 +33,8 @@ func (t *Table) Notef(format string, args ...any) {
 func (t *Table) HasResult(row int) bool {
 	return slices.ContainsFunc(t.Solvers, func(s Solver) bool { return s.Outcomes[row] != Missing })
 }
+
+// HasFeature reports whether a row has a value of some feature.
+func (t *Table) HasFeature(row int) bool {
+	return slices.ContainsFunc(t.Features, func(f Column) bool { return !math.IsNaN(f.Values[row]) })
+}
