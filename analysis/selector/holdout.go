@@ -60,7 +60,14 @@ func (tr *trainer) families(ctx context.Context, best finalist, progress func(st
 		return nil, nil
 	}
 	folds := learn.GroupedFolds(family, nil, mostFits, random(tr.options.Seed, foldStream, 1))
-	picks, baseline, err := tr.holdOut(ctx, folds, tr.refitter(best, "holding out whole families", progress))
+	// A parameter set that two sources share would teach the model the very rows that are held out.
+	for fold := range folds.Count() {
+		if train, _ := folds.Split(fold); len(tr.unrelated(train)) == 0 {
+			return nil, nil
+		}
+	}
+	refit := tr.refitter(best, "holding out whole families", progress)
+	picks, baseline, err := tr.holdOut(ctx, folds, func(train []int) (fitted, error) { return refit(tr.unrelated(train)) })
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +82,18 @@ func (tr *trainer) families(ctx context.Context, best finalist, progress func(st
 		result.Each = append(result.Each, Family{names[f], scoreRows(tr.Judge, rows, table.Pick(picks, rows), table.Pick(baseline, rows))})
 	}
 	return result, nil
+}
+
+// unrelated returns those of the rows whose whole group is among them.
+func (tr *trainer) unrelated(rows []int) []int {
+	absent := make([]int, tr.Table.Len()) // by group
+	for _, group := range tr.Groups {
+		absent[group]++
+	}
+	for _, row := range rows {
+		absent[tr.Groups[row]]--
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return absent[tr.Groups[row]] > 0 })
 }
 
 func (tr *trainer) ownFolds(ctx context.Context, best finalist, progress func(string)) (*OwnFolds, error) {

@@ -103,6 +103,8 @@ func (s Score) verdict() Verdict {
 		return Beats
 	case s.Baseline.Raced > 0 || net != nil && net.Value > 0:
 		return Unproven
+	case net == nil && s.Selector.Average.Stopped < s.Baseline.Average.Stopped:
+		return Unproven // With no time limit, a run with no result can be charged no more than a result.
 	case net != nil && s.GapClosed.Value > 0:
 		return FeaturesTooCostly
 	}

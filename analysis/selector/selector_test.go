@@ -92,6 +92,14 @@ func TestTheTestRowsShapeNothing(t *testing.T) {
 	}
 }
 
+func TestAHugeGroupIsNotTheTest(t *testing.T) {
+	input := tabletest.Study(200, 3, 2, 1)
+	input.ParameterSets = slices.Concat(make([]string, 140), input.Instances[140:])
+	if s := train(t, input, Tree); len(s.Test) > input.Len()/5 {
+		t.Errorf("%d of %d rows are set aside", len(s.Test), input.Len())
+	}
+}
+
 func TestTheNumberOfCoresChangesNothing(t *testing.T) {
 	input := tabletest.Study(300, 4, 3, 1)
 	first := train(t, input, Runtime, Tree)
@@ -201,6 +209,26 @@ func TestAFamilyIsHeldOutWhole(t *testing.T) {
 	families := train(t, input, Runtime).Families
 	if first := families.Each[0]; first.Name != "family0" || first.Selector.Good.Value > 0.2 || families.Pooled.Instances != 400 {
 		t.Errorf("the unseen family scores %+v", first)
+	}
+}
+
+func TestAFamilyIsNotLearnedFromItsRepetitionsElsewhere(t *testing.T) {
+	input := tabletest.Study(400, 3, 2, 1)
+	for _, row := range table.Where(input.Len(), func(row int) bool { return input.Sources[row] == "family0" }) {
+		input.Solvers[0].Values[row], input.Solvers[1].Values[row] = input.Solvers[1].Values[row], input.Solvers[0].Values[row]
+		if input.Features[0].Values[row] *= 1e6; row%5 > 1 {
+			input.Sources[row] = "again"
+		}
+	}
+	each := train(t, input, Runtime).Families.Each
+	if last := each[len(each)-1]; last.Name != "family0" || last.Selector.Good.Value > 0.2 {
+		t.Errorf("the unseen family scores %+v", last)
+	}
+	for row := range input.Sources {
+		input.Sources[row] = []string{"monday", "tuesday"}[row%2]
+	}
+	if families := train(t, input, Tree).Families; families != nil {
+		t.Errorf("two runs of one grid count as families: %+v", families.Pooled)
 	}
 }
 

@@ -34,7 +34,7 @@ type Study struct {
 	Confusion  [][]int
 	Importance []Importance // most important first
 	Rules      Rules
-	Families   *Families // nil with fewer than two sources
+	Families   *Families // nil with fewer than two sources, or if one has all parameter sets
 	OwnFolds   *OwnFolds // nil unless the input has folds of its own
 }
 

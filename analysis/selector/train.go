@@ -43,7 +43,7 @@ func Train(ctx context.Context, input *table.Table, options Options, progress fu
 		return nil, err
 	}
 	s := &Study{Options: tr.options, Table: tr.Table, Labels: tr.Labels}
-	s.Train, s.Test = tr.folds(allRows(tr.Table.Len()), splitStream).Split(0)
+	s.Train, s.Test = tr.split()
 
 	searched := make([]finalist, len(tr.options.Kinds))
 	for k, kind := range tr.options.Kinds {

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/judge"
@@ -49,6 +50,17 @@ func (tr *trainer) folds(rows []int, stream uint64) learn.Folds {
 	return learn.GroupedFolds(table.Pick(tr.Groups, rows), table.Pick(tr.Labels.Best, rows), foldCount, random(tr.options.Seed, stream, 0))
 }
 
+// split sets the first fold aside. That always has the largest group, so where that is huge, the next one goes instead.
+func (tr *trainer) split() (train, test []int) {
+	folds := tr.folds(allRows(tr.Table.Len()), splitStream)
+	for fold := range foldCount {
+		if train, test = folds.Split(fold); 2*len(test) <= len(train) {
+			break
+		}
+	}
+	return train, test
+}
+
 // sample returns at most n of the rows.
 func (tr *trainer) sample(rows []int, n, index int) []int {
 	return table.Pick(rows, learn.Sample(len(rows), n, random(tr.options.Seed, sampleStream, index)))
@@ -61,14 +73,19 @@ func (tr *trainer) refitRows(kind Kind, rows []int) []int {
 	return rows
 }
 
+// singleBest prefers, of solvers with equal means, the one with most results.
 func (tr *trainer) singleBest(rows []int) int {
-	best, _ := judge.Lowest(len(tr.Charges), func(s int) (sum float64) {
+	sums, stopped := make([]float64, len(tr.Charges)), make([]int, len(tr.Charges))
+	for s, solver := range tr.Table.Solvers {
 		for _, row := range rows {
-			sum += tr.Loss(tr.Charges[s][row])
+			if sums[s] += tr.Loss(tr.Charges[s][row]); solver.Outcomes[row] != table.Measured {
+				stopped[s]++
+			}
 		}
-		return sum
+	}
+	return slices.MinFunc(allRows(len(sums)), func(a, b int) int {
+		return cmp.Or(cmp.Compare(sums[a], sums[b]), cmp.Compare(stopped[a], stopped[b]))
 	})
-	return best
 }
 
 // A lesson is training rows, scaled and labelled.

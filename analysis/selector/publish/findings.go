@@ -6,6 +6,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/results/table"
 )
 
 const (
@@ -19,6 +20,9 @@ func (v view) whetherItWins() report.Finding {
 	charged := map[bool]string{true: ", as charged,"}[v.hasStopped]
 	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s on the training instances. The selector is judged on %d others. %s",
 		v.baseline(s), charged, s.Instances, v.pickSentence(s))}
+	if single := v.Table.Solvers[v.Model.SingleBest]; slices.Contains(table.Pick(single.Outcomes, v.Train), table.Cutoff) {
+		answer = append(answer, fmt.Sprintf("Racing stopped %s on training instances, so another solver may be the true single best.", v.baseline(s)))
+	}
 	if only := slices.Min(v.Picks); only == slices.Max(v.Picks) {
 		answer = append(answer, fmt.Sprintf("It picks %s for every test instance.", v.solver(v.Table.Solvers[only].Name)))
 	}
@@ -49,6 +53,9 @@ func (v view) whetherItHolds() report.Finding {
 	finding := report.Finding{Question: "Whether it wins on unseen families"}
 	if v.Families == nil {
 		finding.Answer = []string{"That cannot be told: the input has fewer than two sources."}
+		if len(v.sources) > 1 {
+			finding.Answer = []string{"That cannot be told: the sources share their parameter sets, so none can be held out."}
+		}
 		return finding
 	}
 	pooled := v.Families.Pooled

@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
@@ -91,6 +92,17 @@ func raced(winner func(row int) int) *table.Table {
 	return t
 }
 
+// solvedOrNot leaves each row one result, which is 1.
+func solvedOrNot(t *table.Table) {
+	for row, best := range judge.Label(t, selector.Goodness()).Best {
+		for s, solver := range t.Solvers {
+			if solver.Values[row] = 1; s != best {
+				solver.Values[row], solver.Outcomes[row] = math.NaN(), table.Timeout
+			}
+		}
+	}
+}
+
 func changed(t *table.Table, change func(*table.Table)) *table.Table {
 	change(t)
 	return t
@@ -105,13 +117,18 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 		"costly features":   {timed(50), []string{"only while the features are free", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
 		"unknown cost":      {tabletest.Study(400, 3, 3, 1), []string{"Yes, if the features are cheap enough", "cost is unknown"}, []string{"Yes:", "fastest"}},
 		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "picks is at least", "of it charged for runs", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
-		"everything raced":  {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap"}, []string{"Yes", "closes"}},
+		"everything raced":  {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap", "may be the true single best"}, []string{"Yes", "closes"}},
 		"one source":        {changed(timed(0), func(t *table.Table) { t.Sources = nil }), []string{"That cannot be told"}, []string{"held out"}},
 		"a misspelt source": {changed(timed(0), func(t *table.Table) { t.Sources[0] = "Family0." }), []string{`"family0" and "Family0." count as two`}, nil},
 		"maximising": {changed(timed(50), func(t *table.Table) { t.Measure, t.Maximize = table.Objective, true }),
 			[]string{"Yes: it beats s", "More is better", "not charged against an objective"}, []string{"fastest", "cheap", " s;"}},
 		"one winner": {changed(timed(0), func(t *table.Table) { t.Solvers[1].Values = slices.Repeat([]float64{1e-6}, t.Len()) }),
 			[]string{"No: s1 equals a perfect choice", "s1 for every test instance"}, []string{"Yes"}},
+		"results that all equal the penalty": {changed(tabletest.Study(400, 3, 3, 1), solvedOrNot),
+			[]string{"it has a result more often than s"}, []string{"nothing to gain"}},
+		"a solver with no result": {changed(tabletest.Study(400, 3, 2, 1), func(t *table.Table) {
+			t.Solvers = []table.Solver{table.NewSolver("never", table.Blank(t.Len())), table.NewSolver("always", slices.Repeat([]float64{1}, t.Len()))}
+		}), []string{"No: always equals a perfect choice"}, nil},
 		"time-outs": {changed(tabletest.Study(400, 3, 3, 1), func(t *table.Table) { _ = t.SetTimeLimit(3) }),
 			[]string{"given the penalty for runs with no result", "of it charged for runs", "PAR10"}, []string{"at least", "remeasure"}},
 	} {

@@ -136,6 +136,8 @@ func (w words) verdict(s selector.Score, drawn string) string {
 		switch closed := decisiveGap(s); {
 		case s.Selector.Raced > 0:
 			return fmt.Sprintf("That is unproven: racing stopped %d of its picks, so their times are only lower bounds.", s.Selector.Raced)
+		case closed == nil && s.Baseline.Raced == 0:
+			return fmt.Sprintf("That is unproven: it has a result more often than %s, but their means, as charged, leave no gap.", rival)
 		case closed != nil && closed.Low > 0:
 			return fmt.Sprintf("That is unproven: it is ahead of %s, but on too few %s to rule out chance.", rival, drawn)
 		case s.Baseline.Raced > 0:
@@ -143,7 +145,7 @@ func (w words) verdict(s selector.Score, drawn string) string {
 		}
 		return fmt.Sprintf("That is unproven: it is ahead of %s, but the lead may be chance.", rival)
 	}
-	if s.GapClosed == nil {
+	if s.GapClosed == nil && s.Baseline.Average.Stopped == s.Oracle.Stopped {
 		return fmt.Sprintf("No: %s equals a perfect choice on these instances, so there is nothing to gain.", rival)
 	}
 	return fmt.Sprintf("No: it does not beat %s.", rival)
