@@ -23,7 +23,7 @@ var learners = []Learner{
 	MLP{Hidden: []int{100}, Activation: Tanh, Optimiser: Adam, Rate: 0.01, Epochs: 20},
 	MLP{Hidden: []int{16, 7, 9}, Activation: ReLU, Optimiser: SGD, Rate: 0.1, Epochs: 20},
 	Tree{Criterion: Entropy, Depth: 5}, Forest{Criterion: Gini, Trees: 20, Balanced: true}, AdaBoost{Rounds: 50, Rate: 0.85},
-	Boosting{Rounds: 40, Rate: 0.1, Leaves: 8}, LeastRegret{Trees: 20},
+	Boosting{Rounds: 40, Rate: 0.1, Leaves: 8}, LeastRegret{Trees: 20}, Committee{LeastRegret{Trees: 20}},
 }
 
 // blobs draws rows of the given classes, each of which lies along an axis of its own if there are enough.

@@ -173,3 +173,20 @@ func TestLeastRegretLearnsAmongManyClasses(t *testing.T) {
 		t.Errorf("%d of 200 picks are wrong", wrong)
 	}
 }
+
+func TestACommitteeSettlesCloseCallsButOutvotesNoBlunder(t *testing.T) {
+	// Class 0 is the best on four rows of five. On the fifth it is a blunder at 1, and a little behind at 0.
+	e := Examples{X: mat.NewDense(400, 1, nil), Labels: make([]int, 400), Classes: 2, Regrets: mat.NewDense(400, 2, nil)}
+	for row := range e.Labels {
+		e.X.Set(row, 0, float64(row%2))
+		if e.Regrets.Set(row, 1, 0.1); row%5 == 0 {
+			e.Labels[row] = 1
+			e.Regrets.SetRow(row, []float64{0.6 + 10*float64(row%2), 0})
+		}
+	}
+	rng := rand.New(rand.NewPCG(1, 0))
+	alone, together := LeastRegret{Trees: 10}.Fit(e, rng), Committee{LeastRegret{Trees: 10}}.Fit(e, rng)
+	if got := slices.Concat(Predict(alone, e.X, 2)[:2], Predict(together, e.X, 2)[:2]); !slices.Equal(got, []int{1, 1, 0, 1}) {
+		t.Errorf("alone and together they pick %v", got)
+	}
+}

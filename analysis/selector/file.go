@@ -34,6 +34,7 @@ var registerClassifiers = sync.OnceFunc(func() {
 	gob.RegisterName("neighbours", &learn.Neighbours{})
 	gob.RegisterName("machines", &learn.Machines{})
 	gob.RegisterName("network", &learn.Network{})
+	gob.RegisterName("members", &learn.Members{})
 	gob.RegisterName("ensemble", &learn.Ensemble{})
 })
 

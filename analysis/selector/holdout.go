@@ -34,12 +34,11 @@ func (tr *trainer) holdOut(ctx context.Context, folds learn.Folds, fit func(trai
 // refitter trains the chosen setting again, on a sample where so many fits would take long.
 func (tr *trainer) refitter(best finalist, stage string, progress func(string)) func(train []int) (fitted, error) {
 	const mostRows = 20_000
-	limit, _ := best.kind.rowLimits()
 	fits := 0
 	return func(train []int) (fitted, error) {
 		fits++
 		progress(fmt.Sprintf("%s: fit %d", stage, fits))
-		return tr.fit(best.learner, tr.sample(train, min(limit, mostRows), 0), 0), nil
+		return tr.fit(best.learner, tr.sample(train, mostRows, 0), 0), nil
 	}
 }
 

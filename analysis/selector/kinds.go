@@ -84,7 +84,7 @@ func (k Kind) grid() []learn.Learner {
 			func(s *learn.Boosting, r float64) { s.Rate = r }, 0.05, 0.1),
 			func(s *learn.Boosting, n int) { s.Leaves = n }, 8, 31, 127))
 	}
-	return []learn.Learner{learn.LeastRegret{Trees: 128}}
+	return []learn.Learner{learn.Committee{LeastRegret: learn.LeastRegret{Trees: 96}}}
 }
 
 func one[S learn.Learner]() []S { return make([]S, 1) }
@@ -114,11 +114,7 @@ func settings[S learn.Learner](grid []S) []learn.Learner {
 func (k Kind) rowLimits() (search, refit int) {
 	const none = 1 << 30
 	switch k {
-	case SVM:
-		return 8_000, 30_000
-	case MLP:
-		return 8_000, 100_000
-	case KNN:
+	case SVM, MLP, KNN:
 		return 20_000, 100_000
 	}
 	return 100_000, none

@@ -40,8 +40,8 @@ func (tr *trainer) rungs(kind Kind, rows int) []rung {
 	const enoughJudged = 1500
 	folds := func(least int) int { return min(max(least, foldCount*enoughJudged/rows), foldCount) }
 	return []rung{
-		{folds(1), max(most/16, 500), 4000, max(3, settings/4)},
-		{folds(2), max(most/4, 2000), 4000, 2},
+		{folds(1), max(most/8, 1000), 4000, max(4, settings/3)},
+		{folds(2), max(most/3, 3000), 8000, 2},
 		whole,
 	}
 }

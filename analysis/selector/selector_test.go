@@ -274,8 +274,8 @@ func TestFormat1StillOpens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, kind := range []Kind{Runtime, KNN, SVM, MLP} {
-		path := "testdata/format1/" + string(kind)
+	for _, kind := range []string{"ensemble", "neighbours", "machines", "members"} {
+		path := "testdata/format1/" + kind
 		m, err := Load(path + ".model")
 		if err != nil {
 			t.Fatal(err)
