@@ -7,9 +7,16 @@ func EagerSurge() Algorithm {
 	return eager
 }
 
+// GraftingSurge grafts after every wave that it can, and updates after one pass.
+func GraftingSurge() Algorithm {
+	grafting := tunedSurge(tuning{burst: 64, freeSteps: 1, passesPerUpdate: 1})
+	grafting.Name = "grafting-surge"
+	return grafting
+}
+
 // WavySurge has the waves without the updates, which would cut them short.
 func WavySurge() Algorithm {
-	wavy := tunedSurge(tuning{burst: 64, freeSteps: 1, passesPerUpdate: 1000})
+	wavy := tunedSurge(tuning{burst: 64, freeSteps: 1, passesPerUpdate: 1000, wavesPerGraft: 1000})
 	wavy.Name = "wavy-surge"
 	return wavy
 }

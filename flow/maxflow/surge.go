@@ -1,13 +1,16 @@
 package maxflow
 
-// Surge is this library's own algorithm, made only to be fast. It is [Pseudoflow] with one shortcut
-// and two safeguards against that method's quadratic cases, all within the timed solve:
+// Surge is this library's own algorithm, made only to be fast. It is [Pseudoflow] with two shortcuts
+// and four safeguards against that method's quadratic cases, all within the timed solve:
 //
 //   - A root fills the arcs that cannot take all its excess, one after another, and joins no tree by them.
+//   - The search ends as soon as the arcs into the sink are full.
 //   - When pushes come to outweigh searching, excess waits inside the trees and then moves in one wave.
+//   - When waves do not cure that, all weak trees are grafted onto those with a deficit.
 //   - When searching comes to outweigh the network's size, a global update raises all labels at once.
+//   - Where a route of wide arcs runs among much narrower ones, it is filled first.
 func Surge() Algorithm {
-	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12})
+	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32})
 }
 
 // tuning lets tests bring on waves and updates in small networks.
@@ -18,12 +21,14 @@ type tuning struct {
 	freeSteps, pushesPerScan int64
 	// passesPerUpdate is the searching between two updates, as a multiple of nodes plus arcs.
 	passesPerUpdate int64
+	// wavesPerGraft is how many waves must have failed to bring pushes within their budget.
+	wavesPerGraft int
 }
 
 func tunedSurge(t tuning) Algorithm {
 	return Algorithm{
-		Name: "surge", Summary: "pseudoflow with batched pushes and global updates; the fastest here",
-		files:  []string{"forest.go", "ranked.go", "refund.go", "surge.go", "surge_wave.go", "surge_update.go"},
+		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
+		files:  []string{"forest.go", "ranked.go", "refund.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go"},
 		narrow: func() engine { return &surge[uint32]{tuning: t} },
 		wide:   func() engine { return &surge[int64]{tuning: t} },
 	}
@@ -34,31 +39,85 @@ type surge[C capacity] struct {
 	tuning
 	// waiting is the first of the nodes whose excess waits for a wave.
 	waiting uint32
+	// deficit is what the arcs into the sink can still take.
+	deficit int64
+	// limits has a bit for each phase of scaling that is left. Arcs below the highest are hidden.
+	limits uint64
+	// setupScans came before the first search, and earn no pushes.
+	setupScans int64
 }
 
 func (s *surge[C]) findCut() bool {
-	s.waiting, s.latestFirst = none, true
-	for v := range s.n {
-		s.nodes.At(v).current = 0
-	}
-	s.start()
-	period := s.passesPerUpdate * (int64(s.n) + int64(s.m))
-	for due := period; !s.stopped(); {
+	s.begin()
+	s.limits = s.earlyLimits()
+	s.hide()
+	s.setupScans = s.ArcScans
+	mayScale, size := s.limits == 0, int64(s.n)+int64(s.m)
+	due := s.searching() + s.passesPerUpdate*size
+	for waves, overrun := 0, size/4; s.deficit > 0; {
+		if s.stopped() {
+			return false
+		}
 		if s.searching() > due {
-			if s.wave(); !s.update() {
+			s.wave()
+			if restarted := mayScale && s.restartToScale(); !restarted && !s.update(false) {
 				return false
 			}
-			due = s.searching() + period
+			mayScale, due = false, s.searching()+s.passesPerUpdate*size
 		}
-		if root := s.choose(); root != none {
+		switch root := s.choose(); {
+		case root != none:
 			s.serve(root)
-		} else if s.waiting != none {
+		case s.waiting != none:
 			s.wave()
-		} else {
+			if waves++; waves >= s.wavesPerGraft && -s.pushBudget() > overrun {
+				if waves, overrun = 0, 2*overrun; !s.update(true) {
+					return false
+				}
+			}
+		case s.limits != 0:
+			s.nextPhase()
+		default:
 			return true
 		}
 	}
-	return false
+	s.cutAtSink()
+	return true
+}
+
+// begin fills the terminal arcs and adds up the deficit.
+func (s *surge[C]) begin() {
+	s.waiting, s.latestFirst = none, true
+	s.start()
+	deficit := int64(0)
+	for v := range s.n {
+		self := s.nodes.At(v)
+		self.current = 0
+		deficit -= min(self.excess, 0)
+	}
+	s.deficit = deficit
+}
+
+// cutAtSink ends the search once the arcs into the sink are full, wherever the other excess is.
+func (s *surge[C]) cutAtSink() {
+	if s.limits != 0 {
+		s.reveal()
+	}
+	fill(s.labels.View, s.n, s.n)
+	*s.labels.At(s.sink) = 0
+}
+
+// deposit stands in for ranked's, to keep count of the deficit without a second call.
+func (s *surge[C]) deposit(v uint32, amount int64) {
+	root := s.nodes.At(v)
+	before := root.excess
+	if root.excess += amount; before > 0 {
+		return
+	}
+	s.deficit -= min(amount, -before)
+	if root.excess > 0 {
+		s.enqueue(v, *s.labels.At(v))
+	}
 }
 
 // searching weighs a relabel as two arc scans.

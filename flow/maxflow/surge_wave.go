@@ -7,15 +7,20 @@ package maxflow
 // push sends an amount from v to its root, or as far as the budget allows.
 func (s *surge[C]) push(v uint32, amount int64) {
 	if s.vertices.At(v).parent != none {
-		v, amount = s.send(v, amount, max(s.freeSteps, s.pushesPerScan*s.ArcScans-s.Pushes))
+		v, amount = s.send(v, amount, max(s.freeSteps, s.pushBudget()))
 	}
 	if s.vertices.At(v).parent == none {
 		s.deposit(v, amount)
 		return
 	}
-	self := s.nodes.At(v)
-	self.excess += amount
-	if self.current != waits {
+	s.nodes.At(v).excess += amount
+	s.wait(v)
+}
+
+func (s *surge[C]) pushBudget() int64 { return s.pushesPerScan*(s.ArcScans-s.setupScans) - s.Pushes }
+
+func (s *surge[C]) wait(v uint32) {
+	if self := s.nodes.At(v); self.current != waits {
 		self.current, self.first, s.waiting = waits, s.waiting, v
 	}
 }

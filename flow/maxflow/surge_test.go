@@ -1,0 +1,114 @@
+package maxflow_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/maxflow"
+)
+
+// Surge's safeguards come into play only on large networks, unless they are made eager.
+func TestSurgeSafeguardsOnNastyNetworks(t *testing.T) {
+	reference := maxflow.Dinic().NewSolver()
+	for _, algorithm := range []maxflow.Algorithm{maxflow.EagerSurge(), maxflow.WavySurge(), maxflow.GraftingSurge()} {
+		solver, random := algorithm.NewSolver(), rand.New(rand.NewPCG(3, 3))
+		for round := range 3000 {
+			net := nasty(random, 120)
+			if round%100 == 0 {
+				net = generated(t, "rmf", "a=4 b=8", uint64(round))
+			}
+			if got, want := certified(t, solver, net), certified(t, reference, net); got != want {
+				t.Fatalf("%s, round %d: flow %d, want %d", algorithm.Name, round, got, want)
+			}
+		}
+	}
+}
+
+func reversed(net *flow.Network) *flow.Network {
+	net.Source, net.Sink = net.Sink, net.Source
+	for i, arc := range net.Arcs {
+		net.Arcs[i].Tail, net.Arcs[i].Head = arc.Head, arc.Tail
+	}
+	return net
+}
+
+// Pseudoflow takes thousands of operations for each arc of these.
+func TestSurgeIsLinearWherePseudoflowIsQuadratic(t *testing.T) {
+	for name, net := range map[string]*flow.Network{
+		"ak":                generated(t, "ak", "k=20000", 1),
+		"goldbad":           generated(t, "goldbad", "k=20000", 1),
+		"reversed dinicbad": reversed(generated(t, "dinicbad", "k=20000", 1)),
+	} {
+		checkWork(t, name, net, 50)
+	}
+}
+
+func checkWork(t *testing.T, name string, net *flow.Network, operationsPerArc int64) {
+	t.Helper()
+	solver := maxflow.Surge().NewSolver()
+	certified(t, solver, net)
+	if c := solver.Counters(); c.ArcScans+c.Pushes+c.Relabels > operationsPerArc*int64(len(net.Arcs)) {
+		t.Errorf("%s, %d arcs: %+v, want at most %d operations an arc", name, len(net.Arcs), c, operationsPerArc)
+	}
+}
+
+// Without scaling, these take hundreds or thousands of operations for each arc.
+func TestSurgeIsLinearOnAWidePathAmongNarrowArcs(t *testing.T) {
+	for _, settings := range []string{
+		"n=18879 m=37758 cap=64", "n=12145 m=24290 cap=4", "n=10000 m=80000 cap=16",
+		"n=10000 m=20000 cap=1024 supply=500000", "n=10000 m=30000 cap=16 supply=100000000000",
+	} {
+		for seed := range uint64(3) {
+			checkWork(t, settings, generated(t, "netgen", settings, seed), 10)
+			checkWork(t, "reversed "+settings, reversed(generated(t, "netgen", settings, seed)), 10)
+		}
+	}
+}
+
+// The first look misses these, so they need the new start.
+func TestSurgeFindsAWidePathLate(t *testing.T) {
+	net := generated(t, "netgen", "n=20000 m=40000 cap=16 supply=500000", 1)
+	source, sink := int32(net.Nodes), int32(net.Nodes+1)
+	net.Arcs = append(net.Arcs, flow.Arc{Tail: source, Head: net.Source, Capacity: 1e9}, flow.Arc{Tail: net.Sink, Head: sink, Capacity: 1e9})
+	net.Nodes, net.Source, net.Sink = net.Nodes+2, source, sink
+	checkWork(t, "unbounded terminal arcs", net, 60)
+	checkWork(t, "few shortcuts", generated(t, "netgen", "n=40000 m=40400 cap=16 supply=500000", 1), 60)
+}
+
+func TestSurgeDoesNotWander(t *testing.T) {
+	checkWork(t, "one unit in a deep tree", generated(t, "random", "n=28436 m=142180 cap=4", 1038109969), 8)
+	checkWork(t, "no arc into the sink", generated(t, "random", "n=30766 m=92298 cap=1048576", 1853745372), 0)
+}
+
+// classed spreads a nasty network's capacities over classes, and lays wide paths through it.
+func classed(random *rand.Rand) *flow.Network {
+	net, step := nasty(random, 300), 5+random.IntN(12)
+	draw := func(class int) int64 { return (2 + random.Int64N(3)) << (step * class) }
+	for i := range net.Arcs {
+		net.Arcs[i].Capacity = draw(random.IntN(1 + random.IntN(3)))
+	}
+	for range random.IntN(3) {
+		tail, class := net.Source, 1+random.IntN(3)
+		for _, v := range append(random.Perm(net.Nodes)[:random.IntN(net.Nodes)], int(net.Sink)) {
+			if head := int32(v); head != net.Source && tail != net.Sink {
+				net.Arcs = append(net.Arcs, flow.Arc{Tail: tail, Head: head, Capacity: draw(class)})
+				tail = head
+			}
+		}
+	}
+	return net
+}
+
+func TestSurgeScalesCorrectly(t *testing.T) {
+	reference := maxflow.Dinic().NewSolver()
+	for _, algorithm := range []maxflow.Algorithm{maxflow.Surge(), maxflow.EagerSurge(), maxflow.WavySurge(), maxflow.GraftingSurge()} {
+		solver, random := algorithm.NewSolver(), rand.New(rand.NewPCG(4, 4))
+		for round := range 800 {
+			net := classed(random)
+			if got, want := certified(t, solver, net), certified(t, reference, net); got != want {
+				t.Fatalf("%s, round %d: flow %d, want %d", algorithm.Name, round, got, want)
+			}
+		}
+	}
+}
