@@ -75,10 +75,11 @@ func featureSetOf(model *selector.Model, problem plugins.Problem, set string) (p
 }
 
 // featureSetByNames finds the one set that has all of the model's features. Two sets may give one name different values,
-// so it does not guess between them.
+// so it does not guess between them. A set that only adds features to an earlier one is no rival to it.
 func featureSetByNames(model *selector.Model, problem plugins.Problem) (plugins.FeatureSet, error) {
 	var fitting, leastAbsent []string
 	var nearest string
+	var base []string // the features of the last set that fits
 	for _, set := range problem.FeatureSets {
 		var absent []string
 		for _, feature := range model.Features {
@@ -86,9 +87,11 @@ func featureSetByNames(model *selector.Model, problem plugins.Problem) (plugins.
 				absent = append(absent, feature.Name)
 			}
 		}
-		if absent == nil {
-			fitting = append(fitting, set.Name)
-		} else if nearest == "" || len(absent) < len(leastAbsent) {
+		switch extends := base != nil && len(set.Features) > len(base) && slices.Equal(set.Features[:len(base)], base); {
+		case extends:
+		case absent == nil:
+			fitting, base = append(fitting, set.Name), set.Features
+		case nearest == "" || len(absent) < len(leastAbsent):
 			nearest, leastAbsent = set.Name, absent
 		}
 	}
