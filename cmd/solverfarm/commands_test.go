@@ -14,7 +14,6 @@ import (
 // withoutJSON are the commands that report nothing.
 var withoutJSON = map[string]string{
 	"init": "prints a path", "generate": "prints an instance", "cancel": "prints nothing", "coordinator": "logs", "worker": "logs",
-	"export": "writes a scenario",
 }
 
 // withoutProgress are the commands that may run for ever.

@@ -10,6 +10,13 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/report"
 )
 
+type exported struct {
+	Instances int `json:"instances"`
+	Solvers   int `json:"solvers"`
+	Features  int `json:"features"`
+	Folds     int `json:"folds"`
+}
+
 func newExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "export BUNDLE... --aslib DIR",
@@ -18,7 +25,7 @@ func newExportCommand() *cobra.Command {
 		Example: "  solverfarm export results --aslib scenario",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	readTable := tableFlags(cmd)
+	readTable, asJSON := tableFlags(cmd), jsonFlag(cmd)
 	dir := cmd.Flags().String("aslib", "", "folder to write to; other files in it are left alone")
 	cobra.CheckErr(cmd.MarkFlagRequired("aslib"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -46,6 +53,9 @@ func newExportCommand() *cobra.Command {
 		}
 		if t.Measure == "" {
 			fmt.Fprintln(cmd.ErrOrStderr(), "A plain table is exported as solution quality to minimise. If it holds seconds, give --timeout.")
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), exported{t.Len(), len(t.Solvers), len(t.Features), folds.Count()})
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d instances, %d solvers, %d features, %d folds\n", *dir, t.Len(), len(t.Solvers), len(t.Features), folds.Count())
 		return err
