@@ -55,7 +55,7 @@ func (tr *trainer) importance(m *Model, rows []int) []Importance {
 // rules scores the rules as they are printed, with their thresholds rounded.
 func (tr *trainer) rules(train, test, baseline []int) Rules {
 	const depth = 3
-	f := tr.fit(learn.Tree{Criterion: learn.Gini, Depth: depth}, train, 0)
+	f := tr.fit(learn.Tree{Criterion: learn.Gini, Depth: depth}, train)
 	paths := f.classifier.(*learn.Ensemble).Trees[0].Paths(len(tr.Charges))
 	var rules []Rule
 	picks := make([]int, len(test))

@@ -38,7 +38,7 @@ func (tr *trainer) refitter(best finalist, stage string, progress func(string)) 
 	return func(train []int) (fitted, error) {
 		fits++
 		progress(fmt.Sprintf("%s: fit %d", stage, fits))
-		return tr.fit(best.learner, tr.sample(train, mostRows, 0), 0), nil
+		return tr.fit(best.learner, tr.sample(train, mostRows, 0)), nil
 	}
 }
 

@@ -137,7 +137,7 @@ func TestVerdicts(t *testing.T) {
 		}, DoesNotBeat},
 		"more is better": {func(in *table.Table) { in.Measure, in.Maximize = table.Objective, true }, Beats},
 		"racing stopped every loser": {func(in *table.Table) {
-			in.Features, in.Measure = append(noise[:2:2], table.Column{Name: "other", Values: in.Features[0].Values}), table.Time
+			in.Features, in.Measure = []table.Column{noise[0], noise[1], {Name: "other", Values: in.Features[0].Values}}, table.Time
 			race(in)
 		}, Unproven},
 	} {

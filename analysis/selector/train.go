@@ -60,7 +60,7 @@ func Train(ctx context.Context, input *table.Table, options Options, progress fu
 			return nil, err
 		}
 		progress(fmt.Sprintf("refitting %s: %s", best.kind, best.learner))
-		fitted := tr.fit(best.learner, tr.refitRows(best.kind, s.Train), 0)
+		fitted := tr.fit(best.learner, tr.refitRows(best.kind, s.Train))
 		picks := fitted.pick(s.Test)
 		validated := tr.tally(s.Train, best.picks)
 		s.Contenders = append(s.Contenders, Contender{
@@ -100,7 +100,7 @@ func CrossValidate(ctx context.Context, input *table.Table, kind Kind, folds lea
 				return fitted{}, err
 			}
 		}
-		return tr.fit(best.learner, tr.refitRows(kind, train), 0), nil
+		return tr.fit(best.learner, tr.refitRows(kind, train)), nil
 	})
 	return picks, err
 }

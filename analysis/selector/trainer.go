@@ -114,9 +114,9 @@ type fitted struct {
 	classifier learn.Classifier
 }
 
-func (tr *trainer) fit(learner learn.Learner, rows []int, index int) fitted {
+func (tr *trainer) fit(learner learn.Learner, rows []int) fitted {
 	l := tr.lesson(rows)
-	return fitted{tr, len(rows), l.scaler, learner.Fit(l.Examples, random(tr.options.Seed, fitStream, index))}
+	return fitted{tr, len(rows), l.scaler, learner.Fit(l.Examples, random(tr.options.Seed, fitStream, 0))}
 }
 
 func (f fitted) pick(rows []int) []int {

@@ -103,7 +103,8 @@ func tablesFor(bundle *table.Provenance, wanted map[string]bool, dir string) (ta
 		if !wanted[recipe.Name] {
 			continue
 		}
-		key, next := [2]string{recipe.Generator, recipe.Parameters}, sequel.Instances{}
+		key := [2]string{recipe.Generator, recipe.Parameters}
+		var next sequel.Instances
 		if recipe.Generator == "" {
 			key[1] = patternOf(recipe.Name, dir)
 			next = sequel.Instances{Source: recipe.Source, Files: []string{key[1]}}
