@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
@@ -188,32 +187,3 @@ func performance(t *table.Table, normalise bool) [][]float64 {
 	}
 	return columns
 }
-
-// present returns a copy without NaN.
-// quantile puts the k-th of n sorted values at (k − ½)/n, as MATLAB does; gonum lacks that rule.
-func quantile(sorted []float64, p float64) float64 {
-	place := min(max(p*float64(len(sorted))-0.5, 0), float64(len(sorted)-1))
-	below := int(place)
-	above := min(below+1, len(sorted)-1)
-	return sorted[below] + (place-float64(below))*(sorted[above]-sorted[below])
-}
-
-// matrixOf puts columns side by side.
-func matrixOf(columns [][]float64) *mat.Dense {
-	m := mat.NewDense(len(columns[0]), len(columns), nil)
-	for c, column := range columns {
-		m.SetCol(c, column)
-	}
-	return m
-}
-
-// rowsOf picks the same rows from every column.
-func rowsOf[T any](columns [][]T, rows []int) [][]T {
-	picked := make([][]T, len(columns))
-	for c, column := range columns {
-		picked[c] = table.Pick(column, rows)
-	}
-	return picked
-}
-
-func upTo(n int) []int { return table.Where(n, func(int) bool { return true }) }

@@ -138,15 +138,6 @@ func projectionOf(a *mat.Dense) Projection {
 	return projection
 }
 
-// coordinates returns the points by axis.
-func coordinates(points []plane.Point) [][]float64 {
-	axes := [][]float64{make([]float64, len(points)), make([]float64, len(points))}
-	for i, p := range points {
-		axes[0][i], axes[1][i] = p[0], p[1]
-	}
-	return axes
-}
-
 // reconstruction returns PILOT's objective, the mean squared error of recovering the columns from the points, and each
 // column's squared correlation with what is recovered.
 func reconstruction(points []plane.Point, columns [][]float64) (meanError float64, rSquared []float64) {

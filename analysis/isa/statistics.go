@@ -43,10 +43,6 @@ func correlation(x, y []float64) (r, p float64) {
 	return r, correlationP(r, len(y))
 }
 
-func presentRows(values []float64) []int {
-	return table.Where(len(values), func(i int) bool { return !math.IsNaN(values[i]) })
-}
-
 // correlationMatrix holds 0 for a constant column.
 func correlationMatrix(columns [][]float64) *mat.SymDense {
 	var m mat.SymDense

@@ -10,7 +10,6 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/internal/kdtree"
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
 	"github.com/solverfarm/solverfarm/analysis/judge"
-	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -85,13 +84,6 @@ func Thin(input *table.Table, o Options) (*Selection, *table.Table, error) {
 	kept := input.Rows(table.Where(input.Len(), func(i int) bool { return names[input.Instances[i]] }))
 	kept.Maximize, kept.Notes = t.Maximize, t.Notes
 	return selection, kept, nil
-}
-
-func (o Options) checkTheta() error {
-	if o.Theta != nil && (!(*o.Theta >= 0) || math.IsInf(*o.Theta, 0)) {
-		return usage.Errorf("theta must be a distance of 0 or more, not %g", *o.Theta)
-	}
-	return nil
 }
 
 func noteUniformity(t *table.Table, s *Selection, o Options) {

@@ -3,15 +3,12 @@ package report
 import (
 	"fmt"
 	"image"
-	"image/color"
 	"image/png"
 	"io"
 	"math"
 	"strings"
 	"unicode"
 
-	"golang.org/x/image/font/sfnt"
-	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
@@ -94,54 +91,6 @@ func WriteFigure(w io.Writer, figure Figure, format Format) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, c.Image())
 }
 
-// mendedPDF works around two faults of vgpdf.
-type mendedPDF struct{ *vgpdf.Canvas }
-
-// SetColor passes channels that are not multiplied by alpha, which vgpdf would do a second time.
-func (c mendedPDF) SetColor(paint color.Color) {
-	if translucent, ok := paint.(color.NRGBA); ok {
-		paint = color.RGBA(translucent)
-	}
-	c.Canvas.SetColor(paint)
-}
-
-// FillString draws text beyond ASCII as outlines, because vgpdf garbles it.
-func (c mendedPDF) FillString(face font.Face, at vg.Point, text string) {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
-		c.Canvas.FillString(face, at, text)
-		return
-	}
-	const em = 1024
-	point := func(p fixed.Point26_6) vg.Point {
-		return at.Add(vg.Point{X: vg.Length(p.X), Y: -vg.Length(p.Y)}.Scale(face.Font.Size / (64 * em)))
-	}
-	for _, r := range text {
-		glyph, _ := face.Face.GlyphIndex(nil, r) // an unknown letter is drawn as a box
-		segments, _ := face.Face.LoadGlyph(nil, glyph, fixed.I(em), nil)
-		var path vg.Path
-		var pen vg.Point
-		for _, s := range segments {
-			first := point(s.Args[0])
-			switch s.Op {
-			case sfnt.SegmentOpMoveTo:
-				path.Move(first)
-				pen = first
-			case sfnt.SegmentOpQuadTo:
-				end := point(s.Args[1])
-				path.CubeTo(pen.Add(first.Scale(2)).Scale(1.0/3), end.Add(first.Scale(2)).Scale(1.0/3), end)
-				pen = end
-			default:
-				path.Line(first)
-				pen = first
-			}
-		}
-		if path != nil {
-			c.Fill(path)
-		}
-		at.X += face.Width(string(r))
-	}
-}
-
 func textStyle(size vg.Length) text.Style {
 	return text.Style{
 		Color: Ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
@@ -201,43 +150,4 @@ func roundTicks(low, high float64) []plot.Tick {
 		}
 	}
 	return ticks
-}
-
-// A legend lies to the right of a plot, where it hides nothing.
-type legend []legendEntry
-
-type legendEntry struct {
-	name      string
-	thumbnail func(c draw.Canvas, centre vg.Point)
-}
-
-const (
-	legendFont   = 8
-	legendIndent = 24 // from the plot to the names
-	legendRows   = 24
-	legendStep   = 9.5
-)
-
-func (l legend) columnWidth() vg.Length {
-	var widest vg.Length
-	for _, entry := range l {
-		widest = max(widest, textStyle(legendFont).Width(shortName(entry.name)))
-	}
-	return legendIndent + widest
-}
-
-func (l legend) width() vg.Length {
-	return l.columnWidth() * vg.Length((len(l)+legendRows-1)/legendRows)
-}
-
-func (l legend) draw(c draw.Canvas, corner vg.Point) {
-	for i, entry := range l {
-		at := corner.Add(vg.Point{X: vg.Length(i/legendRows) * l.columnWidth(), Y: -legendStep * (vg.Length(i%legendRows) + 0.5)})
-		entry.thumbnail(c, at.Add(vg.Point{X: legendIndent - 10}))
-		c.FillText(textStyle(legendFont), at.Add(vg.Point{X: legendIndent}), shortName(entry.name))
-	}
-}
-
-func lineEntry(name string, style draw.LineStyle) legendEntry {
-	return legendEntry{name, func(c draw.Canvas, at vg.Point) { c.StrokeLine2(style, at.X-7, at.Y, at.X+7, at.Y) }}
 }

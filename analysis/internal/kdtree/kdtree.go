@@ -1,6 +1,7 @@
 // Package kdtree finds near neighbours among fixed points (Friedman, Bentley and Finkel 1977, with the incremental
 // cell distance of Arya and Mount 1993). Unlike gonum's tree it keeps points in flat leaves and does not allocate in
-// a query.
+// a query. It has the filters, radii and double precision that an instance space needs; package nearest gives those
+// up to search tens of coordinates with vector instructions.
 package kdtree
 
 import (

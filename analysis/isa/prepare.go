@@ -1,8 +1,10 @@
 package isa
 
 import (
+	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/analysis/judge"
@@ -74,8 +76,38 @@ func noteDoubts(t *table.Table) {
 	}
 }
 
-func incompleteRows(features []table.Column) []bool {
-	return judge.Flags(len(features[0].Values), func(i int) bool {
-		return slices.ContainsFunc(features, func(f table.Column) bool { return math.IsNaN(f.Values[i]) })
-	})
+// analysable returns the usable part of the input, or why there is too little.
+func analysable(input *table.Table, o Options) (*table.Table, error) {
+	all, err := prepare(input, o)
+	if err == nil {
+		err = errors.Join(o.checkTheta(), checkAnalysable(all, o))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if slices.Max(judge.Label(all, o.Goodness).GoodCount) == 0 {
+		return nil, usage.Errorf("%s: no solver is ever good, where good means %s: change perf.epsilon", all.Name, o.Goodness.Describe(all.Maximize))
+	}
+	// Parts of the table inherit its groups, and do not guess them anew from fewer names.
+	groups := all.Groups()
+	if slices.Max(groups) == 0 {
+		return nil, usage.Errorf("%s: all instances are repetitions of one parameter set, so none can be scored out of sample: vary the parameters", all.Name)
+	}
+	all.ParameterSets = make([]string, all.Len())
+	for i, group := range groups {
+		all.ParameterSets[i] = strconv.Itoa(group)
+	}
+	return all, nil
+}
+
+func checkAnalysable(t *table.Table, o Options) error {
+	switch {
+	case t.Len() < MinInstances:
+		return usage.Errorf("%s has %d usable instances, and an instance space needs at least %d", t.Name, t.Len(), MinInstances)
+	case len(t.Features) < 2:
+		return usage.Errorf("%s has one usable feature, and an instance space needs two. %s", t.Name, strings.Join(t.Notes, " "))
+	case len(o.FixedSVM) > 0 && len(o.FixedSVM) != len(t.Solvers):
+		return usage.Errorf("pythia.params has %d rows for %d solvers", len(o.FixedSVM), len(t.Solvers))
+	}
+	return nil
 }
