@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/results/table"
 )
 
 func (v view) scatter(name string, layer func() report.Layer) report.FigureFile {
@@ -120,8 +121,9 @@ func (v view) profile() report.Chart {
 	if chart.LogX {
 		farthest = min(max(farthest, math.Ln2), math.Log(1e6))
 	}
+	scored := len(table.Where(v.Table.Len(), v.Table.HasResult))
 	for _, s := range v.measured() {
-		chart.Lines = append(chart.Lines, staircase(s, distances[s.column], farthest*1.001, v.Table.Len(), chart.LogX))
+		chart.Lines = append(chart.Lines, staircase(s, distances[s.column], farthest*1.001, scored, chart.LogX))
 	}
 	return chart
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/report"
@@ -253,7 +254,7 @@ func whetherExplained(v view, a *isa.Analysis) report.Finding {
 }
 
 func projectionFindings(v view) []report.Finding {
-	outside := len(table.Where(v.Table.Len(), func(i int) bool { return v.Outside[i] }))
+	outside := judge.Count(v.Outside)
 	var picks []string
 	for _, s := range v.modelled() {
 		if n := len(table.Where(v.Table.Len(), func(i int) bool { return v.Predicted.Final[i] == s.model })); n > 0 {

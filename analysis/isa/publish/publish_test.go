@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -187,5 +188,25 @@ func TestProjectionOwnsUpToItsTrainingRows(t *testing.T) {
 		if verdict := findings[len(findings)-1].Answer[0]; strings.Contains(verdict, "not out of sample") != seen {
 			t.Errorf("seen before: %t, yet it says %q", seen, verdict)
 		}
+	}
+}
+
+func TestProjectionScoresNoInstanceWithoutResults(t *testing.T) {
+	space := analyse(t, tabletest.Study(100, 3, 2, 5), isa.DefaultOptions()).Space
+	partly := tabletest.Study(100, 3, 2, 6)
+	for _, solver := range partly.Solvers {
+		for row := 0; row < partly.Len(); row += 2 {
+			solver.Values[row], solver.Outcomes[row] = math.NaN(), table.Missing
+		}
+	}
+	solversOf := func(input *table.Table) report.Section {
+		return Projection(must(space.Project(input))).Page.Sections[1]
+	}
+	got, want := solversOf(partly), solversOf(partly.Rows(table.Where(partly.Len(), partly.HasResult)))
+	if len(want.Tables) != 2 || !reflect.DeepEqual(got.Tables, want.Tables) {
+		t.Errorf("the tables are\n%v, want those of the measured instances alone, with one by source:\n%v", got.Tables, want.Tables)
+	}
+	if !reflect.DeepEqual(got.Figures, want.Figures) {
+		t.Error("the profile differs from that of the measured instances alone")
 	}
 }

@@ -58,8 +58,8 @@ func (v view) sourceTable() report.Table {
 		t.Header = append(t.Header, s.label)
 	}
 	for _, source := range v.sources {
-		rows := v.sourceRows(source)
-		if rows == nil {
+		rows := slices.DeleteFunc(v.sourceRows(source), func(row int) bool { return !v.Table.HasResult(row) })
+		if len(rows) == 0 {
 			continue
 		}
 		row, most := report.Cells(report.SourceLabel(source), fmt.Sprint(len(rows))), 0.0
