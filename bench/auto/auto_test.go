@@ -19,6 +19,7 @@ import (
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/solve"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 )
@@ -169,8 +170,6 @@ func report(b *testing.B, problem plugins.Problem, outcomes []outcome) {
 	compare("oracle", func(o outcome) float64 { return o.oracle })
 	b.ReportMetric(geometric, "geometric-mean")
 	b.ReportMetric(total, "total")
-	b.ReportMetric(1e6*median(picks), "µs-pick")
+	b.ReportMetric(1e6*testenv.Median(picks), "µs-pick")
 	b.ReportMetric(0, "ns/op")
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

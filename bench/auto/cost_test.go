@@ -65,7 +65,7 @@ func BenchmarkCommand(b *testing.B) {
 				}
 			}
 			for name, values := range seconds {
-				b.ReportMetric(1e6*median(values), "µs-"+name)
+				b.ReportMetric(1e6*testenv.Median(values), "µs-"+name)
 			}
 			b.ReportMetric(0, "ns/op")
 		})

@@ -2,14 +2,11 @@
 package isa_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -23,22 +20,16 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/isa/publish"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func save(b *testing.B, t *table.Table) string {
 	path := filepath.Join(b.TempDir(), "table.csv")
-	check(b, t.Save(path))
+	testenv.Must(b, t.Save(path))
 	return path
 }
 
@@ -46,7 +37,9 @@ func save(b *testing.B, t *table.Table) string {
 func BenchmarkM2(b *testing.B) {
 	binary, input := testenv.Binary(b), testenv.Data(b, "isa/Metadata_M2.csv")
 	for _, sift := range []string{"--sift=false", "--sift=true"} {
-		b.Run(sift[2:], func(b *testing.B) { testenv.Measure(b, binary, "isa", input, "--thin=false", sift, "--out", b.TempDir()) })
+		b.Run(sift[2:], func(b *testing.B) {
+			testenv.Measure(b, binary, "isa", input, "--thin=false", sift, "--out", b.TempDir())
+		})
 	}
 }
 
@@ -69,7 +62,7 @@ func BenchmarkThin(b *testing.B) {
 	b.Run("study", func(b *testing.B) { testenv.Measure(b, binary, "thin", save(b, tabletest.Study(rows, 14, 4, 2))) })
 	b.Run("M0-jittered", func(b *testing.B) {
 		m0, err := table.Read(testenv.Data(b, "isa/Metadata_M0.csv"))
-		check(b, err)
+		testenv.Must(b, err)
 		picks := make([]int, rows)
 		for i := range picks {
 			picks[i] = i % m0.Len()
@@ -98,16 +91,13 @@ func BenchmarkThin(b *testing.B) {
 // BenchmarkSVMSearch cross-validates 30 candidates in M2's plane beside scikit-learn, each on one core.
 // Target: at least 5 times faster. Each solver is searched alone, so kernels are not shared between solvers as in isa.
 func BenchmarkSVMSearch(b *testing.B) {
-	const python = "/usr/bin/python3"
-	if exec.CommandContext(b.Context(), python, "-c", "import sklearn").Run() != nil {
-		testenv.Missing(b, "python3-sklearn")
-	}
+	peer.NeedSklearn(b)
 	m2, err := table.Read(testenv.Data(b, "isa/Metadata_M2.csv"))
-	check(b, err)
+	testenv.Must(b, err)
 	options := isa.DefaultOptions()
 	options.Thin, options.Sift, options.FixedSVM = false, false, slices.Repeat([][2]float64{{1, 1}}, len(m2.Solvers))
 	a, err := isa.Run(b.Context(), m2, options, func(string) {})
-	check(b, err)
+	testenv.Must(b, err)
 	rng := rand.New(rand.NewPCG(2, 0))
 	search := svmSearch{Folds: learn.GroupedFolds(m2.Groups(), a.Labels.Best, 5, rng), Candidates: learn.GaussianCandidates(30, -10, 4, rng)}
 	scale := a.Space.Selector
@@ -118,7 +108,7 @@ func BenchmarkSVMSearch(b *testing.B) {
 		b.Run(solver.Name, func(b *testing.B) {
 			search.Good = a.Labels.Good[s : s+1]
 			for b.Loop() {
-				search.compare(b, python)
+				search.compare(b)
 			}
 		})
 	}
@@ -131,23 +121,17 @@ type svmSearch struct {
 	Candidates []learn.SVMSettings `json:"candidates"`
 }
 
-func (s svmSearch) compare(b *testing.B, python string) {
+func (s svmSearch) compare(b *testing.B) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	start := time.Now()
 	scores := learn.SearchSVM(mat.NewDense(len(s.Points), 2, slices.Concat(s.Points...)), []learn.Task{{Positive: s.Good[0], Balanced: true}}, s.Folds, s.Candidates)
 	ours := time.Since(start).Seconds()
 
-	input, err := json.Marshal(s)
-	check(b, err)
-	cmd := exec.CommandContext(b.Context(), python, "svm_search.py")
-	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(input), os.Stderr, append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
-	output, err := cmd.Output()
-	check(b, err)
-	var theirs struct {
+	type answer struct {
 		Seconds    float64
 		Accuracies []float64
 	}
-	check(b, json.Unmarshal(output, &theirs))
+	theirs := peer.Python[answer](b, "svm_search.py", append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"), s)
 	var differences []float64
 	for c, score := range scores[0] {
 		differences = append(differences, 100*math.Abs(score.Accuracy()-theirs.Accuracies[c]))
@@ -165,12 +149,12 @@ func (s svmSearch) compare(b *testing.B, python string) {
 func BenchmarkExplorer(b *testing.B) {
 	options := isa.DefaultOptions()
 	small, err := isa.Run(b.Context(), tabletest.Study(1000, 14, 6, 1), options, func(string) {})
-	check(b, err)
+	testenv.Must(b, err)
 	view, err := small.Space.Project(tabletest.Study(100_000, 14, 6, 1))
-	check(b, err)
+	testenv.Must(b, err)
 	file, err := os.Create(filepath.Join(b.TempDir(), "report.html"))
-	check(b, err)
-	check(b, errors.Join(publish.Projection(view).Page.WriteHTML(file), file.Close()))
+	testenv.Must(b, err)
+	testenv.Must(b, errors.Join(publish.Projection(view).Page.WriteHTML(file), file.Close()))
 	tab := browser.Open(b)
 	tab.Do(chromedp.Navigate("about:blank"))
 	for b.Loop() {
@@ -196,7 +180,7 @@ func BenchmarkExplorer(b *testing.B) {
 				}
 				window.requestAnimationFrame = request;
 				return times.sort((a, b) => a - b)[10]`), 64)
-			check(b, err)
+			testenv.Must(b, err)
 			b.ReportMetric(median, metric)
 		}
 	}

@@ -2,17 +2,13 @@
 package learn_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"flag"
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,6 +16,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/learn/learntest"
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
@@ -31,18 +28,8 @@ var (
 	epochs  = flag.Int("epochs", 20, "beside scikit-learn, both MLPs get at most so many epochs on over 10,000 rows")
 )
 
-const (
-	python = "/usr/bin/python3"
-	// Each side repeats until it has used so many seconds, and its fastest run counts.
-	leastSeconds = 0.5
-)
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
+// Each side repeats until it has used so many seconds, and its fastest run counts.
+const leastSeconds = 0.5
 
 // heldOut keeps a fifth of the parameter sets for testing. The training rows are shuffled, so any prefix is a sample.
 func heldOut(t *table.Table) learntest.Split {
@@ -98,7 +85,7 @@ func eachTable(b *testing.B, entries []learntest.Entry, measure func(*testing.B,
 	if *input != "" {
 		run("given", entries, func(b *testing.B) learntest.Split {
 			t, err := table.Read(*input)
-			check(b, err)
+			testenv.Must(b, err)
 			return heldOut(t)
 		})
 	}
@@ -130,10 +117,8 @@ func ours(b *testing.B, split learntest.Split, learner learn.Learner) result {
 	return r
 }
 
-var hasPeer = sync.OnceValue(func() bool { return exec.Command(python, "-c", "import sklearn").Run() == nil })
-
-func theirs(b *testing.B, split learntest.Split, entry learntest.Entry) (r result) {
-	job, err := json.Marshal(struct {
+func theirs(b *testing.B, split learntest.Split, entry learntest.Entry) result {
+	task := struct {
 		Name        string        `json:"name"`
 		Learner     learn.Learner `json:"learner"`
 		Cores       int           `json:"cores"`
@@ -145,24 +130,16 @@ func theirs(b *testing.B, split learntest.Split, entry learntest.Entry) (r resul
 	}{
 		entry.Name, entry.Learner, runtime.GOMAXPROCS(0), leastSeconds,
 		split.Train.X.RawMatrix().Data, split.Test.X.RawMatrix().Data, split.Train.Labels, split.Test.Labels,
-	})
-	check(b, err)
-	cmd := exec.CommandContext(b.Context(), python, "peer.py")
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(job), os.Stderr
+	}
 	// OpenBLAS is left to choose its own routines.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "OPENBLAS_") })
-	output, err := cmd.Output()
-	check(b, err)
-	check(b, json.Unmarshal(output, &r))
-	return r
+	environment := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "OPENBLAS_") })
+	return peer.Python[result](b, "peer.py", environment, task)
 }
 
 // BenchmarkClassifiers fits and predicts beside scikit-learn, with the same scaled rows, settings and cores.
 // Targets: the forest at least 3 times faster and no classifier slower; one prediction in under 20 µs.
 func BenchmarkClassifiers(b *testing.B) {
-	if !hasPeer() {
-		testenv.Missing(b, "python3-sklearn")
-	}
+	peer.NeedSklearn(b)
 	eachTable(b, learntest.Table4(), func(b *testing.B, split learntest.Split, entry learntest.Entry) {
 		rows, features := split.Train.X.Dims()
 		switch learner := entry.Learner.(type) {

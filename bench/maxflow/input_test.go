@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/dimacs"
 	"github.com/solverfarm/solverfarm/flow/features"
@@ -26,7 +27,7 @@ func cpuSeconds(work func()) float64 {
 
 // BenchmarkRead wants 3 times the speed of LEMON's reader, and features in less time than reading.
 func BenchmarkRead(b *testing.B) {
-	solverfarm, lemon := testenv.Binary(b), peer(b, "lemon_maxflow")
+	solverfarm, lemon := testenv.Binary(b), peer.Compile(b, "lemon_maxflow")
 	for _, recipe := range []string{
 		"netgen n=10000 m=999900 cap=1000", "rmf a=24 b=576", "rlg rows=4096 cols=64 cap=10000",
 		"line rows=32768 cols=4 deg=16", "tg side=400 cap=1000000000000", "ak k=200000",
@@ -38,11 +39,11 @@ func BenchmarkRead(b *testing.B) {
 			for b.Loop() {
 				var net *flow.Network
 				ours = min(ours, cpuSeconds(func() { net, err = dimacs.ReadMaxFlow(file) }))
-				peer := runPeer(b, lemon, file, "--read-only")
-				if err != nil || peer.Objective.String() != strconv.Itoa(len(net.Arcs)) {
-					b.Fatalf("LEMON reads %s arcs: %v", peer.Objective, err)
+				read := runPeer(b, lemon, file, "--read-only")
+				if err != nil || read.Objective.String() != strconv.Itoa(len(net.Arcs)) {
+					b.Fatalf("LEMON reads %s arcs: %v", read.Objective, err)
 				}
-				theirs = min(theirs, peer.Seconds)
+				theirs = min(theirs, read.Seconds)
 				describing = min(describing, cpuSeconds(func() { features.MaxFlowPaper().Compute(net) }))
 			}
 			b.ReportMetric(float64(info.Size())/ours/1e6, "MB/s")

@@ -17,18 +17,6 @@ import (
 	"github.com/solverfarm/solverfarm/internal/testenv"
 )
 
-// peer compiles one of the programs in examples/peers.
-func peer(b *testing.B, name string) string {
-	b.Helper()
-	program := filepath.Join(b.TempDir(), name)
-	compile := exec.Command(testenv.Tool(b, "g++"), "-O3", "-DNDEBUG", "-I", "plugins/command", "-o", program, "examples/peers/"+name+".cpp")
-	compile.Dir = testenv.Root(b)
-	if output, err := compile.CombinedOutput(); err != nil {
-		testenv.Missing(b, "the headers for "+name+":\n"+string(output))
-	}
-	return program
-}
-
 // instanceFile writes an instance such as "rmf a=2 b=6".
 func instanceFile(b *testing.B, solverfarm, recipe string) string {
 	b.Helper()

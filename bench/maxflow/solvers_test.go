@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 )
 
@@ -87,7 +88,7 @@ func checkCounts(b *testing.B, reference map[string]string, results map[string]r
 
 // BenchmarkReferenceRows races on the instances on which the C originals were timed beside Boost.
 func BenchmarkReferenceRows(b *testing.B) {
-	solverfarm, boost := testenv.Binary(b), peer(b, "boost_maxflow")
+	solverfarm, boost := testenv.Binary(b), peer.Compile(b, "boost_maxflow")
 	rows, logs, done := table(b, "maxflow/reference_times.csv"), map[string]float64{}, 0
 	for _, row := range rows {
 		recipe := row["generator"] + " " + row["parameters"]
@@ -121,7 +122,7 @@ func BenchmarkReferenceRows(b *testing.B) {
 // BenchmarkOtherInstances races on sizes and parameters that no solver was tuned on. The originals
 // were not timed on them, so their lead on the family's last reference row stands in.
 func BenchmarkOtherInstances(b *testing.B) {
-	solverfarm, boost := testenv.Binary(b), peer(b, "boost_maxflow")
+	solverfarm, boost := testenv.Binary(b), peer.Compile(b, "boost_maxflow")
 	references := map[string]map[string]string{}
 	for _, row := range table(b, "maxflow/reference_times.csv") {
 		references[row["generator"]] = row

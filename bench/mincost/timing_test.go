@@ -5,17 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/mincost"
 	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/internal/testenv"
 )
 
 // timing is one solve. answer is as LEMON's driver prints it, or empty if the solve was stopped.
@@ -62,14 +61,7 @@ func buildLemon(tb testing.TB) string {
 	if *lemonPath != "" {
 		return *lemonPath
 	}
-	path := filepath.Join(tb.TempDir(), "lemon_mincost")
-	build := exec.CommandContext(tb.Context(), testenv.Tool(tb, "g++"),
-		"-O3", "-DNDEBUG", "-I", "plugins/command", "-o", path, "examples/peers/lemon_mincost.cpp", "-llemon")
-	build.Dir = testenv.Root(tb)
-	if output, err := build.CombinedOutput(); err != nil {
-		testenv.Missing(tb, fmt.Sprintf("LEMON (liblemon-dev): %v\n%s", err, output))
-	}
-	return path
+	return peer.Compile(tb, "lemon_mincost", "-llemon")
 }
 
 // timeLemon solves the instances in turn in one process, which is as warm as ours. After a solve

@@ -2,11 +2,7 @@
 package selector_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"slices"
 	"testing"
 
@@ -15,22 +11,14 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-const python = "/usr/bin/python3"
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func read(b *testing.B, name string) *table.Table {
 	t, err := table.Read(testenv.Data(b, name))
-	check(b, err)
+	testenv.Must(b, err)
 	return t
 }
 
@@ -43,7 +31,7 @@ func BenchmarkQuality(b *testing.B) {
 		b.Run(name+"/solverfarm", func(b *testing.B) {
 			shuffles(b, j, func(folds learn.Folds) []int {
 				picks, err := selector.CrossValidate(b.Context(), t, selector.Runtime, folds, 1)
-				check(b, err)
+				testenv.Must(b, err)
 				return picks
 			})
 		})
@@ -71,10 +59,8 @@ func shuffles(b *testing.B, j *judge.Judge, crossValidate func(learn.Folds) []in
 	}
 }
 
-func peerPicks(b *testing.B, j *judge.Judge, model string, folds learn.Folds) (picks []int) {
-	if exec.Command(python, "-c", "import sklearn").Run() != nil {
-		testenv.Missing(b, "python3-sklearn")
-	}
+func peerPicks(b *testing.B, j *judge.Judge, model string, folds learn.Folds) []int {
+	peer.NeedSklearn(b)
 	task := struct {
 		Model    string      `json:"model"`
 		Features [][]float64 `json:"features"`
@@ -85,14 +71,7 @@ func peerPicks(b *testing.B, j *judge.Judge, model string, folds learn.Folds) (p
 	for _, feature := range j.Table.Features {
 		task.Features = append(task.Features, feature.Values)
 	}
-	input, err := json.Marshal(task)
-	check(b, err)
-	cmd := exec.CommandContext(b.Context(), python, "peer.py")
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
-	output, err := cmd.Output()
-	check(b, err)
-	check(b, json.Unmarshal(output, &picks))
-	return picks
+	return peer.Python[[]int](b, "peer.py", nil, task)
 }
 
 // BenchmarkMIP reports PAR10 on ASlib's MIP-2016 by its own folds, as the mean of five seeds. The single best has 3008.
@@ -103,7 +82,7 @@ func BenchmarkMIP(b *testing.B) {
 		var means []float64
 		for seed := range uint64(5) {
 			picks, err := selector.CrossValidate(b.Context(), t, selector.Runtime, t.Folds, 1+seed)
-			check(b, err)
+			testenv.Must(b, err)
 			means = append(means, j.Average(judge.Picks(picks)).Mean)
 		}
 		b.ReportMetric(stat.Mean(means, nil), "PAR10")

@@ -15,13 +15,13 @@ import (
 func BenchmarkLarge(b *testing.B) {
 	binary, dir, t := testenv.Binary(b), b.TempDir(), tabletest.Study(80_000, 21, 7, 1)
 	input, out := filepath.Join(dir, "table.csv"), filepath.Join(dir, "selector")
-	check(b, t.Save(input))
+	testenv.Must(b, t.Save(input))
 	b.Run("train", func(b *testing.B) { testenv.Measure(b, binary, "train", input, "--out", out) })
 	b.Run("pick", func(b *testing.B) {
 		model, err := selector.Load(out)
-		check(b, err)
+		testenv.Must(b, err)
 		picker, err := model.Picker(t.FeatureNames())
-		check(b, err)
+		testenv.Must(b, err)
 		rows, values := rand.New(rand.NewPCG(1, 1)).Perm(t.Len()), make([]float64, len(t.Features))
 		for b.Loop() {
 			for _, row := range rows {

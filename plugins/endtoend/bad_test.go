@@ -50,7 +50,7 @@ func (b bundle) expectAll(t *testing.T, solvers []badSolver) {
 func expectGone(t *testing.T, log string) {
 	t.Helper()
 	text, err := os.ReadFile(log)
-	check(t, err)
+	testenv.Must(t, err)
 	for pid := range strings.FieldsSeq(string(text)) {
 		if _, err := os.Stat("/proc/" + pid); err == nil {
 			t.Errorf("process %s is left", pid)
@@ -98,7 +98,7 @@ func (f farm) badPlugin(t *testing.T) {
 	}
 	dir := t.TempDir()
 	self, err := os.Executable()
-	check(t, err)
+	testenv.Must(t, err)
 	sweep := sweepOf(t, dir, limits, solvers, "hipr") + fmt.Sprintf("[plugins.bad]\nrun = ['%s', '%s']\n", self, badsolvers.Role)
 	for _, name := range []string{"detaches", "flaky"} {
 		sweep += fmt.Sprintf("[settings.%s]\nlog = '%s'\n", name, filepath.Join(dir, name+".log"))

@@ -17,7 +17,7 @@ func example(t *testing.T, name string, tools ...string) string {
 		testenv.Tool(t, tool)
 	}
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(t), "examples", name))))
+	testenv.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(t), "examples", name))))
 	return dir
 }
 
@@ -64,7 +64,7 @@ func (f farm) heuristicExample(t *testing.T) {
 	for _, r := range b.table {
 		number := func(column string) float64 {
 			value, err := strconv.ParseFloat(r[column], 64)
-			check(t, err)
+			testenv.Must(t, err)
 			return value
 		}
 		edges := number("feature_nodes") * number("feature_degree") / 2

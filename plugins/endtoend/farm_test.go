@@ -40,13 +40,6 @@ func TestEndToEnd(t *testing.T) {
 	t.Run("peers", f.peersExample)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 type bundle struct {
 	manifest    results.Manifest
 	runs, table []testenv.Row
@@ -56,7 +49,7 @@ type bundle struct {
 func (f farm) run(t *testing.T, sweep string, status int) bundle {
 	t.Helper()
 	dir, scratch := t.TempDir(), filepath.Join(t.TempDir(), `it's "scratch"`)
-	check(t, os.Mkdir(scratch, 0o700))
+	testenv.Must(t, os.Mkdir(scratch, 0o700))
 	cmd := exec.CommandContext(t.Context(), string(f), "run", sweep, "--out", "out")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR="+scratch)
 	if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != status {
@@ -67,8 +60,8 @@ func (f farm) run(t *testing.T, sweep string, status int) bundle {
 	}
 	b := bundle{runs: testenv.Rows(t, filepath.Join(dir, "out", "runs.csv")), table: testenv.Rows(t, filepath.Join(dir, "out", "metadata.csv"))}
 	manifest, err := os.ReadFile(filepath.Join(dir, "out", "manifest.json"))
-	check(t, err)
-	check(t, json.Unmarshal(manifest, &b.manifest))
+	testenv.Must(t, err)
+	testenv.Must(t, json.Unmarshal(manifest, &b.manifest))
 	return b
 }
 
@@ -113,7 +106,7 @@ func (b bundle) expectFull(t *testing.T, rows int, columns ...string) {
 func write(t *testing.T, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
-	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	check(t, os.WriteFile(path, []byte(content), 0o700))
+	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	testenv.Must(t, os.WriteFile(path, []byte(content), 0o700))
 	return path
 }

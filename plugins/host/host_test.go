@@ -58,13 +58,6 @@ func leaveAnOrphan() {
 	fmt.Print(scratch.Dir, "\n", orphan.Process.Pid)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
@@ -77,11 +70,11 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func launch(t *testing.T, arguments ...string) (*host.Process, *host.Scratch, error) {
 	t.Helper()
 	thread, err := proc.NewThread(proc.AnyCPU)
-	check(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(thread.Close)
 	scratch, err := host.NewScratch(host.Self())
-	check(t, err)
-	t.Cleanup(func() { check(t, scratch.Close()) })
+	testenv.Must(t, err)
+	t.Cleanup(func() { testenv.Must(t, scratch.Close()) })
 	process, err := host.Start(thread, scratch, host.Launch{Arguments: arguments})
 	if err == nil {
 		t.Cleanup(process.Close)
@@ -94,11 +87,11 @@ var guard = host.Guard{StepLimit: time.Minute, Memory: func(bytes int64) bool { 
 func startBadSolvers(t *testing.T) (*host.Process, *host.Scratch) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "instance")
-	check(t, os.WriteFile(path, []byte(badsolvers.Instance), 0o600))
+	testenv.Must(t, os.WriteFile(path, []byte(badsolvers.Instance), 0o600))
 	process, scratch, err := launch(t, host.Self(), badsolvers.Role)
-	check(t, err)
+	testenv.Must(t, err)
 	_, err = process.Load(t.Context(), guard, &pluginpb.LoadRequest{Problem: "maxflow", Instances: []*pluginpb.InstanceRequest{{Path: path}}})
-	check(t, err)
+	testenv.Must(t, err)
 	return process, scratch
 }
 
@@ -161,13 +154,13 @@ func TestPluginKeepsItsLimitsAndSurvives(t *testing.T) {
 		{&pluginpb.Run{Solver: "honest", TimeoutNanos: 1000 * ms}, pluginpb.Status_OK, 1, 20 * ms},
 	} {
 		response, err := process.Run(t.Context(), guard, &pluginpb.RunRequest{Runs: []*pluginpb.Run{c.run}, WallLimitNanos: int64(time.Minute)})
-		check(t, err)
+		testenv.Must(t, err)
 		if result := response.Results[0]; result.Status != c.status || result.CpuNanos < c.low || result.CpuNanos > c.high {
 			t.Errorf("{%v} gave {%v}", c.run, result)
 		}
 	}
 	text, err := os.ReadFile(log)
-	check(t, err)
+	testenv.Must(t, err)
 	if _, err := os.Stat("/proc/" + strings.TrimSpace(string(text))); err == nil {
 		t.Errorf("the detached process %s is left", text)
 	}
@@ -187,7 +180,7 @@ func TestResultsAreHeldToTheContract(t *testing.T) {
 		"overruns": "TIMEOUT", "negative": "a negative time", "no answer": "has no answer", "status": "unknown status 99", "none": "0 results for 1 runs",
 	} {
 		process, _, err := launch(t, host.Self(), "careless")
-		check(t, err)
+		testenv.Must(t, err)
 		if got := fmt.Sprint(process.Run(t.Context(), guard, request(time.Minute, solver))); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", solver, got, want)
 		}
@@ -202,7 +195,7 @@ func TestStartExplainsFailure(t *testing.T) {
 
 func TestLongTemporaryFolder(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("long ", 30))
-	check(t, os.Mkdir(dir, 0o700))
+	testenv.Must(t, os.Mkdir(dir, 0o700))
 	t.Setenv("TMPDIR", dir)
 	if _, scratch := startBadSolvers(t); filepath.Dir(scratch.Dir) != dir {
 		t.Errorf("the scratch folder is %s", scratch.Dir)
@@ -211,12 +204,12 @@ func TestLongTemporaryFolder(t *testing.T) {
 
 func TestJanitorClearsUpAfterItsOwner(t *testing.T) {
 	self, err := os.Executable()
-	check(t, err)
+	testenv.Must(t, err)
 	output, err := exec.Command(self, "doomed").Output()
-	check(t, err)
+	testenv.Must(t, err)
 	dir, text, _ := strings.Cut(string(output), "\n")
 	orphan, err := strconv.Atoi(text)
-	check(t, err)
+	testenv.Must(t, err)
 	eventually(t, "the folder and the orphan are gone", func() bool {
 		_, err := os.Stat(dir)
 		return err != nil && proc.Memory(orphan) == 0
