@@ -15,7 +15,7 @@ import (
 // space of those features.
 func selectRowsAndFeatures(t *table.Table, o Options) (rows, features []int, selections []*Selection) {
 	if !o.Thin {
-		return upTo(t.Len()), selectFeatures(t, o), nil
+		return table.UpTo(t.Len()), selectFeatures(t, o), nil
 	}
 	thinner := newThinner(t, o)
 	thin := func(features []int) []int {
@@ -24,7 +24,7 @@ func selectRowsAndFeatures(t *table.Table, o Options) (rows, features []int, sel
 	}
 	varying := varyingFeatures(t)
 	if varying == nil {
-		return upTo(t.Len()), nil, nil
+		return table.UpTo(t.Len()), nil, nil
 	}
 	rows = thin(varying)
 	if features = selectFeatures(t.Rows(rows), o); 0 < len(features) && len(features) < len(varying) {

@@ -29,8 +29,6 @@ func rowsOf[T any](columns [][]T, rows []int) [][]T {
 	return picked
 }
 
-func upTo(n int) []int { return table.Where(n, func(int) bool { return true }) }
-
 // quantile puts the k-th of n sorted values at (k − ½)/n, as MATLAB does; gonum lacks that rule.
 func quantile(sorted []float64, p float64) float64 {
 	place := min(max(p*float64(len(sorted))-0.5, 0), float64(len(sorted)-1))

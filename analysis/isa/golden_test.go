@@ -55,7 +55,7 @@ func TestGoldenSifted(t *testing.T) {
 			near(t, "p", gotP, p[s][f], 1e-10)
 		}
 	}
-	if got, want := correlatedFeatures(x, y, correlationMatrix(x), 0.1), golden(t, "sifted/out_selected")[0]; !slices.Equal(got, upTo(len(want))) {
+	if got, want := correlatedFeatures(x, y, correlationMatrix(x), 0.1), golden(t, "sifted/out_selected")[0]; !slices.Equal(got, table.UpTo(len(want))) {
 		t.Errorf("selected %v, want all %d", got, len(want))
 	}
 }
@@ -113,7 +113,7 @@ func TestGoldenFilter(t *testing.T) {
 	x, y := golden(t, "filter/in_X"), golden(t, "filter/in_Y")
 	filter := func(redundancy Redundancy, y [][]float64) (*cloud, Thinning) {
 		th := thinner{tableOf(x, x).Features, x, redundancy, flags(golden(t, "filter/in_Ybin")), y}
-		c := th.over(upTo(len(x)))
+		c := th.over(table.UpTo(len(x)))
 		return c, c.thin(0.1)
 	}
 	uniformities := golden(t, "filter/out_uniformity")[1]
@@ -155,7 +155,7 @@ func TestGoldenSelector(t *testing.T) {
 	}
 
 	space := &Space{Solvers: input.SolverNames(), Footprints: Footprints{Good: make([]plane.Region, len(y)), Best: make([]plane.Region, len(y))}}
-	scores := score(space, input, upTo(len(y)), pointsOf(y), labels, got, DefaultOptions())
+	scores := score(space, input, table.UpTo(len(y)), pointsOf(y), labels, got, DefaultOptions())
 	want := matrixOf(golden(t, "pipeline/expected/svm_table")[1:])
 	for s, r := range scores.Solvers {
 		allNear(t, r.Name, []float64{r.All.Mean, r.All.Deviation, r.Good.Value, r.Selected.Mean, r.Selected.Deviation}, want.RawRowView(s)[:5], 5e-4)

@@ -138,7 +138,7 @@ func (s *Space) view(t *table.Table, heldOut Prediction) (View, error) {
 }
 
 func (v *View) score(o Options) {
-	v.Scores = score(v.Space, v.Table, upTo(len(v.Table.Solvers)), v.Points, v.Labels, v.HeldOut, o)
+	v.Scores = score(v.Space, v.Table, table.UpTo(len(v.Table.Solvers)), v.Points, v.Labels, v.HeldOut, o)
 }
 
 func (a *Analysis) drawRegions() {

@@ -123,7 +123,7 @@ func TestPaperTable3(t *testing.T) {
 	}
 	for seed := range uint64(draws) {
 		rng := rand.New(rand.NewPCG(seed+1, 0))
-		folds := learn.GroupedFolds(upTo(m2.Len()), labels.Best, 5, rng)
+		folds := learn.GroupedFolds(table.UpTo(m2.Len()), labels.Best, 5, rng)
 		candidates := append(learn.GaussianCandidates(30, -10, 4, rng), learn.SVMSettings{C: 8, Kernel: learn.Kernel{Kind: learn.Gaussian, Gamma: 8}})
 		for s, scores := range learn.SearchSVM(selector.standardise(points), tasks, folds, candidates) {
 			add(atEight.RawRowView(s), scores[30])
@@ -176,7 +176,7 @@ func TestPaperTable6(t *testing.T) {
 func TestPaperAlgorithm1(t *testing.T) {
 	m0 := published(t, "M0")
 	thinner, want := newThinner(m0, DefaultOptions()), matrixOf(readColumns(t, "algorithm1_M0.csv"))
-	for phase, features := range [][]int{upTo(14), featureIndices(m0, equation9Features)} {
+	for phase, features := range [][]int{table.UpTo(14), featureIndices(m0, equation9Features)} {
 		selection := thinner.over(features).choose(nil, 1)
 		near(t, "chosen theta", selection.Theta, 0.25, 0)
 		near(t, "uniformity before", selection.UniformityBefore, []float64{-1.7042, -2.7816}[phase], 1e-3)

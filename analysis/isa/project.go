@@ -15,7 +15,7 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 	if err := s.CheckFits(input); err != nil {
 		return nil, err
 	}
-	t := input.Rows(upTo(input.Len()))
+	t := input.Rows(table.UpTo(input.Len()))
 	t.Maximize = s.Maximize
 	if math.IsNaN(t.Worst()) {
 		t.Solvers = nil

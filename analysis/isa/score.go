@@ -112,7 +112,7 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 	})
 	leader := labels.MostOftenGood()
 	scores.Leader = t.Solvers[leader].Name
-	if others := slices.Delete(upTo(len(t.Solvers)), leader, leader+1); len(others) > 0 {
+	if others := slices.Delete(table.UpTo(len(t.Solvers)), leader, leader+1); len(others) > 0 {
 		second, _ := judge.Lowest(len(others), func(i int) float64 { return -scores.Solvers[others[i]].Good.Value })
 		scores.RunnerUp, scores.Lead = t.Solvers[others[second]].Name, sc.Advantage(labels.Good[leader], labels.Good[others[second]])
 	}

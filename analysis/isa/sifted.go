@@ -64,14 +64,14 @@ func correlatedFeatures(x, y [][]float64, between *mat.SymDense, threshold float
 			keep[top] = true
 		}
 	}
-	ranked := upTo(len(x))
+	ranked := table.UpTo(len(x))
 	slices.SortStableFunc(ranked, func(f, g int) int { return cmp.Compare(strength[g], strength[f]) })
 	keep[ranked[0]] = true
 	differs := func(f int) bool { return math.Abs(between.At(ranked[0], f)) < 0.99 }
 	if !slices.ContainsFunc(ranked, func(f int) bool { return keep[f] && differs(f) }) {
 		next := slices.IndexFunc(ranked, differs)
 		if next < 0 {
-			return upTo(len(x))
+			return table.UpTo(len(x))
 		}
 		keep[ranked[next]] = true
 	}
@@ -155,7 +155,7 @@ func (t siftTrial) cost(features []int) float64 {
 		return math.Inf(1)
 	}
 	z := matrixOf(coordinates(projection.Apply(x)))
-	searcher := kdtree.New(z, upTo(len(t.groups))).Searcher()
+	searcher := kdtree.New(z, table.UpTo(len(t.groups))).Searcher()
 	mistakes, total := make([]int, len(t.good)), 0
 	for i, group := range t.groups {
 		neighbours := searcher.Nearest(z.RawRowView(i), 3, func(j int) bool { return t.groups[j] != group })

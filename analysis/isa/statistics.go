@@ -160,7 +160,7 @@ func testFeatures(t *table.Table, features []table.Column, labels *judge.Labels)
 		}
 	}
 	// Holm (1979).
-	order := upTo(len(tests))
+	order := table.UpTo(len(tests))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(tests[i].RankP, tests[j].RankP) })
 	adjusted := 0.0
 	for place, i := range order {

@@ -75,7 +75,7 @@ func Thin(input *table.Table, o Options) (*Selection, *table.Table, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	selection := newThinner(t, o).over(upTo(len(t.Features))).choose(o.Theta, 1)
+	selection := newThinner(t, o).over(table.UpTo(len(t.Features))).choose(o.Theta, 1)
 	noteUniformity(t, selection, o)
 	names := map[string]bool{}
 	for _, row := range selection.Kept() {

@@ -52,7 +52,7 @@ func trace(points []plane.Point, good [][]bool, best []int, easy []bool, minPuri
 }
 
 func treeOf(points []plane.Point) *kdtree.Tree {
-	return kdtree.New(matrixOf(coordinates(points)), upTo(len(points)))
+	return kdtree.New(matrixOf(coordinates(points)), table.UpTo(len(points)))
 }
 
 // neighbourhood is how many close neighbours make a point the core of a cluster.

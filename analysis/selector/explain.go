@@ -10,6 +10,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/results/table"
 )
 
 func (tr *trainer) confusion(rows, picks []int) [][]int {
@@ -60,7 +61,7 @@ func (tr *trainer) rules(train, test, baseline []int) Rules {
 	var rules []Rule
 	picks := make([]int, len(test))
 	for _, path := range paths {
-		rule, rows := Rule{Solver: tr.Table.Solvers[path.Class].Name, Conditions: []Condition{}}, allRows(len(test))
+		rule, rows := Rule{Solver: tr.Table.Solvers[path.Class].Name, Conditions: []Condition{}}, table.UpTo(len(test))
 		for _, step := range path.Steps {
 			scale := f.scaler[step.Feature]
 			c := Condition{tr.Table.Features[step.Feature].Name, step.Above, tr.shortest(scale.Invert(step.Threshold), step.Feature, train)}

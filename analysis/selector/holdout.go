@@ -73,8 +73,8 @@ func (tr *trainer) families(ctx context.Context, best finalist, progress func(st
 	// What is drawn at random here is a family, so the pooled interval draws families too.
 	byFamily := new(*tr.Judge)
 	byFamily.Groups = family
-	result := &Families{Pooled: scoreRows(byFamily, allRows(len(picks)), picks, baseline)}
-	order := allRows(len(names))
+	result := &Families{Pooled: scoreRows(byFamily, table.UpTo(len(picks)), picks, baseline)}
+	order := table.UpTo(len(names))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(members[b]), len(members[a])) })
 	for _, f := range order[:min(len(order), mostListed)] {
 		rows := members[f]
@@ -107,7 +107,7 @@ func (tr *trainer) ownFolds(ctx context.Context, best finalist, progress func(st
 	}
 	hindsight := tr.SingleBest()
 	return &OwnFolds{
-		Folds: count, Score: scoreRows(tr.Judge, allRows(len(picks)), picks, baseline),
+		Folds: count, Score: scoreRows(tr.Judge, table.UpTo(len(picks)), picks, baseline),
 		Hindsight: tr.Table.Solvers[hindsight].Name, HindsightAverage: tr.Average(judge.Always(hindsight)),
 	}, nil
 }

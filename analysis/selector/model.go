@@ -120,5 +120,3 @@ func valuesOf(columns []table.Column) [][]float64 {
 	}
 	return values
 }
-
-func allRows(n int) []int { return table.Where(n, func(int) bool { return true }) }

@@ -36,7 +36,7 @@ func (m *Model) Predict(t *table.Table) (*Prediction, error) {
 		return nil, usage.Errorf("%s has no value of any feature that the model uses", t.Name)
 	}
 	p := &Prediction{
-		Picks:   learn.Predict(m.Classifier, m.Scaler.Matrix(valuesOf(features), allRows(t.Len())), len(m.Solvers)),
+		Picks:   learn.Predict(m.Classifier, m.Scaler.Matrix(valuesOf(features), table.UpTo(t.Len())), len(m.Solvers)),
 		Outside: make([][]string, t.Len()),
 	}
 	values := make([]float64, len(t.Features))

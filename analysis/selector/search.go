@@ -49,7 +49,7 @@ func (tr *trainer) rungs(kind Kind, rows int) []rung {
 // search finds a kind's most accurate setting. Of equally accurate ones the first in the grid wins, as in the paper.
 func (tr *trainer) search(ctx context.Context, kind Kind, rows []int, progress func(string)) (finalist, error) {
 	grid, folds := tr.grid(kind), tr.folds(rows, foldStream)
-	alive, picks := allRows(len(grid)), make([][]int, len(grid))
+	alive, picks := table.UpTo(len(grid)), make([][]int, len(grid))
 	for _, r := range tr.rungs(kind, len(rows)) {
 		right := make([]int, len(grid))
 		for fold := range min(r.folds, folds.Count()) {

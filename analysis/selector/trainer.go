@@ -52,7 +52,7 @@ func (tr *trainer) folds(rows []int, stream uint64) learn.Folds {
 
 // split sets the first fold aside. That always has the largest group, so where that is huge, the next one goes instead.
 func (tr *trainer) split() (train, test []int) {
-	folds := tr.folds(allRows(tr.Table.Len()), splitStream)
+	folds := tr.folds(table.UpTo(tr.Table.Len()), splitStream)
 	for fold := range foldCount {
 		if train, test = folds.Split(fold); 2*len(test) <= len(train) {
 			break
@@ -83,7 +83,7 @@ func (tr *trainer) singleBest(rows []int) int {
 			}
 		}
 	}
-	return slices.MinFunc(allRows(len(sums)), func(a, b int) int {
+	return slices.MinFunc(table.UpTo(len(sums)), func(a, b int) int {
 		return cmp.Or(cmp.Compare(sums[a], sums[b]), cmp.Compare(stopped[a], stopped[b]))
 	})
 }

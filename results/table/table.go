@@ -175,3 +175,6 @@ func Where(n int, test func(i int) bool) []int {
 	}
 	return indices
 }
+
+// UpTo returns all indices below n.
+func UpTo(n int) []int { return Where(n, func(int) bool { return true }) }

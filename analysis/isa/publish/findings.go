@@ -113,7 +113,7 @@ func clearlyDiffer(first, second []bool, rows, groups []int) bool {
 
 // differsFromLeader reports whether a choice that is good on the flagged rows is clearly better or worse than the leader.
 func (v view) differsFromLeader(good []bool) bool {
-	rows := table.Where(len(good), func(int) bool { return true })
+	rows := table.UpTo(len(good))
 	return clearlyDiffer(v.Labels.Good[v.named(v.Scores.Leader).column], good, rows, v.Table.Groups())
 }
 
