@@ -58,8 +58,8 @@ type cost struct {
 	memory int64 // The kernel counts at least this process's own.
 }
 
-// session times commands in one working folder.
-type session struct {
+// stopwatch times commands in one working folder.
+type stopwatch struct {
 	*farmtest.Farm
 	b     *testing.B
 	rows  []string
@@ -67,7 +67,7 @@ type session struct {
 }
 
 // once runs a command line. "> FILE" at its end keeps the standard output.
-func (s *session) once(line string) cost {
+func (s *stopwatch) once(line string) cost {
 	line, path, redirected := strings.Cut(line, " > ")
 	cmd := s.Command(strings.Fields(line)...)
 	if redirected {
@@ -85,7 +85,7 @@ func (s *session) once(line string) cost {
 	return cost{time.Since(started), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}
 }
 
-func (s *session) note(row string, c cost) {
+func (s *stopwatch) note(row string, c cost) {
 	if s.costs[row] == nil {
 		s.rows = append(s.rows, row)
 	}
@@ -93,7 +93,7 @@ func (s *session) note(row string, c cost) {
 }
 
 // time is for a command that does the same every time.
-func (s *session) time(row, line string) cost {
+func (s *stopwatch) time(row, line string) cost {
 	costs := []cost{s.once(line)}
 	for costs[0].wall < repeatBelow && len(costs) < 9 {
 		costs = append(costs, s.once(line))
@@ -106,7 +106,7 @@ func (s *session) time(row, line string) cost {
 // BenchmarkEveryCommand prints each command's wall time and peak memory at three sizes.
 func BenchmarkEveryCommand(b *testing.B) {
 	for b.Loop() {
-		s := &session{Farm: farmtest.New(b), b: b, costs: map[string][]cost{}}
+		s := &stopwatch{Farm: farmtest.New(b), b: b, costs: map[string][]cost{}}
 		if *otherProgram != "" {
 			s.Binary = *otherProgram
 		}
@@ -124,7 +124,7 @@ func BenchmarkEveryCommand(b *testing.B) {
 	}
 }
 
-func (s *session) singleInstance(size size) {
+func (s *stopwatch) singleInstance(size size) {
 	generate := fmt.Sprintf("generate maxflow/rmf a=32 b=%d", size.frames+1)
 	s.time("generate", generate) // Its output is dropped, or the disk would be timed.
 	s.once(generate + " > graph.max")
@@ -132,7 +132,7 @@ func (s *session) singleInstance(size size) {
 	s.time("solve", "solve graph.max")
 }
 
-func (s *session) alone(size size) {
+func (s *stopwatch) alone(size size) {
 	s.Write("sweep.toml", sweepOf("sweep", size.instances))
 	s.time("plan, new", "plan sweep.toml")
 	s.time("slurm run", "slurm run sweep.toml --dry-run")
@@ -145,7 +145,7 @@ func (s *session) alone(size size) {
 	s.time("pull, as a zip", "pull sweep --out sweep.zip")
 }
 
-func (s *session) cluster(size size) {
+func (s *stopwatch) cluster(size size) {
 	started := time.Now()
 	coordinator := s.Coordinator("--dashboard", "off")
 	defer coordinator.Kill()
@@ -169,7 +169,7 @@ func (s *session) cluster(size size) {
 	worker.Wait()
 }
 
-func (s *session) analysis(size size) {
+func (s *stopwatch) analysis(size size) {
 	if size.learns {
 		s.time("isa", "isa sweep.bundle --out space-"+size.name)
 		s.time("train", "train sweep.bundle --out selector-"+size.name)
@@ -182,7 +182,7 @@ func (s *session) analysis(size size) {
 	s.time("export", "export sweep.bundle --aslib scenario")
 }
 
-func (s *session) print() {
+func (s *stopwatch) print() {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	for _, size := range sizes {

@@ -1,0 +1,24 @@
+package isa
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/results/table"
+)
+
+// The stored space must open, place and pick the same in every later release.
+func TestFormat1StillOpens(t *testing.T) {
+	const dir = "testdata/format1/"
+	space := must(LoadSpace(dir))
+	v := must(space.Project(must(table.Read(dir + "table.csv"))))
+	picks := testenv.Rows(t, dir+"placement.csv")
+	for i, row := range testenv.Rows(t, dir+"coordinates.csv") {
+		want := []float64{must(strconv.ParseFloat(row["z_1"], 64)), must(strconv.ParseFloat(row["z_2"], 64))}
+		allNear(t, row["Row"], v.Points[i][:], want, 1e-9)
+		if got := space.Solvers[v.Predicted.Final[i]]; got != picks[i]["Solver"] {
+			t.Errorf("%s gets %s, and got %s", row["Row"], got, picks[i]["Solver"])
+		}
+	}
+}
