@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
@@ -20,13 +21,6 @@ import (
 )
 
 const modelJobs = 8
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func modelDraft(t *testing.T) *ledger.Draft {
 	text, dir := "problem = \"maxflow\"\nsolvers = [\"hipr\"]\n", t.TempDir()
@@ -36,10 +30,10 @@ func modelDraft(t *testing.T) *ledger.Draft {
 	if err := os.WriteFile(filepath.Join(dir, "model.toml"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	loaded := must(jobs.Load(t.Context(), filepath.Join(dir, "model.toml"), plugins.NewService(builtin.Plugin())))
-	book := must(ledger.Open(dir))
+	loaded := testenv.Sure(jobs.Load(t.Context(), filepath.Join(dir, "model.toml"), plugins.NewService(builtin.Plugin())))
+	book := testenv.Sure(ledger.Open(dir))
 	t.Cleanup(func() { book.Close() })
-	return must(book.Draft(loaded.Sweep, loaded.Plan, false))
+	return testenv.Sure(book.Draft(loaded.Sweep, loaded.Plan, false))
 }
 
 // Whatever workers say, and in whatever order, every unfinished job is in flight or waits in exactly one lane.
@@ -68,7 +62,7 @@ func TestNoJobIsEverLost(t *testing.T) {
 					cause := farmpb.Handback_Cause(rapid.Int32Range(0, 3).Draw(r, "cause"))
 					beat.Handbacks = append(beat.Handbacks, &farmpb.Handback{Lease: lease, Cause: cause, Memory: 900 << 20, RanNanos: 1e9})
 				}
-				must(c.handleHeartbeat(beat))
+				testenv.Sure(c.handleHeartbeat(beat))
 			},
 			"feed":        func(r *rapid.T) { s.next(anyLane(r), 2) },
 			"lose stream": func(r *rapid.T) { anyLane(r).reset() },

@@ -13,6 +13,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -84,7 +85,7 @@ func TestGoldenPilot(t *testing.T) {
 	residual.Sub(&residual, w)
 	near(t, "analytic error", math.Pow(residual.Norm(2), 2), golden(t, "pilot/analytic_error")[0][0], 1e-8)
 
-	points := must(pilot(x, y, false)).Apply(x)
+	points := testenv.Sure(pilot(x, y, false)).Apply(x)
 	j, rSquared := reconstruction(points, slices.Concat(x, y))
 	near(t, "J", j, 0.4069407, 1e-6)
 	near(t, "affine residual", affineResidual(points, pointsOf(golden(t, "pilot/numeric_Z"))), 0, 1e-3)

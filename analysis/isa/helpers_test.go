@@ -54,14 +54,7 @@ func golden(t *testing.T, name string) [][]float64 {
 
 func published(t *testing.T, name string) *table.Table {
 	t.Helper()
-	return must(table.Read(testenv.Data(t, "isa/Metadata_"+name+".csv")))
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+	return testenv.Sure(table.Read(testenv.Data(t, "isa/Metadata_"+name+".csv")))
 }
 
 func tableOf(features, solvers [][]float64) *table.Table {

@@ -73,7 +73,7 @@ func TestHeldOutIgnoresItsOwnResults(t *testing.T) {
 		folds[i] = i / 5 % 2
 	}
 	predict := func() Prediction {
-		heldOut := must(crossValidate(t.Context(), input, folds, DefaultOptions(), quietly))
+		heldOut := testenv.Sure(crossValidate(t.Context(), input, folds, DefaultOptions(), quietly))
 		return heldOut.rows(table.Where(len(folds), func(i int) bool { return folds[i] == 0 }))
 	}
 	before := predict()
@@ -93,7 +93,7 @@ func TestSameOnAnyNumberOfCores(t *testing.T) {
 	result := func(cores int, seed uint64) string {
 		runtime.GOMAXPROCS(cores)
 		a := run(t, input, func(o *Options) { o.Seed, o.Clusters = seed, 4 })
-		return fmt.Sprintf("%s %s %v", must(json.Marshal(a.Space)), must(json.Marshal(a.Whole.Scores)), a.Statistics)
+		return fmt.Sprintf("%s %s %v", testenv.Sure(json.Marshal(a.Space)), testenv.Sure(json.Marshal(a.Whole.Scores)), a.Statistics)
 	}
 	if one := result(1, 1); one != result(7, 1) || one == result(1, 2) {
 		t.Error("the result must depend on the seed, and not on the cores")
@@ -230,7 +230,7 @@ func TestMissingResultsAreLeftOutOfTheProjection(t *testing.T) {
 		}
 		return sum
 	}
-	best := must(pilot(x, y, false))
+	best := testenv.Sure(pilot(x, y, false))
 	for f := range best {
 		for _, step := range []plane.Point{{0.01, 0}, {-0.01, 0}, {0, 0.01}, {0, -0.01}} {
 			nearby := slices.Clone(best)
@@ -295,20 +295,20 @@ func TestRegressionOnCounters(t *testing.T) {
 func TestProjectFromAStoredSpace(t *testing.T) {
 	input := tabletest.Study(200, 4, 3, 11)
 	a, dir := run(t, input, unthinned), t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, SpaceFile), must(json.Marshal(a.Space)), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, SpaceFile), testenv.Sure(json.Marshal(a.Space)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	space := must(LoadSpace(dir))
+	space := testenv.Sure(LoadSpace(dir))
 	slices.Reverse(input.Features)
 	slices.Reverse(input.Solvers)
-	v := must(space.Project(input))
+	v := testenv.Sure(space.Project(input))
 	if !slices.Equal(v.Points, a.Points) || !reflect.DeepEqual(v.Predicted, a.Predicted) || v.Scores.Solvers[0].GoodFootprint != a.Scores.Solvers[0].GoodFootprint {
 		t.Error("the training rows, with their columns reordered, are not placed and predicted as before")
 	}
 
 	input.Solvers = input.Solvers[:2]
 	input.Solvers[0].Name = "newcomer"
-	if scores := must(space.Project(input)).Scores; scores.Selector != nil || scores.Solvers[0].Name != "s1" || scores.Solvers[1].Accuracy != nil {
+	if scores := testenv.Sure(space.Project(input)).Scores; scores.Selector != nil || scores.Solvers[0].Name != "s1" || scores.Solvers[1].Accuracy != nil {
 		t.Errorf("with solvers absent and new: %+v", scores)
 	}
 
@@ -316,7 +316,7 @@ func TestProjectFromAStoredSpace(t *testing.T) {
 	for _, feature := range input.Features {
 		feature.Values[0] = -1e9
 	}
-	if v = must(space.Project(input)); v.Scores != nil || !v.Outside[0] || judge.Count(v.Outside) != 1 || math.IsNaN(v.Points[0][0]) {
+	if v = testenv.Sure(space.Project(input)); v.Scores != nil || !v.Outside[0] || judge.Count(v.Outside) != 1 || math.IsNaN(v.Points[0][0]) {
 		t.Errorf("a row far below the range lies at %v, outside: %t", v.Points[0], v.Outside[0])
 	}
 
@@ -327,7 +327,7 @@ func TestProjectFromAStoredSpace(t *testing.T) {
 }
 
 func TestScenario(t *testing.T) {
-	scores := run(t, must(table.Read(testenv.Data(t, "isa/aslib/MIP-2016"))), unthinned).Scores
+	scores := run(t, testenv.Sure(table.Read(testenv.Data(t, "isa/aslib/MIP-2016"))), unthinned).Scores
 	single := scores.Solvers[slices.IndexFunc(scores.Solvers, func(s SolverScore) bool { return s.Name == scores.SingleBest })]
 	if single.Name != "Gurobi" || scores.SingleBestProven {
 		t.Errorf("the single best is %s, proven: %t", single.Name, scores.SingleBestProven)

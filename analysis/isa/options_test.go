@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
@@ -27,10 +28,10 @@ func optionsFrom(t *testing.T, text string) (Options, error) {
 func TestOptionsTakeEffect(t *testing.T) {
 	input := tabletest.Study(60, 6, 2, 1)
 	outcome := func(o Options) string {
-		a := must(Run(t.Context(), input, o, quietly))
-		return string(must(json.Marshal(a.Space))) + string(must(json.Marshal(a.Scores)))
+		a := testenv.Sure(Run(t.Context(), input, o, quietly))
+		return string(testenv.Sure(json.Marshal(a.Space))) + string(testenv.Sure(json.Marshal(a.Scores)))
 	}
-	seen := map[string]bool{outcome(must(optionsFrom(t, "\ufeff{}"))): true}
+	seen := map[string]bool{outcome(testenv.Sure(optionsFrom(t, "\ufeff{}"))): true}
 	for _, text := range []string{
 		`{"PERF": {"maxperf": 1}}`, `{"perf": {"AbsPerf": true, "epsilon": 1}}`, `{"perf": {"epsilon": 0.5}}`, `{"perf": {"betaThreshold": 0.1}}`,
 		`{"auto": {"preproc": false}}`, `{"bound": {"flag": false}}`, `{"norm": {"flag": false}}`,
@@ -40,7 +41,7 @@ func TestOptionsTakeEffect(t *testing.T) {
 		`{"pythia": {"cvfolds": 2}}`, `{"pythia": {"ispolykrnl": true}}`, `{"pythia": {"useweights": true}}`, `{"pythia": {"params": [[1, 2], [3, 4]]}}`,
 		`{"trace": {"usesim": false}}`, `{"trace": {"usesim": false, "PI": 1}}`,
 	} {
-		o := must(optionsFrom(t, text))
+		o := testenv.Sure(optionsFrom(t, text))
 		result := outcome(o)
 		if o.Notes != nil || seen[result] {
 			t.Errorf("%s changes nothing; notes: %v", text, o.Notes)
@@ -50,7 +51,7 @@ func TestOptionsTakeEffect(t *testing.T) {
 }
 
 func TestIdleOptionsAreReported(t *testing.T) {
-	got := must(optionsFrom(t, `{"sifted": {"flag": false, "K": 3}, "pythia": {"useknn": true}, "perf": {"epsilom": 1}, "seed": 4}`))
+	got := testenv.Sure(optionsFrom(t, `{"sifted": {"flag": false, "K": 3}, "pythia": {"useknn": true}, "perf": {"epsilom": 1}, "seed": 4}`))
 	want := DefaultOptions()
 	want.Sift, want.Notes = false, []string{"These options have no effect here: perf.epsilom, pythia.useknn, seed, sifted.K."}
 	if !reflect.DeepEqual(got, want) {
@@ -59,7 +60,7 @@ func TestIdleOptionsAreReported(t *testing.T) {
 }
 
 func TestRowsFromAFile(t *testing.T) {
-	o := must(optionsFrom(t, `{"selvars": {"fileidxflag": true, "fileidx": "rows.csv"}}`))
+	o := testenv.Sure(optionsFrom(t, `{"selvars": {"fileidxflag": true, "fileidx": "rows.csv"}}`))
 	if got := keptRows(10, o); !slices.Equal(got, []int{0, 2}) || o.Thin {
 		t.Errorf("rows %v, thinning %t", got, o.Thin)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -75,7 +76,7 @@ func TestPaperProjections(t *testing.T) {
 	} {
 		input := published(t, test.name)
 		x, y := processedFeatures(input, test.features), performance(input, true)
-		points := must(pilot(x, y, false)).Apply(x)
+		points := testenv.Sure(pilot(x, y, false)).Apply(x)
 		j, rSquared := reconstruction(points, slices.Concat(x, y))
 		near(t, test.name+" J", j, test.j, 2e-5)
 		near(t, test.name+" affine residual", affineResidual(points, test.printed.Apply(x)), 0, test.allowed)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
+	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
 
 // Boosting is gradient boosting of the multinomial likelihood (Friedman 2001, algorithm 6), on half of the rows in each
@@ -40,7 +41,8 @@ func (b Boosting) Fit(examples Examples, rng *rand.Rand) Classifier {
 		ensemble.Base[i%classes] = float32(math.Log(counts[i%classes]))
 		logits[i] = float64(ensemble.Base[i%classes])
 	}
-	points := narrowed(nil, examples.X.RawMatrix().Data)
+	points := make([]float32, n*len(features))
+	simd.Narrow(points, examples.X.RawMatrix().Data)
 	curvature := make([]float64, classes)
 	newton := func(rows []int32, sums []float64, scores []float32) {
 		clear(curvature)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
 
 // An Ensemble scores a point by adding up what its trees say.
@@ -38,7 +40,8 @@ func (e *Ensemble) Scorer() func(points, scores []float64) {
 	var narrow []float32
 	classes := len(e.Base)
 	return func(points, scores []float64) {
-		narrow = narrowed(narrow[:0], points)
+		narrow = slices.Grow(narrow[:0], len(points))[:len(points)]
+		simd.Narrow(narrow, points)
 		count := len(points) / e.Features
 		for i := range count {
 			for k, base := range e.Base {
@@ -53,13 +56,6 @@ func (e *Ensemble) Scorer() func(points, scores []float64) {
 			}
 		}
 	}
-}
-
-func narrowed(to []float32, values []float64) []float32 {
-	for _, x := range values {
-		to = append(to, float32(x))
-	}
-	return to
 }
 
 // abreast trees are walked in step, so that their waits for memory overlap.

@@ -12,19 +12,15 @@ import (
 )
 
 // holdOut returns for every row the pick of a model, and the single best solver, that were found without its fold.
-func (tr *trainer) holdOut(ctx context.Context, folds learn.Folds, fit func(train []int) (fitted, error)) (picks, baseline []int, err error) {
+func (tr *trainer) holdOut(ctx context.Context, folds learn.Folds, fit func(train []int) fitted) (picks, baseline []int, err error) {
 	picks, baseline = make([]int, len(folds)), make([]int, len(folds))
 	for _, fold := range slices.Compact(slices.Sorted(slices.Values(folds))) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, nil, err
 		}
 		train, test := folds.Split(fold)
-		f, err := fit(train)
-		if err != nil {
-			return nil, nil, err
-		}
 		single := tr.singleBest(train)
-		for i, pick := range f.pick(test) {
+		for i, pick := range fit(train).pick(test) {
 			picks[test[i]], baseline[test[i]] = pick, single
 		}
 	}
@@ -32,13 +28,13 @@ func (tr *trainer) holdOut(ctx context.Context, folds learn.Folds, fit func(trai
 }
 
 // refitter trains the chosen setting again, on a sample where so many fits would take long.
-func (tr *trainer) refitter(best finalist, stage string, progress func(string)) func(train []int) (fitted, error) {
+func (tr *trainer) refitter(best finalist, stage string, progress func(string)) func(train []int) fitted {
 	const mostRows = 20_000
 	fits := 0
-	return func(train []int) (fitted, error) {
+	return func(train []int) fitted {
 		fits++
 		progress(fmt.Sprintf("%s: fit %d", stage, fits))
-		return tr.fit(best.learner, tr.sample(train, mostRows, 0)), nil
+		return tr.fit(best.learner, tr.sample(train, mostRows, 0))
 	}
 }
 
@@ -66,7 +62,7 @@ func (tr *trainer) families(ctx context.Context, best finalist, progress func(st
 		}
 	}
 	refit := tr.refitter(best, "holding out whole families", progress)
-	picks, baseline, err := tr.holdOut(ctx, folds, func(train []int) (fitted, error) { return refit(tr.unrelated(train)) })
+	picks, baseline, err := tr.holdOut(ctx, folds, func(train []int) fitted { return refit(tr.unrelated(train)) })
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ package selector
 
 import (
 	"errors"
-	"math"
+	"hash/fnv"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -100,17 +100,11 @@ func (p *Picker) Outside(values []float64) []string {
 	return names
 }
 
-// fingerprint is the FNV-1a hash of a row's features, taken a word at a time with a fold so that all bits count.
-// Model files hold it, so it must not change.
+// fingerprint is stored in model files, so it must not change.
 func fingerprint(features []table.Column, row int) uint64 {
-	hash := uint64(14695981039346656037)
-	for _, feature := range features {
-		if value := feature.Values[row]; !math.IsNaN(value) {
-			hash ^= math.Float64bits(value)
-		}
-		hash = (hash ^ hash>>32) * 1099511628211
-	}
-	return hash
+	hash := fnv.New64a()
+	hash.Write([]byte(table.RowKey(features, row)))
+	return hash.Sum64()
 }
 
 func valuesOf(columns []table.Column) [][]float64 {

@@ -83,9 +83,9 @@ func Train(ctx context.Context, input *table.Table, options Options, progress fu
 	return s, err
 }
 
-// CrossValidate scores a kind, with its search, on every row of a table: folds gives each usable row's fold.
+// CrossValidate returns the default kind's pick for every usable row, trained without that row's fold.
 // It is for comparing methods on equal folds.
-func CrossValidate(ctx context.Context, input *table.Table, kind Kind, folds learn.Folds, seed uint64) ([]int, error) {
+func CrossValidate(ctx context.Context, input *table.Table, folds learn.Folds, seed uint64) ([]int, error) {
 	tr, err := newTrainer(input, Options{Seed: seed})
 	if err != nil {
 		return nil, err
@@ -93,15 +93,7 @@ func CrossValidate(ctx context.Context, input *table.Table, kind Kind, folds lea
 	if len(folds) != tr.Table.Len() {
 		return nil, fmt.Errorf("%s has %d usable rows, and the folds have %d", input.Name, tr.Table.Len(), len(folds))
 	}
-	picks, _, err := tr.holdOut(ctx, folds, func(train []int) (fitted, error) {
-		best := finalist{kind: kind, learner: kind.grid()[0]}
-		if len(kind.grid()) > 1 {
-			if best, err = tr.search(ctx, kind, train, func(string) {}); err != nil {
-				return fitted{}, err
-			}
-		}
-		return tr.fit(best.learner, tr.refitRows(kind, train)), nil
-	})
+	picks, _, err := tr.holdOut(ctx, folds, func(train []int) fitted { return tr.fit(Runtime.grid()[0], train) })
 	return picks, err
 }
 

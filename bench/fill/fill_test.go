@@ -26,13 +26,6 @@ var (
 	seeds   = flag.Int("seeds", 5, "seeds of each method")
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func inputs(b *testing.B) (paths []string) {
 	if *bundles != "" {
 		return strings.Split(*bundles, ",")
@@ -54,7 +47,7 @@ func inputs(b *testing.B) (paths []string) {
 // "sifted" is no target: it draws as many at random as fill may try, and picks 200 as fill does.
 func BenchmarkNewCells(b *testing.B) {
 	for _, bundle := range inputs(b) {
-		t := must(table.Read(bundle))
+		t := testenv.Sure(table.Read(bundle))
 		b.Run(t.Name, func(b *testing.B) {
 			for b.Loop() {
 				compare(b, bundle, t)
@@ -64,8 +57,8 @@ func BenchmarkNewCells(b *testing.B) {
 }
 
 func compare(b *testing.B, bundle string, t *table.Table) {
-	space := must(isa.Chart(t, isa.DefaultOptions()))
-	grid, before := fill.NewGrid(space.Boundary, *cells), must(space.Place(t)).Points
+	space := testenv.Sure(isa.Chart(t, isa.DefaultOptions()))
+	grid, before := fill.NewGrid(space.Boundary, *cells), testenv.Sure(space.Place(t)).Points
 	mean := func(method string, adjust func(*fill.Options)) float64 {
 		var gains, lost []int
 		sum := 0
@@ -97,19 +90,19 @@ func compare(b *testing.B, bundle string, t *table.Table) {
 // solvablePoints trusts nothing that fill reports: it makes the sweep's instances again, and places those with an optimum.
 func solvablePoints(b *testing.B, path string, space *isa.Space) []plane.Point {
 	plugin := builtin.Plugin()
-	loaded := must(jobs.Load(b.Context(), path, plugins.NewService(plugin)))
-	problem := must(plugin.Problem(loaded.Sweep.Problem))
-	set, engine := must(problem.FeatureSet(loaded.Sweep.Features.Name)), must(plugin.Solver(problem.Name, problem.Reference)).New()
+	loaded := testenv.Sure(jobs.Load(b.Context(), path, plugins.NewService(plugin)))
+	problem := testenv.Sure(plugin.Problem(loaded.Sweep.Problem))
+	set, engine := testenv.Sure(problem.FeatureSet(loaded.Sweep.Features.Name)), testenv.Sure(plugin.Solver(problem.Name, problem.Reference)).New()
 	t := &table.Table{}
 	for _, name := range set.Features {
 		t.Features = append(t.Features, table.Column{Name: name})
 	}
 	for job := range loaded.Plan.Jobs() {
 		recipe := loaded.Plan.Instance(job)
-		instance := must(must(problem.Generator(recipe.Generator)).Generate(recipe.Values, recipe.Seed))
-		must(0, engine.Load(plugins.Input{Instance: instance}))
-		must(0, engine.Solve(func() bool { return false }))
-		if must(engine.Answer()).Outcome != plugins.Optimal {
+		instance := testenv.Sure(testenv.Sure(problem.Generator(recipe.Generator)).Generate(recipe.Values, recipe.Seed))
+		testenv.Sure(0, engine.Load(plugins.Input{Instance: instance}))
+		testenv.Sure(0, engine.Solve(func() bool { return false }))
+		if testenv.Sure(engine.Answer()).Outcome != plugins.Optimal {
 			continue
 		}
 		t.Instances = append(t.Instances, fmt.Sprint(job))
@@ -117,5 +110,5 @@ func solvablePoints(b *testing.B, path string, space *isa.Space) []plane.Point {
 			t.Features[f].Values = append(t.Features[f].Values, value)
 		}
 	}
-	return must(space.Place(t)).Points
+	return testenv.Sure(space.Place(t)).Points
 }

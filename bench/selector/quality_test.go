@@ -30,7 +30,7 @@ func BenchmarkQuality(b *testing.B) {
 		j := judge.New(t, judge.Label(t, selector.Goodness()), func() *rand.Rand { return rand.New(rand.NewPCG(1, 1)) })
 		b.Run(name+"/solverfarm", func(b *testing.B) {
 			shuffles(b, j, func(folds learn.Folds) []int {
-				picks, err := selector.CrossValidate(b.Context(), t, selector.Runtime, folds, 1)
+				picks, err := selector.CrossValidate(b.Context(), t, folds, 1)
 				testenv.Must(b, err)
 				return picks
 			})
@@ -81,7 +81,7 @@ func BenchmarkMIP(b *testing.B) {
 	for b.Loop() {
 		var means []float64
 		for seed := range uint64(5) {
-			picks, err := selector.CrossValidate(b.Context(), t, selector.Runtime, t.Folds, 1+seed)
+			picks, err := selector.CrossValidate(b.Context(), t, t.Folds, 1+seed)
 			testenv.Must(b, err)
 			means = append(means, j.Average(judge.Picks(picks)).Mean)
 		}

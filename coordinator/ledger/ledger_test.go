@@ -13,23 +13,17 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // stored unpacks the ledger that format 1 wrote for testdata/format1/sweep.toml, changed by edit.
 func stored(t *testing.T, edit func([]byte) []byte) string {
 	t.Helper()
 	dir := t.TempDir()
-	data := must(zstd.DecodeTo(nil, must(os.ReadFile("testdata/format1/ledger.db.zst"))))
+	data := testenv.Sure(zstd.DecodeTo(nil, testenv.Sure(os.ReadFile("testdata/format1/ledger.db.zst"))))
 	if err := os.WriteFile(filepath.Join(dir, ledger.File), edit(data), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -48,11 +42,11 @@ func pull(t *testing.T, dir string) (*results.Manifest, error) {
 
 func TestFormat1OpensWhole(t *testing.T) {
 	dir := stored(t, bytes.Clone)
-	if manifest := must(pull(t, dir)); !manifest.Complete || manifest.Revision != 2 {
+	if manifest := testenv.Sure(pull(t, dir)); !manifest.Complete || manifest.Revision != 2 {
 		t.Errorf("got %+v", manifest)
 	}
 	for _, name := range []string{results.MetadataFile, results.RunsFile, results.InstancesFile, results.SweepFile} {
-		if got := must(os.ReadFile(filepath.Join(dir, "bundle", name))); !bytes.Equal(got, must(os.ReadFile("testdata/format1/"+name))) {
+		if got := testenv.Sure(os.ReadFile(filepath.Join(dir, "bundle", name))); !bytes.Equal(got, testenv.Sure(os.ReadFile("testdata/format1/"+name))) {
 			t.Errorf("%s is now\n%s", name, got)
 		}
 	}
@@ -60,12 +54,12 @@ func TestFormat1OpensWhole(t *testing.T) {
 
 func TestDamagedRecordIsMeasuredAgain(t *testing.T) {
 	dir := stored(t, func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("31337"), []byte("31338")) })
-	if manifest := must(pull(t, dir)); manifest.Complete || manifest.Instances["pending"] != 1 {
+	if manifest := testenv.Sure(pull(t, dir)); manifest.Complete || manifest.Instances["pending"] != 1 {
 		t.Errorf("a record with a changed answer was believed: %v", manifest.Instances)
 	}
-	book := must(ledger.Open(dir))
+	book := testenv.Sure(ledger.Open(dir))
 	defer book.Close()
-	if draft := must(book.DraftStored(must(book.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged == 0 || len(draft.Pending) != 1 {
+	if draft := testenv.Sure(book.DraftStored(testenv.Sure(book.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged == 0 || len(draft.Pending) != 1 {
 		t.Errorf("%d records are damaged and %d jobs pending", draft.Damaged, len(draft.Pending))
 	}
 }
@@ -84,7 +78,7 @@ func TestDamagedFileIsAnError(t *testing.T) {
 
 func TestNewerFormatAndSecondOpenerAreRefused(t *testing.T) {
 	dir := stored(t, bytes.Clone)
-	db := must(bbolt.Open(filepath.Join(dir, ledger.File), 0o600, nil))
+	db := testenv.Sure(bbolt.Open(filepath.Join(dir, ledger.File), 0o600, nil))
 	if _, err := ledger.Open(dir); !errors.Is(err, ledger.ErrInUse) {
 		t.Errorf("a second opener got %v", err)
 	}
@@ -98,17 +92,17 @@ func TestNewerFormatAndSecondOpenerAreRefused(t *testing.T) {
 }
 
 func TestBlobIsCheckedBeforeItIsServed(t *testing.T) {
-	book := must(ledger.Open(t.TempDir()))
+	book := testenv.Sure(ledger.Open(t.TempDir()))
 	defer book.Close()
 	hash := jobs.BlobHash([]byte("onetwo"))
-	must(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("one")}))
+	testenv.Sure(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("one")}))
 	_, halfErr := book.Blob(hash)
 	_, changedErr := book.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("too"), Last: true})
 	if halfErr == nil || changedErr == nil {
 		t.Fatalf("half a blob gave %v, and a changed one %v", halfErr, changedErr)
 	}
-	must(book.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("two"), Last: true}))
-	if !must(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("other")})) || string(must(book.Blob(hash))) != "onetwo" {
+	testenv.Sure(book.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("two"), Last: true}))
+	if !testenv.Sure(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("other")})) || string(testenv.Sure(book.Blob(hash))) != "onetwo" {
 		t.Error("a whole blob was changed")
 	}
 }

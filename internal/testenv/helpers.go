@@ -18,3 +18,11 @@ func Median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
+
+// Sure returns a value that a test cannot go on without.
+func Sure[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -17,15 +17,9 @@ import (
 	"github.com/nats-io/nkeys"
 	"github.com/rs/zerolog"
 
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // testHub counts the cancel commands that reach its handler.
 type testHub struct {
@@ -35,7 +29,7 @@ type testHub struct {
 
 func openHub(t *testing.T, options HubOptions) *testHub {
 	t.Helper()
-	h := &testHub{Hub: must(OpenHub(t.TempDir(), options, zerolog.Nop()))}
+	h := &testHub{Hub: testenv.Sure(OpenHub(t.TempDir(), options, zerolog.Nop()))}
 	t.Cleanup(h.Close)
 	err := errors.Join(
 		Cancel.Handle(h.Hub, func(*farmpb.SweepCommand) (*farmpb.Empty, error) { h.cancelled.Add(1); return &farmpb.Empty{}, nil }),
@@ -50,7 +44,7 @@ func openHub(t *testing.T, options HubOptions) *testHub {
 }
 
 func (h *testHub) join(t *testing.T, file string) *Conn {
-	conn := must(Connect(must(ReadAccess(filepath.Join(h.dir, file))), zerolog.Nop()))
+	conn := testenv.Sure(Connect(testenv.Sure(ReadAccess(filepath.Join(h.dir, file))), zerolog.Nop()))
 	t.Cleanup(conn.Close)
 	return conn
 }
@@ -62,17 +56,17 @@ func TestDefaultsAreClosed(t *testing.T) {
 		t.Errorf("it listens on %s, or without TLS", access.Address)
 	}
 	for _, name := range []string{AccessFile, ViewerFile, keysFile} {
-		if mode := must(os.Stat(filepath.Join(h.dir, name))).Mode(); mode != 0o600 {
+		if mode := testenv.Sure(os.Stat(filepath.Join(h.dir, name))).Mode(); mode != 0o600 {
 			t.Errorf("%s has mode %v", name, mode)
 		}
 	}
-	viewer := string(must(os.ReadFile(filepath.Join(h.dir, ViewerFile))))
+	viewer := string(testenv.Sure(os.ReadFile(filepath.Join(h.dir, ViewerFile))))
 	if strings.Contains(viewer, access.Server.Password) || bytes.Equal(h.Access(Viewer).Key, access.Key) {
 		t.Error("the viewer's file holds a secret of the full one")
 	}
 	wrongPassword, otherServer := h.Access(Full), h.Access(Full)
 	wrongPassword.Server.Password = h.Access(Viewer).Server.Password
-	otherServer.Server.Authority = must(newKeys()).access(Full, "x", Server{}).Server.Authority
+	otherServer.Server.Authority = testenv.Sure(newKeys()).access(Full, "x", Server{}).Server.Authority
 	for _, access := range []*Access{wrongPassword, otherServer} {
 		if _, err := Connect(access, zerolog.Nop()); err == nil {
 			t.Errorf("%+v got in", access)
@@ -83,22 +77,22 @@ func TestDefaultsAreClosed(t *testing.T) {
 func TestViewerCanOnlyWatch(t *testing.T) {
 	h := openHub(t, HubOptions{})
 	viewer := h.join(t, ViewerFile)
-	if status := must(Status.Call(t.Context(), viewer, &farmpb.StatusRequest{Name: "x"})); status.Problems[0] != "x" {
+	if status := testenv.Sure(Status.Call(t.Context(), viewer, &farmpb.StatusRequest{Name: "x"})); status.Problems[0] != "x" {
 		t.Errorf("got %v", status)
 	}
 	if _, err := Cancel.Call(t.Context(), viewer, &farmpb.SweepCommand{}); err == nil {
 		t.Error("a viewer's cancel was accepted")
 	}
 	// A client that skips its own check gets no further.
-	stream := must(h.NewStream(t.Context()))
-	overheard := must(viewer.nats.SubscribeSync("solverfarm.>"))
+	stream := testenv.Sure(h.NewStream(t.Context()))
+	overheard := testenv.Sure(viewer.nats.SubscribeSync("solverfarm.>"))
 	for _, role := range []Role{Full, Viewer} {
 		subject := callSubject(h.Keys.Farm, role, Cancel.name)
-		_, _ = viewer.nats.Request(subject, must(viewer.seals[Viewer].close([]byte(subject), &farmpb.SweepCommand{}, nil)), 100*time.Millisecond)
+		_, _ = viewer.nats.Request(subject, testenv.Sure(viewer.seals[Viewer].close([]byte(subject), &farmpb.SweepCommand{}, nil)), 100*time.Millisecond)
 	}
 	subject := callSubject(h.Keys.Farm, Viewer, Status.name)
-	_ = viewer.nats.PublishRequest(subject, h.jobSubject(stream.Name), must(viewer.seals[Viewer].close([]byte(subject), &farmpb.StatusRequest{}, nil)))
-	must(Status.Call(t.Context(), viewer, &farmpb.StatusRequest{}))
+	_ = viewer.nats.PublishRequest(subject, h.jobSubject(stream.Name), testenv.Sure(viewer.seals[Viewer].close([]byte(subject), &farmpb.StatusRequest{}, nil)))
+	testenv.Sure(Status.Call(t.Context(), viewer, &farmpb.StatusRequest{}))
 	if err := stream.Publish(t.Context(), []*farmpb.Job{{}}); err != nil || h.cancelled.Load() > 0 {
 		t.Errorf("the viewer cancelled %d times, or wrote to a stream: %v", h.cancelled.Load(), err)
 	}
@@ -109,39 +103,39 @@ func TestViewerCanOnlyWatch(t *testing.T) {
 
 // labServer starts a server in operator mode, and returns how to log in with a credentials file.
 func labServer(t *testing.T) Server {
-	operator, account, system, user := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateAccount()), must(nkeys.CreateUser())
+	operator, account, system, user := testenv.Sure(nkeys.CreateOperator()), testenv.Sure(nkeys.CreateAccount()), testenv.Sure(nkeys.CreateAccount()), testenv.Sure(nkeys.CreateUser())
 	resolver := &server.MemAccResolver{}
 	for _, owner := range []nkeys.KeyPair{account, system} {
-		claims := jwt.NewAccountClaims(must(owner.PublicKey()))
+		claims := jwt.NewAccountClaims(testenv.Sure(owner.PublicKey()))
 		if owner == account {
 			claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: -1, Streams: -1, Consumer: -1}
 		}
-		_ = resolver.Store(claims.Subject, must(claims.Encode(operator)))
+		_ = resolver.Store(claims.Subject, testenv.Sure(claims.Encode(operator)))
 	}
-	lab := must(server.NewServer(&server.Options{
+	lab := testenv.Sure(server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(), AccountResolver: resolver,
-		SystemAccount:    must(system.PublicKey()),
-		TrustedOperators: []*jwt.OperatorClaims{must(jwt.DecodeOperatorClaims(must(jwt.NewOperatorClaims(must(operator.PublicKey())).Encode(operator))))},
+		SystemAccount:    testenv.Sure(system.PublicKey()),
+		TrustedOperators: []*jwt.OperatorClaims{testenv.Sure(jwt.DecodeOperatorClaims(testenv.Sure(jwt.NewOperatorClaims(testenv.Sure(operator.PublicKey())).Encode(operator))))},
 	}))
 	lab.Start()
 	t.Cleanup(lab.Shutdown)
 	if !lab.ReadyForConnections(time.Minute) {
 		t.Fatal("the server did not start")
 	}
-	token := must(jwt.NewUserClaims(must(user.PublicKey())).Encode(account))
-	return Server{URL: lab.ClientURL(), Credentials: string(must(jwt.FormatUserConfig(token, must(user.Seed()))))}
+	token := testenv.Sure(jwt.NewUserClaims(testenv.Sure(user.PublicKey())).Encode(account))
+	return Server{URL: lab.ClientURL(), Credentials: string(testenv.Sure(jwt.FormatUserConfig(token, testenv.Sure(user.Seed()))))}
 }
 
 func TestOthersOnALabServerLearnAndChangeNothing(t *testing.T) {
 	lab := labServer(t)
 	h := openHub(t, HubOptions{Lab: lab})
-	other := must(nats.Connect(lab.URL, nats.UserCredentialBytes([]byte(lab.Credentials))))
+	other := testenv.Sure(nats.Connect(lab.URL, nats.UserCredentialBytes([]byte(lab.Credentials))))
 	defer other.Close()
-	overheard := must(other.SubscribeSync("solverfarm.>"))
+	overheard := testenv.Sure(other.SubscribeSync("solverfarm.>"))
 	_ = other.Flush()
 
-	member, stream := h.join(t, AccessFile), must(h.NewStream(t.Context()))
-	must(Status.Call(t.Context(), member, &farmpb.StatusRequest{Name: "confidential"}))
+	member, stream := h.join(t, AccessFile), testenv.Sure(h.NewStream(t.Context()))
+	testenv.Sure(Status.Call(t.Context(), member, &farmpb.StatusRequest{Name: "confidential"}))
 	if err := stream.Publish(t.Context(), []*farmpb.Job{{Instance: &farmpb.Instance{Generator: "confidential"}}}); err != nil {
 		t.Fatal(err)
 	}
@@ -155,9 +149,9 @@ func TestOthersOnALabServerLearnAndChangeNothing(t *testing.T) {
 	for _, message := range heard {
 		_ = other.PublishRequest(callSubject(h.Keys.Farm, Full, Cancel.name), inboxPrefix(h.Keys.Farm, Full)+".x", message.Data)
 	}
-	must(other.Request(h.jobSubject(stream.Name), heard[0].Data, time.Minute))
-	must(Cancel.Call(t.Context(), member, &farmpb.SweepCommand{}))
-	if fetched := must(member.Fetch(t.Context(), stream.Name, 10)); len(heard) < 3 || len(fetched) != 1 || h.cancelled.Load() != 1 {
+	testenv.Sure(other.Request(h.jobSubject(stream.Name), heard[0].Data, time.Minute))
+	testenv.Sure(Cancel.Call(t.Context(), member, &farmpb.SweepCommand{}))
+	if fetched := testenv.Sure(member.Fetch(t.Context(), stream.Name, 10)); len(heard) < 3 || len(fetched) != 1 || h.cancelled.Load() != 1 {
 		t.Errorf("%d messages were heard, %d jobs fetched and %d cancels handled", len(heard), len(fetched), h.cancelled.Load())
 	}
 }
@@ -174,7 +168,7 @@ func TestAnotherProtocolIsRefusedInWords(t *testing.T) {
 
 func TestStreamDeliversInOrderAndNoticesLoss(t *testing.T) {
 	h := openHub(t, HubOptions{})
-	worker, stream := h.join(t, AccessFile), must(h.NewStream(t.Context()))
+	worker, stream := h.join(t, AccessFile), testenv.Sure(h.NewStream(t.Context()))
 	var jobs []*farmpb.Job
 	for job := range uint32(5) {
 		jobs = append(jobs, &farmpb.Job{Lease: &farmpb.Lease{Job: job}})
@@ -182,8 +176,8 @@ func TestStreamDeliversInOrderAndNoticesLoss(t *testing.T) {
 	if err := stream.Publish(t.Context(), jobs); err != nil {
 		t.Fatal(err)
 	}
-	fetched := must(worker.Fetch(t.Context(), stream.Name, 3))
-	if !slices.EqualFunc(fetched, jobs[:3], func(a, b *farmpb.Job) bool { return a.Lease.Job == b.Lease.Job }) || must(stream.Delivered(t.Context())) != 3 {
+	fetched := testenv.Sure(worker.Fetch(t.Context(), stream.Name, 3))
+	if !slices.EqualFunc(fetched, jobs[:3], func(a, b *farmpb.Job) bool { return a.Lease.Job == b.Lease.Job }) || testenv.Sure(stream.Delivered(t.Context())) != 3 {
 		t.Fatalf("fetched %v", fetched)
 	}
 	_ = stream.stream.Purge(t.Context())

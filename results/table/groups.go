@@ -42,7 +42,7 @@ func (t *Table) Groups() []int {
 	for i := range parent {
 		parent[i] = i
 		join(bySet, sets[i], i)
-		join(byFeatures, t.featureKey(i), i)
+		join(byFeatures, RowKey(t.Features, i), i)
 	}
 	groups, numbers := make([]int, t.Len()), map[int]int{}
 	for i := range groups {
@@ -58,14 +58,15 @@ func (t *Table) Groups() []int {
 func (t *Table) DistinctFeatureRows() int {
 	seen := map[string]bool{}
 	for i := range t.Len() {
-		seen[t.featureKey(i)] = true
+		seen[RowKey(t.Features, i)] = true
 	}
 	return len(seen)
 }
 
-func (t *Table) featureKey(row int) string {
-	key := make([]byte, 0, 8*len(t.Features))
-	for _, feature := range t.Features {
+// RowKey is equal for rows with equal values. Model files hold hashes of it, so it must not change.
+func RowKey(features []Column, row int) string {
+	key := make([]byte, 0, 8*len(features))
+	for _, feature := range features {
 		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(feature.Values[row]))
 	}
 	return string(key)

@@ -133,7 +133,7 @@ func (j *joiner) placeRows() error {
 		hashes, earlier := p.hashes(), t.Len()
 		var fresh []int
 		for i, name := range p.Instances {
-			place, ok := known.find(hashes[i], [2]string{name, p.featureKey(i)})
+			place, ok := known.find(hashes[i], [2]string{name, RowKey(p.Features, i)})
 			if ok {
 				repeated++
 			} else {
@@ -144,7 +144,7 @@ func (j *joiner) placeRows() error {
 		for _, i := range fresh {
 			name := p.Instances[i]
 			known.hashes = append(known.hashes, hashes[i])
-			known.byHash[hashes[i]], known.byLook[[2]string{name, p.featureKey(i)}] = p.places[i], p.places[i]
+			known.byHash[hashes[i]], known.byLook[[2]string{name, RowKey(p.Features, i)}] = p.places[i], p.places[i]
 			if names[name] {
 				renamed++
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
 	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 )
 
@@ -30,7 +31,7 @@ func TestReportInABrowser(t *testing.T) {
 	input, options := awkward(), isa.DefaultOptions()
 	options.Theta = new(0.03)
 	tab := browser.Open(t)
-	tab.Do(chromedp.Navigate("file://" + filepath.Join(written(t, Analysis(analyse(t, input, options))), report.PageFile)))
+	tab.Do(chromedp.Navigate("file://" + filepath.Join(reporttest.Written(t, Analysis(analyse(t, input, options))), report.PageFile)))
 	for _, check := range []struct{ what, script, want string }{
 		{"names stay text", `return document.title + document.querySelectorAll('img[src=x]').length`, "Instance space of <i>study0"},
 		{"charts load", `return [...document.images].map(image => image.naturalWidth > 0)`, "true,true"},

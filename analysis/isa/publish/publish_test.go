@@ -15,44 +15,27 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func analyse(t *testing.T, input *table.Table, o isa.Options) *isa.Analysis {
-	return must(isa.Run(t.Context(), input, o, func(string) {}))
-}
-
-func written(t *testing.T, r *Result, formats ...report.Format) (dir string) {
-	t.Helper()
-	dir = t.TempDir()
-	folder := must(report.OpenFolder(dir, "test"))
-	defer folder.Close()
-	if err := r.Write(folder, formats); err != nil {
-		t.Fatal(err)
-	}
-	return dir
+	return testenv.Sure(isa.Run(t.Context(), input, o, func(string) {}))
 }
 
 func records(path string) [][]string {
-	return must(csv.NewReader(strings.NewReader(string(must(os.ReadFile(path))))).ReadAll())
+	return testenv.Sure(csv.NewReader(strings.NewReader(string(testenv.Sure(os.ReadFile(path))))).ReadAll())
 }
 
 func TestToolkitFiles(t *testing.T) {
 	source := testenv.Data(t, "isa/golden/pipeline")
-	a := analyse(t, must(table.Read(source)), must(isa.ReadOptions(filepath.Join(source, "options.json"))))
-	dir := written(t, Analysis(a))
+	a := analyse(t, testenv.Sure(table.Read(source)), testenv.Sure(isa.ReadOptions(filepath.Join(source, "options.json"))))
+	dir := reporttest.Written(t, Analysis(a))
 	// These come before the projection, whose orientation in the toolkit is an accident.
 	sameValues := []string{"algorithm_bin", "algorithm_process", "algorithm_raw", "beta_easy", "feature_process", "feature_raw", "good_algos"}
-	for _, entry := range must(os.ReadDir(filepath.Join(source, "expected"))) {
+	for _, entry := range testenv.Sure(os.ReadDir(filepath.Join(source, "expected"))) {
 		name := strings.TrimSuffix(entry.Name(), ".csv")
 		if _, err := os.Stat(filepath.Join(dir, entry.Name())); err != nil && strings.HasSuffix(name, "_best") {
 			continue // which solver's classifier is the most precise is a matter of chance
@@ -63,7 +46,7 @@ func TestToolkitFiles(t *testing.T) {
 		}
 		for i := 1; i < len(want) && slices.Contains(sameValues, name); i++ {
 			for c := 1; c < len(want[i]); c++ {
-				if math.Abs(must(strconv.ParseFloat(got[i][c], 64))-must(strconv.ParseFloat(want[i][c], 64))) > 1e-9 {
+				if math.Abs(testenv.Sure(strconv.ParseFloat(got[i][c], 64))-testenv.Sure(strconv.ParseFloat(want[i][c], 64))) > 1e-9 {
 					t.Fatalf("%s has the row %v, want %v", name, got[i], want[i])
 				}
 			}
@@ -75,11 +58,11 @@ func TestFootprintFilesHoldTheReportedArea(t *testing.T) {
 	o := isa.DefaultOptions()
 	o.Thin, o.PredictedFootprints = false, false
 	a := analyse(t, tabletest.Study(400, 3, 3, 1), o)
-	dir, rings := written(t, Analysis(a)), 0
+	dir, rings := reporttest.Written(t, Analysis(a)), 0
 	for _, score := range a.Scores.Solvers {
 		region := plane.Region{nil}
 		for _, record := range records(filepath.Join(dir, "footprint_"+score.Name+"_good.csv"))[1:] {
-			if p := (plane.Point{must(strconv.ParseFloat(record[1], 64)), must(strconv.ParseFloat(record[2], 64))}); math.IsNaN(p[0]) {
+			if p := (plane.Point{testenv.Sure(strconv.ParseFloat(record[1], 64)), testenv.Sure(strconv.ParseFloat(record[2], 64))}); math.IsNaN(p[0]) {
 				region = append(region, nil)
 			} else {
 				region[len(region)-1] = append(region[len(region)-1], p)
@@ -113,9 +96,9 @@ func awkward() *table.Table {
 
 func TestAwkwardNamesStayText(t *testing.T) {
 	r := Analysis(analyse(t, awkward(), isa.DefaultOptions()))
-	dir := written(t, r, report.SVG)
-	for _, entry := range must(os.ReadDir(dir)) {
-		text := string(must(os.ReadFile(filepath.Join(dir, entry.Name()))))
+	dir := reporttest.Written(t, r, report.SVG)
+	for _, entry := range testenv.Sure(os.ReadDir(dir)) {
+		text := string(testenv.Sure(os.ReadFile(filepath.Join(dir, entry.Name()))))
 		switch filepath.Ext(entry.Name()) {
 		case ".html", ".svg":
 			if strings.Contains(text, "<img src=x") || strings.Contains(text, "<i>") || strings.Contains(text, ">NaN") {
@@ -184,7 +167,7 @@ func TestRepetitionsDoNotMakeALeadClear(t *testing.T) {
 func TestProjectionOwnsUpToItsTrainingRows(t *testing.T) {
 	space := analyse(t, tabletest.Study(100, 3, 2, 5), isa.DefaultOptions()).Space
 	for seed, seen := range map[uint64]bool{5: true, 6: false} {
-		findings := Projection(must(space.Project(tabletest.Study(100, 3, 2, seed)))).Summary.Findings
+		findings := Projection(testenv.Sure(space.Project(tabletest.Study(100, 3, 2, seed)))).Summary.Findings
 		if verdict := findings[len(findings)-1].Answer[0]; strings.Contains(verdict, "not out of sample") != seen {
 			t.Errorf("seen before: %t, yet it says %q", seen, verdict)
 		}
@@ -200,7 +183,7 @@ func TestProjectionScoresNoInstanceWithoutResults(t *testing.T) {
 		}
 	}
 	solversOf := func(input *table.Table) report.Section {
-		return Projection(must(space.Project(input))).Page.Sections[1]
+		return Projection(testenv.Sure(space.Project(input))).Page.Sections[1]
 	}
 	got, want := solversOf(partly), solversOf(partly.Rows(table.Where(partly.Len(), partly.HasResult)))
 	if len(want.Tables) != 2 || !reflect.DeepEqual(got.Tables, want.Tables) {

@@ -7,12 +7,13 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
 	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 )
 
 func TestReportInABrowser(t *testing.T) {
 	tab := browser.Open(t)
-	page := filepath.Join(written(t, Study(train(t, awkward()))), report.PageFile)
+	page := filepath.Join(reporttest.Written(t, Study(train(t, awkward()))), report.PageFile)
 	tab.Do(chromedp.EmulateViewport(390, 800), chromedp.Navigate("file://"+page))
 	for _, check := range []struct{ what, script, want string }{
 		{"names stay text", `return [document.title.includes('for <i>study'), document.querySelectorAll('img[src=x], i').length]`, "true,0"},

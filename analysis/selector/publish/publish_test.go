@@ -16,36 +16,24 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
 	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func train(t *testing.T, input *table.Table) *selector.Study {
-	return must(selector.Train(t.Context(), input, selector.Options{Kinds: []selector.Kind{selector.Tree}, Seed: 1}, func(string) {}))
+	return testenv.Sure(selector.Train(t.Context(), input, selector.Options{Kinds: []selector.Kind{selector.Tree}, Seed: 1}, func(string) {}))
 }
 
-func written(t *testing.T, r *Result, formats ...report.Format) (dir string) {
-	t.Helper()
-	dir = t.TempDir()
-	folder := must(report.OpenFolder(dir, "test"))
-	defer folder.Close()
-	if err := r.Write(folder, formats); err != nil {
-		t.Fatal(err)
-	}
-	return dir
+func records(text string) [][]string {
+	return testenv.Sure(csv.NewReader(strings.NewReader(text)).ReadAll())
 }
 
-func records(text string) [][]string { return must(csv.NewReader(strings.NewReader(text)).ReadAll()) }
-
-func read(dir, name string) string { return string(must(os.ReadFile(filepath.Join(dir, name)))) }
+func read(dir, name string) string {
+	return string(testenv.Sure(os.ReadFile(filepath.Join(dir, name))))
+}
 
 func text(t *testing.T, page report.Page) string {
 	t.Helper()
@@ -141,7 +129,7 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 					t.Errorf("%q is wanted: %t, in\n%s", phrase, want, got)
 				}
 			}
-			if page := read(written(t, r), report.PageFile); strings.Contains(page, ">NaN") || strings.Contains(page, "%!") {
+			if page := read(reporttest.Written(t, r), report.PageFile); strings.Contains(page, ">NaN") || strings.Contains(page, "%!") {
 				t.Error("the page has a number that is none")
 			}
 		})
@@ -189,8 +177,8 @@ func TestPicksAgreeEverywhere(t *testing.T) {
 		input.Solvers[1].Values[i] = input.Solvers[0].Values[i]
 	}
 	r := Study(train(t, input))
-	dir := written(t, r)
-	prediction := must(Predict(must(selector.Load(dir)), input))
+	dir := reporttest.Written(t, r)
+	prediction := testenv.Sure(Predict(testenv.Sure(selector.Load(dir)), input))
 	test, right := records(read(dir, TestFile))[1:], 0
 	for _, record := range test {
 		if pick := prediction.Picks[slices.Index(input.Instances, record[0])]; pick.Solver != record[1] {
@@ -275,9 +263,9 @@ func awkward() *table.Table {
 func TestAwkwardNamesStayText(t *testing.T) {
 	s, beyond := train(t, awkward()), awkward()
 	beyond.Features[1].Values[0], beyond.Solvers = 1e9, nil
-	r, prediction := Study(s), must(Predict(s.Model, beyond))
-	dir := written(t, r, report.SVG)
-	for _, entry := range must(os.ReadDir(dir)) {
+	r, prediction := Study(s), testenv.Sure(Predict(s.Model, beyond))
+	dir := reporttest.Written(t, r, report.SVG)
+	for _, entry := range testenv.Sure(os.ReadDir(dir)) {
 		if ext, text := filepath.Ext(entry.Name()), read(dir, entry.Name()); ext == ".html" || ext == ".svg" {
 			if strings.Contains(text, "<img src=x") || strings.Contains(text, "<i>") {
 				t.Errorf("%s holds a name as markup", entry.Name())
