@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -45,14 +45,14 @@ func selectFeatures(t *table.Table, o Options) []int {
 	}
 	features := table.Pick(t.Features, varying)
 	x := scale(fitScalers(features, o.Clip, o.Normalise), features)
-	return table.Pick(varying, sift(x, performance(t, o.Normalise), judge.Label(t, o.Goodness).Good, t.Groups(), o))
+	return table.Pick(varying, sift(x, performance(t, o.Normalise), portfolio.Label(t, o.Goodness).Good, t.Groups(), o))
 }
 
 // fit normalises, projects and trains the classifiers, all on the given table alone.
 func fit(t *table.Table, selected []int, folds int, o Options) (*Space, error) {
 	space, x, err := fitPlane(t, selected, o)
 	if err == nil {
-		space.Selector = fitSelector(space.Projection.Apply(x), t, judge.Label(t, o.Goodness), t.Groups(), folds, o)
+		space.Selector = fitSelector(space.Projection.Apply(x), t, portfolio.Label(t, o.Goodness), t.Groups(), folds, o)
 	}
 	return space, err
 }

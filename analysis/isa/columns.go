@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -51,7 +51,7 @@ func presentRows(values []float64) []int {
 }
 
 func incompleteRows(features []table.Column) []bool {
-	return judge.Flags(len(features[0].Values), func(i int) bool {
+	return portfolio.Flags(len(features[0].Values), func(i int) bool {
 		return slices.ContainsFunc(features, func(f table.Column) bool { return math.IsNaN(f.Values[i]) })
 	})
 }

@@ -10,14 +10,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-var goldenGoodness = judge.Goodness{Absolute: true, Epsilon: 0.2, EasyShare: 0.55}
+var goldenGoodness = portfolio.Goodness{Absolute: true, Epsilon: 0.2, EasyShare: 0.55}
 
 func TestGoldenPrelim(t *testing.T) {
 	input := tableOf(golden(t, "prelim/in_X"), golden(t, "prelim/in_Y"))
@@ -31,19 +31,19 @@ func TestGoldenPrelim(t *testing.T) {
 		near(t, "minimum", scalers[f].Low, parameters[4][f], 1e-12)
 		near(t, "lambda", scalers[f].BoxCox.Lambda, parameters[5][f], 1e-10)
 	}
-	labels, y := judge.Label(input, goldenGoodness), performance(input, true)
+	labels, y := portfolio.Label(input, goldenGoodness), performance(input, true)
 	for s, want := range golden(t, "prelim/out_Y") {
 		allNear(t, "Y", y[s], want, 1e-10)
-		allNear(t, "good", judge.Indicator(labels.Good[s]), golden(t, "prelim/out_Ybin")[s], 0)
+		allNear(t, "good", portfolio.Indicator(labels.Good[s]), golden(t, "prelim/out_Ybin")[s], 0)
 	}
 	allNear(t, "best value", labels.BestValue, golden(t, "prelim/out_Ybest")[0], 0)
-	allNear(t, "easy", judge.Indicator(labels.Easy), golden(t, "prelim/out_beta")[0], 0)
+	allNear(t, "easy", portfolio.Indicator(labels.Easy), golden(t, "prelim/out_beta")[0], 0)
 	goodCounts := golden(t, "prelim/out_numGoodAlgos")[0]
 	for i, best := range golden(t, "prelim/out_P")[0] {
 		near(t, "good count", float64(labels.GoodCount[i]), goodCounts[i], 0)
 		near(t, "value of the best", input.Solvers[labels.Best[i]].Values[i], input.Solvers[int(best)-1].Values[i], 0)
 	}
-	near(t, "ties", float64(judge.Count(labels.Tied)), 24, 0)
+	near(t, "ties", float64(portfolio.Count(labels.Tied)), 24, 0)
 }
 
 func TestGoldenSifted(t *testing.T) {
@@ -104,7 +104,7 @@ func TestGoldenCloister(t *testing.T) {
 			t.Errorf("%s: %d vertices and area %g, want %d counter-clockwise", name, len(ring), ring.Area(), len(want))
 		}
 		for _, vertex := range want {
-			_, distance := judge.Lowest(len(ring), func(i int) float64 { return ring[i].Distance(vertex) })
+			_, distance := portfolio.Lowest(len(ring), func(i int) float64 { return ring[i].Distance(vertex) })
 			near(t, name+" vertex", distance, 0, 1e-9)
 		}
 	}
@@ -126,7 +126,7 @@ func TestGoldenFilter(t *testing.T) {
 		c, got := filter(test.redundancy, test.y)
 		want := golden(t, "filter/out_"+test.name)
 		for column, role := range []Role{Removed, Dissimilar, ViSA} {
-			allNear(t, test.name+" "+role.String(), judge.Indicator(judge.Flags(len(got.Roles), func(i int) bool { return got.Roles[i] == role })), want[column], 0)
+			allNear(t, test.name+" "+role.String(), portfolio.Indicator(portfolio.Flags(len(got.Roles), func(i int) bool { return got.Roles[i] == role })), want[column], 0)
 		}
 		near(t, "uniformity", c.uniformity(got.Kept()), uniformities[i], 1e-10)
 	}
@@ -141,7 +141,7 @@ func TestGoldenSelector(t *testing.T) {
 	y := golden(t, "selector/in_Yraw")
 	input := tableOf(y, y)
 	input.ParameterSets = input.Instances
-	labels, predicted := judge.Label(input, goldenGoodness), flags(golden(t, "selector/in_Yhat"))
+	labels, predicted := portfolio.Label(input, goldenGoodness), flags(golden(t, "selector/in_Yhat"))
 	selector := Selector{Fallback: labels.MostOftenGood()}
 	for s, want := range golden(t, "selector/out_precision")[0] {
 		precision := learn.Compare(predicted[s], labels.Good[s]).Precision()

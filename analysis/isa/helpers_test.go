@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -74,7 +74,7 @@ func tableOf(features, solvers [][]float64) *table.Table {
 func flags(columns [][]float64) [][]bool {
 	all := make([][]bool, len(columns))
 	for c, column := range columns {
-		all[c] = judge.Flags(len(column), func(i int) bool { return column[i] == 1 })
+		all[c] = portfolio.Flags(len(column), func(i int) bool { return column[i] == 1 })
 	}
 	return all
 }

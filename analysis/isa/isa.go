@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -45,7 +45,7 @@ type View struct {
 	Predicted Prediction // by the space's solvers
 	// HeldOut predicts each row by a chain that never saw it or its repetitions. Scores judge it, and not Predicted.
 	HeldOut Prediction
-	Labels  *judge.Labels // by the table's solvers; nil without results, like Scores
+	Labels  *portfolio.Labels // by the table's solvers; nil without results, like Scores
 	Scores  *Scores
 }
 
@@ -90,7 +90,7 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", t.Name, err)
 	}
-	folds := learn.GroupedFolds(all.Groups(), judge.Label(all, o.Goodness).Best, o.Folds, o.random(foldStream))
+	folds := learn.GroupedFolds(all.Groups(), portfolio.Label(all, o.Goodness).Best, o.Folds, o.random(foldStream))
 	heldOut, err := crossValidate(ctx, all, folds, o, progress)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func (s *Space) view(t *table.Table, heldOut Prediction) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	return View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points), HeldOut: heldOut, Labels: judge.Label(t, s.Goodness)}, nil
+	return View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points), HeldOut: heldOut, Labels: portfolio.Label(t, s.Goodness)}, nil
 }
 
 func (v *View) score(o Options) {

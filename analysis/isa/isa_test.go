@@ -15,8 +15,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -154,22 +154,22 @@ func TestLabels(t *testing.T) {
 	nan := math.NaN()
 	for name, test := range map[string]struct {
 		row      []float64
-		goodness judge.Goodness
+		goodness portfolio.Goodness
 		maximize bool
 		want     []float64
 	}{
-		"exactly 5%":          {[]float64{0.020, 0.021, 0.0211}, judge.Goodness{Epsilon: 0.05}, false, []float64{1, 1, 0}},
-		"zero":                {[]float64{0, 0, 1e-9}, judge.Goodness{Epsilon: 0.05}, false, []float64{1, 1, 0}},
-		"negative":            {[]float64{-100, -96, -94}, judge.Goodness{Epsilon: 0.05}, false, []float64{1, 1, 0}},
-		"maximise":            {[]float64{100, 95, 94}, judge.Goodness{Epsilon: 0.05}, true, []float64{1, 1, 0}},
-		"absolute, maximise":  {[]float64{0.8, 0.7, nan}, judge.Goodness{Absolute: true, Epsilon: 0.8}, true, []float64{1, 0, 0}},
-		"nothing is measured": {[]float64{nan, nan, nan}, judge.Goodness{Epsilon: 0.05}, false, []float64{0, 0, 0}},
+		"exactly 5%":          {[]float64{0.020, 0.021, 0.0211}, portfolio.Goodness{Epsilon: 0.05}, false, []float64{1, 1, 0}},
+		"zero":                {[]float64{0, 0, 1e-9}, portfolio.Goodness{Epsilon: 0.05}, false, []float64{1, 1, 0}},
+		"negative":            {[]float64{-100, -96, -94}, portfolio.Goodness{Epsilon: 0.05}, false, []float64{1, 1, 0}},
+		"maximise":            {[]float64{100, 95, 94}, portfolio.Goodness{Epsilon: 0.05}, true, []float64{1, 1, 0}},
+		"absolute, maximise":  {[]float64{0.8, 0.7, nan}, portfolio.Goodness{Absolute: true, Epsilon: 0.8}, true, []float64{1, 0, 0}},
+		"nothing is measured": {[]float64{nan, nan, nan}, portfolio.Goodness{Epsilon: 0.05}, false, []float64{0, 0, 0}},
 	} {
 		input := tableOf(nil, [][]float64{test.row[:1], test.row[1:2], test.row[2:]})
 		input.Maximize = test.maximize
-		allNear(t, name, judge.Indicator(slices.Concat(judge.Label(input, test.goodness).Good...)), test.want, 0)
+		allNear(t, name, portfolio.Indicator(slices.Concat(portfolio.Label(input, test.goodness).Good...)), test.want, 0)
 	}
-	if best := judge.Label(tableOf(nil, [][]float64{{1, 2}, {1, 1}}), judge.Goodness{}).Best; !slices.Equal(best, []int{1, 1}) {
+	if best := portfolio.Label(tableOf(nil, [][]float64{{1, 2}, {1, 1}}), portfolio.Goodness{}).Best; !slices.Equal(best, []int{1, 1}) {
 		t.Errorf("a tie goes to %v, and not to the solver that wins more", best)
 	}
 }
@@ -249,7 +249,7 @@ func TestFootprintsKeepHolesAndDoNotOverlap(t *testing.T) {
 		p := plane.Point{rng.Float64()*4 - 2, rng.Float64()*4 - 2}
 		points, best = append(points, p), append(best, min(1, int(p.Distance(plane.Point{}))))
 	}
-	good := [][]bool{judge.Flags(len(best), func(i int) bool { return best[i] == 0 }), judge.Flags(len(best), func(i int) bool { return best[i] == 1 })}
+	good := [][]bool{portfolio.Flags(len(best), func(i int) bool { return best[i] == 0 }), portfolio.Flags(len(best), func(i int) bool { return best[i] == 1 })}
 	footprints := trace(points, good, best, good[0], 0.55)
 	// A footprint lies within the true region, and loses a rim.
 	near(t, "share of the disc", footprints.Good[0].Area()/math.Pi, 0.92, 0.08)
@@ -316,7 +316,7 @@ func TestProjectFromAStoredSpace(t *testing.T) {
 	for _, feature := range input.Features {
 		feature.Values[0] = -1e9
 	}
-	if v = testenv.Sure(space.Project(input)); v.Scores != nil || !v.Outside[0] || judge.Count(v.Outside) != 1 || math.IsNaN(v.Points[0][0]) {
+	if v = testenv.Sure(space.Project(input)); v.Scores != nil || !v.Outside[0] || portfolio.Count(v.Outside) != 1 || math.IsNaN(v.Points[0][0]) {
 		t.Errorf("a row far below the range lies at %v, outside: %t", v.Points[0], v.Outside[0])
 	}
 

@@ -3,14 +3,14 @@ package isa
 import (
 	"math"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
 // Options steer an analysis. Start from DefaultOptions.
 type Options struct {
-	Seed     uint64         `json:"seed"`
-	Goodness judge.Goodness `json:"goodness"`
+	Seed     uint64             `json:"seed"`
+	Goodness portfolio.Goodness `json:"goodness"`
 	// Maximize says that more is better. If nil, the table decides.
 	Maximize *bool `json:"-"`
 
@@ -54,7 +54,7 @@ type Options struct {
 // DefaultOptions returns the paper's settings.
 func DefaultOptions() Options {
 	return Options{
-		Seed: 1, Goodness: judge.Goodness{Epsilon: 0.05, EasyShare: 0.55}, Share: 1, Clip: true, Normalise: true,
+		Seed: 1, Goodness: portfolio.Goodness{Epsilon: 0.05, EasyShare: 0.55}, Share: 1, Clip: true, Normalise: true,
 		Thin: true, Redundancy: SameLabels, Sift: true, MinCorrelation: 0.3, Clusters: 10, Restarts: 100,
 		Significance: 0.05, StrongCorrelation: 0.7, Folds: 5, PredictedFootprints: true, MinPurity: 0.55,
 		WriteCSV: true, WriteFigures: true,

@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -38,12 +38,12 @@ func processedFeatures(t *table.Table, names []string) [][]float64 {
 
 func TestPaperLabels(t *testing.T) {
 	for name, want := range map[string][]int{"M0": {839, 2274, 1051, 5875, 470, 8170}, "M2": {311, 916, 664, 2899, 315, 3628}} {
-		labels := judge.Label(published(t, name), DefaultOptions().Goodness)
+		labels := portfolio.Label(published(t, name), DefaultOptions().Goodness)
 		var got []int
 		for _, good := range labels.Good {
-			got = append(got, judge.Count(good))
+			got = append(got, portfolio.Count(good))
 		}
-		if got = append(got, judge.Count(labels.Tied), len(labels.Easy)-judge.Count(labels.Easy)); !slices.Equal(got, want) {
+		if got = append(got, portfolio.Count(labels.Tied), len(labels.Easy)-portfolio.Count(labels.Easy)); !slices.Equal(got, want) {
 			t.Errorf("%s: good counts, ties and hard rows are %v, want %v", name, got, want)
 		}
 	}
@@ -107,7 +107,7 @@ func TestPaperTable3(t *testing.T) {
 		t.Skip("trains hundreds of machines")
 	}
 	m2 := published(t, "M2")
-	labels, points := judge.Label(m2, DefaultOptions().Goodness), equation9.Apply(processedFeatures(m2, equation9Features))
+	labels, points := portfolio.Label(m2, DefaultOptions().Goodness), equation9.Apply(processedFeatures(m2, equation9Features))
 	var selector Selector
 	for axis, values := range coordinates(points) {
 		selector.Mean[axis], selector.Deviation[axis] = stat.MeanStdDev(values, nil)
@@ -130,7 +130,7 @@ func TestPaperTable3(t *testing.T) {
 			add(atEight.RawRowView(s), scores[30])
 			// The paper tunes on plain accuracy, but its winners are not the ones that always give one answer.
 			searched := slices.DeleteFunc(scores[:30], func(c learn.Confusion) bool { return c.BalancedAccuracy() < 0.6 })
-			best, _ := judge.Lowest(len(searched), func(c int) float64 { return -searched[c].Accuracy() })
+			best, _ := portfolio.Lowest(len(searched), func(c int) float64 { return -searched[c].Accuracy() })
 			add(winners.RawRowView(s), searched[best])
 		}
 	}
@@ -147,7 +147,7 @@ func TestPaperTable3(t *testing.T) {
 
 func TestPaperTable4(t *testing.T) {
 	m2 := published(t, "M2")
-	tests := testFeatures(m2, m2.Features, judge.Label(m2, DefaultOptions().Goodness))
+	tests := testFeatures(m2, m2.Features, portfolio.Label(m2, DefaultOptions().Goodness))
 	want := readColumns(t, "table4_M2.csv")[2:]
 	if len(tests) != len(want[0]) {
 		t.Fatalf("%d tests, want %d", len(tests), len(want[0]))

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -36,7 +36,7 @@ func prepare(input *table.Table, o Options) (*table.Table, error) {
 		return nil, err
 	}
 	t.Features, t.Solvers = table.Pick(t.Features, features), table.Pick(t.Solvers, solvers)
-	if t, err = judge.Usable(t); err != nil {
+	if t, err = portfolio.Usable(t); err != nil {
 		return nil, err
 	}
 	noteDoubts(t)
@@ -68,7 +68,7 @@ func chosen(kind, prefix string, names, wanted []string) ([]int, error) {
 }
 
 func noteDoubts(t *table.Table) {
-	if n := judge.Count(incompleteRows(t.Features)); n > 0 {
+	if n := portfolio.Count(incompleteRows(t.Features)); n > 0 {
 		t.Notef("Instances that lack a feature value: %d. They are placed by that feature's median, and never thinned out.", n)
 	}
 	if distinct := t.DistinctFeatureRows(); 2*distinct < t.Len() {
@@ -85,7 +85,7 @@ func analysable(input *table.Table, o Options) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Max(judge.Label(all, o.Goodness).GoodCount) == 0 {
+	if slices.Max(portfolio.Label(all, o.Goodness).GoodCount) == 0 {
 		return nil, usage.Errorf("%s: no solver is ever good, where good means %s: change perf.epsilon", all.Name, o.Goodness.Describe(all.Maximize))
 	}
 	// Parts of the table inherit its groups, and do not guess them anew from fewer names.

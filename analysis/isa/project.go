@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -30,24 +30,24 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 			return nil, usage.Errorf("%s: the instance %q has none of the features that the space uses", t.Name, name)
 		}
 	}
-	if n := judge.Count(placement.Outside); n > 0 {
+	if n := portfolio.Count(placement.Outside); n > 0 {
 		t.Notef("Instances outside the range that the space was made from: %d. They are placed at its edge, and predictions for them are guesses.", n)
 	}
-	if n := judge.Count(incompleteRows(placement.Features)); n > 0 {
+	if n := portfolio.Count(incompleteRows(placement.Features)); n > 0 {
 		t.Notef("Instances that lack a feature value: %d. They are placed by that feature's median.", n)
 	}
 	v := &View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points)}
 	if len(t.Solvers) == 0 {
 		return v, nil
 	}
-	v.Labels = judge.Label(t, s.Goodness)
+	v.Labels = portfolio.Label(t, s.Goodness)
 	rows := table.Where(t.Len(), func(i int) bool { return t.HasResult(i) })
 	if len(rows) < t.Len() {
 		t.Notef("Instances that are placed but not scored, for having no results: %d.", t.Len()-len(rows))
 	}
 	measured := t.Rows(rows)
 	v.HeldOut = v.Predicted
-	v.Scores = score(s, measured, modelOf, table.Pick(placement.Points, rows), judge.Label(measured, s.Goodness), v.HeldOut.rows(rows), DefaultOptions())
+	v.Scores = score(s, measured, modelOf, table.Pick(placement.Points, rows), portfolio.Label(measured, s.Goodness), v.HeldOut.rows(rows), DefaultOptions())
 	return v, nil
 }
 
@@ -69,7 +69,7 @@ func (s *Space) alignSolvers(t *table.Table) (modelOf []int) {
 		}
 	}
 	for _, solver := range rest {
-		aligned, modelOf = append(aligned, solver), append(modelOf, judge.None)
+		aligned, modelOf = append(aligned, solver), append(modelOf, portfolio.None)
 		t.Notef("%s is new to the space: it counts for who is good, but nothing is predicted for it.", solver.Name)
 	}
 	if t.Solvers = aligned; aligned != nil && absent != nil {

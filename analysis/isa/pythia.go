@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -48,7 +48,7 @@ func (p Prediction) rows(rows []int) Prediction {
 
 // fitSelector tunes on balanced accuracy. The toolkit tunes on plain accuracy, by which "never good" wins for a solver
 // that is seldom good.
-func fitSelector(points []plane.Point, t *table.Table, labels *judge.Labels, groups []int, folds int, o Options) Selector {
+func fitSelector(points []plane.Point, t *table.Table, labels *portfolio.Labels, groups []int, folds int, o Options) Selector {
 	s := Selector{Fallback: labels.MostOftenGood(), Classifiers: make([]Classifier, len(t.Solvers))}
 	for axis, values := range coordinates(points) {
 		s.Mean[axis], s.Deviation[axis] = stat.MeanStdDev(values, nil)
@@ -83,7 +83,7 @@ func fitSelector(points []plane.Point, t *table.Table, labels *judge.Labels, gro
 	scores := searchSVM(z, tasks, learn.GroupedFolds(table.Pick(groups, rows), table.Pick(labels.Best, rows), folds, rng), candidates)
 	_, z, tasks = sample(trainingRows)
 	parallel.Limited(4, len(tasks), func(_, i int) {
-		best, _ := judge.Lowest(len(candidates), func(c int) float64 { return -scores[i][c].BalancedAccuracy() })
+		best, _ := portfolio.Lowest(len(candidates), func(c int) float64 { return -scores[i][c].BalancedAccuracy() })
 		if len(o.FixedSVM) > 0 {
 			best = i
 		}
@@ -127,9 +127,9 @@ func (s Selector) Predict(points []plane.Point) Prediction {
 func (s Selector) pick(good [][]bool) Prediction {
 	p := Prediction{Good: good, Pick: make([]int, len(good[0])), Final: make([]int, len(good[0]))}
 	for row := range p.Pick {
-		p.Pick[row], p.Final[row] = judge.None, s.Fallback
+		p.Pick[row], p.Final[row] = portfolio.None, s.Fallback
 		for i, classifier := range s.Classifiers {
-			if good[i][row] && (p.Pick[row] == judge.None || classifier.Precision > s.Classifiers[p.Pick[row]].Precision) {
+			if good[i][row] && (p.Pick[row] == portfolio.None || classifier.Precision > s.Classifiers[p.Pick[row]].Precision) {
 				p.Pick[row], p.Final[row] = i, i
 			}
 		}

@@ -8,21 +8,21 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // A SolverScore describes one solver and its classifier.
 type SolverScore struct {
-	Name      string         `json:"name"`
-	Unchecked bool           `json:"unchecked"`
-	GoodCount int            `json:"good_count"`
-	Good      learn.Estimate `json:"good"` // share of the instances
-	Wins      int            `json:"wins"` // without ties
-	All       judge.Average  `json:"all"`
-	Selected  judge.Average  `json:"selected"` // where it is predicted good
+	Name      string            `json:"name"`
+	Unchecked bool              `json:"unchecked"`
+	GoodCount int               `json:"good_count"`
+	Good      learn.Estimate    `json:"good"` // share of the instances
+	Wins      int               `json:"wins"` // without ties
+	All       portfolio.Average `json:"all"`
+	Selected  portfolio.Average `json:"selected"` // where it is predicted good
 
 	Confusion learn.Confusion `json:"confusion"`
 	// Rates are nil where there is nothing to count.
@@ -40,11 +40,11 @@ type SolverScore struct {
 type SelectorScore struct {
 	Good learn.Estimate `json:"good"`
 	// Gain is its share of good picks minus that of the solver that is good most often.
-	Gain      learn.Estimate `json:"gain"`
-	All       judge.Average  `json:"all"`
-	Selected  judge.Average  `json:"selected"`  // where some solver is predicted good
-	Precision *float64       `json:"precision"` // good picks among those
-	Recall    *float64       `json:"recall"`    // good picks among the instances that have a good solver
+	Gain      learn.Estimate    `json:"gain"`
+	All       portfolio.Average `json:"all"`
+	Selected  portfolio.Average `json:"selected"`  // where some solver is predicted good
+	Precision *float64          `json:"precision"` // good picks among those
+	Recall    *float64          `json:"recall"`    // good picks among the instances that have a good solver
 	// GapClosed is its share of the way from the single best solver's mean to the oracle's. It is nil if there is no
 	// gap, or if a mean at either end or its own holds a run stopped by racing, whose cost is unknown.
 	GapClosed *learn.Estimate `json:"gap_closed"`
@@ -52,11 +52,11 @@ type SelectorScore struct {
 
 // Scores compare predictions with measurements.
 type Scores struct {
-	Solvers  []SolverScore  `json:"solvers"`
-	Selector *SelectorScore `json:"selector"` // nil if a solver that it may pick was not measured
-	Oracle   judge.Average  `json:"oracle"`
-	Solvable float64        `json:"solvable"` // share of the instances with a good solver
-	Ties     int            `json:"ties"`     // instances with several best solvers
+	Solvers  []SolverScore     `json:"solvers"`
+	Selector *SelectorScore    `json:"selector"` // nil if a solver that it may pick was not measured
+	Oracle   portfolio.Average `json:"oracle"`
+	Solvable float64           `json:"solvable"` // share of the instances with a good solver
+	Ties     int               `json:"ties"`     // instances with several best solvers
 
 	// Leader is good most often, and Lead is its share minus that of RunnerUp, which is "" if there is no other solver.
 	Leader   string         `json:"leader"`
@@ -78,11 +78,11 @@ func defined(x float64) *float64 {
 }
 
 // score judges the predictions for the solvers of the table. modelOf gives each solver's index in the space, or None.
-func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, labels *judge.Labels, predicted Prediction, o Options) *Scores {
-	sc := judge.New(t, labels, func() *rand.Rand { return o.random(intervalStream) })
+func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, labels *portfolio.Labels, predicted Prediction, o Options) *Scores {
+	sc := portfolio.NewScorer(t, labels, func() *rand.Rand { return o.random(intervalStream) })
 	scores := &Scores{
-		Solvers: make([]SolverScore, len(t.Solvers)), Oracle: sc.Average(sc.Oracle), Ties: judge.Count(labels.Tied),
-		Solvable: stat.Mean(judge.Indicator(judge.Flags(t.Len(), func(i int) bool { return labels.GoodCount[i] > 0 })), nil),
+		Solvers: make([]SolverScore, len(t.Solvers)), Oracle: sc.Average(sc.Oracle), Ties: portfolio.Count(labels.Tied),
+		Solvable: stat.Mean(portfolio.Indicator(portfolio.Flags(t.Len(), func(i int) bool { return labels.GoodCount[i] > 0 })), nil),
 		Space:    cover(space.Footprints.Space, points, func(int) bool { return true }, Coverage{}),
 	}
 	scores.Space.RelativeArea, scores.Space.RelativeDensity = 1, 1
@@ -91,29 +91,29 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 		solver, good, m := t.Solvers[s], labels.Good[s], modelOf[s]
 		r := &scores.Solvers[s]
 		*r = SolverScore{
-			Name: solver.Name, Unchecked: solver.Unchecked, GoodCount: judge.Count(good), Good: sc.Share(good),
-			Wins: labels.Wins[s], All: sc.Average(judge.Always(s)),
+			Name: solver.Name, Unchecked: solver.Unchecked, GoodCount: portfolio.Count(good), Good: sc.Share(good),
+			Wins: labels.Wins[s], All: sc.Average(portfolio.Always(s)),
 		}
-		if m == judge.None {
+		if m == portfolio.None {
 			return
 		}
 		r.Selected = sc.Average(func(i int) int {
 			if predicted.Good[m][i] {
 				return s
 			}
-			return judge.None
+			return portfolio.None
 		})
 		r.Confusion = learn.Compare(predicted.Good[m], good)
 		r.Accuracy, r.Precision = defined(r.Confusion.Accuracy()), defined(r.Confusion.Precision())
 		r.Recall, r.BalancedAccuracy = defined(r.Confusion.Recall()), defined(r.Confusion.BalancedAccuracy())
 		r.GoodFootprint = cover(space.Footprints.Good[m], points, func(i int) bool { return good[i] }, scores.Space)
 		r.BestFootprint = cover(space.Footprints.Best[m], points, func(i int) bool { return solver.Values[i] == labels.BestValue[i] }, scores.Space)
-		r.Picks = judge.Count(judge.Flags(t.Len(), func(i int) bool { return predicted.Final[i] == m }))
+		r.Picks = portfolio.Count(portfolio.Flags(t.Len(), func(i int) bool { return predicted.Final[i] == m }))
 	})
 	leader := labels.MostOftenGood()
 	scores.Leader = t.Solvers[leader].Name
 	if others := slices.Delete(table.UpTo(len(t.Solvers)), leader, leader+1); len(others) > 0 {
-		second, _ := judge.Lowest(len(others), func(i int) float64 { return -scores.Solvers[others[i]].Good.Value })
+		second, _ := portfolio.Lowest(len(others), func(i int) float64 { return -scores.Solvers[others[i]].Good.Value })
 		scores.RunnerUp, scores.Lead = t.Solvers[others[second]].Name, sc.Advantage(labels.Good[leader], labels.Good[others[second]])
 	}
 	single := sc.SingleBest()
@@ -125,26 +125,26 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 	return scores
 }
 
-func scoreSelector(sc *judge.Judge, predicted Prediction, leader, single int) *SelectorScore {
-	n, final := sc.Table.Len(), judge.Picks(predicted.Final)
-	good := judge.Flags(n, func(i int) bool { return sc.Labels.Good[predicted.Final[i]][i] })
+func scoreSelector(sc *portfolio.Scorer, predicted Prediction, leader, single int) *SelectorScore {
+	n, final := sc.Table.Len(), portfolio.Picks(predicted.Final)
+	good := portfolio.Flags(n, func(i int) bool { return sc.Labels.Good[predicted.Final[i]][i] })
 	s := &SelectorScore{
 		Good: sc.Share(good), Gain: sc.Advantage(good, sc.Labels.Good[leader]),
-		All: sc.Average(final), Selected: sc.Average(judge.Picks(predicted.Pick)),
+		All: sc.Average(final), Selected: sc.Average(portfolio.Picks(predicted.Pick)),
 	}
 	var hits, solvable float64
 	raced := false
 	for i := range n {
-		if good[i] && predicted.Pick[i] != judge.None {
+		if good[i] && predicted.Pick[i] != portfolio.None {
 			hits++
 		}
 		if sc.Labels.GoodCount[i] > 0 {
 			solvable++
 		}
-		raced = raced || sc.Raced(final, i) || sc.Raced(judge.Always(single), i)
+		raced = raced || sc.Raced(final, i) || sc.Raced(portfolio.Always(single), i)
 	}
 	s.Precision, s.Recall = defined(hits/float64(s.Selected.Instances)), defined(hits/solvable)
-	if closed, ok := sc.GapClosed(final, judge.Always(single), nil); ok && !raced {
+	if closed, ok := sc.GapClosed(final, portfolio.Always(single), nil); ok && !raced {
 		s.GapClosed = &closed
 	}
 	return s

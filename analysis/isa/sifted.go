@@ -10,8 +10,8 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/internal/kdtree"
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -48,7 +48,7 @@ func sift(x, y [][]float64, good [][]bool, groups []int, o Options) []int {
 func correlatedFeatures(x, y [][]float64, between *mat.SymDense, threshold float64) []int {
 	strength, keep := make([]float64, len(x)), make([]bool, len(x))
 	for _, performance := range y {
-		top, most := judge.None, 0.0
+		top, most := portfolio.None, 0.0
 		for f, feature := range x {
 			r, p := correlation(feature, performance)
 			if r = math.Abs(r); p > 0.05 {
@@ -60,7 +60,7 @@ func correlatedFeatures(x, y [][]float64, between *mat.SymDense, threshold float
 			}
 			strength[f], keep[f] = max(strength[f], r), keep[f] || r >= threshold
 		}
-		if top != judge.None {
+		if top != portfolio.None {
 			keep[top] = true
 		}
 	}
@@ -92,7 +92,7 @@ func clusterFeatures(features []int, between *mat.SymDense, k, restarts int, rng
 			previous, cost = cost, 0
 			for _, f := range features {
 				if !slices.Contains(medoids, f) {
-					c, d := judge.Lowest(k, func(c int) float64 { return distance(f, medoids[c]) })
+					c, d := portfolio.Lowest(k, func(c int) float64 { return distance(f, medoids[c]) })
 					clusters[c], cost = append(clusters[c], f), cost+d
 				}
 			}
@@ -100,7 +100,7 @@ func clusterFeatures(features []int, between *mat.SymDense, k, restarts int, rng
 				best, least = clusters, cost
 			}
 			for c, members := range clusters {
-				centre, _ := judge.Lowest(len(members), func(m int) (sum float64) {
+				centre, _ := portfolio.Lowest(len(members), func(m int) (sum float64) {
 					for _, other := range members {
 						sum += distance(members[m], other)
 					}
@@ -137,7 +137,7 @@ func (t siftTrial) search(clusters [][]int) []int {
 					costs[m] = t.cost(slices.Replace(slices.Clone(chosen), c, c+1, members[m]))
 				}
 			})
-			if m, cost := judge.Lowest(len(members), func(m int) float64 { return costs[m] }); cost < least {
+			if m, cost := portfolio.Lowest(len(members), func(m int) float64 { return costs[m] }); cost < least {
 				chosen[c], least = members[m], cost
 			}
 		}

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -21,15 +21,15 @@ const (
 
 // A Space is all that is needed to place new instances and predict for them.
 type Space struct {
-	Format     int            `json:"format"`
-	Name       string         `json:"name"`
-	Problem    string         `json:"problem,omitempty"`
-	Measure    table.Measure  `json:"measure"`
-	Maximize   bool           `json:"maximize"`
-	FeatureSet string         `json:"feature_set"`
-	Goodness   judge.Goodness `json:"goodness"`
-	Solvers    []string       `json:"solvers"`
-	Unchecked  []string       `json:"unchecked,omitempty"` // solvers whose answers nothing verified
+	Format     int                `json:"format"`
+	Name       string             `json:"name"`
+	Problem    string             `json:"problem,omitempty"`
+	Measure    table.Measure      `json:"measure"`
+	Maximize   bool               `json:"maximize"`
+	FeatureSet string             `json:"feature_set"`
+	Goodness   portfolio.Goodness `json:"goodness"`
+	Solvers    []string           `json:"solvers"`
+	Unchecked  []string           `json:"unchecked,omitempty"` // solvers whose answers nothing verified
 	// PredictedFootprints says that the footprints follow the classifiers, not the measurements.
 	PredictedFootprints bool `json:"predicted_footprints"`
 

@@ -4,9 +4,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 )
 
 // stackHeight is the mean number of rows on one point from which merging them pays.
@@ -40,8 +40,8 @@ func stacksOf(z *mat.Dense) *stacks {
 // merge returns the task on the stacks, for the rows that pass the test.
 func (s *stacks) merge(task learn.Task, train func(row int) bool) learn.Task {
 	n := s.z.RawMatrix().Rows
-	merged := learn.Task{Positive: judge.Flags(n, func(i int) bool { return i%2 == 1 }), Weights: make([]float64, n)}
-	good := judge.Count(task.Positive)
+	merged := learn.Task{Positive: portfolio.Flags(n, func(i int) bool { return i%2 == 1 }), Weights: make([]float64, n)}
+	good := portfolio.Count(task.Positive)
 	for row, stack := range s.ofRow {
 		weight := 1.0
 		if task.Weights != nil {

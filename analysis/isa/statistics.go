@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -138,7 +138,7 @@ type FeatureTest struct {
 }
 
 // testFeatures leaves out a solver with fewer than two rows on either side.
-func testFeatures(t *table.Table, features []table.Column, labels *judge.Labels) []FeatureTest {
+func testFeatures(t *table.Table, features []table.Column, labels *portfolio.Labels) []FeatureTest {
 	tests := []FeatureTest{}
 	for _, feature := range features {
 		order := presentRows(feature.Values)

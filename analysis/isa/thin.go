@@ -9,7 +9,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/internal/kdtree"
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -104,7 +104,7 @@ type thinner struct {
 func newThinner(t *table.Table, o Options) thinner {
 	th := thinner{
 		features: t.Features, processed: scale(fitScalers(t.Features, false, o.Normalise), t.Features),
-		redundancy: o.Redundancy, good: judge.Label(t, o.Goodness).Good,
+		redundancy: o.Redundancy, good: portfolio.Label(t, o.Goodness).Good,
 	}
 	if o.Redundancy == SamePerformance || o.Redundancy == SameBoth {
 		th.performance = performance(t, o.Normalise)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/internal/kdtree"
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -28,10 +28,10 @@ const fewestJudges = 7
 // no removal of slivers, whose tolerances depended on the scale.
 func trace(points []plane.Point, good [][]bool, best []int, easy []bool, minPurity float64) Footprints {
 	n, solvers := len(points), len(good)
-	members := [][]bool{judge.Flags(n, func(int) bool { return true }), judge.Flags(n, func(i int) bool { return !easy[i] })}
+	members := [][]bool{portfolio.Flags(n, func(int) bool { return true }), portfolio.Flags(n, func(i int) bool { return !easy[i] })}
 	members = append(members, good...)
 	for s := range solvers {
-		members = append(members, judge.Flags(n, func(i int) bool { return best[i] == s }))
+		members = append(members, portfolio.Flags(n, func(i int) bool { return best[i] == s }))
 	}
 	tree := treeOf(points)
 	shapes, regions := make([]plane.Shape, len(members)), make([]plane.Region, len(members))
@@ -109,7 +109,7 @@ func resolveOverlaps(shapes []plane.Shape, regions []plane.Region, points []plan
 	locators, inside := make([]*plane.Locator, len(shapes)), make([][]bool, len(shapes))
 	parallel.For(len(shapes), func(s int) {
 		locators[s] = regions[s].Locator()
-		inside[s] = judge.Flags(len(points), func(i int) bool { return locators[s].Contains(points[i]) })
+		inside[s] = portfolio.Flags(len(points), func(i int) bool { return locators[s].Contains(points[i]) })
 	})
 	resolved := make([]plane.Region, len(shapes))
 	parallel.For(len(shapes), func(s int) {

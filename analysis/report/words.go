@@ -9,8 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -91,7 +91,7 @@ func Amount(m table.Measure, value float64) string {
 }
 
 // Mean writes a mean, and how much of it rests on cells with no measured value.
-func Mean(m table.Measure, a judge.Average) string {
+func Mean(m table.Measure, a portfolio.Average) string {
 	if a.Stopped == 0 {
 		return Amount(m, a.Mean)
 	}

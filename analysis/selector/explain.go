@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -21,7 +21,7 @@ func (tr *trainer) confusion(rows, picks []int) [][]int {
 	for i, row := range rows {
 		if best := tr.Labels.Best[row]; tr.IsBest(picks[i], row) {
 			counts[picks[i]][picks[i]]++
-		} else if best != judge.None {
+		} else if best != portfolio.None {
 			counts[best][picks[i]]++
 		}
 	}
@@ -82,18 +82,18 @@ func (tr *trainer) rules(train, test, baseline []int) Rules {
 		rule.Rows = len(rows)
 		rules = append(rules, rule)
 	}
-	return Rules{rules, scoreRows(tr.Judge, test, picks, baseline)}
+	return Rules{rules, scoreRows(tr.Scorer, test, picks, baseline)}
 }
 
 // shortest rounds a threshold to the fewest digits, from three, that move under a thousandth of the rows across it.
 func (tr *trainer) shortest(threshold float64, feature int, rows []int) float64 {
 	for digits := 3; digits < 17; digits++ {
 		rounded, err := strconv.ParseFloat(strconv.FormatFloat(threshold, 'g', digits, 64), 64)
-		moved := judge.Flags(len(rows), func(i int) bool {
+		moved := portfolio.Flags(len(rows), func(i int) bool {
 			value := tr.columns[feature][rows[i]]
 			return value > rounded != (value > threshold)
 		})
-		if err == nil && 1000*judge.Count(moved) < len(rows) {
+		if err == nil && 1000*portfolio.Count(moved) < len(rows) {
 			return rounded
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -67,14 +67,14 @@ func (tr *trainer) families(ctx context.Context, best finalist, progress func(st
 		return nil, err
 	}
 	// What is drawn at random here is a family, so the pooled interval draws families too.
-	byFamily := new(*tr.Judge)
+	byFamily := new(*tr.Scorer)
 	byFamily.Groups = family
 	result := &Families{Pooled: scoreRows(byFamily, table.UpTo(len(picks)), picks, baseline)}
 	order := table.UpTo(len(names))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(members[b]), len(members[a])) })
 	for _, f := range order[:min(len(order), mostListed)] {
 		rows := members[f]
-		result.Each = append(result.Each, Family{names[f], scoreRows(tr.Judge, rows, table.Pick(picks, rows), table.Pick(baseline, rows))})
+		result.Each = append(result.Each, Family{names[f], scoreRows(tr.Scorer, rows, table.Pick(picks, rows), table.Pick(baseline, rows))})
 	}
 	return result, nil
 }
@@ -103,7 +103,7 @@ func (tr *trainer) ownFolds(ctx context.Context, best finalist, progress func(st
 	}
 	hindsight := tr.SingleBest()
 	return &OwnFolds{
-		Folds: count, Score: scoreRows(tr.Judge, table.UpTo(len(picks)), picks, baseline),
-		Hindsight: tr.Table.Solvers[hindsight].Name, HindsightAverage: tr.Average(judge.Always(hindsight)),
+		Folds: count, Score: scoreRows(tr.Scorer, table.UpTo(len(picks)), picks, baseline),
+		Hindsight: tr.Table.Solvers[hindsight].Name, HindsightAverage: tr.Average(portfolio.Always(hindsight)),
 	}, nil
 }

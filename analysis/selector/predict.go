@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -82,7 +82,7 @@ func (m *Model) scoreUnseen(input *table.Table, places []int, p *Prediction) {
 	if t.Maximize = m.Maximize; math.IsNaN(t.Worst()) {
 		return
 	}
-	j, features := newJudge(t, 1), table.Pick(t.Features, places)
+	j, features := newScorer(t, 1), table.Pick(t.Features, places)
 	// A further repetition of a training instance is no test, just as in Train.
 	trained := make([]bool, t.Len()) // by group
 	for row, group := range j.Groups {
@@ -102,7 +102,7 @@ func (m *Model) scoreUnseen(input *table.Table, places []int, p *Prediction) {
 		}
 	}
 	if len(rows) > 0 {
-		p.Notes = append(p.Notes, judge.HiddenLimit(t)...)
+		p.Notes = append(p.Notes, portfolio.HiddenLimit(t)...)
 		baseline := slices.Repeat([]int{p.baseline(j, rows, columns[m.SingleBest])}, len(rows))
 		p.Score = new(scoreRows(j, rows, table.Pick(columns, table.Pick(p.Picks, p.Unseen)), baseline))
 	}
@@ -111,10 +111,12 @@ func (m *Model) scoreUnseen(input *table.Table, places []int, p *Prediction) {
 // baseline returns the solver to beat on the unseen rows, which is normally the single best of the training rows.
 // But racing can make the slowest solver look like that, by charging it little more than the winner everywhere. While its
 // cells are bounds, no other solver is better than they say. Once they are measured again, beating it proves nothing.
-func (p *Prediction) baseline(whole *judge.Judge, unseen []int, single int) int {
+func (p *Prediction) baseline(whole *portfolio.Scorer, unseen []int, single int) int {
 	j, solvers := whole.Rows(unseen), whole.Table.Solvers
-	raced := func(j *judge.Judge, s int) bool { return slices.Contains(j.Table.Solvers[s].Outcomes, table.Cutoff) }
-	mean := func(s int) float64 { return j.Loss(j.Average(judge.Always(s)).Mean) }
+	raced := func(j *portfolio.Scorer, s int) bool {
+		return slices.Contains(j.Table.Solvers[s].Outcomes, table.Cutoff)
+	}
+	mean := func(s int) float64 { return j.Loss(j.Average(portfolio.Always(s)).Mean) }
 	switch best := j.SingleBest(); {
 	case raced(j, single) || mean(best) >= mean(single):
 	case raced(whole, single):

@@ -6,19 +6,19 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // Goodness says when a pick is good.
-func Goodness() judge.Goodness { return judge.Goodness{Epsilon: 0.05} }
+func Goodness() portfolio.Goodness { return portfolio.Goodness{Epsilon: 0.05} }
 
 // A Performance describes one way of choosing solvers. A stopped run is never best or good.
 type Performance struct {
-	Accuracy learn.Estimate `json:"accuracy"` // share of the picks that are best, or tie with it
-	Good     learn.Estimate `json:"good"`
-	Average  judge.Average  `json:"average"` // without the features' cost
+	Accuracy learn.Estimate    `json:"accuracy"` // share of the picks that are best, or tie with it
+	Good     learn.Estimate    `json:"good"`
+	Average  portfolio.Average `json:"average"` // without the features' cost
 	// Raced counts the picks that racing stopped. They are charged the time that they had used, which flatters them.
 	Raced int `json:"raced"`
 }
@@ -30,9 +30,9 @@ type Score struct {
 	Selector  Performance `json:"selector"`
 	// Baseline always picks the solver with the best mean on the training rows. SingleBest names it, and is "" if
 	// that differs between folds.
-	Baseline   Performance   `json:"baseline"`
-	SingleBest string        `json:"single_best"`
-	Oracle     judge.Average `json:"oracle"`
+	Baseline   Performance       `json:"baseline"`
+	SingleBest string            `json:"single_best"`
+	Oracle     portfolio.Average `json:"oracle"`
 	// FeatureCost is the mean in seconds. It is nil if the table does not record it, or does not measure time.
 	FeatureCost *float64 `json:"feature_cost"`
 	// GapClosed is the selector's share of the way from the baseline's mean to the oracle's, and NetGapClosed the same
@@ -54,19 +54,19 @@ const (
 	DoesNotBeat       Verdict = "does_not_beat"
 )
 
-func newJudge(t *table.Table, seed uint64) *judge.Judge {
-	return judge.New(t, judge.Label(t, Goodness()), func() *rand.Rand { return random(seed, intervalStream, 0) })
+func newScorer(t *table.Table, seed uint64) *portfolio.Scorer {
+	return portfolio.NewScorer(t, portfolio.Label(t, Goodness()), func() *rand.Rand { return random(seed, intervalStream, 0) })
 }
 
 // scoreRows takes a pick and a baseline for each of the given rows.
-func scoreRows(whole *judge.Judge, rows, picks, baseline []int) Score {
+func scoreRows(whole *portfolio.Scorer, rows, picks, baseline []int) Score {
 	j := whole.Rows(rows)
 	s := Score{Instances: len(rows), Groups: j.GroupCount(), Selector: performance(j, picks), Baseline: performance(j, baseline), Oracle: j.Average(j.Oracle)}
 	if slices.Min(baseline) == slices.Max(baseline) {
 		s.SingleBest = j.Table.Solvers[baseline[0]].Name
 	}
 	gapClosed := func(extra []float64) *learn.Estimate {
-		closed, ok := j.GapClosed(judge.Picks(picks), judge.Picks(baseline), extra)
+		closed, ok := j.GapClosed(portfolio.Picks(picks), portfolio.Picks(baseline), extra)
 		if !ok || s.Selector.Raced > 0 && s.Baseline.Raced > 0 {
 			return nil
 		}
@@ -80,13 +80,13 @@ func scoreRows(whole *judge.Judge, rows, picks, baseline []int) Score {
 	return s
 }
 
-func performance(j *judge.Judge, picks []int) Performance {
-	flags := func(test func(row int) bool) []bool { return judge.Flags(len(picks), test) }
+func performance(j *portfolio.Scorer, picks []int) Performance {
+	flags := func(test func(row int) bool) []bool { return portfolio.Flags(len(picks), test) }
 	return Performance{
 		Accuracy: j.Share(flags(func(i int) bool { return j.IsBest(picks[i], i) })),
 		Good:     j.Share(flags(func(i int) bool { return j.Labels.Good[picks[i]][i] })),
-		Average:  j.Average(judge.Picks(picks)),
-		Raced:    judge.Count(flags(func(i int) bool { return j.Raced(judge.Picks(picks), i) })),
+		Average:  j.Average(portfolio.Picks(picks)),
+		Raced:    portfolio.Count(flags(func(i int) bool { return j.Raced(portfolio.Picks(picks), i) })),
 	}
 }
 

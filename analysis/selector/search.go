@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -95,14 +95,14 @@ func (tr *trainer) choose(finalists []finalist, rows []int) int {
 	}
 	merits := make([][]float64, len(finalists))
 	for k, f := range finalists {
-		merits[k] = judge.Indicator(judge.Flags(len(rows), func(i int) bool { return j.Labels.Good[f.picks[i]][i] }))
+		merits[k] = portfolio.Indicator(portfolio.Flags(len(rows), func(i int) bool { return j.Labels.Good[f.picks[i]][i] }))
 		for i, pick := range f.picks {
 			if gap > 0 {
 				merits[k][i] -= j.Loss(j.Charges[pick][i]-j.Charges[single][i]) / gap
 			}
 		}
 	}
-	best, _ := judge.Lowest(len(merits), func(k int) float64 { return -floats.Sum(merits[k]) })
+	best, _ := portfolio.Lowest(len(merits), func(k int) float64 { return -floats.Sum(merits[k]) })
 	if finalists[0].kind == Runtime {
 		lead := floats.SubTo(make([]float64, len(rows)), merits[best], merits[0])
 		if learn.Mean(lead, j.Groups, j.Random()).Low <= 0 {

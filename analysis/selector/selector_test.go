@@ -168,7 +168,7 @@ func TestScoresAreWhatTheyAreDefinedAs(t *testing.T) {
 		Solvers: []table.Solver{table.NewSolver("x", []float64{1, 8, 4, 2}), table.NewSolver("y", []float64{1, 2, 4.1, nan})},
 		Measure: table.Time, TimeLimit: 10, FeatureCosts: []float64{1, 1, 0, 0},
 	}
-	j, rows := newJudge(input, 1), table.UpTo(4)
+	j, rows := newScorer(input, 1), table.UpTo(4)
 	s := scoreRows(j, rows, []int{1, 1, 1, 0}, []int{0, 0, 0, 0})
 	got := []float64{s.Selector.Accuracy.Value, s.Selector.Good.Value, s.Baseline.Good.Value, s.Oracle.Mean, s.GapClosed.Value, s.NetGapClosed.Value}
 	if want := []float64{0.75, 1, 0.75, 2.25, 5.9 / 6, 3.9 / 6}; !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-12 }) {

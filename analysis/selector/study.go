@@ -1,7 +1,7 @@
 package selector
 
 import (
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -21,7 +21,7 @@ type Options struct {
 type Study struct {
 	Options Options
 	Table   *table.Table // the usable rows and features, with notes
-	Labels  *judge.Labels
+	Labels  *portfolio.Labels
 	// Train and Test list the rows on the two sides of the split, and Picks has the model's pick for each of Test.
 	Train, Test, Picks []int
 
@@ -94,6 +94,6 @@ type OwnFolds struct {
 	Folds int `json:"folds"`
 	Score
 	// Hindsight is the solver with the best mean on all rows, which ASlib calls the single best.
-	Hindsight        string        `json:"hindsight"`
-	HindsightAverage judge.Average `json:"hindsight_average"`
+	Hindsight        string            `json:"hindsight"`
+	HindsightAverage portfolio.Average `json:"hindsight_average"`
 }

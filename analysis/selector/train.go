@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -66,7 +66,7 @@ func Train(ctx context.Context, input *table.Table, options Options, progress fu
 		s.Contenders = append(s.Contenders, Contender{
 			Kind: best.kind, Settings: best.learner.String(), Tried: len(tr.grid(best.kind)), Rows: fitted.rows,
 			ValidationAccuracy: validated.accuracy(), ValidationGood: validated.goodShare(),
-			Test: scoreRows(tr.Judge, s.Test, picks, baseline),
+			Test: scoreRows(tr.Scorer, s.Test, picks, baseline),
 		})
 		if k == s.Chosen {
 			s.Model, s.Picks = tr.model(best, fitted, s.Train), picks
@@ -103,7 +103,7 @@ func usable(input *table.Table, options Options) (*table.Table, error) {
 	}
 	oriented := new(*input)
 	oriented.Maximize = input.Maximize || options.Maximize
-	t, err := judge.Usable(oriented)
+	t, err := portfolio.Usable(oriented)
 	if err != nil {
 		return nil, err
 	}

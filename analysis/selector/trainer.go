@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // A trainer fits models to rows of one table. A fit sees nothing of the other rows.
 type trainer struct {
-	*judge.Judge
+	*portfolio.Scorer
 	options Options
 	columns [][]float64
 }
@@ -30,7 +30,7 @@ func newTrainer(input *table.Table, options Options) (*trainer, error) {
 		wanted = []Kind{Runtime}
 	}
 	options.Kinds = slices.DeleteFunc(Kinds(), func(kind Kind) bool { return len(wanted) > 0 && !slices.Contains(wanted, kind) })
-	tr := &trainer{newJudge(t, options.Seed), options, valuesOf(t.Features)}
+	tr := &trainer{newScorer(t, options.Seed), options, valuesOf(t.Features)}
 	if sets := slices.Max(tr.Groups) + 1; sets < LeastParameterSets {
 		return nil, usage.Errorf("%s has %d instances of %d different parameter sets, and training needs %d sets: repetitions stay on one side of a split",
 			t.Name, t.Len(), sets, LeastParameterSets)
@@ -96,7 +96,7 @@ type lesson struct {
 
 func (tr *trainer) lesson(rows []int) lesson {
 	// Where no solver finished, no pick is better than another.
-	if solved := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return tr.Labels.Best[row] == judge.None }); len(solved) > 0 {
+	if solved := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return tr.Labels.Best[row] == portfolio.None }); len(solved) > 0 {
 		rows = solved
 	}
 	scaler := learn.FitScaler(tr.columns, rows)

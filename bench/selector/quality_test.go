@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
@@ -27,7 +27,7 @@ func read(b *testing.B, name string) *table.Table {
 func BenchmarkQuality(b *testing.B) {
 	for _, name := range []string{"M0", "M2"} {
 		t := read(b, "isa/Metadata_"+name+".csv")
-		j := judge.New(t, judge.Label(t, selector.Goodness()), func() *rand.Rand { return rand.New(rand.NewPCG(1, 1)) })
+		j := portfolio.NewScorer(t, portfolio.Label(t, selector.Goodness()), func() *rand.Rand { return rand.New(rand.NewPCG(1, 1)) })
 		b.Run(name+"/solverfarm", func(b *testing.B) {
 			shuffles(b, j, func(folds learn.Folds) []int {
 				picks, err := selector.CrossValidate(b.Context(), t, folds, 1)
@@ -43,14 +43,14 @@ func BenchmarkQuality(b *testing.B) {
 	}
 }
 
-func shuffles(b *testing.B, j *judge.Judge, crossValidate func(learn.Folds) []int) {
+func shuffles(b *testing.B, j *portfolio.Scorer, crossValidate func(learn.Folds) []int) {
 	for b.Loop() {
 		var good, gap []float64
 		for seed := range uint64(10) {
 			picks := crossValidate(learn.GroupedFolds(j.Groups, nil, 5, rand.New(rand.NewPCG(seed, 0))))
-			closed, _ := j.GapClosed(judge.Picks(picks), judge.Always(j.SingleBest()), nil)
+			closed, _ := j.GapClosed(portfolio.Picks(picks), portfolio.Always(j.SingleBest()), nil)
 			gap = append(gap, closed.Value)
-			good = append(good, j.Share(judge.Flags(len(picks), func(i int) bool { return j.Labels.Good[picks[i]][i] })).Value)
+			good = append(good, j.Share(portfolio.Flags(len(picks), func(i int) bool { return j.Labels.Good[picks[i]][i] })).Value)
 		}
 		b.ReportMetric(100*stat.Mean(good, nil), "good-%")
 		b.ReportMetric(stat.Mean(gap, nil), "gap")
@@ -59,7 +59,7 @@ func shuffles(b *testing.B, j *judge.Judge, crossValidate func(learn.Folds) []in
 	}
 }
 
-func peerPicks(b *testing.B, j *judge.Judge, model string, folds learn.Folds) []int {
+func peerPicks(b *testing.B, j *portfolio.Scorer, model string, folds learn.Folds) []int {
 	peer.NeedSklearn(b)
 	task := struct {
 		Model    string      `json:"model"`
@@ -77,18 +77,18 @@ func peerPicks(b *testing.B, j *judge.Judge, model string, folds learn.Folds) []
 // BenchmarkMIP reports PAR10 on ASlib's MIP-2016 by its own folds, as the mean of five seeds. The single best has 3008.
 func BenchmarkMIP(b *testing.B) {
 	t := read(b, "isa/aslib/MIP-2016")
-	j := judge.New(t, judge.Label(t, selector.Goodness()), nil)
+	j := portfolio.NewScorer(t, portfolio.Label(t, selector.Goodness()), nil)
 	for b.Loop() {
 		var means []float64
 		for seed := range uint64(5) {
 			picks, err := selector.CrossValidate(b.Context(), t, t.Folds, 1+seed)
 			testenv.Must(b, err)
-			means = append(means, j.Average(judge.Picks(picks)).Mean)
+			means = append(means, j.Average(portfolio.Picks(picks)).Mean)
 		}
 		b.ReportMetric(stat.Mean(means, nil), "PAR10")
 		b.ReportMetric(slices.Min(means), "least-PAR10")
 		b.ReportMetric(slices.Max(means), "most-PAR10")
-		b.ReportMetric(j.Average(judge.Always(j.SingleBest())).Mean, "single-best")
+		b.ReportMetric(j.Average(portfolio.Always(j.SingleBest())).Mean, "single-best")
 		b.ReportMetric(j.Average(j.Oracle).Mean, "oracle")
 	}
 }

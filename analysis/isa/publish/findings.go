@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -254,7 +254,7 @@ func whetherExplained(v view, a *isa.Analysis) report.Finding {
 }
 
 func projectionFindings(v view) []report.Finding {
-	outside := judge.Count(v.Outside)
+	outside := portfolio.Count(v.Outside)
 	var picks []string
 	for _, s := range v.modelled() {
 		if n := len(table.Where(v.Table.Len(), func(i int) bool { return v.Predicted.Final[i] == s.model })); n > 0 {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -42,7 +42,7 @@ func (v view) sourceLayer() report.Layer {
 	return report.Categorical("Source", legend, v.Table.Len(), func(i int) int { return codes[v.Table.Sources[i]] })
 }
 
-// choiceLayer shows an index into solvers, or judge.None.
+// choiceLayer shows an index into solvers, or portfolio.None.
 func choiceLayer(title, none string, solvers []solver, choices []int) report.Layer {
 	legend := []report.Category{neutral(none)}
 	for _, s := range solvers {
@@ -68,7 +68,7 @@ func (v view) bestFootprints() []report.Outline {
 }
 
 func (v view) goodFootprint(s solver) []report.Outline {
-	if s.model == judge.None {
+	if s.model == portfolio.None {
 		return nil
 	}
 	return []report.Outline{{Name: "footprint", Region: v.Space.Footprints.Good[s.model], Colour: report.Blue}}
@@ -165,12 +165,12 @@ func (v view) explorer() *report.Explorer {
 	}
 	scale := v.commonScale()
 	for _, s := range v.solvers {
-		if s.column != judge.None {
+		if s.column != portfolio.None {
 			performance := v.performanceLayer(s, scale)
 			performance.Detail = len(v.solvers) <= 12
 			bySolver = append(bySolver, performance, outlined(v.goodLayer(s), v.goodFootprint(s)))
 		}
-		if s.model != judge.None {
+		if s.model != portfolio.None {
 			bySolver = append(bySolver, outlined(v.predictedLayer(s), v.goodFootprint(s)))
 		}
 	}

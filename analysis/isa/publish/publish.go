@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -45,7 +45,7 @@ type Result = report.Result[Summary]
 func newResult(v view, page report.Page, sheets []sheet) *Result {
 	s := Summary{
 		Format: summaryFormat, Name: v.Table.Title(), Measure: v.Table.Measure, Maximize: v.Table.Maximize, FeatureSet: v.Table.FeatureSet,
-		Instances: v.Table.Len(), Analysed: v.Table.Len(), Outside: judge.Count(v.Outside),
+		Instances: v.Table.Len(), Analysed: v.Table.Len(), Outside: portfolio.Count(v.Outside),
 		Projection: v.Space.Projection, Unchecked: v.unchecked(), Findings: page.Findings, Notes: page.Notes, Scores: v.Scores,
 	}
 	for _, feature := range v.Features {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 )
 
@@ -24,7 +24,7 @@ func spaceSection(explorer *report.Explorer) report.Section {
 func rate(share *float64) string { return report.Percent(orNaN(share)) }
 
 // resultRow is a row of resultTable.
-func (v view) resultRow(label string, good learn.Estimate, wins string, a judge.Average) []report.Cell {
+func (v view) resultRow(label string, good learn.Estimate, wins string, a portfolio.Average) []report.Cell {
 	row := report.Cells(label, "", report.Interval(good), wins, report.Number(a.Mean), report.Number(a.Deviation))
 	row[1] = report.ShareCell(good.Value)
 	if v.hasStopped() {
@@ -111,7 +111,7 @@ func predictionSection(v, whole view, text string) report.Section {
 
 // predicted returns the solvers that have both results and a classifier.
 func (v view) predicted() []solver {
-	return slices.DeleteFunc(v.ranked(), func(s solver) bool { return s.model == judge.None })
+	return slices.DeleteFunc(v.ranked(), func(s solver) bool { return s.model == portfolio.None })
 }
 
 func (v view) classifierTable(caption string) report.Table {

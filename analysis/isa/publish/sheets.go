@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -163,7 +163,7 @@ func (v view) svmSheet() sheet {
 	}
 	var rows []string
 	var numbers [][]float64
-	add := func(name string, all judge.Average, good float64, selected judge.Average, rates [3]*float64, c, scale float64) {
+	add := func(name string, all portfolio.Average, good float64, selected portfolio.Average, rates [3]*float64, c, scale float64) {
 		if selected.Instances == 0 {
 			selected.Mean, selected.Deviation = math.NaN(), math.NaN()
 		}
@@ -176,13 +176,13 @@ func (v view) svmSheet() sheet {
 	none := math.NaN()
 	for _, s := range v.measured() {
 		c, scale, score := none, none, v.score(s)
-		if s.model != judge.None {
+		if s.model != portfolio.None {
 			svm := v.Space.Selector.Classifiers[s.model].SVM
 			c, scale = svm.C, 1/math.Sqrt(svm.Kernel.Gamma)
 		}
 		add(s.name, score.All, score.Good.Value, score.Selected, [3]*float64{score.Accuracy, score.Precision, score.Recall}, c, scale)
 	}
-	add("Oracle", v.Scores.Oracle, v.Scores.Solvable, judge.Average{}, [3]*float64{}, none, none)
+	add("Oracle", v.Scores.Oracle, v.Scores.Solvable, portfolio.Average{}, [3]*float64{}, none, none)
 	if s := v.Scores.Selector; s != nil {
 		add("Selector", s.All, s.Good.Value, s.Selected, [3]*float64{nil, s.Precision, s.Recall}, none, none)
 	}

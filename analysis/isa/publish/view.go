@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -23,7 +23,7 @@ type view struct {
 type solver struct {
 	name, label, stem string // as in the table; for people; for file names
 	style             report.Style
-	model, column     int // in the space and in the table, or judge.None
+	model, column     int // in the space and in the table, or portfolio.None
 }
 
 // newView takes the sources from all, so that a source looks the same before and after thinning.
@@ -61,7 +61,7 @@ func (v view) modelled() []solver { return v.solvers[:len(v.Space.Solvers)] }
 
 // measured returns the solvers of the table, in its order.
 func (v view) measured() []solver {
-	return slices.DeleteFunc(slices.Clone(v.solvers), func(s solver) bool { return s.column == judge.None })
+	return slices.DeleteFunc(slices.Clone(v.solvers), func(s solver) bool { return s.column == portfolio.None })
 }
 
 func (v view) named(name string) solver {
@@ -78,6 +78,6 @@ func (v view) hasStopped() bool {
 	return v.Scores != nil && slices.ContainsFunc(v.Scores.Solvers, func(s isa.SolverScore) bool { return s.All.Stopped > 0 })
 }
 
-func (v view) meanWithStops(a judge.Average) string { return report.Mean(v.Table.Measure, a) }
+func (v view) meanWithStops(a portfolio.Average) string { return report.Mean(v.Table.Measure, a) }
 
 func (v view) notes(given []string) []string { return report.Notes(given, v.Table, v.unchecked()) }

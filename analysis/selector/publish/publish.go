@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -143,12 +143,12 @@ func shortened(notes []string) []string {
 
 // writeTest names the pick as the best if it ties with it, so that the two columns agree on the accuracy's share of the rows.
 func (v view) writeTest(w io.Writer) error {
-	j, names := judge.Judge{Table: v.Table, Labels: v.Labels}, v.Table.SolverNames()
+	j, names := portfolio.Scorer{Table: v.Table, Labels: v.Labels}, v.Table.SolverNames()
 	best := make([]string, len(v.Test))
 	for i, row := range v.Test {
 		if j.IsBest(v.Picks[i], row) {
 			best[i] = names[v.Picks[i]]
-		} else if s := v.Labels.Best[row]; s != judge.None {
+		} else if s := v.Labels.Best[row]; s != portfolio.None {
 			best[i] = names[s]
 		}
 	}

@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
 	"github.com/solverfarm/solverfarm/analysis/selector"
@@ -82,7 +82,7 @@ func raced(winner func(row int) int) *table.Table {
 
 // solvedOrNot leaves each row one result, which is 1.
 func solvedOrNot(t *table.Table) {
-	for row, best := range judge.Label(t, selector.Goodness()).Best {
+	for row, best := range portfolio.Label(t, selector.Goodness()).Best {
 		for s, solver := range t.Solvers {
 			if solver.Values[row] = 1; s != best {
 				solver.Values[row], solver.Outcomes[row] = math.NaN(), table.Timeout

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -35,7 +35,7 @@ func (w *Wins) add(other Wins) {
 }
 
 // countWins returns the sources largest first.
-func countWins(t *table.Table, labels *judge.Labels) (all Wins, sources []SourceWins) {
+func countWins(t *table.Table, labels *portfolio.Labels) (all Wins, sources []SourceWins) {
 	bySource := map[string]*Wins{}
 	for row, best := range labels.Best {
 		source := ""
@@ -46,7 +46,7 @@ func countWins(t *table.Table, labels *judge.Labels) (all Wins, sources []Source
 			bySource[source] = &Wins{Best: map[string]int{}}
 		}
 		w := bySource[source]
-		if w.Instances++; best == judge.None {
+		if w.Instances++; best == portfolio.None {
 			w.Unsolved++
 		} else {
 			w.Best[t.Solvers[best].Name]++
@@ -180,7 +180,7 @@ func (v view) sourceFigure() figure {
 
 func (v view) winSection() section {
 	text := "These are all instances, for training and for testing. A selector can gain only where the winner changes."
-	if ties := judge.Count(v.Labels.Tied); ties > 0 {
+	if ties := portfolio.Count(v.Labels.Tied); ties > 0 {
 		text += fmt.Sprintf(" Solvers tie on %d of them, and a tie goes to the one with most outright wins.", ties)
 	}
 	s := section{report.Section{Title: "Who is " + v.best(), Text: []string{text}, Tables: []report.Table{v.winTable()}}, []figure{v.winFigure()}}

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/solverfarm/solverfarm/analysis/judge"
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -262,4 +262,4 @@ func padded(t report.Table) report.Table {
 	return t
 }
 
-func unraced(a judge.Average) selector.Performance { return selector.Performance{Average: a} }
+func unraced(a portfolio.Average) selector.Performance { return selector.Performance{Average: a} }

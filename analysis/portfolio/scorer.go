@@ -1,4 +1,4 @@
-package judge
+package portfolio
 
 import (
 	"math"
@@ -11,8 +11,8 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// A Judge prices choices of solvers on one table.
-type Judge struct {
+// A Scorer prices choices of solvers on one table.
+type Scorer struct {
 	Table   *table.Table
 	Labels  *Labels
 	Charges [][]float64 // see table.Charges
@@ -21,9 +21,9 @@ type Judge struct {
 	Random func() *rand.Rand
 }
 
-// New returns the judge of a table with its labels.
-func New(t *table.Table, labels *Labels, random func() *rand.Rand) *Judge {
-	return &Judge{t, labels, t.Charges(), t.Groups(), random}
+// NewScorer returns the scorer of a table with its labels.
+func NewScorer(t *table.Table, labels *Labels, random func() *rand.Rand) *Scorer {
+	return &Scorer{t, labels, t.Charges(), t.Groups(), random}
 }
 
 // A Choice names a solver for each row, or None to skip the row.
@@ -46,14 +46,14 @@ type Average struct {
 }
 
 // Average returns the mean charge of a choice.
-func (j *Judge) Average(choose Choice) Average {
+func (sc *Scorer) Average(choose Choice) Average {
 	var values []float64
 	var stopped, stoppedSize, size float64
-	for i := range j.Table.Len() {
+	for i := range sc.Table.Len() {
 		if s := choose(i); s != None {
-			y := j.Charges[s][i]
+			y := sc.Charges[s][i]
 			values, size = append(values, y), size+math.Abs(y)
-			if j.Table.Solvers[s].Outcomes[i] != table.Measured {
+			if sc.Table.Solvers[s].Outcomes[i] != table.Measured {
 				stopped, stoppedSize = stopped+1, stoppedSize+math.Abs(y)
 			}
 		}
@@ -75,9 +75,9 @@ func (j *Judge) Average(choose Choice) Average {
 
 // Share estimates the share of the rows that are flagged. Where all or none are, a bootstrap would feign certainty, and
 // the interval is that of Clopper and Pearson (1934) for as many trials as there are groups.
-func (j *Judge) Share(flags []bool) learn.Estimate {
-	share := learn.Mean(Indicator(flags), j.Groups, j.Random())
-	switch bound := math.Pow(0.025, 1/float64(j.GroupCount())); share.Value {
+func (sc *Scorer) Share(flags []bool) learn.Estimate {
+	share := learn.Mean(Indicator(flags), sc.Groups, sc.Random())
+	switch bound := math.Pow(0.025, 1/float64(sc.GroupCount())); share.Value {
 	case 0:
 		share.High = 1 - bound
 	case 1:
@@ -87,52 +87,54 @@ func (j *Judge) Share(flags []bool) learn.Estimate {
 }
 
 // GroupCount returns the number of groups, which is how much evidence an interval rests on.
-func (j *Judge) GroupCount() int { return len(slices.Compact(slices.Sorted(slices.Values(j.Groups)))) }
+func (sc *Scorer) GroupCount() int {
+	return len(slices.Compact(slices.Sorted(slices.Values(sc.Groups))))
+}
 
 // Advantage estimates the share of rows where a holds minus the share where b does.
-func (j *Judge) Advantage(a, b []bool) learn.Estimate {
+func (sc *Scorer) Advantage(a, b []bool) learn.Estimate {
 	differences := Indicator(a)
 	for i, value := range Indicator(b) {
 		differences[i] -= value
 	}
-	return learn.Mean(differences, j.Groups, j.Random())
+	return learn.Mean(differences, sc.Groups, sc.Random())
 }
 
 // Oracle chooses a row's best solver or, where none finished, the one charged least.
-func (j *Judge) Oracle(row int) int {
-	if best := j.Labels.Best[row]; best != None {
+func (sc *Scorer) Oracle(row int) int {
+	if best := sc.Labels.Best[row]; best != None {
 		return best
 	}
-	s, _ := Lowest(len(j.Charges), func(s int) float64 { return j.Loss(j.Charges[s][row]) })
+	s, _ := Lowest(len(sc.Charges), func(s int) float64 { return sc.Loss(sc.Charges[s][row]) })
 	return s
 }
 
 // Loss orients a value so that less is better.
-func (j *Judge) Loss(value float64) float64 {
-	if j.Table.Maximize {
+func (sc *Scorer) Loss(value float64) float64 {
+	if sc.Table.Maximize {
 		return -value
 	}
 	return value
 }
 
 // SingleBest returns the solver with the best mean charge.
-func (j *Judge) SingleBest() int {
-	s, _ := Lowest(len(j.Charges), func(s int) float64 { return j.Loss(stat.Mean(j.Charges[s], nil)) })
+func (sc *Scorer) SingleBest() int {
+	s, _ := Lowest(len(sc.Charges), func(s int) float64 { return sc.Loss(stat.Mean(sc.Charges[s], nil)) })
 	return s
 }
 
 // ProvenBest reports whether the solver has no stopped run, and beats each other solver even if that one's stopped runs
 // had ended the moment they were stopped. Of a failed or empty cell nothing is known, so it is taken to tie.
-func (j *Judge) ProvenBest(best int) bool {
-	own := j.Table.Solvers[best].Values
-	for s, solver := range j.Table.Solvers {
+func (sc *Scorer) ProvenBest(best int) bool {
+	own := sc.Table.Solvers[best].Values
+	for s, solver := range sc.Table.Solvers {
 		margin := 0.0
 		for i, outcome := range solver.Outcomes {
 			switch {
 			case outcome == table.Measured || outcome == table.Cutoff:
-				margin += j.Loss(j.Charges[s][i] - own[i])
-			case outcome == table.Timeout && j.Table.Measure == table.Time:
-				margin += j.Table.TimeLimit - own[i]
+				margin += sc.Loss(sc.Charges[s][i] - own[i])
+			case outcome == table.Timeout && sc.Table.Measure == table.Time:
+				margin += sc.Table.TimeLimit - own[i]
 			}
 		}
 		if s != best && !(margin > 0) {
@@ -143,37 +145,37 @@ func (j *Judge) ProvenBest(best int) bool {
 }
 
 // Raced reports whether racing stopped the chosen solver on a row, so that its cost there is unknown.
-func (j *Judge) Raced(choose Choice, row int) bool {
-	return j.Table.Solvers[choose(row)].Outcomes[row] == table.Cutoff
+func (sc *Scorer) Raced(choose Choice, row int) bool {
+	return sc.Table.Solvers[choose(row)].Outcomes[row] == table.Cutoff
 }
 
 // GapClosed estimates a choice's share of the way from the baseline's mean charge to the oracle's. extra is added to the
 // choice's charges by row, and may be nil. ok is false if there is no gap.
-func (j *Judge) GapClosed(choose, baseline Choice, extra []float64) (closed learn.Estimate, ok bool) {
-	saved, gap := make([]float64, j.Table.Len()), make([]float64, j.Table.Len())
+func (sc *Scorer) GapClosed(choose, baseline Choice, extra []float64) (closed learn.Estimate, ok bool) {
+	saved, gap := make([]float64, sc.Table.Len()), make([]float64, sc.Table.Len())
 	for i := range saved {
-		base := j.Charges[baseline(i)][i]
-		saved[i], gap[i] = base-j.Charges[choose(i)][i], base-j.Charges[j.Oracle(i)][i]
+		base := sc.Charges[baseline(i)][i]
+		saved[i], gap[i] = base-sc.Charges[choose(i)][i], base-sc.Charges[sc.Oracle(i)][i]
 		if extra != nil {
 			saved[i] -= extra[i]
 		}
 	}
-	return learn.Ratio(saved, gap, j.Groups, j.Random())
+	return learn.Ratio(saved, gap, sc.Groups, sc.Random())
 }
 
 // IsBest reports whether a solver has a row's best value, alone or not.
-func (j *Judge) IsBest(solver, row int) bool {
-	return j.Table.Solvers[solver].Values[row] == j.Labels.BestValue[row]
+func (sc *Scorer) IsBest(solver, row int) bool {
+	return sc.Table.Solvers[solver].Values[row] == sc.Labels.BestValue[row]
 }
 
-// Rows returns the judge of some rows, which are charged and labelled as in the whole table.
-func (j *Judge) Rows(rows []int) *Judge {
-	l := j.Labels
+// Rows returns the scorer of some rows, which are charged and labelled as in the whole table.
+func (sc *Scorer) Rows(rows []int) *Scorer {
+	l := sc.Labels
 	labels := &Labels{
 		Good: pickEach(l.Good, rows), BestValue: table.Pick(l.BestValue, rows), Best: table.Pick(l.Best, rows),
 		Tied: table.Pick(l.Tied, rows), GoodCount: table.Pick(l.GoodCount, rows), Easy: table.Pick(l.Easy, rows), Wins: l.Wins,
 	}
-	return &Judge{j.Table.Rows(rows), labels, pickEach(j.Charges, rows), table.Pick(j.Groups, rows), j.Random}
+	return &Scorer{sc.Table.Rows(rows), labels, pickEach(sc.Charges, rows), table.Pick(sc.Groups, rows), sc.Random}
 }
 
 func pickEach[T any](columns [][]T, rows []int) [][]T {

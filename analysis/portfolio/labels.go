@@ -1,6 +1,6 @@
-// Package judge says which solver is good or best on a table's rows, and what a choice of solvers costs.
+// Package portfolio says which solver is good or best on a table's rows, and what a choice of solvers costs.
 // All analyses score through it, so that they treat stopped runs alike.
-package judge
+package portfolio
 
 import (
 	"cmp"

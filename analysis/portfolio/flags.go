@@ -1,4 +1,4 @@
-package judge
+package portfolio
 
 // Flags tests every i below n.
 func Flags(n int, test func(i int) bool) []bool {
