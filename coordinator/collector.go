@@ -106,7 +106,7 @@ func (c *Coordinator) admit(results []*farmpb.Result) map[*sweep]*batch {
 	batches := map[*sweep]*batch{}
 	batchOf := func(s *sweep) *batch {
 		if batches[s] == nil {
-			change := ledger.Change{View: s.View, Progress: proto.CloneOf(s.progress), Troubles: maps.Clone(s.unsaved)}
+			change := ledger.Change{View: s.View, Progress: proto.CloneOf(s.progress), Setbacks: maps.Clone(s.unsaved)}
 			batches[s] = &batch{Change: change, records: map[uint32]*farmpb.Record{}}
 		}
 		return batches[s]
@@ -158,7 +158,7 @@ func (c *Coordinator) apply(s *sweep, b *batch) {
 	if s.progress.CpuModel != "" {
 		s.model = s.progress.CpuModel
 	}
-	for job, saved := range b.Troubles {
+	for job, saved := range b.Setbacks {
 		if s.unsaved[job] == saved {
 			delete(s.unsaved, job)
 		}

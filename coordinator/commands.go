@@ -103,7 +103,7 @@ func (c *Coordinator) submit(submitted *farmpb.Sweep, retry bool) (*farmpb.Recei
 	if err := c.ledger.Adopt(draft); err != nil {
 		return nil, err
 	}
-	troubles, err := c.ledger.Troubles(submitted.Name)
+	troubles, err := c.ledger.Setbacks(submitted.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -184,18 +184,18 @@ func RetryLater(dir, name string) (*farmpb.Receipt, error) {
 	if _, err := os.Stat(filepath.Join(dir, ledger.File)); err != nil {
 		return nil, err
 	}
-	book, err := ledger.Open(dir)
+	store, err := ledger.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer book.Close()
-	state, err := book.Revision(name, 0)
+	defer store.Close()
+	state, err := store.Revision(name, 0)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := book.DraftStored(state.Revision.Sweep, true)
+	draft, err := store.DraftStored(state.Revision.Sweep, true)
 	if err != nil {
 		return nil, err
 	}
-	return draft.Receipt, book.Adopt(draft)
+	return draft.Receipt, store.Adopt(draft)
 }

@@ -73,12 +73,12 @@ func Start(options Options) (*Coordinator, error) {
 	if err := refuseSecond(options.Dir); err != nil {
 		return nil, err
 	}
-	book, err := ledger.Open(options.Dir)
+	store, err := ledger.Open(options.Dir)
 	if err != nil {
 		return nil, err
 	}
 	c := &Coordinator{
-		options: options, log: options.Log, ledger: book, pager: &ledger.Pager{Ledger: book}, epoch: rand.Uint64(),
+		options: options, log: options.Log, ledger: store, pager: &ledger.Pager{Ledger: store}, epoch: rand.Uint64(),
 		reports: make(chan report), feed: make(chan struct{}, 1), nonces: map[uint64]bool{},
 		active: map[uint64]*sweep{}, resting: map[string]*farmpb.SweepStatus{}, workers: map[string]*worker{},
 	}

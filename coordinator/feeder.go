@@ -117,7 +117,7 @@ func (f *feeder) audit(l *lane) error {
 		case taken.takenAt == 0:
 			taken.takenAt = f.clock
 		case f.clock-taken.takenAt > f.options.Lease:
-			taken.takeBack(func(t *farmpb.Trouble) { t.Losses = max(t.Losses, 1) })
+			taken.takeBack(func(t *farmpb.Setbacks) { t.Losses = max(t.Losses, 1) })
 		}
 	}
 	return nil

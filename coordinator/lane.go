@@ -54,7 +54,7 @@ func (s *sweep) laneOf(job uint32) *lane {
 		key.ceiling = s.splits[at]
 	}
 	var needed time.Duration
-	if trouble.GetCutOffs() >= 2 {
+	if trouble.GetAllocationEnds() >= 2 {
 		needed = time.Duration(trouble.LongestNanos) * 5 / 4 // An allocation like the last is not enough.
 		key.timeClass = 1 + class(int64(needed.Seconds()))
 	}

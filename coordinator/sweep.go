@@ -29,8 +29,8 @@ type sweep struct {
 	flights  map[uint32]*flight
 	lanes    map[laneKey]*lane
 	splits   []int64 // Workers' sizes at which memory classes are divided, in rising order.
-	troubles map[uint32]*farmpb.Trouble
-	unsaved  map[uint32]*farmpb.Trouble
+	troubles map[uint32]*farmpb.Setbacks
+	unsaved  map[uint32]*farmpb.Setbacks
 	rechecks map[uint32]bool
 	// carried maps jobs that were running when their revision was superseded to this one's.
 	carried  map[farmpb.JobID]carriedJob
@@ -53,10 +53,10 @@ type flight struct {
 	holder   *worker
 }
 
-func newSweep(draft *ledger.Draft, troubles map[uint32]*farmpb.Trouble) *sweep {
+func newSweep(draft *ledger.Draft, troubles map[uint32]*farmpb.Setbacks) *sweep {
 	s := &sweep{
 		View: draft.View, progress: draft.Progress, model: draft.Progress.CpuModel, finished: make([]bool, draft.Plan.Jobs()),
-		flights: map[uint32]*flight{}, lanes: map[laneKey]*lane{}, troubles: troubles, unsaved: map[uint32]*farmpb.Trouble{},
+		flights: map[uint32]*flight{}, lanes: map[laneKey]*lane{}, troubles: troubles, unsaved: map[uint32]*farmpb.Setbacks{},
 		rechecks: map[uint32]bool{}, carried: map[farmpb.JobID]carriedJob{},
 	}
 	for job := range s.finished {
@@ -115,10 +115,10 @@ func (f *flight) land() {
 }
 
 // takeBack makes the job pending again. change, if not nil, adds to its history first.
-func (f *flight) takeBack(change func(*farmpb.Trouble)) {
+func (f *flight) takeBack(change func(*farmpb.Setbacks)) {
 	f.land()
 	if change != nil {
-		trouble := &farmpb.Trouble{}
+		trouble := &farmpb.Setbacks{}
 		proto.Merge(trouble, f.sweep.troubles[f.job])
 		change(trouble)
 		f.sweep.troubles[f.job], f.sweep.unsaved[f.job] = trouble, trouble

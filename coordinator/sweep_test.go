@@ -31,16 +31,16 @@ func modelDraft(t *testing.T) *ledger.Draft {
 		t.Fatal(err)
 	}
 	loaded := testenv.Sure(jobs.Load(t.Context(), filepath.Join(dir, "model.toml"), plugins.NewService(builtin.Plugin())))
-	book := testenv.Sure(ledger.Open(dir))
-	t.Cleanup(func() { book.Close() })
-	return testenv.Sure(book.Draft(loaded.Sweep, loaded.Plan, false))
+	store := testenv.Sure(ledger.Open(dir))
+	t.Cleanup(func() { store.Close() })
+	return testenv.Sure(store.Draft(loaded.Sweep, loaded.Plan, false))
 }
 
 // Whatever workers say, and in whatever order, every unfinished job is in flight or waits in exactly one lane.
 func TestNoJobIsEverLost(t *testing.T) {
 	draft := modelDraft(t)
 	rapid.Check(t, func(r *rapid.T) {
-		s := newSweep(draft, map[uint32]*farmpb.Trouble{})
+		s := newSweep(draft, map[uint32]*farmpb.Setbacks{})
 		c := &Coordinator{options: Options{Lease: time.Second}, log: zerolog.Nop(), active: map[uint64]*sweep{s.Revision.Id: s}, workers: map[string]*worker{}}
 		anyJob := rapid.Uint32Range(0, modelJobs-1)
 		anyLease := rapid.Custom(func(r *rapid.T) *farmpb.Lease {

@@ -89,14 +89,14 @@ func (c *Coordinator) handBack(w *worker, handback *farmpb.Handback) {
 	}
 	switch handback.Cause {
 	case farmpb.Handback_ALLOCATION_ENDED:
-		f.takeBack(func(t *farmpb.Trouble) {
-			t.CutOffs, t.LongestNanos = t.CutOffs+1, max(t.LongestNanos, handback.RanNanos)
+		f.takeBack(func(t *farmpb.Setbacks) {
+			t.AllocationEnds, t.LongestNanos = t.AllocationEnds+1, max(t.LongestNanos, handback.RanNanos)
 		})
 	case farmpb.Handback_OUTGREW:
-		f.takeBack(func(t *farmpb.Trouble) { t.Memory = max(t.Memory, handback.Memory) })
+		f.takeBack(func(t *farmpb.Setbacks) { t.Memory = max(t.Memory, handback.Memory) })
 	case farmpb.Handback_UNAVAILABLE:
 		w.pausedUntil = c.clock + unavailablePause
-		f.takeBack(func(t *farmpb.Trouble) { t.Unavailable = w.Host.Name + ": " + handback.Reason })
+		f.takeBack(func(t *farmpb.Setbacks) { t.Unavailable = w.Host.Name + ": " + handback.Reason })
 	default:
 		f.takeBack(nil)
 	}
@@ -140,7 +140,7 @@ func (c *Coordinator) expireWorkers() {
 		}
 		c.log.Warn().Str("worker", w.Id).Str("slurm_job", w.SlurmJob).Int("jobs", len(w.held)).Msg("a worker vanished; its jobs will run again, alone")
 		for f := range w.held {
-			f.takeBack(func(t *farmpb.Trouble) { t.Losses, t.LastLoss = t.Losses+1, w.describe() })
+			f.takeBack(func(t *farmpb.Setbacks) { t.Losses, t.LastLoss = t.Losses+1, w.describe() })
 		}
 		c.forget(w)
 	}

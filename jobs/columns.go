@@ -102,17 +102,6 @@ func (l *loader) runAsCommand(by *provider, name string) {
 	})
 }
 
-// columnKey hashes what affects a measurement and nothing else, so that other edits keep results.
-func columnKey(sweep *farmpb.Sweep, column *farmpb.Column, settings digest) uint64 {
-	cutoff := sweep.Cutoff
-	if column.NeverCut {
-		cutoff = 0
-	}
-	d := digest{}.text("column", sweep.Problem, column.Solver, column.Version, column.Timing.Word(), sweep.Extension, fmt.Sprint(sweep.ByObjective)).
-		whole(int64(sweep.Runs), int64(sweep.Seed), sweep.TimeoutNanos, sweep.WallLimitNanos, sweep.MemoryLimit).real(cutoff)
-	return append(d, settings...).number()
-}
-
 // variant is one choice of a solver's settings. The suffix names those that vary.
 type variant struct {
 	suffix   string

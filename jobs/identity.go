@@ -4,9 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"math"
 	"os"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // Key identifies an instance by all that decides its content. Keys and seeds are stored in ledgers
@@ -76,4 +79,15 @@ func HashFile(path string) ([]byte, error) {
 func BlobHash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
+}
+
+// columnKey hashes what affects a measurement and nothing else, so that other edits keep results.
+func columnKey(sweep *farmpb.Sweep, column *farmpb.Column, settings digest) uint64 {
+	cutoff := sweep.Cutoff
+	if column.NeverCut {
+		cutoff = 0
+	}
+	d := digest{}.text("column", sweep.Problem, column.Solver, column.Version, column.Timing.Word(), sweep.Extension, fmt.Sprint(sweep.ByObjective)).
+		whole(int64(sweep.Runs), int64(sweep.Seed), sweep.TimeoutNanos, sweep.WallLimitNanos, sweep.MemoryLimit).real(cutoff)
+	return append(d, settings...).number()
 }

@@ -22,7 +22,7 @@ func newSlurmErrorsCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		out := cmd.OutOrStdout()
-		troubles, err := slurm.Troubles(logsDir(cmd))
+		troubles, err := slurm.Setbacks(logsDir(cmd))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return usage.Errorf("there are no logs (%w): name their folder with --logs", err)

@@ -84,7 +84,7 @@ func printStatus(w io.Writer, farm client.Farm, name string, asJSON bool) error 
 		fmt.Fprintln(table, "Problem:", problem)
 	}
 	for _, s := range farm.Sweeps {
-		printTroubles(table, s, name != "" || len(farm.Sweeps) == 1)
+		printSetbacks(table, s, name != "" || len(farm.Sweeps) == 1)
 	}
 	fmt.Fprintf(table, "%s with %s\n", count(farm.WorkerCount, "worker"), count(farm.Slots, "slot"))
 	printWorkers(table, farm.Workers)
@@ -98,7 +98,7 @@ func formatLeft(seconds float64) string {
 	return (time.Duration(seconds) * time.Second).String()
 }
 
-func printTroubles(w io.Writer, s client.Sweep, inDetail bool) {
+func printSetbacks(w io.Writer, s client.Sweep, inDetail bool) {
 	for _, group := range s.Waiting {
 		fmt.Fprintf(w, "%s: %s waiting: %s\n", s.Name, count(group.Jobs, "job"), group.Reason)
 	}

@@ -64,10 +64,10 @@ func Open(ctx context.Context, dir string) (Reader, error) {
 	if !errors.Is(unreachable, queue.ErrUnreachable) && !errors.Is(unreachable, fs.ErrNotExist) {
 		return nil, unreachable
 	}
-	book, err := ledger.OpenReadOnly(dir)
+	store, err := ledger.OpenReadOnly(dir)
 	switch {
 	case err == nil:
-		return &offline{&ledger.Pager{Ledger: book}}, nil
+		return &offline{&ledger.Pager{Ledger: store}}, nil
 	case errors.Is(err, ledger.ErrInUse):
 		return nil, fmt.Errorf("%w, but %w", err, unreachable)
 	case access != nil && errors.Is(err, fs.ErrNotExist):

@@ -13,7 +13,7 @@ import (
 type Change struct {
 	View     *View
 	Progress *farmpb.Progress
-	Troubles map[uint32]*farmpb.Trouble
+	Setbacks map[uint32]*farmpb.Setbacks
 	entries  []entry
 }
 
@@ -69,8 +69,8 @@ func (c *Change) write(tx *bbolt.Tx) error {
 			return err
 		}
 	}
-	for job, trouble := range c.Troubles {
-		if err := put(part(tx, name, troublesBucket), job, trouble); err != nil {
+	for job, trouble := range c.Setbacks {
+		if err := put(part(tx, name, setbacksBucket), job, trouble); err != nil {
 			return err
 		}
 	}

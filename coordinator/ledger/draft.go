@@ -180,9 +180,9 @@ func (l *Ledger) Adopt(draft *Draft) error {
 		}
 		sweep, err := tx.Bucket(sweepsBucket).CreateBucketIfNotExists([]byte(revision.Sweep.Name))
 		if err == nil && superseded != nil && !draft.Receipt.Unchanged {
-			err = sweep.DeleteBucket(troublesBucket)
+			err = sweep.DeleteBucket(setbacksBucket)
 		}
-		for _, name := range [][]byte{revisionsBucket, progressBucket, recordsBucket, troublesBucket} {
+		for _, name := range [][]byte{revisionsBucket, progressBucket, recordsBucket, setbacksBucket} {
 			if err == nil {
 				_, err = sweep.CreateBucketIfNotExists(name)
 			}

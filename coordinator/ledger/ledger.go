@@ -39,7 +39,7 @@ var (
 	revisionsBucket = []byte("revisions") // Number → Revision.
 	progressBucket  = []byte("progress")  // Number → Progress.
 	recordsBucket   = []byte("records")   // Sequence → framed Record.
-	troublesBucket  = []byte("troubles")  // Job of the latest revision → Trouble.
+	setbacksBucket  = []byte("troubles")  // Job of the latest revision → Setbacks.
 )
 
 // Ledger is safe for concurrent use, but changes to one sweep must come one at a time.
@@ -221,12 +221,12 @@ func readLatest(tx *bbolt.Tx) (states []*farmpb.RevisionState, err error) {
 	return states, err
 }
 
-// Troubles returns the histories of the latest revision's jobs that have any.
-func (l *Ledger) Troubles(sweep string) (map[uint32]*farmpb.Trouble, error) {
-	troubles := map[uint32]*farmpb.Trouble{}
+// Setbacks returns the histories of the latest revision's jobs that have any.
+func (l *Ledger) Setbacks(sweep string) (map[uint32]*farmpb.Setbacks, error) {
+	troubles := map[uint32]*farmpb.Setbacks{}
 	return troubles, l.view(func(tx *bbolt.Tx) error {
-		return part(tx, sweep, troublesBucket).ForEach(func(job, data []byte) error {
-			troubles[number(job)] = &farmpb.Trouble{}
+		return part(tx, sweep, setbacksBucket).ForEach(func(job, data []byte) error {
+			troubles[number(job)] = &farmpb.Setbacks{}
 			return proto.Unmarshal(data, troubles[number(job)])
 		})
 	})

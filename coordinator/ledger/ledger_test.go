@@ -57,9 +57,9 @@ func TestDamagedRecordIsMeasuredAgain(t *testing.T) {
 	if manifest := testenv.Sure(pull(t, dir)); manifest.Complete || manifest.Instances["pending"] != 1 {
 		t.Errorf("a record with a changed answer was believed: %v", manifest.Instances)
 	}
-	book := testenv.Sure(ledger.Open(dir))
-	defer book.Close()
-	if draft := testenv.Sure(book.DraftStored(testenv.Sure(book.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged == 0 || len(draft.Pending) != 1 {
+	store := testenv.Sure(ledger.Open(dir))
+	defer store.Close()
+	if draft := testenv.Sure(store.DraftStored(testenv.Sure(store.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged == 0 || len(draft.Pending) != 1 {
 		t.Errorf("%d records are damaged and %d jobs pending", draft.Damaged, len(draft.Pending))
 	}
 }
@@ -92,17 +92,17 @@ func TestNewerFormatAndSecondOpenerAreRefused(t *testing.T) {
 }
 
 func TestBlobIsCheckedBeforeItIsServed(t *testing.T) {
-	book := testenv.Sure(ledger.Open(t.TempDir()))
-	defer book.Close()
+	store := testenv.Sure(ledger.Open(t.TempDir()))
+	defer store.Close()
 	hash := jobs.BlobHash([]byte("onetwo"))
-	testenv.Sure(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("one")}))
-	_, halfErr := book.Blob(hash)
-	_, changedErr := book.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("too"), Last: true})
+	testenv.Sure(store.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("one")}))
+	_, halfErr := store.Blob(hash)
+	_, changedErr := store.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("too"), Last: true})
 	if halfErr == nil || changedErr == nil {
 		t.Fatalf("half a blob gave %v, and a changed one %v", halfErr, changedErr)
 	}
-	testenv.Sure(book.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("two"), Last: true}))
-	if !testenv.Sure(book.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("other")})) || string(testenv.Sure(book.Blob(hash))) != "onetwo" {
+	testenv.Sure(store.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("two"), Last: true}))
+	if !testenv.Sure(store.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("other")})) || string(testenv.Sure(store.Blob(hash))) != "onetwo" {
 		t.Error("a whole blob was changed")
 	}
 }

@@ -35,6 +35,8 @@ type Revision struct {
 	// Failures recorded by earlier revisions than this one are measured again.
 	RetryFrom     uint32 `protobuf:"varint,4,opt,name=retry_from,json=retryFrom,proto3" json:"retry_from,omitempty"`
 	SubmittedUnix int64  `protobuf:"varint,5,opt,name=submitted_unix,json=submittedUnix,proto3" json:"submitted_unix,omitempty"`
+	// Each revision inherits those of the one before.
+	Harmless      []*HarmlessChange `protobuf:"bytes,6,rep,name=harmless,proto3" json:"harmless,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,6 +106,92 @@ func (x *Revision) GetSubmittedUnix() int64 {
 	return 0
 }
 
+func (x *Revision) GetHarmless() []*HarmlessChange {
+	if x != nil {
+		return x.Harmless
+	}
+	return nil
+}
+
+// HarmlessChange is a user's word that a change to a solver does not affect its runs.
+type HarmlessChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Runs under the old column key count for the new one.
+	OldKey uint64 `protobuf:"fixed64,1,opt,name=old_key,json=oldKey,proto3" json:"old_key,omitempty"`
+	NewKey uint64 `protobuf:"fixed64,2,opt,name=new_key,json=newKey,proto3" json:"new_key,omitempty"`
+	Column string `protobuf:"bytes,3,opt,name=column,proto3" json:"column,omitempty"`
+	// What changed, in words.
+	Changes       []string `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	Revision      uint32   `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HarmlessChange) Reset() {
+	*x = HarmlessChange{}
+	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HarmlessChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HarmlessChange) ProtoMessage() {}
+
+func (x *HarmlessChange) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HarmlessChange.ProtoReflect.Descriptor instead.
+func (*HarmlessChange) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *HarmlessChange) GetOldKey() uint64 {
+	if x != nil {
+		return x.OldKey
+	}
+	return 0
+}
+
+func (x *HarmlessChange) GetNewKey() uint64 {
+	if x != nil {
+		return x.NewKey
+	}
+	return 0
+}
+
+func (x *HarmlessChange) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
+}
+
+func (x *HarmlessChange) GetChanges() []string {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *HarmlessChange) GetRevision() uint32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
 // Progress changes with every commit.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -123,7 +211,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	mi := &file_farmpb_ledger_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -135,7 +223,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	mi := &file_farmpb_ledger_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -148,7 +236,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{1}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Progress) GetCpuModel() string {
@@ -213,7 +301,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_farmpb_ledger_proto_msgTypes[2]
+	mi := &file_farmpb_ledger_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -225,7 +313,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[2]
+	mi := &file_farmpb_ledger_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -238,7 +326,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{2}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Failure) GetInstance() string {
@@ -297,7 +385,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_farmpb_ledger_proto_msgTypes[3]
+	mi := &file_farmpb_ledger_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -309,7 +397,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[3]
+	mi := &file_farmpb_ledger_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -322,7 +410,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{3}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Record) GetInstanceKey() []byte {
@@ -436,7 +524,7 @@ type Host struct {
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_farmpb_ledger_proto_msgTypes[4]
+	mi := &file_farmpb_ledger_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +536,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[4]
+	mi := &file_farmpb_ledger_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,7 +549,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{4}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Host) GetName() string {
@@ -508,7 +596,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_farmpb_ledger_proto_msgTypes[5]
+	mi := &file_farmpb_ledger_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -520,7 +608,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[5]
+	mi := &file_farmpb_ledger_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -533,7 +621,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{5}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Cell) GetColumn() uint64 {
@@ -571,39 +659,33 @@ func (x *Cell) GetBeatenByNanos() int64 {
 	return 0
 }
 
-// Trouble is the history of a job that could not be finished at the first attempt.
-type Trouble struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Workers that vanished while holding it.
-	Losses uint32 `protobuf:"varint,1,opt,name=losses,proto3" json:"losses,omitempty"`
-	// Allocations that ended while it ran, and the longest that it had run by then.
-	CutOffs      uint32 `protobuf:"varint,2,opt,name=cut_offs,json=cutOffs,proto3" json:"cut_offs,omitempty"`
-	LongestNanos int64  `protobuf:"varint,3,opt,name=longest_nanos,json=longestNanos,proto3" json:"longest_nanos,omitempty"`
-	// Bytes that it turned out to need at least.
-	Memory int64 `protobuf:"varint,4,opt,name=memory,proto3" json:"memory,omitempty"`
-	// Why a worker could not open its file.
-	Unavailable string `protobuf:"bytes,5,opt,name=unavailable,proto3" json:"unavailable,omitempty"`
-	// The last worker that vanished.
-	LastLoss      string `protobuf:"bytes,6,opt,name=last_loss,json=lastLoss,proto3" json:"last_loss,omitempty"`
+// LogChunk is a piece of a run's log. A log's id starts with the time at which it was made, so new ones sort last.
+type LogChunk struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sweep         string                 `protobuf:"bytes,1,opt,name=sweep,proto3" json:"sweep,omitempty"`
+	Id            []byte                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Index         uint32                 `protobuf:"varint,3,opt,name=index,proto3" json:"index,omitempty"`
+	Data          []byte                 `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	Last          bool                   `protobuf:"varint,5,opt,name=last,proto3" json:"last,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Trouble) Reset() {
-	*x = Trouble{}
-	mi := &file_farmpb_ledger_proto_msgTypes[6]
+func (x *LogChunk) Reset() {
+	*x = LogChunk{}
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Trouble) String() string {
+func (x *LogChunk) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Trouble) ProtoMessage() {}
+func (*LogChunk) ProtoMessage() {}
 
-func (x *Trouble) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[6]
+func (x *LogChunk) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -614,47 +696,130 @@ func (x *Trouble) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Trouble.ProtoReflect.Descriptor instead.
-func (*Trouble) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{6}
+// Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
+func (*LogChunk) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{7}
 }
 
-func (x *Trouble) GetLosses() uint32 {
+func (x *LogChunk) GetSweep() string {
+	if x != nil {
+		return x.Sweep
+	}
+	return ""
+}
+
+func (x *LogChunk) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *LogChunk) GetIndex() uint32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *LogChunk) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *LogChunk) GetLast() bool {
+	if x != nil {
+		return x.Last
+	}
+	return false
+}
+
+// Setbacks is the history of a job that could not be finished at the first attempt.
+type Setbacks struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Workers that vanished while holding it.
+	Losses uint32 `protobuf:"varint,1,opt,name=losses,proto3" json:"losses,omitempty"`
+	// Allocations that ended while it ran, and the longest that it had run by then.
+	AllocationEnds uint32 `protobuf:"varint,2,opt,name=allocation_ends,json=allocationEnds,proto3" json:"allocation_ends,omitempty"`
+	LongestNanos   int64  `protobuf:"varint,3,opt,name=longest_nanos,json=longestNanos,proto3" json:"longest_nanos,omitempty"`
+	// Bytes that it turned out to need at least.
+	Memory int64 `protobuf:"varint,4,opt,name=memory,proto3" json:"memory,omitempty"`
+	// Why a worker could not open its file.
+	Unavailable string `protobuf:"bytes,5,opt,name=unavailable,proto3" json:"unavailable,omitempty"`
+	// The last worker that vanished.
+	LastLoss      string `protobuf:"bytes,6,opt,name=last_loss,json=lastLoss,proto3" json:"last_loss,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Setbacks) Reset() {
+	*x = Setbacks{}
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Setbacks) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Setbacks) ProtoMessage() {}
+
+func (x *Setbacks) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Setbacks.ProtoReflect.Descriptor instead.
+func (*Setbacks) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Setbacks) GetLosses() uint32 {
 	if x != nil {
 		return x.Losses
 	}
 	return 0
 }
 
-func (x *Trouble) GetCutOffs() uint32 {
+func (x *Setbacks) GetAllocationEnds() uint32 {
 	if x != nil {
-		return x.CutOffs
+		return x.AllocationEnds
 	}
 	return 0
 }
 
-func (x *Trouble) GetLongestNanos() int64 {
+func (x *Setbacks) GetLongestNanos() int64 {
 	if x != nil {
 		return x.LongestNanos
 	}
 	return 0
 }
 
-func (x *Trouble) GetMemory() int64 {
+func (x *Setbacks) GetMemory() int64 {
 	if x != nil {
 		return x.Memory
 	}
 	return 0
 }
 
-func (x *Trouble) GetUnavailable() string {
+func (x *Setbacks) GetUnavailable() string {
 	if x != nil {
 		return x.Unavailable
 	}
 	return ""
 }
 
-func (x *Trouble) GetLastLoss() string {
+func (x *Setbacks) GetLastLoss() string {
 	if x != nil {
 		return x.LastLoss
 	}
@@ -665,14 +830,21 @@ var File_farmpb_ledger_proto protoreflect.FileDescriptor
 
 const file_farmpb_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x13farmpb/ledger.proto\x12\x12solverfarm.farm.v1\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"\xa9\x01\n" +
+	"\x13farmpb/ledger.proto\x12\x12solverfarm.farm.v1\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"\xe9\x01\n" +
 	"\bRevision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12/\n" +
 	"\x05sweep\x18\x03 \x01(\v2\x19.solverfarm.farm.v1.SweepR\x05sweep\x12\x1d\n" +
 	"\n" +
 	"retry_from\x18\x04 \x01(\rR\tretryFrom\x12%\n" +
-	"\x0esubmitted_unix\x18\x05 \x01(\x03R\rsubmittedUnix\"\xd6\x01\n" +
+	"\x0esubmitted_unix\x18\x05 \x01(\x03R\rsubmittedUnix\x12>\n" +
+	"\bharmless\x18\x06 \x03(\v2\".solverfarm.farm.v1.HarmlessChangeR\bharmless\"\x90\x01\n" +
+	"\x0eHarmlessChange\x12\x17\n" +
+	"\aold_key\x18\x01 \x01(\x06R\x06oldKey\x12\x17\n" +
+	"\anew_key\x18\x02 \x01(\x06R\x06newKey\x12\x16\n" +
+	"\x06column\x18\x03 \x01(\tR\x06column\x12\x18\n" +
+	"\achanges\x18\x04 \x03(\tR\achanges\x12\x1a\n" +
+	"\brevision\x18\x05 \x01(\rR\brevision\"\xd6\x01\n" +
 	"\bProgress\x12\x1b\n" +
 	"\tcpu_model\x18\x01 \x01(\tR\bcpuModel\x12\x1c\n" +
 	"\tcancelled\x18\x02 \x01(\bR\tcancelled\x12\x12\n" +
@@ -714,10 +886,16 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\x05seeds\x18\x03 \x03(\rR\x05seeds\x12\x1f\n" +
 	"\vfloor_nanos\x18\x04 \x01(\x03R\n" +
 	"floorNanos\x12&\n" +
-	"\x0fbeaten_by_nanos\x18\x05 \x01(\x03R\rbeatenByNanos\"\xb8\x01\n" +
-	"\aTrouble\x12\x16\n" +
-	"\x06losses\x18\x01 \x01(\rR\x06losses\x12\x19\n" +
-	"\bcut_offs\x18\x02 \x01(\rR\acutOffs\x12#\n" +
+	"\x0fbeaten_by_nanos\x18\x05 \x01(\x03R\rbeatenByNanos\"n\n" +
+	"\bLogChunk\x12\x14\n" +
+	"\x05sweep\x18\x01 \x01(\tR\x05sweep\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\fR\x02id\x12\x14\n" +
+	"\x05index\x18\x03 \x01(\rR\x05index\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04data\x12\x12\n" +
+	"\x04last\x18\x05 \x01(\bR\x04last\"\xc7\x01\n" +
+	"\bSetbacks\x12\x16\n" +
+	"\x06losses\x18\x01 \x01(\rR\x06losses\x12'\n" +
+	"\x0fallocation_ends\x18\x02 \x01(\rR\x0eallocationEnds\x12#\n" +
 	"\rlongest_nanos\x18\x03 \x01(\x03R\flongestNanos\x12\x16\n" +
 	"\x06memory\x18\x04 \x01(\x03R\x06memory\x12 \n" +
 	"\vunavailable\x18\x05 \x01(\tR\vunavailable\x12\x1b\n" +
@@ -735,32 +913,35 @@ func file_farmpb_ledger_proto_rawDescGZIP() []byte {
 	return file_farmpb_ledger_proto_rawDescData
 }
 
-var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_farmpb_ledger_proto_goTypes = []any{
 	(*Revision)(nil),           // 0: solverfarm.farm.v1.Revision
-	(*Progress)(nil),           // 1: solverfarm.farm.v1.Progress
-	(*Failure)(nil),            // 2: solverfarm.farm.v1.Failure
-	(*Record)(nil),             // 3: solverfarm.farm.v1.Record
-	(*Host)(nil),               // 4: solverfarm.farm.v1.Host
-	(*Cell)(nil),               // 5: solverfarm.farm.v1.Cell
-	(*Trouble)(nil),            // 6: solverfarm.farm.v1.Trouble
-	(*Sweep)(nil),              // 7: solverfarm.farm.v1.Sweep
-	(*pluginpb.Answer)(nil),    // 8: solverfarm.plugin.v1.Answer
-	(*pluginpb.RunResult)(nil), // 9: solverfarm.plugin.v1.RunResult
+	(*HarmlessChange)(nil),     // 1: solverfarm.farm.v1.HarmlessChange
+	(*Progress)(nil),           // 2: solverfarm.farm.v1.Progress
+	(*Failure)(nil),            // 3: solverfarm.farm.v1.Failure
+	(*Record)(nil),             // 4: solverfarm.farm.v1.Record
+	(*Host)(nil),               // 5: solverfarm.farm.v1.Host
+	(*Cell)(nil),               // 6: solverfarm.farm.v1.Cell
+	(*LogChunk)(nil),           // 7: solverfarm.farm.v1.LogChunk
+	(*Setbacks)(nil),           // 8: solverfarm.farm.v1.Setbacks
+	(*Sweep)(nil),              // 9: solverfarm.farm.v1.Sweep
+	(*pluginpb.Answer)(nil),    // 10: solverfarm.plugin.v1.Answer
+	(*pluginpb.RunResult)(nil), // 11: solverfarm.plugin.v1.RunResult
 }
 var file_farmpb_ledger_proto_depIdxs = []int32{
-	7, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
-	2, // 1: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
-	4, // 2: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
-	8, // 3: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
-	5, // 4: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
-	5, // 5: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
-	9, // 6: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	9,  // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
+	1,  // 1: solverfarm.farm.v1.Revision.harmless:type_name -> solverfarm.farm.v1.HarmlessChange
+	3,  // 2: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
+	5,  // 3: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
+	10, // 4: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
+	6,  // 5: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
+	6,  // 6: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
+	11, // 7: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_ledger_proto_init() }
@@ -775,7 +956,7 @@ func file_farmpb_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_ledger_proto_rawDesc), len(file_farmpb_ledger_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

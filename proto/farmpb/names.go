@@ -1,6 +1,7 @@
 package farmpb
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,12 @@ func (s *Sweep) InstanceName(instance *Instance) string {
 
 // Word is the kind of time as bundles spell it.
 func (t Timing) Word() string { return strings.ToLower(t.String()) }
+
+// Width returns the cores of each of the column's runs.
+func (c *Column) Width() uint32 { return max(c.GetCores(), 1) }
+
+// RunName returns the name by which the column's plugin knows its solver.
+func (c *Column) RunName() string { return cmp.Or(c.Command, c.Solver) }
 
 // JobID names a job, whichever delivery of it.
 type JobID struct {

@@ -24,6 +24,56 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// KeptLogs says which runs of commands keep their logs.
+type KeptLogs int32
+
+const (
+	KeptLogs_ALL_LOGS    KeptLogs = 0
+	KeptLogs_FAILED_LOGS KeptLogs = 1
+	KeptLogs_NO_LOGS     KeptLogs = 2
+)
+
+// Enum value maps for KeptLogs.
+var (
+	KeptLogs_name = map[int32]string{
+		0: "ALL_LOGS",
+		1: "FAILED_LOGS",
+		2: "NO_LOGS",
+	}
+	KeptLogs_value = map[string]int32{
+		"ALL_LOGS":    0,
+		"FAILED_LOGS": 1,
+		"NO_LOGS":     2,
+	}
+)
+
+func (x KeptLogs) Enum() *KeptLogs {
+	p := new(KeptLogs)
+	*p = x
+	return p
+}
+
+func (x KeptLogs) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (KeptLogs) Descriptor() protoreflect.EnumDescriptor {
+	return file_farmpb_sweep_proto_enumTypes[0].Descriptor()
+}
+
+func (KeptLogs) Type() protoreflect.EnumType {
+	return &file_farmpb_sweep_proto_enumTypes[0]
+}
+
+func (x KeptLogs) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use KeptLogs.Descriptor instead.
+func (KeptLogs) EnumDescriptor() ([]byte, []int) {
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{0}
+}
+
 type Timing int32
 
 const (
@@ -60,11 +110,11 @@ func (x Timing) String() string {
 }
 
 func (Timing) Descriptor() protoreflect.EnumDescriptor {
-	return file_farmpb_sweep_proto_enumTypes[0].Descriptor()
+	return file_farmpb_sweep_proto_enumTypes[1].Descriptor()
 }
 
 func (Timing) Type() protoreflect.EnumType {
-	return &file_farmpb_sweep_proto_enumTypes[0]
+	return &file_farmpb_sweep_proto_enumTypes[1]
 }
 
 func (x Timing) Number() protoreflect.EnumNumber {
@@ -73,7 +123,7 @@ func (x Timing) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Timing.Descriptor instead.
 func (Timing) EnumDescriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{0}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{1}
 }
 
 type Sweep struct {
@@ -118,8 +168,13 @@ type Sweep struct {
 	// Of the {instance} file, with its dot, for solvers that tell formats by name.
 	Extension      string `protobuf:"bytes,25,opt,name=extension,proto3" json:"extension,omitempty"`
 	ProblemVersion string `protobuf:"bytes,26,opt,name=problem_version,json=problemVersion,proto3" json:"problem_version,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Compare wall time, not CPU time. The time-out then applies to wall time too.
+	ByWall bool `protobuf:"varint,27,opt,name=by_wall,json=byWall,proto3" json:"by_wall,omitempty"`
+	// The absolute difference up to which objectives agree.
+	AbsTolerance  float64  `protobuf:"fixed64,28,opt,name=abs_tolerance,json=absTolerance,proto3" json:"abs_tolerance,omitempty"`
+	Logs          KeptLogs `protobuf:"varint,29,opt,name=logs,proto3,enum=solverfarm.farm.v1.KeptLogs" json:"logs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Sweep) Reset() {
@@ -334,11 +389,32 @@ func (x *Sweep) GetProblemVersion() string {
 	return ""
 }
 
+func (x *Sweep) GetByWall() bool {
+	if x != nil {
+		return x.ByWall
+	}
+	return false
+}
+
+func (x *Sweep) GetAbsTolerance() float64 {
+	if x != nil {
+		return x.AbsTolerance
+	}
+	return 0
+}
+
+func (x *Sweep) GetLogs() KeptLogs {
+	if x != nil {
+		return x.Logs
+	}
+	return KeptLogs_ALL_LOGS
+}
+
 // Column is one solver with one choice of settings.
 type Column struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Names what its results belong to: the solver's version and the measuring settings.
+	// Names what its runs belong to: the solver's version, its settings and whatever else it is told.
 	Key      uint64            `protobuf:"fixed64,2,opt,name=key,proto3" json:"key,omitempty"`
 	Provider uint32            `protobuf:"varint,3,opt,name=provider,proto3" json:"provider,omitempty"`
 	Solver   string            `protobuf:"bytes,4,opt,name=solver,proto3" json:"solver,omitempty"`
@@ -350,8 +426,21 @@ type Column struct {
 	Unchecked bool `protobuf:"varint,9,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
 	NeverCut  bool `protobuf:"varint,10,opt,name=never_cut,json=neverCut,proto3" json:"never_cut,omitempty"`
 	// It has check = false, so its answers are not even compared.
-	Exempt        bool `protobuf:"varint,11,opt,name=exempt,proto3" json:"exempt,omitempty"`
-	Validated     bool `protobuf:"varint,12,opt,name=validated,proto3" json:"validated,omitempty"`
+	Exempt    bool `protobuf:"varint,11,opt,name=exempt,proto3" json:"exempt,omitempty"`
+	Validated bool `protobuf:"varint,12,opt,name=validated,proto3" json:"validated,omitempty"`
+	// The physical cores of each run; 0 means 1.
+	Cores uint32 `protobuf:"varint,13,opt,name=cores,proto3" json:"cores,omitempty"`
+	// The names of RunResult.metrics.
+	Metrics []string `protobuf:"bytes,14,rep,name=metrics,proto3" json:"metrics,omitempty"`
+	// For a command, a hash of all that turns its log into a result: patterns, exit codes, metrics and checks.
+	// Runs that were read under another are read again.
+	Reading uint64 `protobuf:"fixed64,15,opt,name=reading,proto3" json:"reading,omitempty"`
+	// The solver is given the run's seed.
+	Seeded bool `protobuf:"varint,16,opt,name=seeded,proto3" json:"seeded,omitempty"`
+	// The solver is given the time-out, so its runs hold for that time-out only.
+	ToldTimeout bool `protobuf:"varint,17,opt,name=told_timeout,json=toldTimeout,proto3" json:"told_timeout,omitempty"`
+	// The name of its SolverCommand, if that is not the solver's name.
+	Command       string `protobuf:"bytes,18,opt,name=command,proto3" json:"command,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -468,6 +557,48 @@ func (x *Column) GetValidated() bool {
 		return x.Validated
 	}
 	return false
+}
+
+func (x *Column) GetCores() uint32 {
+	if x != nil {
+		return x.Cores
+	}
+	return 0
+}
+
+func (x *Column) GetMetrics() []string {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+func (x *Column) GetReading() uint64 {
+	if x != nil {
+		return x.Reading
+	}
+	return 0
+}
+
+func (x *Column) GetSeeded() bool {
+	if x != nil {
+		return x.Seeded
+	}
+	return false
+}
+
+func (x *Column) GetToldTimeout() bool {
+	if x != nil {
+		return x.ToldTimeout
+	}
+	return false
+}
+
+func (x *Column) GetCommand() string {
+	if x != nil {
+		return x.Command
+	}
+	return ""
 }
 
 // Provider is a plugin process. With nothing set, it is the built-in one.
@@ -761,7 +892,13 @@ type SolverCommand struct {
 	// Empty means 0.
 	ExitCodes []int32 `protobuf:"varint,5,rep,packed,name=exit_codes,json=exitCodes,proto3" json:"exit_codes,omitempty"`
 	// Bytes of standard output and error, and of any one file that it writes.
-	OutputLimit   int64 `protobuf:"varint,6,opt,name=output_limit,json=outputLimit,proto3" json:"output_limit,omitempty"`
+	OutputLimit int64 `protobuf:"varint,6,opt,name=output_limit,json=outputLimit,proto3" json:"output_limit,omitempty"`
+	// A regular expression. If it is set, a run without a match did not finish.
+	Solved string `protobuf:"bytes,7,opt,name=solved,proto3" json:"solved,omitempty"`
+	// In the order of Column.metrics.
+	Metrics []*Metric `protobuf:"bytes,8,rep,name=metrics,proto3" json:"metrics,omitempty"`
+	// Files that it writes in its working folder.
+	Outputs       []string `protobuf:"bytes,9,rep,name=outputs,proto3" json:"outputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -838,6 +975,81 @@ func (x *SolverCommand) GetOutputLimit() int64 {
 	return 0
 }
 
+func (x *SolverCommand) GetSolved() string {
+	if x != nil {
+		return x.Solved
+	}
+	return ""
+}
+
+func (x *SolverCommand) GetMetrics() []*Metric {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+func (x *SolverCommand) GetOutputs() []string {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+// Metric is a number that is read from a command's output.
+type Metric struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A regular expression with one group; the last match counts.
+	Pattern       string `protobuf:"bytes,2,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Metric) Reset() {
+	*x = Metric{}
+	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Metric) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Metric) ProtoMessage() {}
+
+func (x *Metric) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Metric.ProtoReflect.Descriptor instead.
+func (*Metric) Descriptor() ([]byte, []int) {
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Metric) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Metric) GetPattern() string {
+	if x != nil {
+		return x.Pattern
+	}
+	return ""
+}
+
 type GeneratorCommand struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -851,7 +1063,7 @@ type GeneratorCommand struct {
 
 func (x *GeneratorCommand) Reset() {
 	*x = GeneratorCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	mi := &file_farmpb_sweep_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -863,7 +1075,7 @@ func (x *GeneratorCommand) String() string {
 func (*GeneratorCommand) ProtoMessage() {}
 
 func (x *GeneratorCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	mi := &file_farmpb_sweep_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -876,7 +1088,7 @@ func (x *GeneratorCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GeneratorCommand.ProtoReflect.Descriptor instead.
 func (*GeneratorCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{7}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GeneratorCommand) GetName() string {
@@ -910,7 +1122,7 @@ type FeatureCommand struct {
 
 func (x *FeatureCommand) Reset() {
 	*x = FeatureCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[8]
+	mi := &file_farmpb_sweep_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -922,7 +1134,7 @@ func (x *FeatureCommand) String() string {
 func (*FeatureCommand) ProtoMessage() {}
 
 func (x *FeatureCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[8]
+	mi := &file_farmpb_sweep_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -935,7 +1147,7 @@ func (x *FeatureCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeatureCommand.ProtoReflect.Descriptor instead.
 func (*FeatureCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FeatureCommand) GetName() string {
@@ -954,15 +1166,17 @@ func (x *FeatureCommand) GetProgram() *Program {
 
 // Plan lists a sweep's instances in order.
 type Plan struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Blocks        []*Block               `protobuf:"bytes,1,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Blocks []*Block               `protobuf:"bytes,1,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	// Sorted by instance.
+	Known         []*KnownAnswer `protobuf:"bytes,2,rep,name=known,proto3" json:"known,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	mi := &file_farmpb_sweep_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -974,7 +1188,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	mi := &file_farmpb_sweep_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -987,7 +1201,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{9}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Plan) GetBlocks() []*Block {
@@ -995,6 +1209,86 @@ func (x *Plan) GetBlocks() []*Block {
 		return x.Blocks
 	}
 	return nil
+}
+
+func (x *Plan) GetKnown() []*KnownAnswer {
+	if x != nil {
+		return x.Known
+	}
+	return nil
+}
+
+// KnownAnswer is what the sweep's answers file says of one instance.
+type KnownAnswer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The instance's name in the bundle.
+	Instance string `protobuf:"bytes,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	// The true answer, if it is known.
+	Answer *pluginpb.Answer `protobuf:"bytes,2,opt,name=answer,proto3" json:"answer,omitempty"`
+	// The objective of the best known solution.
+	Best *float64 `protobuf:"fixed64,3,opt,name=best,proto3,oneof" json:"best,omitempty"`
+	// No solution is better than this.
+	Bound         *float64 `protobuf:"fixed64,4,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KnownAnswer) Reset() {
+	*x = KnownAnswer{}
+	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KnownAnswer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KnownAnswer) ProtoMessage() {}
+
+func (x *KnownAnswer) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KnownAnswer.ProtoReflect.Descriptor instead.
+func (*KnownAnswer) Descriptor() ([]byte, []int) {
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *KnownAnswer) GetInstance() string {
+	if x != nil {
+		return x.Instance
+	}
+	return ""
+}
+
+func (x *KnownAnswer) GetAnswer() *pluginpb.Answer {
+	if x != nil {
+		return x.Answer
+	}
+	return nil
+}
+
+func (x *KnownAnswer) GetBest() float64 {
+	if x != nil && x.Best != nil {
+		return *x.Best
+	}
+	return 0
+}
+
+func (x *KnownAnswer) GetBound() float64 {
+	if x != nil && x.Bound != nil {
+		return *x.Bound
+	}
+	return 0
 }
 
 // Block is one [[instances]] table: parameter sets of a generator, or files.
@@ -1016,7 +1310,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_farmpb_sweep_proto_msgTypes[10]
+	mi := &file_farmpb_sweep_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1028,7 +1322,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[10]
+	mi := &file_farmpb_sweep_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1041,7 +1335,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{10}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Block) GetSource() string {
@@ -1096,17 +1390,20 @@ func (x *Block) GetMemory() []int64 {
 type InputFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Relative to the sweep file, with the member if there is one.
-	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Path          string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
-	Member        string `protobuf:"bytes,3,opt,name=member,proto3" json:"member,omitempty"`
-	Hash          []byte `protobuf:"bytes,4,opt,name=hash,proto3" json:"hash,omitempty"`
+	Name       string                `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Path       string                `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	Member     string                `protobuf:"bytes,3,opt,name=member,proto3" json:"member,omitempty"`
+	Hash       []byte                `protobuf:"bytes,4,opt,name=hash,proto3" json:"hash,omitempty"`
+	Companions []*pluginpb.Companion `protobuf:"bytes,5,rep,name=companions,proto3" json:"companions,omitempty"`
+	// Replaces the block's source.
+	Source        string `protobuf:"bytes,6,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *InputFile) Reset() {
 	*x = InputFile{}
-	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	mi := &file_farmpb_sweep_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1118,7 +1415,7 @@ func (x *InputFile) String() string {
 func (*InputFile) ProtoMessage() {}
 
 func (x *InputFile) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	mi := &file_farmpb_sweep_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1131,7 +1428,7 @@ func (x *InputFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputFile.ProtoReflect.Descriptor instead.
 func (*InputFile) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{11}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *InputFile) GetName() string {
@@ -1162,6 +1459,20 @@ func (x *InputFile) GetHash() []byte {
 	return nil
 }
 
+func (x *InputFile) GetCompanions() []*pluginpb.Companion {
+	if x != nil {
+		return x.Companions
+	}
+	return nil
+}
+
+func (x *InputFile) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
 // Instance is one input, by recipe.
 type Instance struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1172,13 +1483,14 @@ type Instance struct {
 	Seed          uint64                 `protobuf:"varint,5,opt,name=seed,proto3" json:"seed,omitempty"`
 	File          *InputFile             `protobuf:"bytes,6,opt,name=file,proto3" json:"file,omitempty"`
 	Memory        int64                  `protobuf:"varint,7,opt,name=memory,proto3" json:"memory,omitempty"`
+	Known         *KnownAnswer           `protobuf:"bytes,8,opt,name=known,proto3" json:"known,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_farmpb_sweep_proto_msgTypes[12]
+	mi := &file_farmpb_sweep_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1502,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[12]
+	mi := &file_farmpb_sweep_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1515,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{12}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Instance) GetKey() []byte {
@@ -1255,11 +1567,18 @@ func (x *Instance) GetMemory() int64 {
 	return 0
 }
 
+func (x *Instance) GetKnown() *KnownAnswer {
+	if x != nil {
+		return x.Known
+	}
+	return nil
+}
+
 var File_farmpb_sweep_proto protoreflect.FileDescriptor
 
 const file_farmpb_sweep_proto_rawDesc = "" +
 	"\n" +
-	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xb3\a\n" +
+	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xa3\b\n" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aproblem\x18\x02 \x01(\tR\aproblem\x12\x16\n" +
@@ -1290,7 +1609,10 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x13generator_providers\x18\x17 \x03(\rR\x12generatorProviders\x12)\n" +
 	"\x10feature_provider\x18\x18 \x01(\rR\x0ffeatureProvider\x12\x1c\n" +
 	"\textension\x18\x19 \x01(\tR\textension\x12'\n" +
-	"\x0fproblem_version\x18\x1a \x01(\tR\x0eproblemVersion\"\xc0\x03\n" +
+	"\x0fproblem_version\x18\x1a \x01(\tR\x0eproblemVersion\x12\x17\n" +
+	"\aby_wall\x18\x1b \x01(\bR\x06byWall\x12#\n" +
+	"\rabs_tolerance\x18\x1c \x01(\x01R\fabsTolerance\x120\n" +
+	"\x04logs\x18\x1d \x01(\x0e2\x1c.solverfarm.farm.v1.KeptLogsR\x04logs\"\xdf\x04\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +
@@ -1304,7 +1626,13 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\tnever_cut\x18\n" +
 	" \x01(\bR\bneverCut\x12\x16\n" +
 	"\x06exempt\x18\v \x01(\bR\x06exempt\x12\x1c\n" +
-	"\tvalidated\x18\f \x01(\bR\tvalidated\x1a;\n" +
+	"\tvalidated\x18\f \x01(\bR\tvalidated\x12\x14\n" +
+	"\x05cores\x18\r \x01(\rR\x05cores\x12\x18\n" +
+	"\ametrics\x18\x0e \x03(\tR\ametrics\x12\x18\n" +
+	"\areading\x18\x0f \x01(\x06R\areading\x12\x16\n" +
+	"\x06seeded\x18\x10 \x01(\bR\x06seeded\x12!\n" +
+	"\ftold_timeout\x18\x11 \x01(\bR\vtoldTimeout\x12\x18\n" +
+	"\acommand\x18\x12 \x01(\tR\acommand\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x85\x01\n" +
@@ -1330,7 +1658,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"generators\x18\x03 \x03(\v2$.solverfarm.farm.v1.GeneratorCommandR\n" +
 	"generators\x12>\n" +
 	"\bfeatures\x18\x04 \x01(\v2\".solverfarm.farm.v1.FeatureCommandR\bfeatures\x129\n" +
-	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\"\xd4\x01\n" +
+	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\"\xbc\x02\n" +
 	"\rSolverCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\x12\x1c\n" +
@@ -1338,7 +1666,13 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\aseconds\x18\x04 \x01(\tR\aseconds\x12\x1d\n" +
 	"\n" +
 	"exit_codes\x18\x05 \x03(\x05R\texitCodes\x12!\n" +
-	"\foutput_limit\x18\x06 \x01(\x03R\voutputLimit\"}\n" +
+	"\foutput_limit\x18\x06 \x01(\x03R\voutputLimit\x12\x16\n" +
+	"\x06solved\x18\a \x01(\tR\x06solved\x124\n" +
+	"\ametrics\x18\b \x03(\v2\x1a.solverfarm.farm.v1.MetricR\ametrics\x12\x18\n" +
+	"\aoutputs\x18\t \x03(\tR\aoutputs\"6\n" +
+	"\x06Metric\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\apattern\x18\x02 \x01(\tR\apattern\"}\n" +
 	"\x10GeneratorCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\x12\x1e\n" +
@@ -1347,9 +1681,17 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"parameters\"[\n" +
 	"\x0eFeatureCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
-	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\"9\n" +
+	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\"p\n" +
 	"\x04Plan\x121\n" +
-	"\x06blocks\x18\x01 \x03(\v2\x19.solverfarm.farm.v1.BlockR\x06blocks\"\xe0\x01\n" +
+	"\x06blocks\x18\x01 \x03(\v2\x19.solverfarm.farm.v1.BlockR\x06blocks\x125\n" +
+	"\x05known\x18\x02 \x03(\v2\x1f.solverfarm.farm.v1.KnownAnswerR\x05known\"\xa6\x01\n" +
+	"\vKnownAnswer\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\tR\binstance\x124\n" +
+	"\x06answer\x18\x02 \x01(\v2\x1c.solverfarm.plugin.v1.AnswerR\x06answer\x12\x17\n" +
+	"\x04best\x18\x03 \x01(\x01H\x00R\x04best\x88\x01\x01\x12\x19\n" +
+	"\x05bound\x18\x04 \x01(\x01H\x01R\x05bound\x88\x01\x01B\a\n" +
+	"\x05_bestB\b\n" +
+	"\x06_bound\"\xe0\x01\n" +
 	"\x05Block\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1c\n" +
 	"\tgenerator\x18\x02 \x01(\tR\tgenerator\x12\x16\n" +
@@ -1357,12 +1699,16 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\vrepetitions\x18\x04 \x01(\rR\vrepetitions\x12\x1a\n" +
 	"\brepeated\x18\x05 \x03(\rR\brepeated\x123\n" +
 	"\x05files\x18\x06 \x03(\v2\x1d.solverfarm.farm.v1.InputFileR\x05files\x12\x16\n" +
-	"\x06memory\x18\a \x03(\x03R\x06memory\"_\n" +
+	"\x06memory\x18\a \x03(\x03R\x06memory\"\xb8\x01\n" +
 	"\tInputFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
 	"\x06member\x18\x03 \x01(\tR\x06member\x12\x12\n" +
-	"\x04hash\x18\x04 \x01(\fR\x04hash\"\xd1\x01\n" +
+	"\x04hash\x18\x04 \x01(\fR\x04hash\x12?\n" +
+	"\n" +
+	"companions\x18\x05 \x03(\v2\x1f.solverfarm.plugin.v1.CompanionR\n" +
+	"companions\x12\x16\n" +
+	"\x06source\x18\x06 \x01(\tR\x06source\"\x88\x02\n" +
 	"\bInstance\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x1c\n" +
 	"\tgenerator\x18\x02 \x01(\tR\tgenerator\x12\x16\n" +
@@ -1372,7 +1718,12 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"repetition\x12\x12\n" +
 	"\x04seed\x18\x05 \x01(\x04R\x04seed\x121\n" +
 	"\x04file\x18\x06 \x01(\v2\x1d.solverfarm.farm.v1.InputFileR\x04file\x12\x16\n" +
-	"\x06memory\x18\a \x01(\x03R\x06memory*.\n" +
+	"\x06memory\x18\a \x01(\x03R\x06memory\x125\n" +
+	"\x05known\x18\b \x01(\v2\x1f.solverfarm.farm.v1.KnownAnswerR\x05known*6\n" +
+	"\bKeptLogs\x12\f\n" +
+	"\bALL_LOGS\x10\x00\x12\x0f\n" +
+	"\vFAILED_LOGS\x10\x01\x12\v\n" +
+	"\aNO_LOGS\x10\x02*.\n" +
 	"\x06Timing\x12\t\n" +
 	"\x05SOLVE\x10\x00\x12\f\n" +
 	"\bREPORTED\x10\x01\x12\v\n" +
@@ -1390,54 +1741,65 @@ func file_farmpb_sweep_proto_rawDescGZIP() []byte {
 	return file_farmpb_sweep_proto_rawDescData
 }
 
-var file_farmpb_sweep_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_farmpb_sweep_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_farmpb_sweep_proto_goTypes = []any{
-	(Timing)(0),                 // 0: solverfarm.farm.v1.Timing
-	(*Sweep)(nil),               // 1: solverfarm.farm.v1.Sweep
-	(*Column)(nil),              // 2: solverfarm.farm.v1.Column
-	(*Provider)(nil),            // 3: solverfarm.farm.v1.Provider
-	(*Program)(nil),             // 4: solverfarm.farm.v1.Program
-	(*File)(nil),                // 5: solverfarm.farm.v1.File
-	(*Commands)(nil),            // 6: solverfarm.farm.v1.Commands
-	(*SolverCommand)(nil),       // 7: solverfarm.farm.v1.SolverCommand
-	(*GeneratorCommand)(nil),    // 8: solverfarm.farm.v1.GeneratorCommand
-	(*FeatureCommand)(nil),      // 9: solverfarm.farm.v1.FeatureCommand
-	(*Plan)(nil),                // 10: solverfarm.farm.v1.Plan
-	(*Block)(nil),               // 11: solverfarm.farm.v1.Block
-	(*InputFile)(nil),           // 12: solverfarm.farm.v1.InputFile
-	(*Instance)(nil),            // 13: solverfarm.farm.v1.Instance
-	nil,                         // 14: solverfarm.farm.v1.Column.SettingsEntry
-	nil,                         // 15: solverfarm.farm.v1.Program.LinksEntry
-	(*pluginpb.FeatureSet)(nil), // 16: solverfarm.plugin.v1.FeatureSet
-	(*pluginpb.Generator)(nil),  // 17: solverfarm.plugin.v1.Generator
+	(KeptLogs)(0),               // 0: solverfarm.farm.v1.KeptLogs
+	(Timing)(0),                 // 1: solverfarm.farm.v1.Timing
+	(*Sweep)(nil),               // 2: solverfarm.farm.v1.Sweep
+	(*Column)(nil),              // 3: solverfarm.farm.v1.Column
+	(*Provider)(nil),            // 4: solverfarm.farm.v1.Provider
+	(*Program)(nil),             // 5: solverfarm.farm.v1.Program
+	(*File)(nil),                // 6: solverfarm.farm.v1.File
+	(*Commands)(nil),            // 7: solverfarm.farm.v1.Commands
+	(*SolverCommand)(nil),       // 8: solverfarm.farm.v1.SolverCommand
+	(*Metric)(nil),              // 9: solverfarm.farm.v1.Metric
+	(*GeneratorCommand)(nil),    // 10: solverfarm.farm.v1.GeneratorCommand
+	(*FeatureCommand)(nil),      // 11: solverfarm.farm.v1.FeatureCommand
+	(*Plan)(nil),                // 12: solverfarm.farm.v1.Plan
+	(*KnownAnswer)(nil),         // 13: solverfarm.farm.v1.KnownAnswer
+	(*Block)(nil),               // 14: solverfarm.farm.v1.Block
+	(*InputFile)(nil),           // 15: solverfarm.farm.v1.InputFile
+	(*Instance)(nil),            // 16: solverfarm.farm.v1.Instance
+	nil,                         // 17: solverfarm.farm.v1.Column.SettingsEntry
+	nil,                         // 18: solverfarm.farm.v1.Program.LinksEntry
+	(*pluginpb.FeatureSet)(nil), // 19: solverfarm.plugin.v1.FeatureSet
+	(*pluginpb.Generator)(nil),  // 20: solverfarm.plugin.v1.Generator
+	(*pluginpb.Answer)(nil),     // 21: solverfarm.plugin.v1.Answer
+	(*pluginpb.Companion)(nil),  // 22: solverfarm.plugin.v1.Companion
 }
 var file_farmpb_sweep_proto_depIdxs = []int32{
-	16, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
-	2,  // 1: solverfarm.farm.v1.Sweep.columns:type_name -> solverfarm.farm.v1.Column
-	3,  // 2: solverfarm.farm.v1.Sweep.providers:type_name -> solverfarm.farm.v1.Provider
-	17, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
-	5,  // 4: solverfarm.farm.v1.Sweep.files:type_name -> solverfarm.farm.v1.File
-	14, // 5: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
-	0,  // 6: solverfarm.farm.v1.Column.timing:type_name -> solverfarm.farm.v1.Timing
-	4,  // 7: solverfarm.farm.v1.Provider.plugin:type_name -> solverfarm.farm.v1.Program
-	6,  // 8: solverfarm.farm.v1.Provider.commands:type_name -> solverfarm.farm.v1.Commands
-	15, // 9: solverfarm.farm.v1.Program.links:type_name -> solverfarm.farm.v1.Program.LinksEntry
-	7,  // 10: solverfarm.farm.v1.Commands.solvers:type_name -> solverfarm.farm.v1.SolverCommand
-	8,  // 11: solverfarm.farm.v1.Commands.generators:type_name -> solverfarm.farm.v1.GeneratorCommand
-	9,  // 12: solverfarm.farm.v1.Commands.features:type_name -> solverfarm.farm.v1.FeatureCommand
-	4,  // 13: solverfarm.farm.v1.Commands.validator:type_name -> solverfarm.farm.v1.Program
-	4,  // 14: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
-	4,  // 15: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
-	4,  // 16: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
-	11, // 17: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
-	12, // 18: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
-	12, // 19: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	19, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
+	3,  // 1: solverfarm.farm.v1.Sweep.columns:type_name -> solverfarm.farm.v1.Column
+	4,  // 2: solverfarm.farm.v1.Sweep.providers:type_name -> solverfarm.farm.v1.Provider
+	20, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
+	6,  // 4: solverfarm.farm.v1.Sweep.files:type_name -> solverfarm.farm.v1.File
+	0,  // 5: solverfarm.farm.v1.Sweep.logs:type_name -> solverfarm.farm.v1.KeptLogs
+	17, // 6: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
+	1,  // 7: solverfarm.farm.v1.Column.timing:type_name -> solverfarm.farm.v1.Timing
+	5,  // 8: solverfarm.farm.v1.Provider.plugin:type_name -> solverfarm.farm.v1.Program
+	7,  // 9: solverfarm.farm.v1.Provider.commands:type_name -> solverfarm.farm.v1.Commands
+	18, // 10: solverfarm.farm.v1.Program.links:type_name -> solverfarm.farm.v1.Program.LinksEntry
+	8,  // 11: solverfarm.farm.v1.Commands.solvers:type_name -> solverfarm.farm.v1.SolverCommand
+	10, // 12: solverfarm.farm.v1.Commands.generators:type_name -> solverfarm.farm.v1.GeneratorCommand
+	11, // 13: solverfarm.farm.v1.Commands.features:type_name -> solverfarm.farm.v1.FeatureCommand
+	5,  // 14: solverfarm.farm.v1.Commands.validator:type_name -> solverfarm.farm.v1.Program
+	5,  // 15: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
+	9,  // 16: solverfarm.farm.v1.SolverCommand.metrics:type_name -> solverfarm.farm.v1.Metric
+	5,  // 17: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
+	5,  // 18: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
+	14, // 19: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
+	13, // 20: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	21, // 21: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
+	15, // 22: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
+	22, // 23: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
+	15, // 24: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
+	13, // 25: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_sweep_proto_init() }
@@ -1449,13 +1811,14 @@ func file_farmpb_sweep_proto_init() {
 		(*Provider_Plugin)(nil),
 		(*Provider_Commands)(nil),
 	}
+	file_farmpb_sweep_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_sweep_proto_rawDesc), len(file_farmpb_sweep_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   15,
+			NumEnums:      2,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,9 +1,12 @@
 // Package pluginpb is the gRPC contract between workers and plugins.
 package pluginpb
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-var statusWords = [...]string{"ok", "timeout", "cutoff", "memout", "crash", "wrong"}
+var statusWords = [...]string{"ok", "timeout", "cutoff", "memout", "crash", "wrong", "unsolved"}
 
 // Word is the status as bundles and reports spell it. One outside the contract is a crash.
 func (s Status) Word() string {
@@ -22,6 +25,18 @@ func (a *Answer) Text() string {
 		return a.GetOutcome().Word()
 	}
 	return a.GetObjective()
+}
+
+// nonAnswers are the words with which programs say that they have no answer.
+var nonAnswers = []string{
+	"unknown", "indeterminate", "indet", "undecided", "undefined", "unsolved", "timeout", "timelimit", "memout", "interrupted",
+	"error", "none", "null", "nil", "na", "n/a", "?", "-", "nan", "-nan", "+nan", "inf", "-inf", "+inf", "infinity", "-infinity", "+infinity",
+}
+
+// GivesUp reports whether the objective only says that the solver has no answer, as "unknown" and "nan" do.
+func (a *Answer) GivesUp() bool {
+	word := strings.Trim(a.GetObjective(), " .!=")
+	return slices.ContainsFunc(nonAnswers, func(nonAnswer string) bool { return strings.EqualFold(word, nonAnswer) })
 }
 
 // Limit returns the CPU time at which the run is stopped, and the status that it then gets.

@@ -82,6 +82,8 @@ const (
 	Status_MEMOUT  Status = 3
 	Status_CRASH   Status = 4
 	Status_WRONG   Status = 5
+	// It gave up before its limit. Its answer, if any, is only the best that it had found.
+	Status_UNSOLVED Status = 6
 )
 
 // Enum value maps for Status.
@@ -93,14 +95,16 @@ var (
 		3: "MEMOUT",
 		4: "CRASH",
 		5: "WRONG",
+		6: "UNSOLVED",
 	}
 	Status_value = map[string]int32{
-		"OK":      0,
-		"TIMEOUT": 1,
-		"CUTOFF":  2,
-		"MEMOUT":  3,
-		"CRASH":   4,
-		"WRONG":   5,
+		"OK":       0,
+		"TIMEOUT":  1,
+		"CUTOFF":   2,
+		"MEMOUT":   3,
+		"CRASH":    4,
+		"WRONG":    5,
+		"UNSOLVED": 6,
 	}
 )
 
@@ -129,6 +133,111 @@ func (x Status) Number() protoreflect.EnumNumber {
 // Deprecated: Use Status.Descriptor instead.
 func (Status) EnumDescriptor() ([]byte, []int) {
 	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{1}
+}
+
+// Limit names what stopped a run.
+type Limit int32
+
+const (
+	Limit_NO_LIMIT  Limit = 0
+	Limit_CPU_TIME  Limit = 1
+	Limit_WALL_TIME Limit = 2
+	Limit_MEMORY    Limit = 3
+)
+
+// Enum value maps for Limit.
+var (
+	Limit_name = map[int32]string{
+		0: "NO_LIMIT",
+		1: "CPU_TIME",
+		2: "WALL_TIME",
+		3: "MEMORY",
+	}
+	Limit_value = map[string]int32{
+		"NO_LIMIT":  0,
+		"CPU_TIME":  1,
+		"WALL_TIME": 2,
+		"MEMORY":    3,
+	}
+)
+
+func (x Limit) Enum() *Limit {
+	p := new(Limit)
+	*p = x
+	return p
+}
+
+func (x Limit) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Limit) Descriptor() protoreflect.EnumDescriptor {
+	return file_pluginpb_plugin_proto_enumTypes[2].Descriptor()
+}
+
+func (Limit) Type() protoreflect.EnumType {
+	return &file_pluginpb_plugin_proto_enumTypes[2]
+}
+
+func (x Limit) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Limit.Descriptor instead.
+func (Limit) EnumDescriptor() ([]byte, []int) {
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{2}
+}
+
+// Check says what has vouched for a command's answer.
+type Check int32
+
+const (
+	Check_UNCHECKED Check = 0
+	// The sweep's validator accepted it.
+	Check_VALIDATED Check = 1
+	// solverfarm itself proved it, as it does with the model of a satisfiable formula.
+	Check_PROVED Check = 2
+)
+
+// Enum value maps for Check.
+var (
+	Check_name = map[int32]string{
+		0: "UNCHECKED",
+		1: "VALIDATED",
+		2: "PROVED",
+	}
+	Check_value = map[string]int32{
+		"UNCHECKED": 0,
+		"VALIDATED": 1,
+		"PROVED":    2,
+	}
+)
+
+func (x Check) Enum() *Check {
+	p := new(Check)
+	*p = x
+	return p
+}
+
+func (x Check) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Check) Descriptor() protoreflect.EnumDescriptor {
+	return file_pluginpb_plugin_proto_enumTypes[3].Descriptor()
+}
+
+func (Check) Type() protoreflect.EnumType {
+	return &file_pluginpb_plugin_proto_enumTypes[3]
+}
+
+func (x Check) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Check.Descriptor instead.
+func (Check) EnumDescriptor() ([]byte, []int) {
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{3}
 }
 
 type DescribeRequest struct {
@@ -543,7 +652,9 @@ type Solver struct {
 	// The names of the settings that it accepts.
 	Settings []string `protobuf:"bytes,6,rep,name=settings,proto3" json:"settings,omitempty"`
 	// What this way of timing reads, on this machine, for a solver that does nothing.
-	FloorNanos    int64 `protobuf:"varint,7,opt,name=floor_nanos,json=floorNanos,proto3" json:"floor_nanos,omitempty"`
+	FloorNanos int64 `protobuf:"varint,7,opt,name=floor_nanos,json=floorNanos,proto3" json:"floor_nanos,omitempty"`
+	// The names of RunResult.metrics.
+	Metrics       []string `protobuf:"bytes,8,rep,name=metrics,proto3" json:"metrics,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -625,6 +736,13 @@ func (x *Solver) GetFloorNanos() int64 {
 		return x.FloorNanos
 	}
 	return 0
+}
+
+func (x *Solver) GetMetrics() []string {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
 }
 
 type EstimateRequest struct {
@@ -967,7 +1085,15 @@ type InstanceRequest struct {
 	// Find the true answer and check its certificate, untimed.
 	Certify bool `protobuf:"varint,7,opt,name=certify,proto3" json:"certify,omitempty"`
 	// Write the instance there as a plain file, for the solvers of other plugins.
-	WriteTo       string `protobuf:"bytes,8,opt,name=write_to,json=writeTo,proto3" json:"write_to,omitempty"`
+	WriteTo string `protobuf:"bytes,8,opt,name=write_to,json=writeTo,proto3" json:"write_to,omitempty"`
+	// The instance's name in the bundle.
+	Name string `protobuf:"bytes,9,opt,name=name,proto3" json:"name,omitempty"`
+	// The name that commands see the instance's file under.
+	FileName string `protobuf:"bytes,10,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
+	// Further files of the instance.
+	Companions []*Companion `protobuf:"bytes,11,rep,name=companions,proto3" json:"companions,omitempty"`
+	// Return the hash for an instance from a file too.
+	Hash          bool `protobuf:"varint,12,opt,name=hash,proto3" json:"hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1058,6 +1184,98 @@ func (x *InstanceRequest) GetWriteTo() string {
 	return ""
 }
 
+func (x *InstanceRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *InstanceRequest) GetFileName() string {
+	if x != nil {
+		return x.FileName
+	}
+	return ""
+}
+
+func (x *InstanceRequest) GetCompanions() []*Companion {
+	if x != nil {
+		return x.Companions
+	}
+	return nil
+}
+
+func (x *InstanceRequest) GetHash() bool {
+	if x != nil {
+		return x.Hash
+	}
+	return false
+}
+
+// Companion is a file that is put beside an instance under its own name.
+type Companion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Without its braces.
+	Placeholder string `protobuf:"bytes,1,opt,name=placeholder,proto3" json:"placeholder,omitempty"`
+	// Absolute. The file may be compressed.
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// SHA-256 of the file as it is stored.
+	Hash          []byte `protobuf:"bytes,3,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Companion) Reset() {
+	*x = Companion{}
+	mi := &file_pluginpb_plugin_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Companion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Companion) ProtoMessage() {}
+
+func (x *Companion) ProtoReflect() protoreflect.Message {
+	mi := &file_pluginpb_plugin_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Companion.ProtoReflect.Descriptor instead.
+func (*Companion) Descriptor() ([]byte, []int) {
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Companion) GetPlaceholder() string {
+	if x != nil {
+		return x.Placeholder
+	}
+	return ""
+}
+
+func (x *Companion) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Companion) GetHash() []byte {
+	if x != nil {
+		return x.Hash
+	}
+	return nil
+}
+
 type LoadResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One per request, in order.
@@ -1068,7 +1286,7 @@ type LoadResponse struct {
 
 func (x *LoadResponse) Reset() {
 	*x = LoadResponse{}
-	mi := &file_pluginpb_plugin_proto_msgTypes[14]
+	mi := &file_pluginpb_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1080,7 +1298,7 @@ func (x *LoadResponse) String() string {
 func (*LoadResponse) ProtoMessage() {}
 
 func (x *LoadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_pluginpb_plugin_proto_msgTypes[14]
+	mi := &file_pluginpb_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1093,7 +1311,7 @@ func (x *LoadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadResponse.ProtoReflect.Descriptor instead.
 func (*LoadResponse) Descriptor() ([]byte, []int) {
-	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{14}
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LoadResponse) GetInstances() []*LoadedInstance {
@@ -1107,7 +1325,7 @@ type LoadedInstance struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Why the instance could not be made. It fails that instance only.
 	Failure string `protobuf:"bytes,1,opt,name=failure,proto3" json:"failure,omitempty"`
-	// SHA-256 of a generated instance's plain file.
+	// SHA-256 of the instance's plain file, if it was generated or the request asks for it.
 	Hash []byte `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
 	// NaN is a missing value.
 	Features []float64 `protobuf:"fixed64,3,rep,packed,name=features,proto3" json:"features,omitempty"`
@@ -1115,14 +1333,16 @@ type LoadedInstance struct {
 	FeatureNames []string `protobuf:"bytes,4,rep,name=feature_names,json=featureNames,proto3" json:"feature_names,omitempty"`
 	FeatureNanos int64    `protobuf:"varint,5,opt,name=feature_nanos,json=featureNanos,proto3" json:"feature_nanos,omitempty"`
 	// Set if asked to certify.
-	Answer        *Answer `protobuf:"bytes,6,opt,name=answer,proto3" json:"answer,omitempty"`
+	Answer *Answer `protobuf:"bytes,6,opt,name=answer,proto3" json:"answer,omitempty"`
+	// The failure is the machine's, such as a full disk, so another worker should try.
+	MachineFault  bool `protobuf:"varint,7,opt,name=machine_fault,json=machineFault,proto3" json:"machine_fault,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LoadedInstance) Reset() {
 	*x = LoadedInstance{}
-	mi := &file_pluginpb_plugin_proto_msgTypes[15]
+	mi := &file_pluginpb_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1354,7 @@ func (x *LoadedInstance) String() string {
 func (*LoadedInstance) ProtoMessage() {}
 
 func (x *LoadedInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_pluginpb_plugin_proto_msgTypes[15]
+	mi := &file_pluginpb_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1367,7 @@ func (x *LoadedInstance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadedInstance.ProtoReflect.Descriptor instead.
 func (*LoadedInstance) Descriptor() ([]byte, []int) {
-	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{15}
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *LoadedInstance) GetFailure() string {
@@ -1192,6 +1412,13 @@ func (x *LoadedInstance) GetAnswer() *Answer {
 	return nil
 }
 
+func (x *LoadedInstance) GetMachineFault() bool {
+	if x != nil {
+		return x.MachineFault
+	}
+	return false
+}
+
 type Answer struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Outcome Outcome                `protobuf:"varint,1,opt,name=outcome,proto3,enum=solverfarm.plugin.v1.Outcome" json:"outcome,omitempty"`
@@ -1208,7 +1435,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_pluginpb_plugin_proto_msgTypes[16]
+	mi := &file_pluginpb_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1220,7 +1447,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_pluginpb_plugin_proto_msgTypes[16]
+	mi := &file_pluginpb_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1233,7 +1460,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{16}
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Answer) GetOutcome() Outcome {
@@ -1277,7 +1504,7 @@ type RunRequest struct {
 
 func (x *RunRequest) Reset() {
 	*x = RunRequest{}
-	mi := &file_pluginpb_plugin_proto_msgTypes[17]
+	mi := &file_pluginpb_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1289,7 +1516,7 @@ func (x *RunRequest) String() string {
 func (*RunRequest) ProtoMessage() {}
 
 func (x *RunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_pluginpb_plugin_proto_msgTypes[17]
+	mi := &file_pluginpb_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1302,7 +1529,7 @@ func (x *RunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunRequest.ProtoReflect.Descriptor instead.
 func (*RunRequest) Descriptor() ([]byte, []int) {
-	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{17}
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RunRequest) GetRuns() []*Run {
@@ -1339,14 +1566,20 @@ type Run struct {
 	// If not 0, a lower limit set by racing. Beyond it, the status is CUTOFF.
 	CutoffNanos int64 `protobuf:"varint,6,opt,name=cutoff_nanos,json=cutoffNanos,proto3" json:"cutoff_nanos,omitempty"`
 	// The run is a heuristic's: the time-out is its budget, and its last answer within it is OK.
-	Anytime       bool `protobuf:"varint,7,opt,name=anytime,proto3" json:"anytime,omitempty"`
+	Anytime bool `protobuf:"varint,7,opt,name=anytime,proto3" json:"anytime,omitempty"`
+	// The time-out and the cutoff apply to wall time, and CPU time has no limit.
+	WallClock bool `protobuf:"varint,8,opt,name=wall_clock,json=wallClock,proto3" json:"wall_clock,omitempty"`
+	// The cores that the plugin is pinned to; 0 means 1.
+	Cores uint32 `protobuf:"varint,9,opt,name=cores,proto3" json:"cores,omitempty"`
+	// For commands only: the log of an earlier run, which is read and validated again. No solver is started.
+	Replay        []byte `protobuf:"bytes,10,opt,name=replay,proto3" json:"replay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_pluginpb_plugin_proto_msgTypes[18]
+	mi := &file_pluginpb_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1358,7 +1591,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_pluginpb_plugin_proto_msgTypes[18]
+	mi := &file_pluginpb_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1371,7 +1604,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{18}
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Run) GetInstance() uint32 {
@@ -1423,6 +1656,27 @@ func (x *Run) GetAnytime() bool {
 	return false
 }
 
+func (x *Run) GetWallClock() bool {
+	if x != nil {
+		return x.WallClock
+	}
+	return false
+}
+
+func (x *Run) GetCores() uint32 {
+	if x != nil {
+		return x.Cores
+	}
+	return 0
+}
+
+func (x *Run) GetReplay() []byte {
+	if x != nil {
+		return x.Replay
+	}
+	return nil
+}
+
 type RunResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Results for the first runs of the request, at least one. The worker asks again for the rest.
@@ -1434,7 +1688,7 @@ type RunResponse struct {
 
 func (x *RunResponse) Reset() {
 	*x = RunResponse{}
-	mi := &file_pluginpb_plugin_proto_msgTypes[19]
+	mi := &file_pluginpb_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1700,7 @@ func (x *RunResponse) String() string {
 func (*RunResponse) ProtoMessage() {}
 
 func (x *RunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_pluginpb_plugin_proto_msgTypes[19]
+	mi := &file_pluginpb_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1713,7 @@ func (x *RunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResponse.ProtoReflect.Descriptor instead.
 func (*RunResponse) Descriptor() ([]byte, []int) {
-	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{19}
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RunResponse) GetResults() []*RunResult {
@@ -1467,6 +1721,60 @@ func (x *RunResponse) GetResults() []*RunResult {
 		return x.Results
 	}
 	return nil
+}
+
+// Incumbent is an objective value that a run had reached.
+type Incumbent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// On the clock that the run's time-out applies to.
+	Nanos         int64   `protobuf:"varint,1,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	Objective     float64 `protobuf:"fixed64,2,opt,name=objective,proto3" json:"objective,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Incumbent) Reset() {
+	*x = Incumbent{}
+	mi := &file_pluginpb_plugin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Incumbent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Incumbent) ProtoMessage() {}
+
+func (x *Incumbent) ProtoReflect() protoreflect.Message {
+	mi := &file_pluginpb_plugin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Incumbent.ProtoReflect.Descriptor instead.
+func (*Incumbent) Descriptor() ([]byte, []int) {
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Incumbent) GetNanos() int64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
+func (x *Incumbent) GetObjective() float64 {
+	if x != nil {
+		return x.Objective
+	}
+	return 0
 }
 
 type RunResult struct {
@@ -1482,14 +1790,33 @@ type RunResult struct {
 	Reason string `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The run was ended by a SIGKILL, SIGTERM or SIGINT from outside, so it says nothing about the solver
 	// unless it happens again. The status is CRASH.
-	Interrupted   bool `protobuf:"varint,8,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	Interrupted bool `protobuf:"varint,8,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	// Fractional figures, named by Solver.metrics. NaN is a missing value.
+	Metrics []float64 `protobuf:"fixed64,9,rep,packed,name=metrics,proto3" json:"metrics,omitempty"`
+	// What is wrong with the machine, such as a full disk. The run says nothing about the solver, and goes to another worker.
+	MachineFault string `protobuf:"bytes,10,opt,name=machine_fault,json=machineFault,proto3" json:"machine_fault,omitempty"`
+	// For TIMEOUT and MEMOUT: the limit that was reached, and its size in nanoseconds or bytes.
+	// The size is 0 for the memory of the largest worker.
+	Limit     Limit `protobuf:"varint,11,opt,name=limit,proto3,enum=solverfarm.plugin.v1.Limit" json:"limit,omitempty"`
+	LimitSize int64 `protobuf:"varint,12,opt,name=limit_size,json=limitSize,proto3" json:"limit_size,omitempty"`
+	// How long a command slept while something outside its process tree may have worked for it. It is 0 unless that
+	// dominates the run, and it is added to the CPU time when solvers are compared.
+	WaitedNanos int64 `protobuf:"varint,13,opt,name=waited_nanos,json=waitedNanos,proto3" json:"waited_nanos,omitempty"`
+	Check       Check `protobuf:"varint,14,opt,name=check,proto3,enum=solverfarm.plugin.v1.Check" json:"check,omitempty"`
+	// At most 100 of them, in order.
+	Incumbents []*Incumbent `protobuf:"bytes,15,rep,name=incumbents,proto3" json:"incumbents,omitempty"`
+	// What a command printed and how it ended, compressed. The worker replaces it by log_id.
+	Log   []byte `protobuf:"bytes,16,opt,name=log,proto3" json:"log,omitempty"`
+	LogId []byte `protobuf:"bytes,17,opt,name=log_id,json=logId,proto3" json:"log_id,omitempty"`
+	// Part of the output is not in the log, so the run cannot be read again.
+	LogPartial    bool `protobuf:"varint,18,opt,name=log_partial,json=logPartial,proto3" json:"log_partial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunResult) Reset() {
 	*x = RunResult{}
-	mi := &file_pluginpb_plugin_proto_msgTypes[20]
+	mi := &file_pluginpb_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1501,7 +1828,7 @@ func (x *RunResult) String() string {
 func (*RunResult) ProtoMessage() {}
 
 func (x *RunResult) ProtoReflect() protoreflect.Message {
-	mi := &file_pluginpb_plugin_proto_msgTypes[20]
+	mi := &file_pluginpb_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1514,7 +1841,7 @@ func (x *RunResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResult.ProtoReflect.Descriptor instead.
 func (*RunResult) Descriptor() ([]byte, []int) {
-	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{20}
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RunResult) GetStatus() Status {
@@ -1573,6 +1900,76 @@ func (x *RunResult) GetInterrupted() bool {
 	return false
 }
 
+func (x *RunResult) GetMetrics() []float64 {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+func (x *RunResult) GetMachineFault() string {
+	if x != nil {
+		return x.MachineFault
+	}
+	return ""
+}
+
+func (x *RunResult) GetLimit() Limit {
+	if x != nil {
+		return x.Limit
+	}
+	return Limit_NO_LIMIT
+}
+
+func (x *RunResult) GetLimitSize() int64 {
+	if x != nil {
+		return x.LimitSize
+	}
+	return 0
+}
+
+func (x *RunResult) GetWaitedNanos() int64 {
+	if x != nil {
+		return x.WaitedNanos
+	}
+	return 0
+}
+
+func (x *RunResult) GetCheck() Check {
+	if x != nil {
+		return x.Check
+	}
+	return Check_UNCHECKED
+}
+
+func (x *RunResult) GetIncumbents() []*Incumbent {
+	if x != nil {
+		return x.Incumbents
+	}
+	return nil
+}
+
+func (x *RunResult) GetLog() []byte {
+	if x != nil {
+		return x.Log
+	}
+	return nil
+}
+
+func (x *RunResult) GetLogId() []byte {
+	if x != nil {
+		return x.LogId
+	}
+	return nil
+}
+
+func (x *RunResult) GetLogPartial() bool {
+	if x != nil {
+		return x.LogPartial
+	}
+	return false
+}
+
 var File_pluginpb_plugin_proto protoreflect.FileDescriptor
 
 const file_pluginpb_plugin_proto_rawDesc = "" +
@@ -1612,7 +2009,7 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"FeatureSet\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x1a\n" +
-	"\bfeatures\x18\x03 \x03(\tR\bfeatures\"\xc3\x01\n" +
+	"\bfeatures\x18\x03 \x03(\tR\bfeatures\"\xdd\x01\n" +
 	"\x06Solver\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aproblem\x18\x02 \x01(\tR\aproblem\x12\x18\n" +
@@ -1621,7 +2018,8 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\bcounters\x18\x05 \x03(\tR\bcounters\x12\x1a\n" +
 	"\bsettings\x18\x06 \x03(\tR\bsettings\x12\x1f\n" +
 	"\vfloor_nanos\x18\a \x01(\x03R\n" +
-	"floorNanos\"a\n" +
+	"floorNanos\x12\x18\n" +
+	"\ametrics\x18\b \x03(\tR\ametrics\"a\n" +
 	"\x0fEstimateRequest\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1c\n" +
 	"\tgenerator\x18\x02 \x01(\tR\tgenerator\x12\x16\n" +
@@ -1640,7 +2038,7 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\x06memory\x18\x03 \x01(\x03R\x06memory\"l\n" +
 	"\vLoadRequest\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12C\n" +
-	"\tinstances\x18\x02 \x03(\v2%.solverfarm.plugin.v1.InstanceRequestR\tinstances\"\xdd\x01\n" +
+	"\tinstances\x18\x02 \x03(\v2%.solverfarm.plugin.v1.InstanceRequestR\tinstances\"\xe3\x02\n" +
 	"\x0fInstanceRequest\x12\x1c\n" +
 	"\tgenerator\x18\x01 \x01(\tR\tgenerator\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x01R\x06values\x12\x12\n" +
@@ -1650,16 +2048,28 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\vfeature_set\x18\x06 \x01(\tR\n" +
 	"featureSet\x12\x18\n" +
 	"\acertify\x18\a \x01(\bR\acertify\x12\x19\n" +
-	"\bwrite_to\x18\b \x01(\tR\awriteTo\"R\n" +
+	"\bwrite_to\x18\b \x01(\tR\awriteTo\x12\x12\n" +
+	"\x04name\x18\t \x01(\tR\x04name\x12\x1b\n" +
+	"\tfile_name\x18\n" +
+	" \x01(\tR\bfileName\x12?\n" +
+	"\n" +
+	"companions\x18\v \x03(\v2\x1f.solverfarm.plugin.v1.CompanionR\n" +
+	"companions\x12\x12\n" +
+	"\x04hash\x18\f \x01(\bR\x04hash\"U\n" +
+	"\tCompanion\x12 \n" +
+	"\vplaceholder\x18\x01 \x01(\tR\vplaceholder\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
+	"\x04hash\x18\x03 \x01(\fR\x04hash\"R\n" +
 	"\fLoadResponse\x12B\n" +
-	"\tinstances\x18\x01 \x03(\v2$.solverfarm.plugin.v1.LoadedInstanceR\tinstances\"\xda\x01\n" +
+	"\tinstances\x18\x01 \x03(\v2$.solverfarm.plugin.v1.LoadedInstanceR\tinstances\"\xff\x01\n" +
 	"\x0eLoadedInstance\x12\x18\n" +
 	"\afailure\x18\x01 \x01(\tR\afailure\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12\x1a\n" +
 	"\bfeatures\x18\x03 \x03(\x01R\bfeatures\x12#\n" +
 	"\rfeature_names\x18\x04 \x03(\tR\ffeatureNames\x12#\n" +
 	"\rfeature_nanos\x18\x05 \x01(\x03R\ffeatureNanos\x124\n" +
-	"\x06answer\x18\x06 \x01(\v2\x1c.solverfarm.plugin.v1.AnswerR\x06answer\"\x95\x01\n" +
+	"\x06answer\x18\x06 \x01(\v2\x1c.solverfarm.plugin.v1.AnswerR\x06answer\x12#\n" +
+	"\rmachine_fault\x18\a \x01(\bR\fmachineFault\"\x95\x01\n" +
 	"\x06Answer\x127\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1d.solverfarm.plugin.v1.OutcomeR\aoutcome\x12\x1c\n" +
 	"\tobjective\x18\x02 \x01(\tR\tobjective\x12\x16\n" +
@@ -1669,7 +2079,7 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"RunRequest\x12-\n" +
 	"\x04runs\x18\x01 \x03(\v2\x19.solverfarm.plugin.v1.RunR\x04runs\x12(\n" +
 	"\x10wall_limit_nanos\x18\x02 \x01(\x03R\x0ewallLimitNanos\x12\x16\n" +
-	"\x06memory\x18\x03 \x01(\x03R\x06memory\"\xb1\x02\n" +
+	"\x06memory\x18\x03 \x01(\x03R\x06memory\"\xfe\x02\n" +
 	"\x03Run\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\rR\binstance\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12C\n" +
@@ -1677,12 +2087,20 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\x04seed\x18\x04 \x01(\x04R\x04seed\x12#\n" +
 	"\rtimeout_nanos\x18\x05 \x01(\x03R\ftimeoutNanos\x12!\n" +
 	"\fcutoff_nanos\x18\x06 \x01(\x03R\vcutoffNanos\x12\x18\n" +
-	"\aanytime\x18\a \x01(\bR\aanytime\x1a;\n" +
+	"\aanytime\x18\a \x01(\bR\aanytime\x12\x1d\n" +
+	"\n" +
+	"wall_clock\x18\b \x01(\bR\twallClock\x12\x14\n" +
+	"\x05cores\x18\t \x01(\rR\x05cores\x12\x16\n" +
+	"\x06replay\x18\n" +
+	" \x01(\fR\x06replay\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"H\n" +
 	"\vRunResponse\x129\n" +
-	"\aresults\x18\x01 \x03(\v2\x1f.solverfarm.plugin.v1.RunResultR\aresults\"\xaa\x02\n" +
+	"\aresults\x18\x01 \x03(\v2\x1f.solverfarm.plugin.v1.RunResultR\aresults\"?\n" +
+	"\tIncumbent\x12\x14\n" +
+	"\x05nanos\x18\x01 \x01(\x03R\x05nanos\x12\x1c\n" +
+	"\tobjective\x18\x02 \x01(\x01R\tobjective\"\x9c\x05\n" +
 	"\tRunResult\x124\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1c.solverfarm.plugin.v1.StatusR\x06status\x12\x1b\n" +
 	"\tcpu_nanos\x18\x02 \x01(\x03R\bcpuNanos\x12\x1d\n" +
@@ -1693,12 +2111,27 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\vpeak_memory\x18\x06 \x01(\x03R\n" +
 	"peakMemory\x12\x16\n" +
 	"\x06reason\x18\a \x01(\tR\x06reason\x12 \n" +
-	"\vinterrupted\x18\b \x01(\bR\vinterrupted*5\n" +
+	"\vinterrupted\x18\b \x01(\bR\vinterrupted\x12\x18\n" +
+	"\ametrics\x18\t \x03(\x01R\ametrics\x12#\n" +
+	"\rmachine_fault\x18\n" +
+	" \x01(\tR\fmachineFault\x121\n" +
+	"\x05limit\x18\v \x01(\x0e2\x1b.solverfarm.plugin.v1.LimitR\x05limit\x12\x1d\n" +
+	"\n" +
+	"limit_size\x18\f \x01(\x03R\tlimitSize\x12!\n" +
+	"\fwaited_nanos\x18\r \x01(\x03R\vwaitedNanos\x121\n" +
+	"\x05check\x18\x0e \x01(\x0e2\x1b.solverfarm.plugin.v1.CheckR\x05check\x12?\n" +
+	"\n" +
+	"incumbents\x18\x0f \x03(\v2\x1f.solverfarm.plugin.v1.IncumbentR\n" +
+	"incumbents\x12\x10\n" +
+	"\x03log\x18\x10 \x01(\fR\x03log\x12\x15\n" +
+	"\x06log_id\x18\x11 \x01(\fR\x05logId\x12\x1f\n" +
+	"\vlog_partial\x18\x12 \x01(\bR\n" +
+	"logPartial*5\n" +
 	"\aOutcome\x12\v\n" +
 	"\aOPTIMAL\x10\x00\x12\x0e\n" +
 	"\n" +
 	"INFEASIBLE\x10\x01\x12\r\n" +
-	"\tUNBOUNDED\x10\x02*K\n" +
+	"\tUNBOUNDED\x10\x02*Y\n" +
 	"\x06Status\x12\x06\n" +
 	"\x02OK\x10\x00\x12\v\n" +
 	"\aTIMEOUT\x10\x01\x12\n" +
@@ -1707,7 +2140,19 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x06MEMOUT\x10\x03\x12\t\n" +
 	"\x05CRASH\x10\x04\x12\t\n" +
-	"\x05WRONG\x10\x052\xac\x03\n" +
+	"\x05WRONG\x10\x05\x12\f\n" +
+	"\bUNSOLVED\x10\x06*>\n" +
+	"\x05Limit\x12\f\n" +
+	"\bNO_LIMIT\x10\x00\x12\f\n" +
+	"\bCPU_TIME\x10\x01\x12\r\n" +
+	"\tWALL_TIME\x10\x02\x12\n" +
+	"\n" +
+	"\x06MEMORY\x10\x03*1\n" +
+	"\x05Check\x12\r\n" +
+	"\tUNCHECKED\x10\x00\x12\r\n" +
+	"\tVALIDATED\x10\x01\x12\n" +
+	"\n" +
+	"\x06PROVED\x10\x022\xac\x03\n" +
 	"\x06Plugin\x12T\n" +
 	"\bDescribe\x12%.solverfarm.plugin.v1.DescribeRequest\x1a!.solverfarm.plugin.v1.Description\x12Y\n" +
 	"\bEstimate\x12%.solverfarm.plugin.v1.EstimateRequest\x1a&.solverfarm.plugin.v1.EstimateResponse\x12V\n" +
@@ -1727,65 +2172,73 @@ func file_pluginpb_plugin_proto_rawDescGZIP() []byte {
 	return file_pluginpb_plugin_proto_rawDescData
 }
 
-var file_pluginpb_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_pluginpb_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_pluginpb_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_pluginpb_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_pluginpb_plugin_proto_goTypes = []any{
 	(Outcome)(0),             // 0: solverfarm.plugin.v1.Outcome
 	(Status)(0),              // 1: solverfarm.plugin.v1.Status
-	(*DescribeRequest)(nil),  // 2: solverfarm.plugin.v1.DescribeRequest
-	(*Description)(nil),      // 3: solverfarm.plugin.v1.Description
-	(*Problem)(nil),          // 4: solverfarm.plugin.v1.Problem
-	(*Generator)(nil),        // 5: solverfarm.plugin.v1.Generator
-	(*Parameter)(nil),        // 6: solverfarm.plugin.v1.Parameter
-	(*FeatureSet)(nil),       // 7: solverfarm.plugin.v1.FeatureSet
-	(*Solver)(nil),           // 8: solverfarm.plugin.v1.Solver
-	(*EstimateRequest)(nil),  // 9: solverfarm.plugin.v1.EstimateRequest
-	(*EstimateResponse)(nil), // 10: solverfarm.plugin.v1.EstimateResponse
-	(*InspectRequest)(nil),   // 11: solverfarm.plugin.v1.InspectRequest
-	(*InspectResponse)(nil),  // 12: solverfarm.plugin.v1.InspectResponse
-	(*FileEntry)(nil),        // 13: solverfarm.plugin.v1.FileEntry
-	(*LoadRequest)(nil),      // 14: solverfarm.plugin.v1.LoadRequest
-	(*InstanceRequest)(nil),  // 15: solverfarm.plugin.v1.InstanceRequest
-	(*LoadResponse)(nil),     // 16: solverfarm.plugin.v1.LoadResponse
-	(*LoadedInstance)(nil),   // 17: solverfarm.plugin.v1.LoadedInstance
-	(*Answer)(nil),           // 18: solverfarm.plugin.v1.Answer
-	(*RunRequest)(nil),       // 19: solverfarm.plugin.v1.RunRequest
-	(*Run)(nil),              // 20: solverfarm.plugin.v1.Run
-	(*RunResponse)(nil),      // 21: solverfarm.plugin.v1.RunResponse
-	(*RunResult)(nil),        // 22: solverfarm.plugin.v1.RunResult
-	nil,                      // 23: solverfarm.plugin.v1.Run.SettingsEntry
+	(Limit)(0),               // 2: solverfarm.plugin.v1.Limit
+	(Check)(0),               // 3: solverfarm.plugin.v1.Check
+	(*DescribeRequest)(nil),  // 4: solverfarm.plugin.v1.DescribeRequest
+	(*Description)(nil),      // 5: solverfarm.plugin.v1.Description
+	(*Problem)(nil),          // 6: solverfarm.plugin.v1.Problem
+	(*Generator)(nil),        // 7: solverfarm.plugin.v1.Generator
+	(*Parameter)(nil),        // 8: solverfarm.plugin.v1.Parameter
+	(*FeatureSet)(nil),       // 9: solverfarm.plugin.v1.FeatureSet
+	(*Solver)(nil),           // 10: solverfarm.plugin.v1.Solver
+	(*EstimateRequest)(nil),  // 11: solverfarm.plugin.v1.EstimateRequest
+	(*EstimateResponse)(nil), // 12: solverfarm.plugin.v1.EstimateResponse
+	(*InspectRequest)(nil),   // 13: solverfarm.plugin.v1.InspectRequest
+	(*InspectResponse)(nil),  // 14: solverfarm.plugin.v1.InspectResponse
+	(*FileEntry)(nil),        // 15: solverfarm.plugin.v1.FileEntry
+	(*LoadRequest)(nil),      // 16: solverfarm.plugin.v1.LoadRequest
+	(*InstanceRequest)(nil),  // 17: solverfarm.plugin.v1.InstanceRequest
+	(*Companion)(nil),        // 18: solverfarm.plugin.v1.Companion
+	(*LoadResponse)(nil),     // 19: solverfarm.plugin.v1.LoadResponse
+	(*LoadedInstance)(nil),   // 20: solverfarm.plugin.v1.LoadedInstance
+	(*Answer)(nil),           // 21: solverfarm.plugin.v1.Answer
+	(*RunRequest)(nil),       // 22: solverfarm.plugin.v1.RunRequest
+	(*Run)(nil),              // 23: solverfarm.plugin.v1.Run
+	(*RunResponse)(nil),      // 24: solverfarm.plugin.v1.RunResponse
+	(*Incumbent)(nil),        // 25: solverfarm.plugin.v1.Incumbent
+	(*RunResult)(nil),        // 26: solverfarm.plugin.v1.RunResult
+	nil,                      // 27: solverfarm.plugin.v1.Run.SettingsEntry
 }
 var file_pluginpb_plugin_proto_depIdxs = []int32{
-	4,  // 0: solverfarm.plugin.v1.Description.problems:type_name -> solverfarm.plugin.v1.Problem
-	8,  // 1: solverfarm.plugin.v1.Description.solvers:type_name -> solverfarm.plugin.v1.Solver
-	5,  // 2: solverfarm.plugin.v1.Problem.generators:type_name -> solverfarm.plugin.v1.Generator
-	7,  // 3: solverfarm.plugin.v1.Problem.feature_sets:type_name -> solverfarm.plugin.v1.FeatureSet
-	6,  // 4: solverfarm.plugin.v1.Generator.parameters:type_name -> solverfarm.plugin.v1.Parameter
-	13, // 5: solverfarm.plugin.v1.InspectResponse.entries:type_name -> solverfarm.plugin.v1.FileEntry
-	15, // 6: solverfarm.plugin.v1.LoadRequest.instances:type_name -> solverfarm.plugin.v1.InstanceRequest
-	17, // 7: solverfarm.plugin.v1.LoadResponse.instances:type_name -> solverfarm.plugin.v1.LoadedInstance
-	18, // 8: solverfarm.plugin.v1.LoadedInstance.answer:type_name -> solverfarm.plugin.v1.Answer
-	0,  // 9: solverfarm.plugin.v1.Answer.outcome:type_name -> solverfarm.plugin.v1.Outcome
-	20, // 10: solverfarm.plugin.v1.RunRequest.runs:type_name -> solverfarm.plugin.v1.Run
-	23, // 11: solverfarm.plugin.v1.Run.settings:type_name -> solverfarm.plugin.v1.Run.SettingsEntry
-	22, // 12: solverfarm.plugin.v1.RunResponse.results:type_name -> solverfarm.plugin.v1.RunResult
-	1,  // 13: solverfarm.plugin.v1.RunResult.status:type_name -> solverfarm.plugin.v1.Status
-	18, // 14: solverfarm.plugin.v1.RunResult.answer:type_name -> solverfarm.plugin.v1.Answer
-	2,  // 15: solverfarm.plugin.v1.Plugin.Describe:input_type -> solverfarm.plugin.v1.DescribeRequest
-	9,  // 16: solverfarm.plugin.v1.Plugin.Estimate:input_type -> solverfarm.plugin.v1.EstimateRequest
-	11, // 17: solverfarm.plugin.v1.Plugin.Inspect:input_type -> solverfarm.plugin.v1.InspectRequest
-	14, // 18: solverfarm.plugin.v1.Plugin.Load:input_type -> solverfarm.plugin.v1.LoadRequest
-	19, // 19: solverfarm.plugin.v1.Plugin.Run:input_type -> solverfarm.plugin.v1.RunRequest
-	3,  // 20: solverfarm.plugin.v1.Plugin.Describe:output_type -> solverfarm.plugin.v1.Description
-	10, // 21: solverfarm.plugin.v1.Plugin.Estimate:output_type -> solverfarm.plugin.v1.EstimateResponse
-	12, // 22: solverfarm.plugin.v1.Plugin.Inspect:output_type -> solverfarm.plugin.v1.InspectResponse
-	16, // 23: solverfarm.plugin.v1.Plugin.Load:output_type -> solverfarm.plugin.v1.LoadResponse
-	21, // 24: solverfarm.plugin.v1.Plugin.Run:output_type -> solverfarm.plugin.v1.RunResponse
-	20, // [20:25] is the sub-list for method output_type
-	15, // [15:20] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	6,  // 0: solverfarm.plugin.v1.Description.problems:type_name -> solverfarm.plugin.v1.Problem
+	10, // 1: solverfarm.plugin.v1.Description.solvers:type_name -> solverfarm.plugin.v1.Solver
+	7,  // 2: solverfarm.plugin.v1.Problem.generators:type_name -> solverfarm.plugin.v1.Generator
+	9,  // 3: solverfarm.plugin.v1.Problem.feature_sets:type_name -> solverfarm.plugin.v1.FeatureSet
+	8,  // 4: solverfarm.plugin.v1.Generator.parameters:type_name -> solverfarm.plugin.v1.Parameter
+	15, // 5: solverfarm.plugin.v1.InspectResponse.entries:type_name -> solverfarm.plugin.v1.FileEntry
+	17, // 6: solverfarm.plugin.v1.LoadRequest.instances:type_name -> solverfarm.plugin.v1.InstanceRequest
+	18, // 7: solverfarm.plugin.v1.InstanceRequest.companions:type_name -> solverfarm.plugin.v1.Companion
+	20, // 8: solverfarm.plugin.v1.LoadResponse.instances:type_name -> solverfarm.plugin.v1.LoadedInstance
+	21, // 9: solverfarm.plugin.v1.LoadedInstance.answer:type_name -> solverfarm.plugin.v1.Answer
+	0,  // 10: solverfarm.plugin.v1.Answer.outcome:type_name -> solverfarm.plugin.v1.Outcome
+	23, // 11: solverfarm.plugin.v1.RunRequest.runs:type_name -> solverfarm.plugin.v1.Run
+	27, // 12: solverfarm.plugin.v1.Run.settings:type_name -> solverfarm.plugin.v1.Run.SettingsEntry
+	26, // 13: solverfarm.plugin.v1.RunResponse.results:type_name -> solverfarm.plugin.v1.RunResult
+	1,  // 14: solverfarm.plugin.v1.RunResult.status:type_name -> solverfarm.plugin.v1.Status
+	21, // 15: solverfarm.plugin.v1.RunResult.answer:type_name -> solverfarm.plugin.v1.Answer
+	2,  // 16: solverfarm.plugin.v1.RunResult.limit:type_name -> solverfarm.plugin.v1.Limit
+	3,  // 17: solverfarm.plugin.v1.RunResult.check:type_name -> solverfarm.plugin.v1.Check
+	25, // 18: solverfarm.plugin.v1.RunResult.incumbents:type_name -> solverfarm.plugin.v1.Incumbent
+	4,  // 19: solverfarm.plugin.v1.Plugin.Describe:input_type -> solverfarm.plugin.v1.DescribeRequest
+	11, // 20: solverfarm.plugin.v1.Plugin.Estimate:input_type -> solverfarm.plugin.v1.EstimateRequest
+	13, // 21: solverfarm.plugin.v1.Plugin.Inspect:input_type -> solverfarm.plugin.v1.InspectRequest
+	16, // 22: solverfarm.plugin.v1.Plugin.Load:input_type -> solverfarm.plugin.v1.LoadRequest
+	22, // 23: solverfarm.plugin.v1.Plugin.Run:input_type -> solverfarm.plugin.v1.RunRequest
+	5,  // 24: solverfarm.plugin.v1.Plugin.Describe:output_type -> solverfarm.plugin.v1.Description
+	12, // 25: solverfarm.plugin.v1.Plugin.Estimate:output_type -> solverfarm.plugin.v1.EstimateResponse
+	14, // 26: solverfarm.plugin.v1.Plugin.Inspect:output_type -> solverfarm.plugin.v1.InspectResponse
+	19, // 27: solverfarm.plugin.v1.Plugin.Load:output_type -> solverfarm.plugin.v1.LoadResponse
+	24, // 28: solverfarm.plugin.v1.Plugin.Run:output_type -> solverfarm.plugin.v1.RunResponse
+	24, // [24:29] is the sub-list for method output_type
+	19, // [19:24] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_pluginpb_plugin_proto_init() }
@@ -1799,8 +2252,8 @@ func file_pluginpb_plugin_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_pluginpb_plugin_proto_rawDesc), len(file_pluginpb_plugin_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   22,
+			NumEnums:      4,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,9 +23,9 @@ type Trouble struct {
 	Lines []string `json:"lines"`
 }
 
-// Troubles finds the errors and warnings of SLURM, the shell and solverfarm in a folder's job logs.
+// Setbacks finds the errors and warnings of SLURM, the shell and solverfarm in a folder's job logs.
 // A worker that never reached the coordinator leaves no other trace.
-func Troubles(dir string) ([]Trouble, error) {
+func Setbacks(dir string) ([]Trouble, error) {
 	complaint := regexp.MustCompile(`(^|: |\] )(error|fatal|fatal error|panic): |^solverfarm: |slurm_script: | (WRN|ERR) `)
 	entries, err := os.ReadDir(dir)
 	troubles := []Trouble{}

@@ -101,7 +101,7 @@ func (g *group) execute(ctx context.Context, order []*cell, entries []*entry) er
 				break
 			}
 			request.Runs = append(request.Runs, &pluginpb.Run{
-				Instance: uint32(slices.Index(held.jobs, c.job)), Solver: c.column.Solver, Settings: g.sweep.settings[c.position], Seed: c.seed,
+				Instance: uint32(slices.Index(held.jobs, c.job)), Solver: c.column.RunName(), Settings: g.sweep.settings[c.position], Seed: c.seed,
 				TimeoutNanos: g.sweep.TimeoutNanos, CutoffNanos: g.cutoff(c, entries), Anytime: g.sweep.ByObjective,
 			})
 		}
@@ -137,7 +137,7 @@ func (g *group) absorb(c *cell, run *pluginpb.Run, result *pluginpb.RunResult, b
 		c.job.record.Answer = result.Answer
 	}
 	if len(c.Runs) == 0 {
-		c.FloorNanos = by.floors[g.sweep.Problem+"/"+c.column.Solver]
+		c.FloorNanos = by.floors[g.sweep.Problem+"/"+c.column.RunName()]
 	}
 	c.Runs, c.Seeds, c.spent = append(c.Runs, result), append(c.Seeds, uint32(run.Seed)), c.spent+result.CpuNanos
 	c.stopped = result.Status == pluginpb.Status_TIMEOUT || result.Status == pluginpb.Status_CUTOFF || result.Status == pluginpb.Status_MEMOUT
