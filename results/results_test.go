@@ -17,6 +17,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // revisionOf has one column per letter, keyed by that letter.
@@ -188,12 +189,12 @@ func TestBundle(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := read(t, dir, MetadataFile), "Instances,Source,feature_size,feature_depth,algo_a,algo_b\n"+
+	if got, want := read(t, dir, bundle.MetadataFile), "Instances,Source,feature_size,feature_depth,algo_a,algo_b\n"+
 		"'=cmd(),files,0.3333333333333333,,0.500000002,0.000000003\n"+
 		"\"a,\"\"b\"\"\",files,,0.3333333333333333,0.00000002,\n"; got != want {
 		t.Errorf("the table is\n%s", got)
 	}
-	for file, want := range map[string]string{RunsFile: "'=cmd(),a,1,ok,1.000000001,1.000000001,-5,node,0,7,,\n", InstancesFile: "failed,,line 3: broken"} {
+	for file, want := range map[string]string{bundle.RunsFile: "'=cmd(),a,1,ok,1.000000001,1.000000001,-5,node,0,7,,\n", bundle.InstancesFile: "failed,,line 3: broken"} {
 		if got := read(t, dir, file); !strings.Contains(got, want) {
 			t.Errorf("%s is\n%s", file, got)
 		}
@@ -211,7 +212,7 @@ func TestQualityIsRankedInItsDirection(t *testing.T) {
 		revision.Sweep.ByObjective, revision.Sweep.Maximize = true, maximize
 		record := recordOf(1, "x", cellOf('a', "0.1", 9, 9, 9), cellOf('b', "12", 1, 1, 1), cellOf('c', "none", 1, 1, 1))
 		m, err := Write(t.Context(), dir, revision, pagesOf(t, []string{"i"}, record))
-		if err != nil || m.Solvers[winner].Wins != 1 || m.Solvers[1-winner].Wins != 0 || !strings.HasSuffix(read(t, dir, MetadataFile), "i,files,0.1,12,\n") {
+		if err != nil || m.Solvers[winner].Wins != 1 || m.Solvers[1-winner].Wins != 0 || !strings.HasSuffix(read(t, dir, bundle.MetadataFile), "i,files,0.1,12,\n") {
 			t.Errorf("maximize = %v gave %+v, %v", maximize, m, err)
 		}
 	}
@@ -236,9 +237,9 @@ func TestDestination(t *testing.T) {
 			t.Errorf("%s was not refused: %v", name, err)
 		}
 	}
-	before := read(t, dir, "new/own", ChecksumsFile)
+	before := read(t, dir, "new/own", bundle.ChecksumsFile)
 	broken := func(context.Context, uint32) (*farmpb.Rows, error) { return nil, errors.New("gone") }
-	if entries, _ := os.ReadDir(filepath.Join(dir, "new/own")); write("new/own", "study", broken) == nil || read(t, dir, "new/own", ChecksumsFile) != before || len(entries) != 7 {
+	if entries, _ := os.ReadDir(filepath.Join(dir, "new/own")); write("new/own", "study", broken) == nil || read(t, dir, "new/own", bundle.ChecksumsFile) != before || len(entries) != 7 {
 		t.Error("a failed pull touched the earlier bundle")
 	}
 	archive, err := zip.OpenReader(filepath.Join(dir, "own.zip"))

@@ -8,22 +8,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/csvfile"
 )
-
-// CellText keeps a spreadsheet from reading text as a formula, by a leading apostrophe.
-func CellText(text string) string {
-	if text == "" || !strings.ContainsAny(text[:1], "=+-@\t\r") {
-		return text
-	}
-	if _, isNumber := finite(text); isNumber {
-		return text
-	}
-	return "'" + text
-}
 
 func formatNumber(value float64) string {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
@@ -42,6 +31,13 @@ func formatPositive(value int64) string {
 	}
 	return strconv.FormatInt(value, 10)
 }
+
+// Instance statuses besides the outcomes optimal, infeasible and unbounded.
+const (
+	statusUnknown = "unknown"
+	statusFailed  = "failed"
+	statusPending = "pending"
+)
 
 func inTable(status string) bool {
 	return status == statusUnknown || status == pluginpb.Outcome_OPTIMAL.Word()
@@ -86,7 +82,7 @@ func newSheets(sweep *farmpb.Sweep, counters []string, runs, instances, spool io
 	}
 	header := []string{"instance", "solver", "run", "status", "cpu_seconds", "wall_seconds", "objective", "host", "core"}
 	for _, counter := range counters {
-		header = append(header, CellText(counter))
+		header = append(header, csvfile.Escape(counter))
 	}
 	_ = s.runs.Write(append(header, "seed", "peak_memory_bytes", "reason"))
 	_ = s.instances.Write([]string{
@@ -96,7 +92,7 @@ func newSheets(sweep *farmpb.Sweep, counters []string, runs, instances, spool io
 }
 
 func (s *sheets) add(entry *farmpb.Row, row *Row, status string) {
-	name, source := CellText(s.sweep.InstanceName(entry.Instance)), CellText(entry.Source)
+	name, source := csvfile.Escape(s.sweep.InstanceName(entry.Instance)), csvfile.Escape(entry.Source)
 	if status == statusPending {
 		row = &Row{}
 	}
@@ -113,7 +109,7 @@ func (s *sheets) add(entry *farmpb.Row, row *Row, status string) {
 	}
 	_ = s.instances.Write([]string{
 		name, source, s.sweep.Parameters(entry.Instance), strconv.Itoa(int(entry.Instance.Repetition)), formatPositive(int64(entry.Instance.Seed)),
-		status, CellText(row.Answer.GetObjective()), CellText(row.Failure + row.Answer.GetReason()), hex.EncodeToString(hash), CellText(model), featureSeconds,
+		status, csvfile.Escape(row.Answer.GetObjective()), csvfile.Escape(row.Failure + row.Answer.GetReason()), hex.EncodeToString(hash), csvfile.Escape(model), featureSeconds,
 	})
 	for i, cell := range row.Cells {
 		s.addRuns(name, i, cell)
@@ -126,14 +122,14 @@ func (s *sheets) add(entry *farmpb.Row, row *Row, status string) {
 func (s *sheets) addRuns(name string, column int, cell Cell) {
 	for i, run := range cell.GetRuns() {
 		s.line = append(s.line[:0], name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
-			formatNumber(seconds(run.CpuNanos)), formatNumber(seconds(run.WallNanos)), CellText(run.Answer.Text()),
-			CellText(cell.Record.Host.GetName()), strconv.Itoa(int(cell.Record.Core)))
+			formatNumber(seconds(run.CpuNanos)), formatNumber(seconds(run.WallNanos)), csvfile.Escape(run.Answer.Text()),
+			csvfile.Escape(cell.Record.Host.GetName()), strconv.Itoa(int(cell.Record.Core)))
 		first := len(s.line)
 		s.line = append(s.line, make([]string, s.counterCount)...)
 		for j, value := range run.Counters[:min(len(run.Counters), len(s.counterAt[column]))] {
 			s.line[first+s.counterAt[column][j]] = strconv.FormatInt(value, 10)
 		}
-		s.line = append(s.line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), CellText(run.Reason))
+		s.line = append(s.line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), csvfile.Escape(run.Reason))
 		_ = s.runs.Write(s.line)
 	}
 }

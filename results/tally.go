@@ -10,6 +10,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/version"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 const (
@@ -25,9 +26,9 @@ const (
 
 // tally builds the manifest from rows as they stream by.
 type tally struct {
-	Manifest
+	bundle.Manifest
 	revision            *farmpb.Revision
-	hosts               map[HostSummary]int
+	hosts               map[bundle.HostSummary]int
 	spreads             [spreadSteps + 1]int
 	contests, undecided int
 	records             int
@@ -36,22 +37,22 @@ type tally struct {
 
 func newTally(revision *farmpb.Revision) *tally {
 	sweep := revision.Sweep
-	t := &tally{revision: revision, hosts: map[HostSummary]int{}, driftLogs: make([]float64, len(sweep.Columns))}
-	t.Manifest = Manifest{
-		Format: FormatVersion, Program: version.String(), Sweep: sweep.Name, Revision: int(revision.Number), Problem: sweep.Problem,
+	t := &tally{revision: revision, hosts: map[bundle.HostSummary]int{}, driftLogs: make([]float64, len(sweep.Columns))}
+	t.Manifest = bundle.Manifest{
+		Format: bundle.FormatVersion, Program: version.String(), Sweep: sweep.Name, Revision: int(revision.Number), Problem: sweep.Problem,
 		Measure: "time", Maximize: sweep.Maximize, FeatureSet: sweep.Features.GetName(), FeatureVersion: sweep.Features.GetVersion(),
 		Runs: int(sweep.Runs), Seed: sweep.Seed, TimeoutSeconds: seconds(sweep.TimeoutNanos), Cutoff: sweep.Cutoff, MemoryLimit: sweep.MemoryLimit,
 		Instances: map[string]int{}, RunCounts: map[string]int{},
-		Counters: []string{}, Generators: []GeneratorVersion{}, Hosts: []HostSummary{}, Failures: []Failure{}, Warnings: []string{},
+		Counters: []string{}, Generators: []bundle.GeneratorVersion{}, Hosts: []bundle.HostSummary{}, Failures: []bundle.Failure{}, Warnings: []string{},
 	}
 	if sweep.ByObjective {
 		t.Measure = "objective"
 	}
 	for _, generator := range sweep.Generators {
-		t.Generators = append(t.Generators, GeneratorVersion{generator.Name, generator.Version})
+		t.Generators = append(t.Generators, bundle.GeneratorVersion{Name: generator.Name, Version: generator.Version})
 	}
 	for _, c := range sweep.Columns {
-		t.Solvers = append(t.Solvers, SolverSummary{
+		t.Solvers = append(t.Solvers, bundle.SolverSummary{
 			Name: c.Name, Solver: c.Solver, Version: c.Version, Settings: c.Settings, Timing: c.Timing.Word(), Unchecked: c.Unchecked,
 			Cells: map[string]int{}, PAR10Seconds: new(0.0),
 		})
@@ -82,7 +83,7 @@ func (t *tally) add(instance *farmpb.Instance, row *Row, status string) {
 		if h == nil { // The coordinator failed the job.
 			continue
 		}
-		t.hosts[HostSummary{Name: h.GetName(), CPUModel: h.GetCpuModel(), Governor: h.GetGovernor(), Program: h.GetVersion()}]++
+		t.hosts[bundle.HostSummary{Name: h.GetName(), CPUModel: h.GetCpuModel(), Governor: h.GetGovernor(), Program: h.GetVersion()}]++
 		t.Trust.BusyNeighbours += float64(record.BusyNeighbours)
 		t.records++
 		t.addDrift(row, record)
@@ -112,7 +113,7 @@ func (t *tally) addRuns(column *farmpb.Column, runs []*pluginpb.RunResult) {
 	}
 }
 
-func (t *tally) addCell(solver *SolverSummary, cell *farmpb.Cell) {
+func (t *tally) addCell(solver *bundle.SolverSummary, cell *farmpb.Cell) {
 	status, mean := StatusOf(cell), MeanNanos(cell)/1e9
 	solver.Cells[status.Word()]++
 	solver.TotalSeconds += mean
@@ -180,9 +181,9 @@ func (t *tally) addDrift(row *Row, record *farmpb.Record) {
 	}
 }
 
-func (t *tally) finish() *Manifest {
+func (t *tally) finish() *bundle.Manifest {
 	t.Complete = t.Instances[statusPending] == 0
-	for _, host := range slices.SortedFunc(maps.Keys(t.hosts), func(a, b HostSummary) int {
+	for _, host := range slices.SortedFunc(maps.Keys(t.hosts), func(a, b bundle.HostSummary) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.CPUModel, b.CPUModel), cmp.Compare(a.Governor, b.Governor), cmp.Compare(a.Program, b.Program))
 	}) {
 		host.Jobs = t.hosts[host]
@@ -198,7 +199,7 @@ func (t *tally) finish() *Manifest {
 			solver.Drift = math.Exp(t.driftLogs[i] / float64(solver.DriftCells))
 		}
 	}
-	t.Warnings = append(t.Warnings, t.warnings()...)
+	t.Warnings = append(t.Warnings, warningsOf(&t.Manifest)...)
 	return &t.Manifest
 }
 
@@ -237,4 +238,9 @@ func sampleOf(sweep *farmpb.Sweep, cell *farmpb.Cell) sample {
 		s.mean = MeanNanos(cell) / 1e9
 	}
 	return s
+}
+
+// FailureOf converts a failure from the ledger.
+func FailureOf(f *farmpb.Failure) bundle.Failure {
+	return bundle.Failure{Instance: f.Instance, Solver: f.Solver, Status: f.Status, Reason: f.Reason}
 }

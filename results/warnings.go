@@ -4,35 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // driftTolerance is the change in a column's speed from which a user should know.
 const driftTolerance = 1.1
 
-// CPUModels lists the models that measured.
-func (m *Manifest) CPUModels() []string {
-	return m.distinct(func(h HostSummary) string { return h.CPUModel })
-}
-
-// Governors lists the frequency policies that were in force, where the kernel has any.
-func (m *Manifest) Governors() []string {
-	return m.distinct(func(h HostSummary) string { return h.Governor })
-}
-
-func (m *Manifest) distinct(field func(HostSummary) string) []string {
-	var values []string
-	for _, host := range m.Hosts {
-		if value := field(host); value != "" && !slices.Contains(values, value) {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// HasFailures reports whether a job failed, or a run crashed or answered wrongly.
-func (m *Manifest) HasFailures() bool { return len(m.Failures) > 0 }
-
-func (m *Manifest) warnings() []string {
+func warningsOf(m *bundle.Manifest) []string {
 	var warnings []string
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	if !m.Complete {

@@ -11,6 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 func readRecords(t *testing.T, name string) [][]string {
@@ -54,7 +55,7 @@ func golden(t *testing.T, name string) [][]float64 {
 
 func published(t *testing.T, name string) *table.Table {
 	t.Helper()
-	return testenv.Sure(table.Read(testenv.Data(t, "isa/Metadata_"+name+".csv")))
+	return testenv.Sure(load.Table(testenv.Data(t, "isa/Metadata_"+name+".csv")))
 }
 
 func tableOf(features, solvers [][]float64) *table.Table {

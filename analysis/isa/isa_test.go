@@ -20,6 +20,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
@@ -327,7 +328,7 @@ func TestProjectFromAStoredSpace(t *testing.T) {
 }
 
 func TestScenario(t *testing.T) {
-	scores := run(t, testenv.Sure(table.Read(testenv.Data(t, "isa/aslib/MIP-2016"))), unthinned).Scores
+	scores := run(t, testenv.Sure(load.Table(testenv.Data(t, "isa/aslib/MIP-2016"))), unthinned).Scores
 	single := scores.Solvers[slices.IndexFunc(scores.Solvers, func(s SolverScore) bool { return s.Name == scores.SingleBest })]
 	if single.Name != "Gurobi" || scores.SingleBestProven {
 		t.Errorf("the single best is %s, proven: %t", single.Name, scores.SingleBestProven)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/userfile"
 )
 
 // ReadOptions reads the MATLAB toolkit's options.json. Keys match in any letter case, and absent ones keep the defaults.
@@ -60,7 +61,7 @@ func readText(path string) ([]byte, error) {
 		return nil, usage.Mark(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(table.Text(file))
+	data, err := io.ReadAll(userfile.Text(file))
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", path, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/metadata"
 )
 
 // prepare returns a copy of the table with the columns and rows that the options ask for and the analysis can use.
@@ -27,11 +28,11 @@ func prepare(input *table.Table, o Options) (*table.Table, error) {
 		}
 		t.Maximize = *o.Maximize
 	}
-	features, err := chosen("feature", table.FeaturePrefix, t.FeatureNames(), o.Features)
+	features, err := chosen("feature", metadata.FeaturePrefix, t.FeatureNames(), o.Features)
 	if err != nil {
 		return nil, err
 	}
-	solvers, err := chosen("solver", table.SolverPrefix, t.SolverNames(), o.Solvers)
+	solvers, err := chosen("solver", metadata.SolverPrefix, t.SolverNames(), o.Solvers)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/metadata"
 )
 
 // SpaceFile holds the Space in the folder of an analysis. SpaceFormat is the version of its layout.
@@ -111,7 +112,7 @@ func (s *Space) Place(t *table.Table) (*Placement, error) {
 	for _, scaler := range s.Features {
 		f := table.IndexOf(names, scaler.Name)
 		if f < 0 {
-			return nil, usage.Errorf("%s lacks the column %s%s, which the space uses", t.Name, table.FeaturePrefix, scaler.Name)
+			return nil, usage.Errorf("%s lacks the column %s%s, which the space uses", t.Name, metadata.FeaturePrefix, scaler.Name)
 		}
 		p.Features = append(p.Features, table.Column{Name: scaler.Name, Values: t.Features[f].Values})
 		for i, x := range t.Features[f].Values {

@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	"github.com/solverfarm/solverfarm/internal/testenv"
-	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 // The stored space must open, place and pick the same in every later release.
 func TestFormat1StillOpens(t *testing.T) {
 	const dir = "testdata/format1/"
 	space := testenv.Sure(LoadSpace(dir))
-	v := testenv.Sure(space.Project(testenv.Sure(table.Read(dir + "table.csv"))))
+	v := testenv.Sure(space.Project(testenv.Sure(load.Table(dir + "table.csv"))))
 	picks := testenv.Rows(t, dir+"placement.csv")
 	for i, row := range testenv.Rows(t, dir+"coordinates.csv") {
 		want := []float64{testenv.Sure(strconv.ParseFloat(row["z_1"], 64)), testenv.Sure(strconv.ParseFloat(row["z_2"], 64))}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
@@ -270,7 +271,7 @@ func TestAnyDamageToAFileIsRefused(t *testing.T) {
 
 // The stored models are of every type of classifier. They must open, and pick the same, in every later release.
 func TestFormat1StillOpens(t *testing.T) {
-	input, err := table.Read("testdata/format1/table.csv")
+	input, err := load.Table("testdata/format1/table.csv")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 var (
@@ -47,7 +48,7 @@ func inputs(b *testing.B) (paths []string) {
 // "sifted" is no target: it draws as many at random as fill may try, and picks 200 as fill does.
 func BenchmarkNewCells(b *testing.B) {
 	for _, bundle := range inputs(b) {
-		t := testenv.Sure(table.Read(bundle))
+		t := testenv.Sure(load.Table(bundle))
 		b.Run(t.Name, func(b *testing.B) {
 			for b.Loop() {
 				compare(b, bundle, t)

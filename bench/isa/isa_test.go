@@ -24,12 +24,14 @@ import (
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
+	"github.com/solverfarm/solverfarm/results/table/metadata"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
 func save(b *testing.B, t *table.Table) string {
 	path := filepath.Join(b.TempDir(), "table.csv")
-	testenv.Must(b, t.Save(path))
+	testenv.Must(b, metadata.Save(t, path))
 	return path
 }
 
@@ -61,7 +63,7 @@ func BenchmarkThin(b *testing.B) {
 	binary, rng := testenv.Binary(b), rand.New(rand.NewPCG(1, 0))
 	b.Run("study", func(b *testing.B) { testenv.Measure(b, binary, "thin", save(b, tabletest.Study(rows, 14, 4, 2))) })
 	b.Run("M0-jittered", func(b *testing.B) {
-		m0, err := table.Read(testenv.Data(b, "isa/Metadata_M0.csv"))
+		m0, err := load.Table(testenv.Data(b, "isa/Metadata_M0.csv"))
 		testenv.Must(b, err)
 		picks := make([]int, rows)
 		for i := range picks {
@@ -92,7 +94,7 @@ func BenchmarkThin(b *testing.B) {
 // Target: at least 5 times faster. Each solver is searched alone, so kernels are not shared between solvers as in isa.
 func BenchmarkSVMSearch(b *testing.B) {
 	peer.NeedSklearn(b)
-	m2, err := table.Read(testenv.Data(b, "isa/Metadata_M2.csv"))
+	m2, err := load.Table(testenv.Data(b, "isa/Metadata_M2.csv"))
 	testenv.Must(b, err)
 	options := isa.DefaultOptions()
 	options.Thin, options.Sift, options.FixedSVM = false, false, slices.Repeat([][2]float64{{1, 1}}, len(m2.Solvers))

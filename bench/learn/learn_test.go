@@ -19,6 +19,7 @@ import (
 	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
@@ -84,7 +85,7 @@ func eachTable(b *testing.B, entries []learntest.Entry, measure func(*testing.B,
 	run("unclustered", entries[:1], func(*testing.B) learntest.Split { return heldOut(unclustered()) })
 	if *input != "" {
 		run("given", entries, func(b *testing.B) learntest.Split {
-			t, err := table.Read(*input)
+			t, err := load.Table(*input)
 			testenv.Must(b, err)
 			return heldOut(t)
 		})

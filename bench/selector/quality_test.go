@@ -14,10 +14,11 @@ import (
 	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 func read(b *testing.B, name string) *table.Table {
-	t, err := table.Read(testenv.Data(b, name))
+	t, err := load.Table(testenv.Data(b, name))
 	testenv.Must(b, err)
 	return t
 }

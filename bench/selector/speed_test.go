@@ -7,6 +7,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/results/table/metadata"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
@@ -15,7 +16,7 @@ import (
 func BenchmarkLarge(b *testing.B) {
 	binary, dir, t := testenv.Binary(b), b.TempDir(), tabletest.Study(80_000, 21, 7, 1)
 	input, out := filepath.Join(dir, "table.csv"), filepath.Join(dir, "selector")
-	testenv.Must(b, t.Save(input))
+	testenv.Must(b, metadata.Save(t, input))
 	b.Run("train", func(b *testing.B) { testenv.Measure(b, binary, "train", input, "--out", out) })
 	b.Run("pick", func(b *testing.B) {
 		model, err := selector.Load(out)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/results/table/aslib"
 )
 
 type exported struct {
@@ -42,7 +43,7 @@ func newExportCommand() *cobra.Command {
 		if folds == nil {
 			folds = learn.GroupedFolds(t.Groups(), nil, 10, rand.New(rand.NewPCG(1, 1)))
 		}
-		if err := t.WriteScenario(folds, folder.Write); err != nil {
+		if err := aslib.Write(t, folds, folder.Write); err != nil {
 			return err
 		}
 		if err := folder.Commit(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/isa/publish"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 func newISACommand() *cobra.Command {
@@ -59,7 +60,7 @@ func newISACommand() *cobra.Command {
 func tableFlags(cmd *cobra.Command) func(inputs ...string) (*table.Table, error) {
 	timeout := cmd.Flags().Float64("timeout", 0, "for a plain table of seconds: the time limit; values that reach it are time-outs")
 	return func(inputs ...string) (*table.Table, error) {
-		t, err := table.Read(inputs...)
+		t, err := load.Table(inputs...)
 		if err == nil && cmd.Flags().Changed("timeout") {
 			err = t.SetTimeLimit(*timeout)
 		}

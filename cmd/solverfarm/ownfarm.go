@@ -11,7 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/queue"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // ownFarm is a coordinator that lasts for one sweep, as `run` and `slurm run` have it.
@@ -39,7 +39,7 @@ func (f *ownFarm) stop() error {
 }
 
 // measure submits a sweep, calls work if any of it is new, and unless that fails, writes the bundle.
-func (f *ownFarm) measure(ctx context.Context, cmd *cobra.Command, sweep *jobs.Loaded, bundle string, work func() error) (*results.Manifest, error) {
+func (f *ownFarm) measure(ctx context.Context, cmd *cobra.Command, sweep *jobs.Loaded, bundle string, work func() error) (*bundle.Manifest, error) {
 	receipt, err := submit(ctx, cmd, f.Client, sweep)
 	if err == nil && receipt.NewJobs > 0 {
 		err = work()
@@ -51,10 +51,10 @@ func (f *ownFarm) measure(ctx context.Context, cmd *cobra.Command, sweep *jobs.L
 }
 
 // loadForBundle also checks that the bundle can take its place, which would otherwise show only at the end.
-func loadForBundle(cmd *cobra.Command, file, out string) (sweep *jobs.Loaded, bundle string, err error) {
+func loadForBundle(cmd *cobra.Command, file, out string) (sweep *jobs.Loaded, path string, err error) {
 	if sweep, err = loadSweep(cmd, file); err != nil {
 		return nil, "", err
 	}
-	bundle = bundlePath(out, sweep.Sweep.Name)
-	return sweep, bundle, results.CheckDestination(bundle, sweep.Sweep.Name)
+	path = bundlePath(out, sweep.Sweep.Name)
+	return sweep, path, bundle.CheckDestination(path, sweep.Sweep.Name)
 }

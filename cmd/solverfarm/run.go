@@ -12,7 +12,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/jobs"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/worker"
 )
 
@@ -53,7 +53,7 @@ func newRunCommand() *cobra.Command {
 }
 
 // runHere writes the bundle even if some jobs are waiting for what this machine lacks, and says why they are.
-func runHere(cmd *cobra.Command, sweep *jobs.Loaded, path string, options worker.Options) (manifest *results.Manifest, waiting, err error) {
+func runHere(cmd *cobra.Command, sweep *jobs.Loaded, path string, options worker.Options) (manifest *bundle.Manifest, waiting, err error) {
 	farm, err := startOwnFarm(cmd.Context(), cmd, "", zerolog.ErrorLevel)
 	if err != nil {
 		return nil, nil, err

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // shownFailures keeps a summary on one screen.
@@ -39,11 +39,11 @@ func printReceipt(w io.Writer, receipt *farmpb.Receipt, sweep *farmpb.Sweep) {
 	}
 }
 
-func printSummary(w io.Writer, m *results.Manifest, path string, asJSON bool) error {
+func printSummary(w io.Writer, m *bundle.Manifest, path string, asJSON bool) error {
 	if asJSON {
 		return printJSON(w, struct {
 			Bundle string `json:"bundle"`
-			*results.Manifest
+			*bundle.Manifest
 		}{path, m})
 	}
 	fmt.Fprintf(w, "%s, revision %d: %s (%s), %s each\n\n", m.Sweep, m.Revision, count(m.Jobs, "instance"), listCounts(m.Instances, ""), count(m.Runs, "run"))
@@ -65,7 +65,7 @@ func printSummary(w io.Writer, m *results.Manifest, path string, asJSON bool) er
 	return err
 }
 
-func printFailure(w io.Writer, f results.Failure) {
+func printFailure(w io.Writer, f bundle.Failure) {
 	who := f.Instance
 	if f.Solver != "" {
 		who = f.Solver + " on " + f.Instance
@@ -73,9 +73,9 @@ func printFailure(w io.Writer, f results.Failure) {
 	fmt.Fprintf(w, "%s: %s: %s\n", f.Status, who, strings.ReplaceAll(f.Reason, "\n", "\n    "))
 }
 
-func printSolvers(w io.Writer, m *results.Manifest) error {
+func printSolvers(w io.Writer, m *bundle.Manifest) error {
 	table, bounds := newTable(w), false
-	penalised := m.Measure == "time" && slices.ContainsFunc(m.Solvers, func(s results.SolverSummary) bool {
+	penalised := m.Measure == "time" && slices.ContainsFunc(m.Solvers, func(s bundle.SolverSummary) bool {
 		return s.PAR10Seconds != nil && *s.PAR10Seconds != s.TotalSeconds
 	})
 	header := "solver\ttotal time\twins\tfailures and stops"
@@ -117,7 +117,7 @@ func formatSeconds(seconds float64) string {
 	return fmt.Sprintf("%.1f µs", seconds*1e6)
 }
 
-func printTrust(w io.Writer, m *results.Manifest) {
+func printTrust(w io.Writer, m *bundle.Manifest) {
 	if trust := m.Trust; trust.MedianSpread != nil {
 		fmt.Fprintf(w, "Runs spread by %.1f%% (median) and %.1f%% (95th percentile).", 100**trust.MedianSpread, 100**trust.HighSpread)
 		if trust.WinnerWithinNoise != nil {

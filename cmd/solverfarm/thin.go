@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
+	"github.com/solverfarm/solverfarm/results/table/metadata"
 )
 
 func newThinCommand() *cobra.Command {
@@ -34,10 +35,10 @@ func newThinCommand() *cobra.Command {
 			return err
 		}
 		if *out != "" {
-			if err := kept.Save(*out, args...); err != nil {
+			if err := metadata.Save(kept, *out, args...); err != nil {
 				return err
 			}
-			kept.Notes = append(kept.Notes, kept.LostInCSV()...)
+			kept.Notes = append(kept.Notes, metadata.Lost(kept)...)
 		}
 		for _, note := range kept.Notes {
 			fmt.Fprintln(cmd.ErrOrStderr(), note)

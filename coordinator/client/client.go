@@ -19,6 +19,7 @@ import (
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // Reader reads a farm: a [Client] through its coordinator, or the ledger itself when none is running.
@@ -29,7 +30,7 @@ type Reader interface {
 	Plan(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error)
 	// Pull writes the bundle of a revision, or of the latest for 0, to a folder or a .zip file.
 	// Unless progress is nil, it is told now and then how many of the instances are written.
-	Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*results.Manifest, error)
+	Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error)
 	Close()
 }
 
@@ -178,7 +179,7 @@ func (c *Client) Watch(ctx context.Context, name string, interval time.Duration,
 }
 
 // Pull writes the bundle of what is done so far.
-func (c *Client) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*results.Manifest, error) {
+func (c *Client) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
 	state, err := queue.Revision.Call(ctx, c.conn, &farmpb.RevisionRequest{Name: name, Number: revision})
 	if err != nil {
 		return nil, err
@@ -190,7 +191,7 @@ func (c *Client) Pull(ctx context.Context, name string, revision uint32, out str
 
 func writeBundle(ctx context.Context, out string, state *farmpb.RevisionState, progress func(done, total int),
 	page func(context.Context, *farmpb.RowsRequest) (*farmpb.Rows, error),
-) (*results.Manifest, error) {
+) (*bundle.Manifest, error) {
 	return results.Write(ctx, out, state.Revision, func(ctx context.Context, from uint32) (*farmpb.Rows, error) {
 		if progress != nil {
 			progress(int(from), int(state.Progress.GetJobs()))

@@ -7,7 +7,7 @@ import (
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // offline reads the ledger of a farm whose coordinator is not running.
@@ -35,7 +35,7 @@ func (o *offline) Plan(_ context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, 
 	return draft.Receipt, nil
 }
 
-func (o *offline) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*results.Manifest, error) {
+func (o *offline) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
 	state, err := o.Ledger.Revision(name, revision)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // Farm is a status as `status --json` prints it.
@@ -34,9 +35,9 @@ type Sweep struct {
 	CPUModel      string  `json:"cpu_model"`
 	JobsPerSecond float64 `json:"jobs_per_second"`
 	// SecondsLeft is 0 if unknown.
-	SecondsLeft float64           `json:"seconds_left"`
-	Waiting     []Waiting         `json:"waiting"`
-	Failures    []results.Failure `json:"failures"`
+	SecondsLeft float64          `json:"seconds_left"`
+	Waiting     []Waiting        `json:"waiting"`
+	Failures    []bundle.Failure `json:"failures"`
 }
 
 // Waiting is jobs that no worker can take.
@@ -82,7 +83,7 @@ func SweepOf(status *farmpb.SweepStatus) Sweep {
 	sweep := Sweep{
 		Name: status.Name, Jobs: p.Jobs, Done: p.Done, Failed: p.Failed, Running: status.Running, Pending: status.Pending(), Flawed: p.Flawed,
 		Revision: status.Revision, State: status.State(), CPUModel: p.CpuModel, JobsPerSecond: status.JobsPerSecond,
-		SecondsLeft: status.TimeLeft().Seconds(), Waiting: []Waiting{}, Failures: []results.Failure{},
+		SecondsLeft: status.TimeLeft().Seconds(), Waiting: []Waiting{}, Failures: []bundle.Failure{},
 	}
 	for _, group := range status.Waiting {
 		sweep.Waiting = append(sweep.Waiting, Waiting{group.Jobs, group.Reason})

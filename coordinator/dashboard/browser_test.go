@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/solverfarm/solverfarm/internal/testenv/browser"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 var screenshots = flag.String("screenshots", "", "a `folder` for pictures of the page")
@@ -105,7 +105,7 @@ func expectDownload(t *testing.T, b tab, sweep string) {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		archive, err := zip.OpenReader(filepath.Join(dir, sweep+".zip"))
 		if err == nil {
-			runs, err := fs.ReadFile(archive, results.RunsFile)
+			runs, err := fs.ReadFile(archive, bundle.RunsFile)
 			must(t, err, archive.Close())
 			expectText(t, string(runs), "good.txt,mine,1,ok", markup+".txt,mine,1,crash")
 			return

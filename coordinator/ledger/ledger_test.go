@@ -16,7 +16,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // stored unpacks the ledger that format 1 wrote for testdata/format1/sweep.toml, changed by edit.
@@ -30,7 +30,7 @@ func stored(t *testing.T, edit func([]byte) []byte) string {
 	return dir
 }
 
-func pull(t *testing.T, dir string) (*results.Manifest, error) {
+func pull(t *testing.T, dir string) (*bundle.Manifest, error) {
 	t.Helper()
 	farm, err := client.Open(t.Context(), dir)
 	if err != nil {
@@ -45,7 +45,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if manifest := testenv.Sure(pull(t, dir)); !manifest.Complete || manifest.Revision != 2 {
 		t.Errorf("got %+v", manifest)
 	}
-	for _, name := range []string{results.MetadataFile, results.RunsFile, results.InstancesFile, results.SweepFile} {
+	for _, name := range []string{bundle.MetadataFile, bundle.RunsFile, bundle.InstancesFile, bundle.SweepFile} {
 		if got := testenv.Sure(os.ReadFile(filepath.Join(dir, "bundle", name))); !bytes.Equal(got, testenv.Sure(os.ReadFile("testdata/format1/"+name))) {
 			t.Errorf("%s is now\n%s", name, got)
 		}

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/testenv"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // Bundle is a bundle in memory.
 type Bundle struct {
-	results.Manifest
+	bundle.Manifest
 	Table, RunLines, InstanceLines []testenv.Row
 }
 
@@ -46,7 +46,7 @@ func (f *Farm) Read(dir string) *Bundle {
 		}
 		return string(data)
 	}
-	sums := read(results.ChecksumsFile)
+	sums := read(bundle.ChecksumsFile)
 	checked := func(name string) string {
 		text := read(name)
 		if !strings.Contains(sums, fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(text)), name)) {
@@ -58,8 +58,8 @@ func (f *Farm) Read(dir string) *Bundle {
 		checked(name)
 		return testenv.Rows(f.tb, f.Path(filepath.Join(dir, name)))
 	}
-	b := &Bundle{Table: rows(results.MetadataFile), RunLines: rows(results.RunsFile), InstanceLines: rows(results.InstancesFile)}
-	if err := json.Unmarshal([]byte(checked(results.ManifestFile)), &b.Manifest); err != nil {
+	b := &Bundle{Table: rows(bundle.MetadataFile), RunLines: rows(bundle.RunsFile), InstanceLines: rows(bundle.InstancesFile)}
+	if err := json.Unmarshal([]byte(checked(bundle.ManifestFile)), &b.Manifest); err != nil {
 		f.tb.Fatal(err)
 	}
 	return b

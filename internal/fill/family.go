@@ -9,6 +9,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/sequel"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -33,7 +34,7 @@ type knownSet struct {
 }
 
 // familiesOf lists the generators in the order in which the bundles first use them.
-func familiesOf(bundles []*table.Provenance) []*family {
+func familiesOf(bundles []*bundle.Provenance) []*family {
 	var families []*family
 	byName, sets := map[string]*family{}, map[[2]string]*knownSet{}
 	for _, bundle := range bundles {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
-	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 func TestGridCountsCellsWithinTheBoundary(t *testing.T) {
@@ -26,15 +26,15 @@ func TestGridCountsCellsWithinTheBoundary(t *testing.T) {
 
 // familyOf has a generator g with the parameters a and b. Sets for which lost holds are infeasible.
 func familyOf(sets [][2]float64, lost func(a, b float64) bool, declared *pluginpb.Parameter) *family {
-	bundle := &table.Provenance{}
+	origin := &bundle.Provenance{}
 	for _, set := range sets {
-		recipe := table.Recipe{Generator: "g", Parameters: fmt.Sprintf("a=%v b=%v", set[0], set[1]), Status: "optimal"}
+		recipe := bundle.Recipe{Generator: "g", Parameters: fmt.Sprintf("a=%v b=%v", set[0], set[1]), Status: "optimal"}
 		if lost != nil && lost(set[0], set[1]) {
 			recipe.Status = "infeasible"
 		}
-		bundle.Recipes = append(bundle.Recipes, recipe)
+		origin.Recipes = append(origin.Recipes, recipe)
 	}
-	f := familiesOf([]*table.Provenance{bundle})[0]
+	f := familiesOf([]*bundle.Provenance{origin})[0]
 	f.generator, f.most = &pluginpb.Generator{Parameters: []*pluginpb.Parameter{declared, declared}}, int64(declared.Max)
 	f.findAxes(4)
 	return f

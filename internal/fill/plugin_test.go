@@ -8,7 +8,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/testenv"
-	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 const boxesSweep = `
@@ -40,7 +40,7 @@ func TestAPluginsGeneratorIsSearched(t *testing.T) {
 			t.Fatalf("%v: %v\n%s", args, err, output)
 		}
 	}
-	both, err := table.Read(filepath.Join(dir, "first.bundle"), filepath.Join(dir, "next.bundle"))
+	both, err := load.Table(filepath.Join(dir, "first.bundle"), filepath.Join(dir, "next.bundle"))
 	if err != nil {
 		t.Fatal(err)
 	}

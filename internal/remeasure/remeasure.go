@@ -14,8 +14,9 @@ import (
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/plugins"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 // tablesPerSweep keeps a file within the size limit of sweeps.
@@ -54,7 +55,7 @@ func Run(ctx context.Context, r Request) (*Report, error) {
 		return nil, usage.Errorf("%s comes from %d CPU models, and a row never mixes them, so new times could not replace its bounds: run its sweep with no cutoff",
 			r.Bundle, len(models))
 	}
-	t, err := table.Read(r.Bundle)
+	t, err := load.Table(r.Bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func Run(ctx context.Context, r Request) (*Report, error) {
 }
 
 // tablesFor lists the instances. A sweep cannot name one repetition, so those before the last that is wanted come too.
-func tablesFor(bundle *table.Provenance, wanted map[string]bool, dir string) (tables []sequel.Instances) {
+func tablesFor(bundle *bundle.Provenance, wanted map[string]bool, dir string) (tables []sequel.Instances) {
 	places := map[[2]string]int{}
 	for _, recipe := range bundle.Recipes {
 		if !wanted[recipe.Name] {
@@ -132,9 +133,9 @@ func patternOf(name, dir string) string {
 	return regexp.MustCompile(`[*?[\]{}\\]`).ReplaceAllString(name, `\$0`)
 }
 
-func write(ctx context.Context, r Request, bundle *table.Provenance, number int, columns []string, tables []sequel.Instances) (Sweep, error) {
+func write(ctx context.Context, r Request, origin *bundle.Provenance, number int, columns []string, tables []sequel.Instances) (Sweep, error) {
 	const longestStem = 50 // leaves room for the number in a sweep's name
-	stem := bundle.Manifest.Sweep
+	stem := origin.Manifest.Sweep
 	sweep := Sweep{Path: filepath.Join(r.Out, fmt.Sprintf("%s-picks%d.toml", stem[:min(len(stem), longestStem)], number))}
 	if !filepath.IsLocal(stem) || filepath.Base(stem) != stem {
 		return sweep, usage.Errorf("%s names its sweep %q, which no sweep can be called", r.Bundle, stem)
@@ -142,12 +143,12 @@ func write(ctx context.Context, r Request, bundle *table.Provenance, number int,
 	if err := os.MkdirAll(r.Out, 0o777); err != nil {
 		return sweep, usage.Mark(err)
 	}
-	draft, err := sequel.New("remeasure", sweep.Path, []*table.Provenance{bundle}, columns)
+	draft, err := sequel.New("remeasure", sweep.Path, []*bundle.Provenance{origin}, columns)
 	if err != nil {
 		return sweep, err
 	}
 	for _, column := range columns {
-		sweep.Solvers = slices.Compact(append(sweep.Solvers, bundle.Solver(column).Solver))
+		sweep.Solvers = slices.Compact(append(sweep.Solvers, origin.Solver(column).Solver))
 	}
 	draft.KeepSolvers(sweep.Solvers)
 	delete(draft.Settings, "cutoff")
@@ -155,7 +156,7 @@ func write(ctx context.Context, r Request, bundle *table.Provenance, number int,
 	err = draft.Load(ctx, tables, plugins.NewService(r.Builtin), func(loaded *jobs.Loaded) (bool, error) {
 		sweep.Instances = loaded.Plan.Jobs()
 		for _, generator := range loaded.Sweep.Generators {
-			if !slices.Contains(bundle.Manifest.Generators, results.GeneratorVersion{Name: generator.Name, Version: generator.Version}) {
+			if !slices.Contains(origin.Manifest.Generators, bundle.GeneratorVersion{Name: generator.Name, Version: generator.Version}) {
 				return false, draft.Changed("the generator " + generator.Name)
 			}
 		}

@@ -24,21 +24,20 @@ import (
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
-	"github.com/solverfarm/solverfarm/results"
-	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // A Draft is the next sweep file. It has the settings and programs of one of the bundles, so that its results can be pooled.
 type Draft struct {
 	command, path string
-	model         *table.Provenance
-	bundles       []*table.Provenance
+	model         *bundle.Provenance
+	bundles       []*bundle.Provenance
 	Settings      map[string]any // the file without its instances
 }
 
 // New drafts the file that a command writes to path, after the first bundle that has all of the solvers.
-func New(command, path string, bundles []*table.Provenance, solvers []string) (*Draft, error) {
-	at := slices.IndexFunc(bundles, func(bundle *table.Provenance) bool {
+func New(command, path string, bundles []*bundle.Provenance, solvers []string) (*Draft, error) {
+	at := slices.IndexFunc(bundles, func(bundle *bundle.Provenance) bool {
 		return !slices.ContainsFunc(solvers, func(name string) bool { return bundle.Solver(name) == nil })
 	})
 	if at < 0 {
@@ -68,7 +67,7 @@ func sweepName(path string) string {
 }
 
 // adopt adds the programs of one kind that only another bundle's sweep declares.
-func (d *Draft) adopt(bundle *table.Provenance, kind string) {
+func (d *Draft) adopt(bundle *bundle.Provenance, kind string) {
 	if theirs, ok := bundle.Sweep[kind].(map[string]any); ok {
 		all := maps.Clone(theirs)
 		ours, _ := d.Settings[kind].(map[string]any)
@@ -167,8 +166,8 @@ func (d *Draft) CheckUnchanged(sweep *farmpb.Sweep) error {
 	}
 	// A command whose script is missing still loads, but has another version.
 	for i, generator := range sweep.Generators {
-		now := results.GeneratorVersion{Name: generator.Name, Version: generator.Version}
-		made := func(bundle *table.Provenance) bool { return slices.Contains(bundle.Manifest.Generators, now) }
+		now := bundle.GeneratorVersion{Name: generator.Name, Version: generator.Version}
+		made := func(bundle *bundle.Provenance) bool { return slices.Contains(bundle.Manifest.Generators, now) }
 		if sweep.Providers[sweep.GeneratorProviders[i]].Kind != nil && !slices.ContainsFunc(d.bundles, made) {
 			return d.Changed("the generator " + generator.Name)
 		}

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // ReadBundles refuses any other input.
-func ReadBundles(inputs []string) ([]*table.Provenance, error) {
-	var bundles []*table.Provenance
+func ReadBundles(inputs []string) ([]*bundle.Provenance, error) {
+	var bundles []*bundle.Provenance
 	for _, input := range inputs {
-		bundle, err := table.ReadProvenance(input)
+		bundle, err := bundle.ReadProvenance(input)
 		if err != nil {
 			return nil, err
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // checkTrusted refuses to start a program on a bundle's word alone, since bundles are passed around as data.
@@ -37,7 +37,7 @@ func declaredIn(dir, kind, name string, program any) bool {
 			return false
 		}
 		defer file.Close()
-		sweep, _ := table.ParseSweep(file)
+		sweep, _ := bundle.ParseSweep(file)
 		programs, _ := sweep[kind].(map[string]any)
 		return reflect.DeepEqual(programs[name], program)
 	})

@@ -39,7 +39,7 @@ func commandsOf(t *testing.T, dir string, solvers []badSolver) (tables string) {
 	return tables
 }
 
-func (b bundle) expectAll(t *testing.T, solvers []badSolver) {
+func (b pulled) expectAll(t *testing.T, solvers []badSolver) {
 	t.Helper()
 	for _, solver := range solvers {
 		b.expect(t, solver.name, solver.statuses, solver.reason)

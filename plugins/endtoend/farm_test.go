@@ -11,7 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/internal/badsolvers"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 func TestMain(m *testing.M) {
@@ -40,13 +40,13 @@ func TestEndToEnd(t *testing.T) {
 	t.Run("peers", f.peersExample)
 }
 
-type bundle struct {
-	manifest    results.Manifest
+type pulled struct {
+	manifest    bundle.Manifest
 	runs, table []testenv.Row
 }
 
 // run measures a sweep, and checks the exit status and that no scratch file is left.
-func (f farm) run(t *testing.T, sweep string, status int) bundle {
+func (f farm) run(t *testing.T, sweep string, status int) pulled {
 	t.Helper()
 	dir, scratch := t.TempDir(), filepath.Join(t.TempDir(), `it's "scratch"`)
 	testenv.Must(t, os.Mkdir(scratch, 0o700))
@@ -58,7 +58,7 @@ func (f farm) run(t *testing.T, sweep string, status int) bundle {
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
-	b := bundle{runs: testenv.Rows(t, filepath.Join(dir, "out", "runs.csv")), table: testenv.Rows(t, filepath.Join(dir, "out", "metadata.csv"))}
+	b := pulled{runs: testenv.Rows(t, filepath.Join(dir, "out", "runs.csv")), table: testenv.Rows(t, filepath.Join(dir, "out", "metadata.csv"))}
 	manifest, err := os.ReadFile(filepath.Join(dir, "out", "manifest.json"))
 	testenv.Must(t, err)
 	testenv.Must(t, json.Unmarshal(manifest, &b.manifest))
@@ -66,7 +66,7 @@ func (f farm) run(t *testing.T, sweep string, status int) bundle {
 }
 
 // expect checks a solver's statuses in order, and the reason of each run that is not ok.
-func (b bundle) expect(t *testing.T, solver, statuses, reason string) {
+func (b pulled) expect(t *testing.T, solver, statuses, reason string) {
 	t.Helper()
 	var got []string
 	for _, run := range b.runs {
@@ -83,7 +83,7 @@ func (b bundle) expect(t *testing.T, solver, statuses, reason string) {
 }
 
 // expectFull checks that the table has that many rows, each with a value in every column named.
-func (b bundle) expectFull(t *testing.T, rows int, columns ...string) {
+func (b pulled) expectFull(t *testing.T, rows int, columns ...string) {
 	t.Helper()
 	if len(b.table) != rows {
 		t.Errorf("the table has %d rows, want %d", len(b.table), rows)

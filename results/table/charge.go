@@ -30,14 +30,15 @@ func (t *Table) Worst() float64 {
 	return worst
 }
 
-func (t *Table) penalised() bool { return t.Measure == Time && t.TimeLimit > 0 }
+// Penalised reports whether a run without a result is charged a multiple of the time limit.
+func (t *Table) Penalised() bool { return t.Measure == Time && t.TimeLimit > 0 }
 
 // Charges returns, by solver and row, what enters a mean. A measured cell is charged its value and a cell stopped by
 // racing the time it had used. Any other is charged Penalty times the time limit or, with no limit, the worst value in
 // the table: leaving it out would reward a solver for failing on hard instances.
 func (t *Table) Charges() [][]float64 {
 	penalty := Penalty * t.TimeLimit
-	if !t.penalised() {
+	if !t.Penalised() {
 		penalty = t.Worst()
 	}
 	charges := make([][]float64, len(t.Solvers))
@@ -65,7 +66,7 @@ func (t *Table) ChargeRule() string {
 		}
 	}
 	var rules []string
-	if penalty && t.penalised() {
+	if penalty && t.Penalised() {
 		rules = append(rules, fmt.Sprintf("In a mean, a time-out or failure is charged %d times the limit of %g s (PAR10).", Penalty, t.TimeLimit))
 	} else if penalty {
 		rules = append(rules, fmt.Sprintf("In a mean, a cell with no result is charged the worst value in the table (%.4g).", t.Worst()))
@@ -85,15 +86,15 @@ func (t *Table) SetTimeLimit(limit float64) error {
 		return usage.Errorf("the time limit must be a positive number of seconds, not %g", limit)
 	}
 	t.Measure, t.TimeLimit = Time, limit
-	if err := t.checkTimes(); err != nil {
+	if err := t.CheckTimes(); err != nil {
 		return err
 	}
-	t.censor()
+	t.Censor()
 	return nil
 }
 
-// censor makes a time-out of every cell that is known to reach the time limit, and counts them.
-func (t *Table) censor() (count int) {
+// Censor makes a time-out of every cell that is known to reach the time limit, and counts them.
+func (t *Table) Censor() (count int) {
 	for _, solver := range t.Solvers {
 		for i, value := range solver.Values {
 			if value >= t.TimeLimit || solver.Outcomes[i] == Cutoff && solver.Bounds[i] >= t.TimeLimit {
@@ -105,8 +106,8 @@ func (t *Table) censor() (count int) {
 	return count
 }
 
-// checkTimes refuses negative seconds. Scripts write -1 for a failure, which would otherwise win its row.
-func (t *Table) checkTimes() error {
+// CheckTimes refuses negative seconds. Scripts write -1 for a failure, which would otherwise win its row.
+func (t *Table) CheckTimes() error {
 	for _, solver := range t.Solvers {
 		if i := slices.IndexFunc(solver.Values, func(value float64) bool { return value < 0 }); i >= 0 {
 			return usage.Errorf("%s: %s has the negative time %g on %q: if that stands for no result, leave the cell empty", t.Name, solver.Name, solver.Values[i], t.Instances[i])

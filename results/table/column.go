@@ -38,3 +38,12 @@ func (t *Table) HasResult(row int) bool {
 func (t *Table) HasFeature(row int) bool {
 	return slices.ContainsFunc(t.Features, func(f Column) bool { return !math.IsNaN(f.Values[row]) })
 }
+
+// IndexByName maps each name to its index.
+func IndexByName(names []string) map[string]int {
+	indices := make(map[string]int, len(names))
+	for i, name := range names {
+		indices[name] = i
+	}
+	return indices
+}

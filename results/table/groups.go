@@ -21,7 +21,7 @@ var (
 func (t *Table) Groups() []int {
 	sets := t.ParameterSets
 	if sets == nil {
-		sets = guessParameterSets(t.Instances)
+		sets = GuessParameterSets(t.Instances)
 	}
 	parent := make([]int, t.Len())
 	root := func(i int) int {
@@ -72,9 +72,9 @@ func RowKey(features []Column, row int) string {
 	return string(key)
 }
 
-// guessParameterSets strips repetition numbers from names. A stem shared by over a fifth of the rows
+// GuessParameterSets strips repetition numbers from names. A stem shared by over a fifth of the rows
 // ("instance_1", "instance_2", ...) is taken for plain numbering; one that says "seed" or "rep" is believed further.
-func guessParameterSets(names []string) []string {
+func GuessParameterSets(names []string) []string {
 	stems, sizes := make([]string, len(names)), map[string]int{}
 	for i, name := range names {
 		if stems[i] = markedRepetition().ReplaceAllString(name, ""); stems[i] == name {

@@ -1,8 +1,9 @@
 // Package table holds what the analysis works on: one row per instance, with its features and each solver's result.
-// It reads tables from bundles, metadata.csv files and ASlib scenarios, and writes the last two.
+// Each outside format has a subpackage, and package load reads any of them.
 package table
 
 import (
+	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
@@ -178,3 +179,40 @@ func Where(n int, test func(i int) bool) []int {
 
 // UpTo returns all indices below n.
 func UpTo(n int) []int { return Where(n, func(int) bool { return true }) }
+
+// CheckSize refuses a table that is past a limit.
+func (t *Table) CheckSize() error {
+	switch {
+	case t.Len() > MaxRows:
+		return fmt.Errorf("more than the limit of %d instances", MaxRows)
+	case len(t.Features) > MaxFeatures:
+		return fmt.Errorf("more than the limit of %d features", MaxFeatures)
+	case len(t.Solvers) > MaxSolvers:
+		return fmt.Errorf("more than the limit of %d solvers", MaxSolvers)
+	case t.Len()*(len(t.Features)+len(t.Solvers)) > MaxCells:
+		return fmt.Errorf("more than the limit of %d cells", MaxCells)
+	}
+	return nil
+}
+
+// OutcomeOf reads a run's status. Outcomes rise in gravity, and a cell has the gravest of its runs'.
+func OutcomeOf(status string) (Outcome, error) {
+	switch status {
+	case "ok":
+		return Measured, nil
+	case "timeout":
+		return Timeout, nil
+	case "cutoff":
+		return Cutoff, nil
+	case "memout":
+		return Memout, nil
+	case "crash", "unsolved", "wrong", "other", "not_applicable":
+		return Failed, nil
+	}
+	return 0, fmt.Errorf("unknown run status %q", status)
+}
+
+// Has reports whether any cell has the outcome.
+func (t *Table) Has(outcome Outcome) bool {
+	return slices.ContainsFunc(t.Solvers, func(s Solver) bool { return slices.Contains(s.Outcomes, outcome) })
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
@@ -31,7 +32,7 @@ func records(path string) [][]string {
 
 func TestToolkitFiles(t *testing.T) {
 	source := testenv.Data(t, "isa/golden/pipeline")
-	a := analyse(t, testenv.Sure(table.Read(source)), testenv.Sure(isa.ReadOptions(filepath.Join(source, "options.json"))))
+	a := analyse(t, testenv.Sure(load.Table(source)), testenv.Sure(isa.ReadOptions(filepath.Join(source, "options.json"))))
 	dir := reporttest.Written(t, Analysis(a))
 	// These come before the projection, whose orientation in the toolkit is an accident.
 	sameValues := []string{"algorithm_bin", "algorithm_process", "algorithm_raw", "beta_easy", "feature_process", "feature_raw", "good_algos"}

@@ -10,6 +10,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
+	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -17,20 +18,20 @@ import (
 type sheet struct {
 	name    string
 	rows    []string
-	columns []table.CSVColumn
+	columns []csvfile.Column
 }
 
 func (s sheet) write(w io.Writer) error {
-	return table.WriteColumns(w, len(s.rows), append([]table.CSVColumn{table.TextColumn("Row", s.rows)}, s.columns...))
+	return csvfile.Write(w, len(s.rows), append([]csvfile.Column{csvfile.TextColumn("Row", s.rows)}, s.columns...))
 }
 
-func (v view) byInstance(name string, columns ...table.CSVColumn) sheet {
+func (v view) byInstance(name string, columns ...csvfile.Column) sheet {
 	return sheet{name, v.Table.Instances, columns}
 }
 
 // eachColumn makes a column of each name and its values.
-func eachColumn[T any](names []string, values [][]T, column func(string, []T) table.CSVColumn) []table.CSVColumn {
-	columns := make([]table.CSVColumn, len(names))
+func eachColumn[T any](names []string, values [][]T, column func(string, []T) csvfile.Column) []csvfile.Column {
+	columns := make([]csvfile.Column, len(names))
 	for c, name := range names {
 		columns[c] = column(name, values[c])
 	}
@@ -38,38 +39,38 @@ func eachColumn[T any](names []string, values [][]T, column func(string, []T) ta
 }
 
 // pointColumns spell out NaN, which separates rings.
-func pointColumns(points []plane.Point) []table.CSVColumn {
+func pointColumns(points []plane.Point) []csvfile.Column {
 	axis := func(axis int) func(int) string {
 		return func(i int) string { return strconv.FormatFloat(points[i][axis], 'g', -1, 64) }
 	}
-	return []table.CSVColumn{{Header: "z_1", Cell: axis(0)}, {Header: "z_2", Cell: axis(1)}}
+	return []csvfile.Column{{Header: "z_1", Cell: axis(0)}, {Header: "z_2", Cell: axis(1)}}
 }
 
 func (v view) sheets() []sheet {
-	var rawFeatures, processed, rawResults []table.CSVColumn
+	var rawFeatures, processed, rawResults []csvfile.Column
 	for f, feature := range v.Features {
-		rawFeatures = append(rawFeatures, table.NumberColumn(feature.Name, feature.Values))
-		processed = append(processed, table.NumberColumn(feature.Name, v.Processed[f]))
+		rawFeatures = append(rawFeatures, csvfile.NumberColumn(feature.Name, feature.Values))
+		processed = append(processed, csvfile.NumberColumn(feature.Name, v.Processed[f]))
 	}
 	sheets := []sheet{
 		v.byInstance("coordinates", pointColumns(v.Points)...),
 		v.byInstance("feature_raw", rawFeatures...),
 		v.byInstance("feature_process", processed...),
-		v.byInstance("algorithm_svm", eachColumn(v.Space.Solvers, v.Predicted.Good, table.FlagColumn)...),
-		v.byInstance("portfolio_svm", table.NumberColumn("Best_Algorithm", wholeNumbers(v.Predicted.Pick, 1))),
+		v.byInstance("algorithm_svm", eachColumn(v.Space.Solvers, v.Predicted.Good, csvfile.FlagColumn)...),
+		v.byInstance("portfolio_svm", csvfile.NumberColumn("Best_Algorithm", wholeNumbers(v.Predicted.Pick, 1))),
 	}
 	if v.Labels == nil {
 		return sheets
 	}
 	for _, solver := range v.Table.Solvers {
-		rawResults = append(rawResults, table.NumberColumn(solver.Name, solver.Values))
+		rawResults = append(rawResults, csvfile.NumberColumn(solver.Name, solver.Values))
 	}
 	return append(sheets,
 		v.byInstance("algorithm_raw", rawResults...),
-		v.byInstance("algorithm_bin", eachColumn(v.Table.SolverNames(), v.Labels.Good, table.FlagColumn)...),
-		v.byInstance("good_algos", table.NumberColumn("NumGoodAlgos", wholeNumbers(v.Labels.GoodCount, 0))),
-		v.byInstance("beta_easy", table.FlagColumn("IsBetaEasy", v.Labels.Easy)),
-		v.byInstance("portfolio", table.NumberColumn("Best_Algorithm", wholeNumbers(v.Labels.Best, 1))),
+		v.byInstance("algorithm_bin", eachColumn(v.Table.SolverNames(), v.Labels.Good, csvfile.FlagColumn)...),
+		v.byInstance("good_algos", csvfile.NumberColumn("NumGoodAlgos", wholeNumbers(v.Labels.GoodCount, 0))),
+		v.byInstance("beta_easy", csvfile.FlagColumn("IsBetaEasy", v.Labels.Easy)),
+		v.byInstance("portfolio", csvfile.NumberColumn("Best_Algorithm", wholeNumbers(v.Labels.Best, 1))),
 		v.svmSheet(), v.footprintSheet(),
 	)
 }
@@ -78,13 +79,13 @@ func analysisSheets(v view, a *isa.Analysis) []sheet {
 	space := a.Space
 	matrix := sheet{name: "projection_matrix", rows: []string{"Z_{1}", "Z_{2}"}}
 	for f, feature := range space.Features {
-		matrix.columns = append(matrix.columns, table.NumberColumn(feature.Name, []float64{round(space.Projection[f][0], 4), round(space.Projection[f][1], 4)}))
+		matrix.columns = append(matrix.columns, csvfile.NumberColumn(feature.Name, []float64{round(space.Projection[f][0], 4), round(space.Projection[f][1], 4)}))
 	}
 	sheets := []sheet{
 		matrix,
-		v.byInstance("algorithm_process", eachColumn(space.Solvers, a.Performance, table.NumberColumn)...),
-		v.byInstance("algorithm_svm_held_out", eachColumn(space.Solvers, a.HeldOut.Good, table.FlagColumn)...),
-		v.byInstance("portfolio_svm_held_out", table.NumberColumn("Best_Algorithm", wholeNumbers(a.HeldOut.Pick, 1))),
+		v.byInstance("algorithm_process", eachColumn(space.Solvers, a.Performance, csvfile.NumberColumn)...),
+		v.byInstance("algorithm_svm_held_out", eachColumn(space.Solvers, a.HeldOut.Good, csvfile.FlagColumn)...),
+		v.byInstance("portfolio_svm_held_out", csvfile.NumberColumn("Best_Algorithm", wholeNumbers(a.HeldOut.Pick, 1))),
 		regionSheet("bounds", plane.Region{append(slices.Clone(space.Boundary), space.Boundary[0])}),
 		regionSheet("bounds_prunned", plane.Region{append(slices.Clone(space.PrunedBoundary), space.PrunedBoundary[0])}), // the toolkit's spelling
 	}
@@ -114,7 +115,7 @@ func regionSheet(name string, region plane.Region) sheet {
 
 func (v view) placementSheet() sheet {
 	return v.byInstance("placement",
-		table.TextColumn("Solver", table.Pick(v.Space.Solvers, v.Predicted.Final)), table.FlagColumn("OutsideRange", v.Outside))
+		csvfile.TextColumn("Solver", table.Pick(v.Space.Solvers, v.Predicted.Final)), csvfile.FlagColumn("OutsideRange", v.Outside))
 }
 
 func round(x float64, decimals int) float64 {
@@ -147,7 +148,7 @@ func byRow(name string, header, rows []string, numbers [][]float64) sheet {
 				values[r] = row[c]
 			}
 		}
-		s.columns = append(s.columns, table.NumberColumn(title, values))
+		s.columns = append(s.columns, csvfile.NumberColumn(title, values))
 	}
 	return s
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/report"
-	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/csvfile"
 )
 
 // A thinning presents the phases of instance selection.
@@ -77,7 +77,7 @@ func (t thinning) sections() []report.Section {
 
 func (t thinning) sheet(whole view) sheet {
 	roles := t.final().Roles
-	role := table.CSVColumn{Header: "Role", Cell: func(i int) string { return roles[i].String() }}
+	role := csvfile.Column{Header: "Role", Cell: func(i int) string { return roles[i].String() }}
 	return sheet{"selection", whole.Table.Instances, append(pointColumns(whole.Points), role)}
 }
 

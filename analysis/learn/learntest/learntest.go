@@ -11,6 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 // An Entry is a learner with the name that train gives its kind.
@@ -59,7 +60,7 @@ func NewSplit(t *table.Table, train, test []int) Split {
 // Pilot returns the authors' own split of their table of 3,109 instances.
 func Pilot(tb testing.TB) Split {
 	tb.Helper()
-	t, err := table.Read(testenv.Data(tb, "mincost/selection/metadata.csv"))
+	t, err := load.Table(testenv.Data(tb, "mincost/selection/metadata.csv"))
 	if err != nil {
 		tb.Fatal(err)
 	}

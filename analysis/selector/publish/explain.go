@@ -8,6 +8,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -81,7 +82,7 @@ func (v view) importanceSection() section {
 func conditions(rule selector.Rule) string {
 	var texts []string
 	for _, c := range rule.Conditions {
-		texts = append(texts, fmt.Sprintf("%s %s %s", c.Feature, map[bool]string{true: ">", false: "≤"}[c.Above], table.FormatNumber(c.Threshold)))
+		texts = append(texts, fmt.Sprintf("%s %s %s", c.Feature, map[bool]string{true: ">", false: "≤"}[c.Above], csvfile.FormatNumber(c.Threshold)))
 	}
 	return cmp.Or(strings.Join(texts, " and "), "always")
 }

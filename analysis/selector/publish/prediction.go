@@ -9,6 +9,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -111,7 +112,7 @@ func (p *Prediction) WriteCSV(w io.Writer, withOutside bool) error {
 	}
 	columns := pickColumns(instances, solvers)
 	if withOutside {
-		columns = append(columns, table.TextColumn("outside", outside))
+		columns = append(columns, csvfile.TextColumn("outside", outside))
 	}
-	return table.WriteColumns(w, len(p.Picks), columns)
+	return csvfile.Write(w, len(p.Picks), columns)
 }

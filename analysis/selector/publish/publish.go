@@ -13,6 +13,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -153,9 +154,9 @@ func (v view) writeTest(w io.Writer) error {
 		}
 	}
 	columns := pickColumns(table.Pick(v.Table.Instances, v.Test), table.Pick(names, v.Picks))
-	return table.WriteColumns(w, len(v.Test), append(columns, table.TextColumn("best", best)))
+	return csvfile.Write(w, len(v.Test), append(columns, csvfile.TextColumn("best", best)))
 }
 
-func pickColumns(instances, solvers []string) []table.CSVColumn {
-	return []table.CSVColumn{table.TextColumn("Instances", instances), table.TextColumn("solver", solvers)}
+func pickColumns(instances, solvers []string) []csvfile.Column {
+	return []csvfile.Column{csvfile.TextColumn("Instances", instances), csvfile.TextColumn("solver", solvers)}
 }

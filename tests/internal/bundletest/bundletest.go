@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/solverfarm/solverfarm/internal/testenv"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // Row is a line of a CSV file, by column.
@@ -18,7 +18,7 @@ type Row = testenv.Row
 
 // Bundle is a bundle's folder, read.
 type Bundle struct {
-	Manifest results.Manifest
+	Manifest bundle.Manifest
 	// Instances is by name, and Runs by instance, solver and run.
 	Instances, Runs map[string]Row
 }
@@ -26,23 +26,23 @@ type Bundle struct {
 // Read fails the test if a checksum is wrong, or an instance or a run is there twice.
 func Read(tb testing.TB, dir string) *Bundle {
 	tb.Helper()
-	check := exec.Command("sha256sum", "--check", results.ChecksumsFile)
+	check := exec.Command("sha256sum", "--check", bundle.ChecksumsFile)
 	check.Dir = dir
 	if output, err := check.CombinedOutput(); err != nil {
 		tb.Fatalf("checking %s: %v\n%s", dir, err, output)
 	}
-	bundle := &Bundle{
-		Instances: readRows(tb, filepath.Join(dir, results.InstancesFile), "instance"),
-		Runs:      readRows(tb, filepath.Join(dir, results.RunsFile), "instance", "solver", "run"),
+	read := &Bundle{
+		Instances: readRows(tb, filepath.Join(dir, bundle.InstancesFile), "instance"),
+		Runs:      readRows(tb, filepath.Join(dir, bundle.RunsFile), "instance", "solver", "run"),
 	}
-	manifest, err := os.ReadFile(filepath.Join(dir, results.ManifestFile))
+	manifest, err := os.ReadFile(filepath.Join(dir, bundle.ManifestFile))
 	if err == nil {
-		err = json.Unmarshal(manifest, &bundle.Manifest)
+		err = json.Unmarshal(manifest, &read.Manifest)
 	}
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return bundle
+	return read
 }
 
 func readRows(tb testing.TB, path string, keyColumns ...string) map[string]Row {

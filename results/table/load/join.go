@@ -1,4 +1,4 @@
-package table
+package load
 
 import (
 	"cmp"
@@ -7,25 +7,28 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/bundle"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/metadata"
 )
 
 // A part is one of several inputs.
 type part struct {
-	*Table
+	*table.Table
 	input      string
-	provenance *Provenance // nil unless it is a bundle
-	places     []int       // of its rows in the joined table
+	provenance *bundle.Provenance // nil unless it is a bundle
+	places     []int              // of its rows in the joined table
 }
 
 // A joiner makes one table of several.
 type joiner struct {
 	parts     []part
-	joined    *Table
+	joined    *table.Table
 	mixesCPUs bool
 }
 
-func join(parts []part) (*Table, error) {
-	t := &Table{}
+func join(parts []part) (*table.Table, error) {
+	t := &table.Table{}
 	j := &joiner{parts: parts, joined: t}
 	var titles, plain []string
 	for _, p := range parts {
@@ -60,10 +63,10 @@ func join(parts []part) (*Table, error) {
 }
 
 // allNames lists the parts' columns in the order in which they first appear.
-func (j *joiner) allNames(of func(*Table) []string) []string {
+func (j *joiner) allNames(of func(*table.Table) []string) []string {
 	var names []string
 	for _, p := range j.parts {
-		names = append(names, slices.DeleteFunc(of(p.Table), func(name string) bool { return IndexOf(names, name) >= 0 })...)
+		names = append(names, slices.DeleteFunc(of(p.Table), func(name string) bool { return table.IndexOf(names, name) >= 0 })...)
 	}
 	return names
 }
@@ -71,24 +74,24 @@ func (j *joiner) allNames(of func(*Table) []string) []string {
 // alignFeatures gives every part the same features in the same order. Only bundles may lack some, since an extractor
 // need not print every feature for every instance.
 func (j *joiner) alignFeatures() error {
-	names := j.allNames((*Table).FeatureNames)
+	names := j.allNames((*table.Table).FeatureNames)
 	oneSet := !slices.ContainsFunc(j.parts, func(p part) bool { return p.provenance == nil || p.FeatureSet == "" })
 	for _, p := range j.parts {
-		own, aligned := p.FeatureNames(), make([]Column, len(names))
+		own, aligned := p.FeatureNames(), make([]table.Column, len(names))
 		for f, name := range names {
-			switch at := IndexOf(own, name); {
+			switch at := table.IndexOf(own, name); {
 			case at >= 0:
-				aligned[f] = Column{name, p.Features[at].Values}
+				aligned[f] = table.Column{Name: name, Values: p.Features[at].Values}
 			case oneSet:
-				aligned[f] = Column{name, Blank(p.Len())}
+				aligned[f] = table.Column{Name: name, Values: table.Blank(p.Len())}
 			default:
-				return usage.Errorf("%s lacks the column %s%s, which another input has: to be analysed as one, they need the same features", p.input, FeaturePrefix, name)
+				return usage.Errorf("%s lacks the column %s%s, which another input has: to be analysed as one, they need the same features", p.input, metadata.FeaturePrefix, name)
 			}
 		}
 		p.Features = aligned
 	}
 	for _, name := range names {
-		j.joined.Features = append(j.joined.Features, Column{Name: name})
+		j.joined.Features = append(j.joined.Features, table.Column{Name: name})
 	}
 	return nil
 }
@@ -97,7 +100,7 @@ func (j *joiner) alignFeatures() error {
 func (p part) hashes() []string {
 	hashes := make([]string, p.Len())
 	if p.provenance != nil {
-		rows := indexByName(p.Instances)
+		rows := table.IndexByName(p.Instances)
 		for _, recipe := range p.provenance.Recipes {
 			if row, ok := rows[recipe.Name]; ok {
 				hashes[row] = recipe.Hash
@@ -133,7 +136,7 @@ func (j *joiner) placeRows() error {
 		hashes, earlier := p.hashes(), t.Len()
 		var fresh []int
 		for i, name := range p.Instances {
-			place, ok := known.find(hashes[i], [2]string{name, RowKey(p.Features, i)})
+			place, ok := known.find(hashes[i], [2]string{name, table.RowKey(p.Features, i)})
 			if ok {
 				repeated++
 			} else {
@@ -144,7 +147,7 @@ func (j *joiner) placeRows() error {
 		for _, i := range fresh {
 			name := p.Instances[i]
 			known.hashes = append(known.hashes, hashes[i])
-			known.byHash[hashes[i]], known.byLook[[2]string{name, RowKey(p.Features, i)}] = p.places[i], p.places[i]
+			known.byHash[hashes[i]], known.byLook[[2]string{name, table.RowKey(p.Features, i)}] = p.places[i], p.places[i]
 			if names[name] {
 				renamed++
 			}
@@ -154,7 +157,7 @@ func (j *joiner) placeRows() error {
 			names[name], t.Instances = true, append(t.Instances, name)
 		}
 		j.appendRows(*p, fresh)
-		if err := t.checkSize(); err != nil {
+		if err := t.CheckSize(); err != nil {
 			return usage.Errorf("%s: together, %w", t.Name, err)
 		}
 	}
@@ -174,15 +177,15 @@ func (j *joiner) placeRows() error {
 func (j *joiner) appendRows(p part, rows []int) {
 	t, sets, sources := j.joined, p.ParameterSets, p.Sources
 	if sets == nil {
-		sets = guessParameterSets(p.Instances)
+		sets = table.GuessParameterSets(p.Instances)
 	}
 	if sources == nil {
 		sources = slices.Repeat([]string{p.Title()}, p.Len())
 	}
-	t.ParameterSets, t.Sources = append(t.ParameterSets, Pick(sets, rows)...), append(t.Sources, Pick(sources, rows)...)
-	t.FeatureCosts = append(t.FeatureCosts, Pick(p.FeatureCosts, rows)...)
+	t.ParameterSets, t.Sources = append(t.ParameterSets, table.Pick(sets, rows)...), append(t.Sources, table.Pick(sources, rows)...)
+	t.FeatureCosts = append(t.FeatureCosts, table.Pick(p.FeatureCosts, rows)...)
 	for f := range t.Features {
-		t.Features[f].Values = append(t.Features[f].Values, Pick(p.Features[f].Values, rows)...)
+		t.Features[f].Values = append(t.Features[f].Values, table.Pick(p.Features[f].Values, rows)...)
 	}
 }
 
@@ -190,13 +193,13 @@ func (j *joiner) appendRows(p part, rows []int) {
 func (j *joiner) joinSolvers() error {
 	t := j.joined
 	var dropped []string
-	for _, name := range j.allNames((*Table).SolverNames) {
+	for _, name := range j.allNames((*table.Table).SolverNames) {
 		if solver, complete := j.joinSolver(name); complete {
 			t.Solvers = append(t.Solvers, solver)
 		} else {
 			dropped = append(dropped, name)
 		}
-		if err := t.checkSize(); err != nil {
+		if err := t.CheckSize(); err != nil {
 			return usage.Errorf("%s: together, %w", t.Name, err)
 		}
 	}
@@ -204,7 +207,7 @@ func (j *joiner) joinSolvers() error {
 	case dropped == nil:
 	case t.Solvers == nil && !slices.ContainsFunc(j.parts, func(p part) bool { return p.Solvers == nil }):
 		return usage.Errorf("%s cannot be analysed as one, since no solver was run on all of their instances (they have %s)", t.Name, list)
-	case t.has(Cutoff):
+	case t.Has(table.Cutoff):
 		return usage.Errorf("%s cannot be analysed as one, since some instances lack %s, against which others were raced: give the sweeps the same solvers", t.Name, list)
 	default:
 		t.Notef("Solvers left out, since they were not run on every input's instances: %s.", list)
@@ -214,17 +217,17 @@ func (j *joiner) joinSolvers() error {
 
 // joinSolver takes each cell from the first part that has it. A later one replaces only an empty cell or, if it was not
 // raced itself, a raced one: keeping the bound of a run that went on to time out or crash would flatter its solver.
-func (j *joiner) joinSolver(name string) (joined Solver, complete bool) {
+func (j *joiner) joinSolver(name string) (joined table.Solver, complete bool) {
 	n := j.joined.Len()
-	joined = NewSolver(name, Blank(n))
+	joined = table.NewSolver(name, table.Blank(n))
 	ran, begun := make([]bool, n), make([]bool, n)
 	for _, p := range j.parts {
-		at := IndexOf(p.SolverNames(), name)
+		at := table.IndexOf(p.SolverNames(), name)
 		for i, row := range p.places {
 			// A row never mixes CPU models.
 			if at >= 0 && (!begun[row] || !j.mixesCPUs) {
-				if from, old := &p.Solvers[at], joined.Outcomes[row]; old == Missing || old == Cutoff && from.Outcomes[i] != Cutoff && from.Outcomes[i] != Missing {
-					joined.copyCell(row, from, i)
+				if from, old := &p.Solvers[at], joined.Outcomes[row]; old == table.Missing || old == table.Cutoff && from.Outcomes[i] != table.Cutoff && from.Outcomes[i] != table.Missing {
+					copyCell(&joined, row, from, i)
 				}
 				ran[row] = true
 			}
@@ -234,18 +237,18 @@ func (j *joiner) joinSolver(name string) (joined Solver, complete bool) {
 	return joined, !slices.Contains(ran, false)
 }
 
-func (s *Solver) copyCell(row int, from *Solver, i int) {
+func copyCell(s *table.Solver, row int, from *table.Solver, i int) {
 	s.Values[row], s.Outcomes[row], s.Unchecked = from.Values[i], from.Outcomes[i], s.Unchecked || from.Unchecked
-	if from.Outcomes[i] == Cutoff {
+	if from.Outcomes[i] == table.Cutoff {
 		if s.Bounds == nil {
-			s.Bounds = Blank(len(s.Values))
+			s.Bounds = table.Blank(len(s.Values))
 		}
 		s.Bounds[row] = from.Bounds[i]
 	}
 	for _, counter := range from.Counters {
-		c := slices.IndexFunc(s.Counters, func(own Column) bool { return own.Name == counter.Name })
+		c := slices.IndexFunc(s.Counters, func(own table.Column) bool { return own.Name == counter.Name })
 		if c < 0 {
-			c, s.Counters = len(s.Counters), append(s.Counters, Column{counter.Name, Blank(len(s.Values))})
+			c, s.Counters = len(s.Counters), append(s.Counters, table.Column{Name: counter.Name, Values: table.Blank(len(s.Values))})
 		}
 		s.Counters[c].Values[row] = counter.Values[i]
 	}

@@ -1,4 +1,4 @@
-package table
+package aslib
 
 import (
 	"bufio"
@@ -6,16 +6,18 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/solverfarm/solverfarm/results/userfile"
 )
 
 // eachARFFRow calls visit for every row of an ARFF file, with the attributes' names. The first of them must be leading.
-func (f folder) eachARFFRow(name string, leading []string, visit func(attributes, cells []string) error) error {
-	file, err := f.open(name)
+func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(attributes, cells []string) error) error {
+	file, err := f.Open(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(Text(file))
+	lines := bufio.NewScanner(userfile.Text(file))
 	lines.Buffer(nil, 1<<20)
 	var attributes []string
 	inData := false
@@ -41,14 +43,14 @@ func (f folder) eachARFFRow(name string, leading []string, visit func(attributes
 			}
 		}
 		if err != nil {
-			return inputError(f.path(name), number, err)
+			return userfile.Error(f.Path(name), number, err)
 		}
 	}
 	if err = lines.Err(); err == nil && !inData {
 		err = errors.New("no @DATA line")
 	}
 	if err != nil {
-		return inputError(f.path(name), 0, err)
+		return userfile.Error(f.Path(name), 0, err)
 	}
 	return nil
 }

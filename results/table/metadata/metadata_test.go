@@ -1,4 +1,4 @@
-package table
+package metadata
 
 import (
 	"bytes"
@@ -12,20 +12,19 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
 const clean = "Instances,Source,feature_n,algo_a,algo_b\nx,one,1.5,0.25,\ny,two,,3,1e-05\n"
 
-// dump shows all that a table holds, with NaN equal to itself.
-func dump(t *Table) string { return fmt.Sprintf("%+v", *t) }
-
-func parse(t *testing.T, text string) *Table {
+func parse(t *testing.T, text string) *table.Table {
 	t.Helper()
-	table, err := ReadCSV(strings.NewReader(text), "t.csv")
+	read, err := Read(strings.NewReader(text), "t.csv")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return table
+	return read
 }
 
 func TestAsSpreadsheetsSaveIt(t *testing.T) {
@@ -46,7 +45,7 @@ func TestAsSpreadsheetsSaveIt(t *testing.T) {
 		"padding":        strings.ReplaceAll(clean, ",", " , "),
 		"empty columns":  strings.ReplaceAll(clean, "\n", ",,\n"),
 	} {
-		if got, want := dump(parse(t, text)), dump(parse(t, clean)); got != want {
+		if got, want := tabletest.Dump(parse(t, text)), tabletest.Dump(parse(t, clean)); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, want)
 		}
 	}
@@ -55,7 +54,7 @@ func TestAsSpreadsheetsSaveIt(t *testing.T) {
 func TestBadTables(t *testing.T) {
 	const header = "Instances,feature_n,algo_a\n"
 	var wide strings.Builder
-	for f := range MaxFeatures + 1 {
+	for f := range table.MaxFeatures + 1 {
 		fmt.Fprintf(&wide, ",feature_%d", f)
 	}
 	for text, want := range map[string]string{
@@ -75,22 +74,22 @@ func TestBadTables(t *testing.T) {
 		header + "x,1,2\nTotal,1,2":            "t.csv:3: the last row",
 		"Instances" + wide.String() + "\nx,1,": "limit of 1000 features",
 	} {
-		if _, err := ReadCSV(strings.NewReader(text), "t.csv"); !usage.Is(err) || !strings.Contains(err.Error(), want) {
+		if _, err := Read(strings.NewReader(text), "t.csv"); !usage.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
 		}
 	}
 }
 
 func TestWordsForStoppedRuns(t *testing.T) {
-	table := parse(t, "Instances,algo_a\nv,2\nw,TIMEOUT\nx,Inf\ny,crash\nz,\nzz,7\n")
-	if got := table.Solvers[0].Outcomes; !slices.Equal(got, []Outcome{Measured, Timeout, Timeout, Failed, Missing, Measured}) {
+	read := parse(t, "Instances,algo_a\nv,2\nw,TIMEOUT\nx,Inf\ny,crash\nz,\nzz,7\n")
+	if got := read.Solvers[0].Outcomes; !slices.Equal(got, []table.Outcome{table.Measured, table.Timeout, table.Timeout, table.Failed, table.Missing, table.Measured}) {
 		t.Errorf("outcomes %v", got)
 	}
-	if got := table.Charges()[0]; !slices.Equal(got, []float64{2, 7, 7, 7, 7, 7}) {
+	if got := read.Charges()[0]; !slices.Equal(got, []float64{2, 7, 7, 7, 7, 7}) {
 		t.Errorf("with no limit, charges are %v", got)
 	}
-	if err := table.SetTimeLimit(7); err != nil || !slices.Equal(table.Charges()[0], []float64{2, 70, 70, 70, 70, 70}) {
-		t.Errorf("with a limit, charges are %v (%v)", table.Charges()[0], err)
+	if err := read.SetTimeLimit(7); err != nil || !slices.Equal(read.Charges()[0], []float64{2, 70, 70, 70, 70, 70}) {
+		t.Errorf("with a limit, charges are %v (%v)", read.Charges()[0], err)
 	}
 }
 
@@ -101,59 +100,24 @@ func TestNegativeSecondsAreRefused(t *testing.T) {
 	}
 }
 
-// anyTable has names that look like formulas, markup, paths and syntax.
-func anyTable(t *rapid.T) *Table {
-	name := rapid.StringMatching(`[-=+@a-c<"%{?][a-c,;/\\'" .%é0-9]{0,6}[a-c']`)
-	names := func(label string, least, most int) []string {
-		return rapid.SliceOfNDistinct(name, least, most, rapid.ID).Draw(t, label)
-	}
-	table := &Table{Name: "t.csv", Instances: names("instances", 1, 8)}
-	number := rapid.OneOf(rapid.Float64Range(-1e30, -1e-300), rapid.Float64Range(0, 1e30), rapid.Just(math.NaN()))
-	for _, feature := range names("features", 1, 3) {
-		table.Features = append(table.Features, Column{feature, rapid.SliceOfN(number, table.Len(), table.Len()).Draw(t, "values")})
-	}
-	for _, solver := range names("solvers", 1, 3) {
-		table.Solvers = append(table.Solvers, NewSolver(solver, rapid.SliceOfN(number, table.Len(), table.Len()).Draw(t, "values")))
-	}
-	return table
-}
-
 func TestCSVRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := anyTable(t)
+		want := tabletest.Any(t)
 		want.Sources, want.ParameterSets = want.Instances, want.Instances
 		for i, value := range want.Solvers[0].Values {
 			if math.IsNaN(value) {
-				want.Solvers[0].Outcomes[i] = rapid.SampledFrom([]Outcome{Missing, Timeout, Memout, Failed}).Draw(t, "outcome")
+				want.Solvers[0].Outcomes[i] = rapid.SampledFrom([]table.Outcome{table.Missing, table.Timeout, table.Memout, table.Failed}).Draw(t, "outcome")
 			}
 		}
 		var text bytes.Buffer
-		if err := want.WriteCSV(&text); err != nil {
+		if err := Write(&text, want); err != nil {
 			t.Fatal(err)
 		}
 		if strings.Contains(text.String(), "\n=") || strings.Contains(text.String(), "\n\"=") {
 			t.Fatalf("a name became a formula:\n%s", &text)
 		}
-		if got, err := ReadCSV(&text, "t.csv"); err != nil || dump(got) != dump(want) {
-			t.Fatalf("got %+v, %v\nwant %s", got, err, dump(want))
+		if got, err := Read(&text, "t.csv"); err != nil || tabletest.Dump(got) != tabletest.Dump(want) {
+			t.Fatalf("got %+v, %v\nwant %s", got, err, tabletest.Dump(want))
 		}
 	})
-}
-
-func TestManyMarkedRepetitionsStayTogether(t *testing.T) {
-	var names []string
-	for i := range 240 {
-		names = append(names, fmt.Sprintf("graph%d_seed=%d", i%3, i))
-	}
-	if sets := slices.Compact(slices.Sorted(slices.Values(guessParameterSets(names)))); len(sets) != 3 {
-		t.Errorf("%d parameter sets", len(sets))
-	}
-}
-
-func TestGroups(t *testing.T) {
-	table := &Table{Instances: []string{"a_1(x)", "a_2(y)", "b-seed=7.cnf", "b-seed=8.cnf", "c", "twin", "n_1", "n_2", "n_3", "n_4"}}
-	table.Features = []Column{{"f", []float64{1, 2, 3, 4, 5, 5, 6, 7, 8, 9}}}
-	if got := table.Groups(); !slices.Equal(got, []int{0, 0, 1, 1, 2, 2, 3, 4, 5, 6}) {
-		t.Errorf("groups %v", got)
-	}
 }

@@ -1,4 +1,4 @@
-package table
+package metadata
 
 import (
 	"errors"
@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
+	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // Save writes the table as a CSV file. It replaces only an empty file or another table, and never the inputs that this
 // one came from, or a bundle's.
-func (t *Table) Save(path string, inputs ...string) error {
+func Save(t *table.Table, path string, inputs ...string) error {
 	existing, err := os.Stat(path)
 	if err == nil && existing.Mode().IsRegular() && existing.Size() > 0 {
 		if err := checkReplaceable(path, existing, inputs); err != nil {
@@ -24,33 +25,35 @@ func (t *Table) Save(path string, inputs ...string) error {
 	if err != nil {
 		return usage.Mark(err)
 	}
-	return errors.Join(t.WriteCSV(file), file.Close())
+	return errors.Join(Write(file, t), file.Close())
 }
 
 func checkReplaceable(path string, existing os.FileInfo, inputs []string) error {
 	for _, input := range inputs {
-		for _, source := range []string{input, filepath.Join(input, results.MetadataFile)} {
+		for _, source := range []string{input, filepath.Join(input, bundle.MetadataFile)} {
 			if info, err := os.Stat(source); err == nil && os.SameFile(info, existing) {
 				return usage.Errorf("%s is the input: choose another file", path)
 			}
 		}
 	}
-	if old, err := Read(path); err != nil || old.Measure != "" {
+	provenance, bundleErr := bundle.ReadProvenance(path)
+	_, tableErr := ReadFile(path)
+	if provenance != nil || bundleErr != nil || tableErr != nil {
 		return usage.Errorf("%s exists and is not a plain table: choose another file", path)
 	}
 	return nil
 }
 
-// LostInCSV returns a note on what the table knows and a CSV file cannot hold, if that could change an analysis.
-func (t *Table) LostInCSV() []string {
+// Lost returns a note on what the table knows and a CSV file cannot hold, if that could change an analysis.
+func Lost(t *table.Table) []string {
 	var lost []string
 	if t.Maximize {
 		lost = append(lost, "that more is better (set perf.MaxPerf in --options)")
 	}
-	if t.penalised() && (t.has(Timeout) || t.has(Memout) || t.has(Failed)) {
+	if t.Penalised() && (t.Has(table.Timeout) || t.Has(table.Memout) || t.Has(table.Failed)) {
 		lost = append(lost, fmt.Sprintf("the time limit (give --timeout %g)", t.TimeLimit))
 	}
-	if t.has(Cutoff) {
+	if t.Has(table.Cutoff) {
 		lost = append(lost, "where racing stopped a run, whose cell is left empty")
 	}
 	if unchecked := t.UncheckedSolvers(); unchecked != nil {

@@ -1,8 +1,7 @@
-package results
+package bundle
 
 import (
 	"archive/zip"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -16,13 +15,11 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results/userfile"
 )
 
 // stagingPrefix starts the name of the folder in which a bundle is written before it takes its place.
 const stagingPrefix = ".solverfarm-partial-"
-
-func isZip(path string) bool { return strings.EqualFold(filepath.Ext(path), ".zip") }
 
 // CheckDestination refuses a path that holds anything but that sweep's bundle.
 func CheckDestination(path, sweep string) error {
@@ -30,7 +27,7 @@ func CheckDestination(path, sweep string) error {
 		return nil
 	}
 	bundle := os.DirFS(path)
-	if isZip(path) {
+	if userfile.IsZip(path) {
 		archive, err := zip.OpenReader(path)
 		if err != nil {
 			return usage.Errorf("%s exists and is not a bundle: choose another --out", path)
@@ -54,27 +51,6 @@ func CheckDestination(path, sweep string) error {
 }
 
 func isUsers(entry fs.DirEntry) bool { return !strings.HasPrefix(entry.Name(), stagingPrefix) }
-
-// Write writes a revision's bundle to a folder or a .zip file. An earlier bundle of the sweep is
-// replaced only once the new one is whole; other files in its folder stay.
-func Write(ctx context.Context, path string, revision *farmpb.Revision, pages Pages) (*Manifest, error) {
-	if err := CheckDestination(path, revision.Sweep.Name); err != nil {
-		return nil, err
-	}
-	staging, publish := filepath.Join(path, stagingPrefix+"bundle"), moveFiles
-	if isZip(path) {
-		staging, publish = filepath.Join(filepath.Dir(path), stagingPrefix+filepath.Base(path)), zipFiles
-	}
-	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(staging, 0o777)); err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(staging)
-	manifest, err := writeFiles(ctx, staging, revision, pages)
-	if err != nil {
-		return nil, err
-	}
-	return manifest, publish(staging, path)
-}
 
 func moveFiles(staging, dir string) error {
 	// The manifest goes first, so that an interrupted move still leaves this sweep's folder.

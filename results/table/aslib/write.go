@@ -1,4 +1,4 @@
-package table
+package aslib
 
 import (
 	"cmp"
@@ -13,20 +13,22 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/csvfile"
+	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // featureStep names the one step in which a scenario's features are computed.
 const featureStep = "all"
 
-// WriteScenario writes the table as an ASlib scenario with the given folds, which count from 0.
+// Write writes the table as an ASlib scenario with the given folds, which count from 0.
 // It calls create for each file.
-func (t *Table) WriteScenario(folds []int, create func(name string, write func(io.Writer) error) error) error {
+func Write(t *table.Table, folds []int, create func(name string, write func(io.Writer) error) error) error {
 	if len(t.Features) == 0 || len(t.Solvers) == 0 || math.IsNaN(t.Worst()) && t.TimeLimit == 0 {
 		return usage.Errorf("%s: a scenario needs features, solvers and results", t.Name)
 	}
 	byInstance := func(name string, attributes ...attribute) error {
 		return create(name, func(w io.Writer) error {
-			return writeARFF(w, t.relation(name), t.Len(), append(t.keyAttributes(1), attributes...))
+			return writeARFF(w, relationOf(t, name), t.Len(), append(keyAttributes(t, 1), attributes...))
 		})
 	}
 	var features []attribute
@@ -34,60 +36,60 @@ func (t *Table) WriteScenario(folds []int, create func(name string, write func(i
 		features = append(features, numericAttribute(feature))
 	}
 	status := attribute{featureStep, "{ok, timeout, memout, presolved, crash, unknown, other}", func(row int) string {
-		if slices.ContainsFunc(t.Features, func(f Column) bool { return math.IsNaN(f.Values[row]) }) {
+		if slices.ContainsFunc(t.Features, func(f table.Column) bool { return math.IsNaN(f.Values[row]) }) {
 			return "other" // the format forbids a missing value under ok
 		}
 		return "ok"
 	}}
 	err := errors.Join(
-		create(scenarioDescriptionFile, t.writeDescription),
-		create("readme.txt", t.writeReadme),
-		create(scenarioRunsFile, t.writeScenarioRuns),
-		byInstance(scenarioFeaturesFile, features...),
-		byInstance(scenarioStatusFile, status),
-		byInstance(scenarioFoldsFile, attribute{"fold", "NUMERIC", func(row int) string { return strconv.Itoa(folds[row] + 1) }}),
+		create(descriptionFile, func(w io.Writer) error { return writeDescription(t, w) }),
+		create("readme.txt", func(w io.Writer) error { return writeReadme(t, w) }),
+		create(RunsFile, func(w io.Writer) error { return writeRuns(t, w) }),
+		byInstance(featuresFile, features...),
+		byInstance(statusFile, status),
+		byInstance(foldsFile, attribute{"fold", "NUMERIC", func(row int) string { return strconv.Itoa(folds[row] + 1) }}),
 	)
 	if err != nil || t.FeatureCosts == nil {
 		return err
 	}
-	return byInstance(scenarioCostsFile, numericAttribute(Column{featureStep, t.FeatureCosts}))
+	return byInstance(costsFile, numericAttribute(table.Column{Name: featureStep, Values: t.FeatureCosts}))
 }
 
-func (t *Table) relation(file string) string {
+func relationOf(t *table.Table, file string) string {
 	return strings.ToUpper(strings.TrimSuffix(file, ".arff")) + "_" + t.Title()
 }
 
-func (t *Table) keyAttributes(linesPerInstance int) []attribute {
+func keyAttributes(t *table.Table, linesPerInstance int) []attribute {
 	return []attribute{
 		{"instance_id", "STRING", func(line int) string { return quoteARFF(t.Instances[line/linesPerInstance]) }},
 		{"repetition", "NUMERIC", func(int) string { return "1" }},
 	}
 }
 
-func numericAttribute(column Column) attribute {
-	return attribute{column.Name, "NUMERIC", func(row int) string { return cmp.Or(FormatNumber(column.Values[row]), "?") }}
+func numericAttribute(column table.Column) attribute {
+	return attribute{column.Name, "NUMERIC", func(row int) string { return cmp.Or(csvfile.FormatNumber(column.Values[row]), "?") }}
 }
 
 // scenarioMeasure returns the measure's name and type.
-func (t *Table) scenarioMeasure() (name, kind string) {
-	if t.Measure == Time {
+func scenarioMeasure(t *table.Table) (name, kind string) {
+	if t.Measure == table.Time {
 		return "runtime", "runtime"
 	}
 	return "objective", "solution_quality"
 }
 
-func (t *Table) writeScenarioRuns(w io.Writer) error {
+func writeRuns(t *table.Table, w io.Writer) error {
 	charges, n := t.Charges(), len(t.Solvers)
-	measure, _ := t.scenarioMeasure()
-	outcome := func(line int) Outcome { return t.Solvers[line%n].Outcomes[line/n] }
-	statuses := [...]string{Measured: "ok", Missing: "other", Timeout: "timeout", Cutoff: "other", Memout: "memout", Failed: "crash"}
-	return writeARFF(w, t.relation(scenarioRunsFile), n*t.Len(), append(t.keyAttributes(n),
+	measure, _ := scenarioMeasure(t)
+	outcome := func(line int) table.Outcome { return t.Solvers[line%n].Outcomes[line/n] }
+	statuses := [...]string{table.Measured: "ok", table.Missing: "other", table.Timeout: "timeout", table.Cutoff: "other", table.Memout: "memout", table.Failed: "crash"}
+	return writeARFF(w, relationOf(t, RunsFile), n*t.Len(), append(keyAttributes(t, n),
 		attribute{"algorithm", "STRING", func(line int) string { return quoteARFF(t.Solvers[line%n].Name) }},
 		attribute{measure, "NUMERIC", func(line int) string {
-			if t.penalised() && outcome(line) != Measured && outcome(line) != Cutoff {
-				return FormatNumber(t.TimeLimit) // the penalty is for the reader to apply
+			if t.Penalised() && outcome(line) != table.Measured && outcome(line) != table.Cutoff {
+				return csvfile.FormatNumber(t.TimeLimit) // the penalty is for the reader to apply
 			}
-			return FormatNumber(charges[line%n][line/n])
+			return csvfile.FormatNumber(charges[line%n][line/n])
 		}},
 		attribute{"runstatus", "{ok, timeout, memout, not_applicable, crash, other}", func(line int) string { return statuses[outcome(line)] }},
 	))
@@ -103,7 +105,7 @@ func (s seconds) MarshalYAML() (any, error) {
 	return float64(s), nil
 }
 
-func (t *Table) writeDescription(w io.Writer) error {
+func writeDescription(t *table.Table, w io.Writer) error {
 	type step struct {
 		Provides []string `yaml:"provides"`
 	}
@@ -111,7 +113,7 @@ func (t *Table) writeDescription(w io.Writer) error {
 		Configuration string `yaml:"configuration"`
 		Deterministic bool   `yaml:"deterministic"`
 	}
-	measure, kind := t.scenarioMeasure()
+	measure, kind := scenarioMeasure(t)
 	algorithms := map[string]algorithm{}
 	for _, solver := range t.Solvers {
 		algorithms[solver.Name] = algorithm{Deterministic: true}
@@ -140,7 +142,7 @@ func (t *Table) writeDescription(w io.Writer) error {
 	})
 }
 
-func (t *Table) writeReadme(w io.Writer) error {
+func writeReadme(t *table.Table, w io.Writer) error {
 	lines := []string{
 		fmt.Sprintf("%s: %d instances, exported by solverfarm.", t.Title(), t.Len()),
 		"Each value is the mean of a solver's runs, and is given as its one deterministic repetition.",

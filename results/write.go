@@ -1,77 +1,44 @@
 package results
 
 import (
-	"bufio"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"hash"
 	"io"
-	"os"
-	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // Pages returns the rows of a revision from the given job on, some at a time, and none at the end.
 type Pages func(ctx context.Context, from uint32) (*farmpb.Rows, error)
 
-// summedFiles are listed in SHA256SUMS, in this order.
-var summedFiles = []string{InstancesFile, ManifestFile, MetadataFile, RunsFile, SweepFile}
-
-// output is a file being written and hashed.
-type output struct {
-	*bufio.Writer
-	file *os.File
-	hash hash.Hash
-}
-
-func (o *output) close() error { return errors.Join(o.Flush(), o.file.Sync(), o.file.Close()) }
-
-// writeFiles writes a bundle into an empty folder. Its memory does not grow with the sweep.
-func writeFiles(ctx context.Context, dir string, revision *farmpb.Revision, pages Pages) (*Manifest, error) {
-	outputs := map[string]*output{}
-	for _, name := range append([]string{ChecksumsFile}, summedFiles...) {
-		file, err := os.Create(filepath.Join(dir, name))
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		hash := sha256.New()
-		outputs[name] = &output{bufio.NewWriterSize(io.MultiWriter(file, hash), 1<<18), file, hash}
+// Write writes a revision's bundle to a folder or a .zip file. Its memory does not grow with the sweep.
+func Write(ctx context.Context, path string, revision *farmpb.Revision, pages Pages) (*bundle.Manifest, error) {
+	out, err := bundle.Create(path, revision.Sweep.Name)
+	if err != nil {
+		return nil, err
 	}
-	spool, err := os.CreateTemp(dir, "spool")
+	defer out.Close()
+	spool, err := out.CreateTemp()
 	if err != nil {
 		return nil, err
 	}
 	defer spool.Close()
 
 	tally := newTally(revision)
-	sheets := newSheets(revision.Sweep, tally.Counters, outputs[RunsFile], outputs[InstancesFile], spool)
+	sheets := newSheets(revision.Sweep, tally.Counters, out.File(bundle.RunsFile), out.File(bundle.InstancesFile), spool)
 	if err := addRows(ctx, revision, pages, tally, sheets); err != nil {
 		return nil, err
 	}
-	if err := sheets.writeTable(outputs[MetadataFile], io.NewSectionReader(spool, 0, 1<<62)); err != nil {
+	if err := sheets.writeTable(out.File(bundle.MetadataFile), io.NewSectionReader(spool, 0, 1<<62)); err != nil {
+		return nil, err
+	}
+	if _, err := out.File(bundle.SweepFile).Write(revision.Sweep.Source); err != nil {
 		return nil, err
 	}
 	manifest := tally.finish()
-	encoder := json.NewEncoder(outputs[ManifestFile])
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(manifest); err != nil {
-		return nil, err
-	}
-	_, _ = outputs[SweepFile].Write(revision.Sweep.Source) // A buffered writer's errors surface in close.
-	for _, name := range summedFiles {
-		if err := outputs[name].close(); err != nil {
-			return nil, err
-		}
-		fmt.Fprintf(outputs[ChecksumsFile], "%x  %s\n", outputs[name].hash.Sum(nil), name)
-	}
-	return manifest, outputs[ChecksumsFile].close()
+	return manifest, out.Commit(manifest)
 }
 
 // mergedRow is an instance with what a revision knows of it.

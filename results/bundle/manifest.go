@@ -1,6 +1,7 @@
-package results
+// Package bundle reads and writes the files of a bundle: a sweep's results as a folder or a .zip file.
+package bundle
 
-import "github.com/solverfarm/solverfarm/proto/farmpb"
+import "slices"
 
 // FormatVersion is the bundle format that this program writes, and the newest that it reads.
 const FormatVersion = 1
@@ -15,12 +16,18 @@ const (
 	ChecksumsFile = "SHA256SUMS"
 )
 
-// Instance statuses besides the outcomes optimal, infeasible and unbounded.
+// The measures of a sweep.
 const (
-	statusUnknown = "unknown"
-	statusFailed  = "failed"
-	statusPending = "pending"
+	MeasureTime      = "time"
+	MeasureWall      = "wall"
+	MeasureObjective = "objective"
 )
+
+// TimingProcess is the timing of a solver whose whole process is measured.
+const TimingProcess = "process"
+
+// anyCPU is the value of a sweep's key cpu that lets rows come from different models.
+const anyCPU = "any"
 
 // Manifest is a bundle's manifest.json. docs/bundle.md explains every field.
 type Manifest struct {
@@ -119,5 +126,25 @@ type Failure struct {
 	Reason   string `json:"reason"`
 }
 
-// FailureOf converts a failure from the ledger.
-func FailureOf(f *farmpb.Failure) Failure { return Failure{f.Instance, f.Solver, f.Status, f.Reason} }
+// CPUModels lists the models that measured.
+func (m *Manifest) CPUModels() []string {
+	return m.distinct(func(h HostSummary) string { return h.CPUModel })
+}
+
+// Governors lists the frequency policies that were in force, where the kernel has any.
+func (m *Manifest) Governors() []string {
+	return m.distinct(func(h HostSummary) string { return h.Governor })
+}
+
+func (m *Manifest) distinct(field func(HostSummary) string) []string {
+	var values []string
+	for _, host := range m.Hosts {
+		if value := field(host); value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// HasFailures reports whether a job failed, or a run crashed or answered wrongly.
+func (m *Manifest) HasFailures() bool { return len(m.Failures) > 0 }

@@ -1,4 +1,4 @@
-package table
+package load
 
 import (
 	"cmp"
@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
-	"github.com/solverfarm/solverfarm/results"
+	"github.com/solverfarm/solverfarm/results/bundle"
+	"github.com/solverfarm/solverfarm/results/csvfile"
+	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // A fact is something that inputs must agree on to be pooled. Those that do not record it are taken on trust.
@@ -25,7 +26,7 @@ const (
 	runAgain     = "run the older sweep again, which measures only what has changed"
 )
 
-func fromManifest(read func(*results.Manifest) string) func(part) string {
+func fromManifest(read func(*bundle.Manifest) string) func(part) string {
 	return func(p part) string {
 		if p.provenance == nil {
 			return ""
@@ -39,9 +40,10 @@ func (j *joiner) checkPoolable() error {
 	facts := []fact{
 		{"problem", analyseApart, func(p part) string { return p.Problem }},
 		{"measure", analyseApart, func(p part) string { return string(p.Measure) }},
+		{"clock", "give both sweeps the same measure", fromManifest(clockColumn)},
 		{"direction", analyseApart, direction},
 		{"feature set", "give both sweeps the same features, and run them again", func(p part) string { return p.FeatureSet }},
-		{"version of the features", runAgain, fromManifest(func(m *results.Manifest) string { return m.FeatureVersion })},
+		{"version of the features", runAgain, fromManifest(func(m *bundle.Manifest) string { return m.FeatureVersion })},
 		{"timing", "give both sweeps the same timing", fromManifest(timing)},
 		{"time limit", "a solution's quality depends on it, so give both sweeps the same timeout", qualityBudget},
 	}
@@ -50,9 +52,9 @@ func (j *joiner) checkPoolable() error {
 			facts = append(facts, solverFacts(solver.Name)...)
 		}
 	}
-	if slices.ContainsFunc(j.parts, func(p part) bool { return p.has(Memout) }) {
+	if slices.ContainsFunc(j.parts, func(p part) bool { return p.Has(table.Memout) }) {
 		facts = append(facts, fact{"memory limit", "some runs reached it, so give both sweeps the same memory_limit",
-			fromManifest(func(m *results.Manifest) string { return strconv.FormatInt(m.MemoryLimit, 10) })})
+			fromManifest(func(m *bundle.Manifest) string { return strconv.FormatInt(m.MemoryLimit, 10) })})
 	}
 	for _, f := range facts {
 		if err := j.agree(f); err != nil {
@@ -85,25 +87,25 @@ func direction(p part) string {
 }
 
 func qualityBudget(p part) string {
-	if p.Measure != Objective || p.TimeLimit == 0 {
+	if p.Measure != table.Objective || p.TimeLimit == 0 {
 		return ""
 	}
-	return FormatNumber(p.TimeLimit) + " s"
+	return csvfile.FormatNumber(p.TimeLimit) + " s"
 }
 
 // timing is the same for all of a sweep's columns.
-func timing(m *results.Manifest) string {
+func timing(m *bundle.Manifest) string {
 	switch {
-	case Measure(m.Measure) != Time || len(m.Solvers) == 0:
+	case measureOf(m) != table.Time || len(m.Solvers) == 0:
 		return ""
-	case m.Solvers[0].Timing == farmpb.Timing_PROCESS.Word():
+	case m.Solvers[0].Timing == bundle.TimingProcess:
 		return "whole processes"
 	}
 	return "solves alone"
 }
 
 func solverFacts(name string) []fact {
-	of := func(read func(results.SolverSummary) string) func(part) string {
+	of := func(read func(bundle.SolverSummary) string) func(part) string {
 		return func(p part) string {
 			if p.provenance == nil || p.provenance.Solver(name) == nil {
 				return ""
@@ -112,8 +114,8 @@ func solverFacts(name string) []fact {
 		}
 	}
 	return []fact{
-		{"version of " + name, runAgain, of(func(s results.SolverSummary) string { return s.Version })},
-		{"settings of " + name, "give both sweeps the same settings", of(func(s results.SolverSummary) string {
+		{"version of " + name, runAgain, of(func(s bundle.SolverSummary) string { return s.Version })},
+		{"settings of " + name, "give both sweeps the same settings", of(func(s bundle.SolverSummary) string {
 			var settings []string
 			for _, key := range slices.Sorted(maps.Keys(s.Settings)) {
 				value := s.Settings[key]
@@ -140,7 +142,7 @@ func (j *joiner) checkCPUs() error {
 	}
 	if strict {
 		return j.agree(fact{"CPU model", `measure them on one model or, to pool them all the same, set cpu = "any" in both sweeps`,
-			fromManifest(func(m *results.Manifest) string {
+			fromManifest(func(m *bundle.Manifest) string {
 				return strings.Join(slices.Sorted(slices.Values(m.CPUModels())), ", ")
 			})})
 	}
@@ -150,26 +152,22 @@ func (j *joiner) checkCPUs() error {
 	return nil
 }
 
-func (t *Table) has(outcome Outcome) bool {
-	return slices.ContainsFunc(t.Solvers, func(s Solver) bool { return slices.Contains(s.Outcomes, outcome) })
-}
-
 // applyOneTimeLimit holds all rows to the shortest limit that stopped a run. A limit that none reached changed nothing.
 func (j *joiner) applyOneTimeLimit() error {
 	t, reached := j.joined, math.Inf(1)
 	for _, p := range j.parts {
-		if t.TimeLimit = max(t.TimeLimit, p.TimeLimit); p.TimeLimit > 0 && p.has(Timeout) {
+		if t.TimeLimit = max(t.TimeLimit, p.TimeLimit); p.TimeLimit > 0 && p.Has(table.Timeout) {
 			reached = min(reached, p.TimeLimit)
 		}
 	}
-	if t.Measure != Time {
+	if t.Measure != table.Time {
 		return nil
 	}
 	if t.TimeLimit = min(t.TimeLimit, reached); t.TimeLimit == 0 {
-		return t.checkTimes()
+		return t.CheckTimes()
 	}
 	if slices.ContainsFunc(j.parts, func(p part) bool { return p.TimeLimit != t.TimeLimit }) {
-		t.Notef("The inputs do not record the same time limit, so all are held to %g s. Results that count as time-outs for that: %d.", t.TimeLimit, t.censor())
+		t.Notef("The inputs do not record the same time limit, so all are held to %g s. Results that count as time-outs for that: %d.", t.TimeLimit, t.Censor())
 	}
-	return t.checkTimes()
+	return t.CheckTimes()
 }

@@ -1,4 +1,4 @@
-package table
+package load
 
 import (
 	"archive/zip"
@@ -11,6 +11,9 @@ import (
 	"testing"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/metadata"
+	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
 func smallBundle() map[string]string {
@@ -28,13 +31,13 @@ func smallBundle() map[string]string {
 }
 
 func TestBundle(t *testing.T) {
-	got, err := memoryFolder(smallBundle()).read()
+	got, err := Table(saved(t, smallBundle()))
 	if err != nil {
 		t.Fatal(err)
 	}
 	a, b := got.Solvers[0], got.Solvers[1]
 	for what, ok := range map[string]bool{
-		"outcomes":  slices.Equal(slices.Concat(a.Outcomes, b.Outcomes), []Outcome{Measured, Measured, Failed, Cutoff, Timeout, Measured}),
+		"outcomes":  slices.Equal(slices.Concat(a.Outcomes, b.Outcomes), []table.Outcome{table.Measured, table.Measured, table.Failed, table.Cutoff, table.Timeout, table.Measured}),
 		"charges":   slices.Equal(slices.Concat(got.Charges()...), []float64{2, 2, 100, 6, 100, 5}),
 		"counters":  slices.Equal(a.Counters[0].Values, []float64{15, 30, 1}) && b.Counters == nil,
 		"groups":    slices.Equal(got.Groups(), []int{0, 0, 1}),
@@ -43,7 +46,7 @@ func TestBundle(t *testing.T) {
 		"manifest":  got.Name == "demo" && got.FeatureSet == "published" && got.Notes[0] == "Mind this.",
 	} {
 		if !ok {
-			t.Errorf("wrong %s in %s", what, dump(got))
+			t.Errorf("wrong %s in %s", what, tabletest.Dump(got))
 		}
 	}
 }
@@ -53,7 +56,7 @@ func TestATimeIsNoOperationCount(t *testing.T) {
 	for name, text := range files {
 		files[name] = strings.ReplaceAll(text, "pushes", "cut_nanoseconds")
 	}
-	if got, err := memoryFolder(files).read(); err != nil || got.Solvers[0].Counters != nil {
+	if got, err := Table(saved(t, files)); err != nil || got.Solvers[0].Counters != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -65,7 +68,7 @@ func TestRepetitionsAmongFilesAreGrouped(t *testing.T) {
 		files["metadata.csv"] += fmt.Sprintf("%s,files,%d,1,1\n", name, 10+i)
 		files["instances.csv"] += name + ",files,,1\n"
 	}
-	got, err := memoryFolder(files).read()
+	got, err := Table(saved(t, files))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,11 +78,8 @@ func TestRepetitionsAmongFilesAreGrouped(t *testing.T) {
 }
 
 func TestEveryWayToNameABundle(t *testing.T) {
-	parent := t.TempDir()
-	dir, bundle := filepath.Join(parent, "demo"), memoryFolder(smallBundle())
-	if err := os.CopyFS(dir, bundle); err != nil {
-		t.Fatal(err)
-	}
+	dir := saved(t, smallBundle())
+	parent := filepath.Dir(dir)
 	zipped := func(from string) string {
 		file, err := os.Create(filepath.Join(t.TempDir(), "demo.ZIP"))
 		if err != nil {
@@ -91,20 +91,20 @@ func TestEveryWayToNameABundle(t *testing.T) {
 		}
 		return file.Name()
 	}
-	want, _ := bundle.read()
+	want, _ := Table(dir)
 	for _, path := range []string{dir, filepath.Join(dir, "metadata.csv"), zipped(dir), zipped(parent)} {
-		if got, err := Read(path); err != nil || dump(got) != dump(want) {
+		if got, err := Table(path); err != nil || tabletest.Dump(got) != tabletest.Dump(want) {
 			t.Errorf("%s: got %+v, %v", path, got, err)
 		}
 	}
-	if err := want.Save(filepath.Join(dir, "metadata.csv"), "other.csv"); !usage.Is(err) {
+	if err := metadata.Save(want, filepath.Join(dir, "metadata.csv"), "other.csv"); !usage.Is(err) {
 		t.Errorf("saving over a bundle's table gives %v", err)
 	}
 }
 
 func TestBadBundles(t *testing.T) {
 	for _, test := range []struct{ file, old, changed, want string }{
-		{"manifest.json", `"format": 1`, `"format": 2`, "use a newer solverfarm"},
+		{"manifest.json", `"format": 1`, `"format": 99`, "use a newer solverfarm"},
 		{"manifest.json", `"measure": "time",`, "", "lacks the format or the measure"},
 		{"runs.csv", "cutoff,6", "cutoff,six", `runs.csv:4: "six" is not`},
 		{"runs.csv", "g_1,b,1,cutoff,6,\n", "", `does not say why b has no result on "g_1"`},
@@ -113,8 +113,17 @@ func TestBadBundles(t *testing.T) {
 	} {
 		files := smallBundle()
 		files[test.file] = strings.Replace(files[test.file], test.old, test.changed, 1)
-		if _, err := memoryFolder(files).read(); !usage.Is(err) || !strings.Contains(err.Error(), test.want) {
+		if _, err := Table(saved(t, files)); !usage.Is(err) || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
 	}
+}
+
+// saved writes the files to a new folder.
+func saved(t *testing.T, files map[string]string) string {
+	dir := filepath.Join(t.TempDir(), "bundle")
+	if err := os.CopyFS(dir, tabletest.Folder(files).FS); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }

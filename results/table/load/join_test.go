@@ -1,4 +1,4 @@
-package table
+package load
 
 import (
 	"fmt"
@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/tabletest"
 )
 
 // bundleOf writes a bundle of the solvers a and b. A row is "name hash feature a b", where a result may be "status:seconds".
@@ -42,11 +44,7 @@ func bundleOf(t *testing.T, rows []string, edits ...string) string {
 	for name, text := range files {
 		files[name] = strings.NewReplacer(edits...).Replace(text)
 	}
-	dir := filepath.Join(t.TempDir(), "bundle")
-	if err := os.CopyFS(dir, memoryFolder(files)); err != nil {
-		t.Fatal(err)
-	}
-	return dir
+	return saved(t, files)
 }
 
 func csvFile(t *testing.T, text string) string {
@@ -57,13 +55,13 @@ func csvFile(t *testing.T, text string) string {
 	return path
 }
 
-func joined(t *testing.T, inputs ...string) *Table {
+func joined(t *testing.T, inputs ...string) *table.Table {
 	t.Helper()
-	table, err := Read(inputs...)
+	read, err := Table(inputs...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return table
+	return read
 }
 
 func expect[T any](t *testing.T, what string, got T, want string) {
@@ -79,7 +77,7 @@ func TestInstancesAreKnownByTheirContent(t *testing.T) {
 		bundleOf(t, []string{"moved_1 h1 1 8 8", "y_1 h2 2 9 7", "x_1 h3 1 4 4", "z_1 h4 5 6 6"}))
 	expect(t, "instances", got.Instances, "[x_1 y_1 twin_1 x_1@2 z_1]")
 	expect(t, "charges", got.Charges(), "[[1 3 3 4 6] [2 7 6 4 6]]")
-	expect(t, "raced", Where(got.Len(), func(i int) bool { return got.Solvers[1].Outcomes[i] == Cutoff }), "[2]")
+	expect(t, "raced", table.Where(got.Len(), func(i int) bool { return got.Solvers[1].Outcomes[i] == table.Cutoff }), "[2]")
 	expect(t, "counters", got.Solvers[0].Counters, "[{pushes [1 3 3 4 6]}]")
 	expect(t, "groups", got.Groups(), "[0 1 1 0 2]")
 	expect(t, "costs", got.FeatureCosts, "[1 1 1 1 1]")
@@ -106,14 +104,14 @@ func TestUnfairPoolsAreRefused(t *testing.T) {
 		"memory limit":                      {`"memory_limit": 0`, `"memory_limit": 99`},
 		"CPU model (Zen and Xeon)":          {"'Zen'", "'any'", "Zen", "Xeon"},
 	} {
-		if _, err := Read(first, bundleOf(t, []string{"y_1 h2 2 1 2"}, edits...)); !usage.Is(err) || !strings.Contains(err.Error(), "differ in the "+want) {
+		if _, err := Table(first, bundleOf(t, []string{"y_1 h2 2 1 2"}, edits...)); !usage.Is(err) || !strings.Contains(err.Error(), "differ in the "+want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	quality := func(limit string) string {
 		return bundleOf(t, []string{"x_1 h1 1 1 2"}, `"time"`, `"objective"`, ": 10", ": "+limit)
 	}
-	if _, err := Read(quality("1"), quality("2")); !usage.Is(err) || !strings.Contains(err.Error(), "time limit (1 s and 2 s)") {
+	if _, err := Table(quality("1"), quality("2")); !usage.Is(err) || !strings.Contains(err.Error(), "time limit (1 s and 2 s)") {
 		t.Errorf("two budgets give %v", err)
 	}
 }
@@ -146,7 +144,7 @@ func TestColumnsMatchByName(t *testing.T) {
 		"against which others were raced": {raced, csvFile(t, "Instances,feature_n,algo_b\ny,1,1\n")},
 		"negative time":                   {raced, csvFile(t, "Instances,feature_n,algo_a,algo_b\ny,1,1,-1\n")},
 	} {
-		if _, err := Read(inputs...); !usage.Is(err) || !strings.Contains(err.Error(), want) {
+		if _, err := Table(inputs...); !usage.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -154,12 +152,12 @@ func TestColumnsMatchByName(t *testing.T) {
 
 func TestOverlappingPiecesJoinToTheWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := anyTable(t)
-		rows := Where(want.Len(), func(int) bool { return true })
+		want := tabletest.Any(t)
+		rows := table.Where(want.Len(), func(int) bool { return true })
 		end := rapid.IntRange(1, want.Len()).Draw(t, "end")
 		got, err := join([]part{{Table: want.Rows(rows[:end])}, {Table: want.Rows(rows[rapid.IntRange(0, end).Draw(t, "start"):])}})
 		if err != nil || !slices.Equal(got.Instances, want.Instances) || fmt.Sprint(got.Features, got.Solvers) != fmt.Sprint(want.Features, want.Solvers) {
-			t.Fatalf("got %+v, %v\nwant %s", got, err, dump(want))
+			t.Fatalf("got %+v, %v\nwant %s", got, err, tabletest.Dump(want))
 		}
 	})
 }

@@ -1,0 +1,123 @@
+package bundle
+
+import (
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/solverfarm/solverfarm/results/csvfile"
+	"github.com/solverfarm/solverfarm/results/userfile"
+)
+
+// A Provenance is what a bundle records of how its table came about.
+type Provenance struct {
+	Input    string // the bundle's path
+	Manifest *Manifest
+	// Sweep is the sweep file, whose keys and tables are partly the user's own. Keys at the top are in lower case.
+	Sweep   map[string]any
+	Recipes []Recipe // of every instance, in the table or not
+}
+
+// A Recipe is a row of instances.csv.
+type Recipe struct {
+	Name, Source, Status, Hash string
+	Generator, Parameters      string // such as "rmf" and "a=8 b=64"; empty for a file
+	Repetition                 int
+}
+
+// Lost reports whether the instance was taken on but gave no row: it has no optimum, or could not be made.
+func (r Recipe) Lost() bool {
+	return slices.Contains([]string{"infeasible", "unbounded", "failed"}, r.Status)
+}
+
+// ReadProvenance returns nil if the input is not a bundle.
+func ReadProvenance(input string) (*Provenance, error) {
+	r, err := Open(input)
+	if r == nil {
+		return nil, err
+	}
+	defer r.Close()
+	sweep, err := r.readSweep()
+	if err != nil {
+		return nil, err
+	}
+	recipes, err := r.Recipes()
+	return &Provenance{Input: input, Manifest: r.Manifest, Sweep: sweep, Recipes: recipes}, err
+}
+
+// Recipes reads instances.csv.
+func (r *Reader) Recipes() ([]Recipe, error) {
+	var recipes []Recipe
+	err := r.EachRecord(InstancesFile, []string{"instance", "source", "status", "hash", "parameters", "repetition"}, func(cells []string) error {
+		recipe := Recipe{Name: csvfile.Unescape(cells[0]), Source: csvfile.Unescape(cells[1]), Status: cells[2], Hash: cells[3], Parameters: cells[4]}
+		if recipe.Parameters != "" || generatedWithoutParameters(r.Manifest, recipe.Name, cells[5]) {
+			repetition, err := strconv.Atoi(cells[5])
+			if err != nil {
+				return err
+			}
+			recipe.Repetition = repetition
+			recipe.Generator = WithoutRepetition(recipe.Name)
+		}
+		if recipe.Parameters != "" {
+			recipe.Generator = strings.TrimSuffix(recipe.Generator, "_"+strings.ReplaceAll(recipe.Parameters, " ", "_"))
+		}
+		recipes = append(recipes, recipe)
+		return nil
+	})
+	return recipes, err
+}
+
+// generatedWithoutParameters tells the instance of a generator that takes only a seed from a file.
+func generatedWithoutParameters(manifest *Manifest, name, repetition string) bool {
+	return slices.ContainsFunc(manifest.Generators, func(g GeneratorVersion) bool { return name == g.Name+"_"+repetition })
+}
+
+// WithoutRepetition leaves the generator and the parameters of a generated instance's name.
+func WithoutRepetition(name string) string { return name[:max(0, strings.LastIndex(name, "_"))] }
+
+func (r *Reader) readSweep() (map[string]any, error) {
+	file, err := r.Open(SweepFile)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	sweep, err := ParseSweep(file)
+	if err != nil {
+		return nil, userfile.Error(r.Path(SweepFile), 0, err)
+	}
+	return sweep, nil
+}
+
+// ParseSweep reads a sweep file as [Provenance.Sweep] holds it, without checking it.
+func ParseSweep(r io.Reader) (map[string]any, error) {
+	var written map[string]any
+	// A sweep's comments may be in any encoding.
+	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if err == nil {
+		err = toml.Unmarshal(text, &written)
+	}
+	sweep := map[string]any{}
+	for key, value := range written {
+		sweep[strings.ToLower(key)] = value
+	}
+	return sweep, err
+}
+
+// AllowsAnyCPU reports whether the sweep lets its rows come from different CPU models.
+func (p *Provenance) AllowsAnyCPU() bool {
+	cpu, _ := p.Sweep["cpu"].(string)
+	return strings.EqualFold(strings.TrimSpace(cpu), anyCPU)
+}
+
+// Solver returns what the manifest says of a column, or nil.
+func (p *Provenance) Solver(name string) *SolverSummary {
+	if i := slices.IndexFunc(p.Manifest.Solvers, func(s SolverSummary) bool { return s.Name == name }); i >= 0 {
+		return &p.Manifest.Solvers[i]
+	}
+	return nil
+}
