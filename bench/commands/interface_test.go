@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 var otherProgram = flag.String("program", "", "the absolute path of another build of solverfarm for BenchmarkEveryCommand")

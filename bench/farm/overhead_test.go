@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 func TestMain(m *testing.M) { farmtest.Main(m) }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/solverfarm/solverfarm/internal/farmtest"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 const racingSweep = `problem = "mincost"

@@ -22,11 +22,11 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
-	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/load"
 	"github.com/solverfarm/solverfarm/results/table/metadata"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
+	"github.com/solverfarm/solverfarm/tests/browser"
 )
 
 func save(b *testing.B, t *table.Table) string {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/solverfarm/solverfarm/farm/slurm"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
 func newSlurmErrorsCommand() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/farm/slurm"
 	"github.com/solverfarm/solverfarm/jobs/queue"
-	"github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
 // newInArrayCommand is what workers.sbatch runs: a worker whose defaults come from its allocation.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/solverfarm/solverfarm/farm/slurm"
 	"github.com/solverfarm/solverfarm/jobs"
-	"github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
 // beforeDash checks the arguments that are not meant for sbatch.

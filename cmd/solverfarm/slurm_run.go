@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/solverfarm/solverfarm/farm/slurm"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
 func newSlurmRunCommand() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/solverfarm/solverfarm/internal/testenv/browser"
 	"github.com/solverfarm/solverfarm/results/bundle"
+	"github.com/solverfarm/solverfarm/tests/browser"
 )
 
 var screenshots = flag.String("screenshots", "", "a `folder` for pictures of the page")

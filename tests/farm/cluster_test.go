@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/internal/farmtest"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 func running(s client.Sweep) bool { return s.Running > 0 }

@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 func TestMain(m *testing.M) { farmtest.Main(m) }

@@ -12,12 +12,12 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator"
 	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 	"github.com/solverfarm/solverfarm/worker"
 	"github.com/solverfarm/solverfarm/worker/measure"
 )

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 func fillDisk(r *trial) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 var faults = []struct {

@@ -16,8 +16,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/solverfarm/solverfarm/internal/farmtest"
 	"github.com/solverfarm/solverfarm/jobs/queue"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 // lastHost gives every server a loopback address of its own, so that parallel seeds cannot take each other's ports.

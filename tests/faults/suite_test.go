@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/internal/farmtest"
+	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
 
 var seeds = flag.Int("seeds", len(faults), "how many seeds to run; they take the faults in turn")

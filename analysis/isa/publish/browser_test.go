@@ -10,7 +10,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
-	"github.com/solverfarm/solverfarm/internal/testenv/browser"
+	"github.com/solverfarm/solverfarm/tests/browser"
 )
 
 // helpers drive the explorer as a reader's hand would. picture waits for the next frame and hashes the canvas.

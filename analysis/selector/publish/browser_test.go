@@ -8,7 +8,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/report/reporttest"
-	"github.com/solverfarm/solverfarm/internal/testenv/browser"
+	"github.com/solverfarm/solverfarm/tests/browser"
 )
 
 func TestReportInABrowser(t *testing.T) {

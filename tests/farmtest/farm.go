@@ -80,7 +80,7 @@ func (f *Farm) Write(name, content string) {
 // WriteToySweep writes NAME.toml for the toy plugin. top has the keys at the top, and tables the rest.
 func (f *Farm) WriteToySweep(name, top, tables string) {
 	f.tb.Helper()
-	f.Write(name+".toml", fmt.Sprintf("problem = \"toy\"\n%s\n[plugins.toy]\nrun = [%q]\n%s\n", top, Program(f.tb, "./internal/farmtest/toy"), tables))
+	f.Write(name+".toml", fmt.Sprintf("problem = \"toy\"\n%s\n[plugins.toy]\nrun = [%q]\n%s\n", top, Program(f.tb, "./tests/farmtest/toy"), tables))
 }
 
 // Numbers is an [[instances]] table of the toy plugin.

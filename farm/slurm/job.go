@@ -1,4 +1,4 @@
-// Package slurm fills in and submits the sbatch scripts beside it, and serves them once they run.
+// Package slurm fills in and submits the sbatch scripts of scripts/slurm, and serves them once they run.
 package slurm
 
 import (
@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	_ "embed"
 	"fmt"
 	"io"
 	"os/exec"
@@ -17,13 +16,7 @@ import (
 	"unicode"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
-)
-
-var (
-	//go:embed workers.sbatch
-	workersScript string
-	//go:embed sweep.sbatch
-	sweepScript string
+	scripts "github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
 // memoryPerCore is asked for by default. Without a size, workers that share a node would each count on all of it.
@@ -54,14 +47,14 @@ type Job struct {
 // Workers returns a job array of workers.
 func Workers(r Request) (*Job, error) {
 	// Counting from 0 matters: MaxArraySize limits the highest index.
-	return r.fill(workersScript, "%A_%a", fmt.Sprintf("--array=0-%d", r.Workers-1))
+	return r.fill(scripts.Workers, "%A_%a", fmt.Sprintf("--array=0-%d", r.Workers-1))
 }
 
 // Sweep returns a job that runs the farm in a folder inside one allocation.
 func Sweep(r Request, farm string) (*Job, error) {
 	// With a name per farm, a job waits only for those that would open the same ledger.
 	name := sha256.Sum256([]byte(farm))
-	return r.fill(sweepScript, "%j", fmt.Sprintf("--nodes=%d", r.Workers), fmt.Sprintf("--job-name=solverfarm-%x", name[:4]))
+	return r.fill(scripts.Sweep, "%j", fmt.Sprintf("--nodes=%d", r.Workers), fmt.Sprintf("--job-name=solverfarm-%x", name[:4]))
 }
 
 func (r Request) fill(script, logPattern string, own ...string) (*Job, error) {
