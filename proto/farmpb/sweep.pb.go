@@ -440,7 +440,9 @@ type Column struct {
 	// The solver is given the time-out, so its runs hold for that time-out only.
 	ToldTimeout bool `protobuf:"varint,17,opt,name=told_timeout,json=toldTimeout,proto3" json:"told_timeout,omitempty"`
 	// The name of its SolverCommand, if that is not the solver's name.
-	Command       string `protobuf:"bytes,18,opt,name=command,proto3" json:"command,omitempty"`
+	Command string `protobuf:"bytes,18,opt,name=command,proto3" json:"command,omitempty"`
+	// What the program says of its own version. It is for people to read, and in no key.
+	VersionText   string `protobuf:"bytes,30,opt,name=version_text,json=versionText,proto3" json:"version_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -597,6 +599,13 @@ func (x *Column) GetToldTimeout() bool {
 func (x *Column) GetCommand() string {
 	if x != nil {
 		return x.Command
+	}
+	return ""
+}
+
+func (x *Column) GetVersionText() string {
+	if x != nil {
+		return x.VersionText
 	}
 	return ""
 }
@@ -898,7 +907,19 @@ type SolverCommand struct {
 	// In the order of Column.metrics.
 	Metrics []*Metric `protobuf:"bytes,8,rep,name=metrics,proto3" json:"metrics,omitempty"`
 	// Files that it writes in its working folder.
-	Outputs       []string `protobuf:"bytes,9,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	Outputs []string `protobuf:"bytes,9,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	// The text of the column's own placeholders, by name without braces: its settings and cores.
+	// It is put in along with {instance}, and never expanded again.
+	Values map[string]string `protobuf:"bytes,20,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Regular expressions that need no group. With a match, the run finished with that outcome, whatever solved and objective find.
+	Infeasible string `protobuf:"bytes,21,opt,name=infeasible,proto3" json:"infeasible,omitempty"`
+	Unbounded  string `protobuf:"bytes,22,opt,name=unbounded,proto3" json:"unbounded,omitempty"`
+	// With a match, the run is a crash whatever its exit code, and the line is the reason.
+	Failed string `protobuf:"bytes,23,opt,name=failed,proto3" json:"failed,omitempty"`
+	// With a match, a run that did not finish stopped at a time limit of its own.
+	TimedOut string `protobuf:"bytes,24,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
+	// The instance is a DIMACS CNF formula, against which a model on "v" lines is checked.
+	ChecksModel   bool `protobuf:"varint,25,opt,name=checks_model,json=checksModel,proto3" json:"checks_model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -994,6 +1015,48 @@ func (x *SolverCommand) GetOutputs() []string {
 		return x.Outputs
 	}
 	return nil
+}
+
+func (x *SolverCommand) GetValues() map[string]string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *SolverCommand) GetInfeasible() string {
+	if x != nil {
+		return x.Infeasible
+	}
+	return ""
+}
+
+func (x *SolverCommand) GetUnbounded() string {
+	if x != nil {
+		return x.Unbounded
+	}
+	return ""
+}
+
+func (x *SolverCommand) GetFailed() string {
+	if x != nil {
+		return x.Failed
+	}
+	return ""
+}
+
+func (x *SolverCommand) GetTimedOut() string {
+	if x != nil {
+		return x.TimedOut
+	}
+	return ""
+}
+
+func (x *SolverCommand) GetChecksModel() bool {
+	if x != nil {
+		return x.ChecksModel
+	}
+	return false
 }
 
 // Metric is a number that is read from a command's output.
@@ -1612,7 +1675,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x0fproblem_version\x18\x1a \x01(\tR\x0eproblemVersion\x12\x17\n" +
 	"\aby_wall\x18\x1b \x01(\bR\x06byWall\x12#\n" +
 	"\rabs_tolerance\x18\x1c \x01(\x01R\fabsTolerance\x120\n" +
-	"\x04logs\x18\x1d \x01(\x0e2\x1c.solverfarm.farm.v1.KeptLogsR\x04logs\"\xdf\x04\n" +
+	"\x04logs\x18\x1d \x01(\x0e2\x1c.solverfarm.farm.v1.KeptLogsR\x04logs\"\x82\x05\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +
@@ -1632,7 +1695,8 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\areading\x18\x0f \x01(\x06R\areading\x12\x16\n" +
 	"\x06seeded\x18\x10 \x01(\bR\x06seeded\x12!\n" +
 	"\ftold_timeout\x18\x11 \x01(\bR\vtoldTimeout\x12\x18\n" +
-	"\acommand\x18\x12 \x01(\tR\acommand\x1a;\n" +
+	"\acommand\x18\x12 \x01(\tR\acommand\x12!\n" +
+	"\fversion_text\x18\x1e \x01(\tR\vversionText\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x85\x01\n" +
@@ -1658,7 +1722,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"generators\x18\x03 \x03(\v2$.solverfarm.farm.v1.GeneratorCommandR\n" +
 	"generators\x12>\n" +
 	"\bfeatures\x18\x04 \x01(\v2\".solverfarm.farm.v1.FeatureCommandR\bfeatures\x129\n" +
-	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\"\xbc\x02\n" +
+	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\"\xd4\x04\n" +
 	"\rSolverCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\x12\x1c\n" +
@@ -1669,7 +1733,18 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\foutput_limit\x18\x06 \x01(\x03R\voutputLimit\x12\x16\n" +
 	"\x06solved\x18\a \x01(\tR\x06solved\x124\n" +
 	"\ametrics\x18\b \x03(\v2\x1a.solverfarm.farm.v1.MetricR\ametrics\x12\x18\n" +
-	"\aoutputs\x18\t \x03(\tR\aoutputs\"6\n" +
+	"\aoutputs\x18\t \x03(\tR\aoutputs\x12E\n" +
+	"\x06values\x18\x14 \x03(\v2-.solverfarm.farm.v1.SolverCommand.ValuesEntryR\x06values\x12\x1e\n" +
+	"\n" +
+	"infeasible\x18\x15 \x01(\tR\n" +
+	"infeasible\x12\x1c\n" +
+	"\tunbounded\x18\x16 \x01(\tR\tunbounded\x12\x16\n" +
+	"\x06failed\x18\x17 \x01(\tR\x06failed\x12\x1b\n" +
+	"\ttimed_out\x18\x18 \x01(\tR\btimedOut\x12!\n" +
+	"\fchecks_model\x18\x19 \x01(\bR\vchecksModel\x1a9\n" +
+	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"6\n" +
 	"\x06Metric\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\apattern\x18\x02 \x01(\tR\apattern\"}\n" +
@@ -1742,7 +1817,7 @@ func file_farmpb_sweep_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_sweep_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_farmpb_sweep_proto_goTypes = []any{
 	(KeptLogs)(0),               // 0: solverfarm.farm.v1.KeptLogs
 	(Timing)(0),                 // 1: solverfarm.farm.v1.Timing
@@ -1763,16 +1838,17 @@ var file_farmpb_sweep_proto_goTypes = []any{
 	(*Instance)(nil),            // 16: solverfarm.farm.v1.Instance
 	nil,                         // 17: solverfarm.farm.v1.Column.SettingsEntry
 	nil,                         // 18: solverfarm.farm.v1.Program.LinksEntry
-	(*pluginpb.FeatureSet)(nil), // 19: solverfarm.plugin.v1.FeatureSet
-	(*pluginpb.Generator)(nil),  // 20: solverfarm.plugin.v1.Generator
-	(*pluginpb.Answer)(nil),     // 21: solverfarm.plugin.v1.Answer
-	(*pluginpb.Companion)(nil),  // 22: solverfarm.plugin.v1.Companion
+	nil,                         // 19: solverfarm.farm.v1.SolverCommand.ValuesEntry
+	(*pluginpb.FeatureSet)(nil), // 20: solverfarm.plugin.v1.FeatureSet
+	(*pluginpb.Generator)(nil),  // 21: solverfarm.plugin.v1.Generator
+	(*pluginpb.Answer)(nil),     // 22: solverfarm.plugin.v1.Answer
+	(*pluginpb.Companion)(nil),  // 23: solverfarm.plugin.v1.Companion
 }
 var file_farmpb_sweep_proto_depIdxs = []int32{
-	19, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
+	20, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
 	3,  // 1: solverfarm.farm.v1.Sweep.columns:type_name -> solverfarm.farm.v1.Column
 	4,  // 2: solverfarm.farm.v1.Sweep.providers:type_name -> solverfarm.farm.v1.Provider
-	20, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
+	21, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
 	6,  // 4: solverfarm.farm.v1.Sweep.files:type_name -> solverfarm.farm.v1.File
 	0,  // 5: solverfarm.farm.v1.Sweep.logs:type_name -> solverfarm.farm.v1.KeptLogs
 	17, // 6: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
@@ -1786,20 +1862,21 @@ var file_farmpb_sweep_proto_depIdxs = []int32{
 	5,  // 14: solverfarm.farm.v1.Commands.validator:type_name -> solverfarm.farm.v1.Program
 	5,  // 15: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
 	9,  // 16: solverfarm.farm.v1.SolverCommand.metrics:type_name -> solverfarm.farm.v1.Metric
-	5,  // 17: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
-	5,  // 18: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
-	14, // 19: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
-	13, // 20: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	21, // 21: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
-	15, // 22: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
-	22, // 23: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
-	15, // 24: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
-	13, // 25: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	19, // 17: solverfarm.farm.v1.SolverCommand.values:type_name -> solverfarm.farm.v1.SolverCommand.ValuesEntry
+	5,  // 18: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
+	5,  // 19: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
+	14, // 20: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
+	13, // 21: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	22, // 22: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
+	15, // 23: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
+	23, // 24: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
+	15, // 25: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
+	13, // 26: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_sweep_proto_init() }
@@ -1818,7 +1895,7 @@ func file_farmpb_sweep_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_sweep_proto_rawDesc), len(file_farmpb_sweep_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
