@@ -144,7 +144,7 @@ func TestStoppedRuns(t *testing.T) {
 	quitter := &input.Solvers[0]
 	quitter.Bounds = slices.Repeat([]float64{12}, input.Len())
 	for i := 0; i < input.Len(); i += 4 {
-		quitter.Outcomes[i] = table.Cutoff
+		quitter.Statuses[i] = table.Cutoff
 	}
 	if scores = run(t, input, unthinned).Scores; scores.SingleBest != "quitter" || scores.SingleBestProven || scores.Selector.GapClosed != nil {
 		t.Errorf("a ranking or a gap is claimed from bounds: %+v", scores)

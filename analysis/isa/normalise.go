@@ -176,8 +176,8 @@ func normalisePerformance(columns [][]float64) [][]float64 {
 func performance(t *table.Table, normalise bool) [][]float64 {
 	columns := t.Charges()
 	for s, solver := range t.Solvers {
-		for i, outcome := range solver.Outcomes {
-			if outcome == table.Missing {
+		for i, status := range solver.Statuses {
+			if status == table.Missing {
 				columns[s][i] = math.NaN()
 			}
 		}

@@ -55,7 +55,7 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 // It returns each one's index in the space, or None.
 func (s *Space) alignSolvers(t *table.Table) (modelOf []int) {
 	rest := slices.DeleteFunc(t.Solvers, func(solver table.Solver) bool {
-		return !slices.ContainsFunc(solver.Outcomes, func(o table.Outcome) bool { return o != table.Missing })
+		return !slices.ContainsFunc(solver.Statuses, func(o table.Status) bool { return o != table.Missing })
 	})
 	var aligned []table.Solver
 	var absent []string

@@ -53,7 +53,7 @@ func (sc *Scorer) Average(choose Choice) Average {
 		if s := choose(i); s != None {
 			y := sc.Charges[s][i]
 			values, size = append(values, y), size+math.Abs(y)
-			if sc.Table.Solvers[s].Outcomes[i] != table.Measured {
+			if sc.Table.Solvers[s].Statuses[i] != table.Measured {
 				stopped, stoppedSize = stopped+1, stoppedSize+math.Abs(y)
 			}
 		}
@@ -129,11 +129,11 @@ func (sc *Scorer) ProvenBest(best int) bool {
 	own := sc.Table.Solvers[best].Values
 	for s, solver := range sc.Table.Solvers {
 		margin := 0.0
-		for i, outcome := range solver.Outcomes {
+		for i, status := range solver.Statuses {
 			switch {
-			case outcome == table.Measured || outcome == table.Cutoff:
+			case status == table.Measured || status == table.Cutoff:
 				margin += sc.Loss(sc.Charges[s][i] - own[i])
-			case outcome == table.Timeout && sc.Table.Measure == table.Time:
+			case status == table.Timeout && sc.Table.Measure == table.Time:
 				margin += sc.Table.TimeLimit - own[i]
 			}
 		}
@@ -146,7 +146,7 @@ func (sc *Scorer) ProvenBest(best int) bool {
 
 // Raced reports whether racing stopped the chosen solver on a row, so that its cost there is unknown.
 func (sc *Scorer) Raced(choose Choice, row int) bool {
-	return sc.Table.Solvers[choose(row)].Outcomes[row] == table.Cutoff
+	return sc.Table.Solvers[choose(row)].Statuses[row] == table.Cutoff
 }
 
 // GapClosed estimates a choice's share of the way from the baseline's mean charge to the oracle's. extra is added to the

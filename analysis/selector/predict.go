@@ -114,7 +114,7 @@ func (m *Model) scoreUnseen(input *table.Table, places []int, p *Prediction) {
 func (p *Prediction) baseline(whole *portfolio.Scorer, unseen []int, single int) int {
 	j, solvers := whole.Rows(unseen), whole.Table.Solvers
 	raced := func(j *portfolio.Scorer, s int) bool {
-		return slices.Contains(j.Table.Solvers[s].Outcomes, table.Cutoff)
+		return slices.Contains(j.Table.Solvers[s].Statuses, table.Cutoff)
 	}
 	mean := func(s int) float64 { return j.Loss(j.Average(portfolio.Always(s)).Mean) }
 	switch best := j.SingleBest(); {

@@ -48,7 +48,7 @@ func TestASingleBestByBoundsIsNoBaselineOnceMeasured(t *testing.T) {
 	slow := table.NewSolver("slow", table.Blank(input.Len()))
 	slow.Bounds = table.Blank(input.Len())
 	for row := range input.Len() {
-		slow.Outcomes[row], slow.Bounds[row] = table.Cutoff, 1.25*min(input.Solvers[0].Values[row], input.Solvers[1].Values[row])
+		slow.Statuses[row], slow.Bounds[row] = table.Cutoff, 1.25*min(input.Solvers[0].Values[row], input.Solvers[1].Values[row])
 	}
 	input.Measure, input.Solvers = table.Time, append(input.Solvers, slow)
 	s := train(t, input, Tree)
@@ -56,7 +56,7 @@ func TestASingleBestByBoundsIsNoBaselineOnceMeasured(t *testing.T) {
 		t.Fatalf("with its bounds, the score is %+v", score)
 	}
 	for _, row := range s.Test {
-		slow.Values[row], slow.Outcomes[row] = 1000, table.Measured
+		slow.Values[row], slow.Statuses[row] = 1000, table.Measured
 	}
 	p := predict(t, s.Model, input)
 	if p.Score.SingleBest == "slow" || p.Score.Baseline.Average.Mean > 10 {

@@ -29,7 +29,7 @@ func (tr *trainer) regrets(rows []int) *mat.Dense {
 		best := tr.Charges[tr.Oracle(row)][row]
 		for s, charges := range tr.Charges {
 			charge, regret := charges[row], 0.0
-			switch tr.Table.Solvers[s].Outcomes[row] {
+			switch tr.Table.Solvers[s].Statuses[row] {
 			case table.Measured:
 			case table.Cutoff:
 				charge *= racedFactor

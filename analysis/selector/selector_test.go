@@ -158,7 +158,7 @@ func race(t *table.Table) {
 		if loser.Values[row] < winner.Values[row] {
 			winner, loser = loser, winner
 		}
-		loser.Values[row], loser.Outcomes[row], loser.Bounds[row] = math.NaN(), table.Cutoff, 1.25*winner.Values[row]
+		loser.Values[row], loser.Statuses[row], loser.Bounds[row] = math.NaN(), table.Cutoff, 1.25*winner.Values[row]
 	}
 }
 

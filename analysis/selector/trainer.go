@@ -78,7 +78,7 @@ func (tr *trainer) singleBest(rows []int) int {
 	sums, stopped := make([]float64, len(tr.Charges)), make([]int, len(tr.Charges))
 	for s, solver := range tr.Table.Solvers {
 		for _, row := range rows {
-			if sums[s] += tr.Loss(tr.Charges[s][row]); solver.Outcomes[row] != table.Measured {
+			if sums[s] += tr.Loss(tr.Charges[s][row]); solver.Statuses[row] != table.Measured {
 				stopped[s]++
 			}
 		}

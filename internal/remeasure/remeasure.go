@@ -74,7 +74,7 @@ func Run(ctx context.Context, r Request) (*Report, error) {
 	wanted := make([]map[string]bool, len(columns)) // by solver and instance
 	for _, row := range prediction.Unseen {
 		pick := prediction.Picks[row]
-		stopped := columns[pick].Outcomes[row] == table.Cutoff || columns[r.Model.SingleBest].Outcomes[row] == table.Cutoff
+		stopped := columns[pick].Statuses[row] == table.Cutoff || columns[r.Model.SingleBest].Statuses[row] == table.Cutoff
 		if stopped {
 			report.Stopped++
 		}

@@ -44,8 +44,8 @@ func (t *Table) Charges() [][]float64 {
 	charges := make([][]float64, len(t.Solvers))
 	for s, solver := range t.Solvers {
 		charges[s] = slices.Clone(solver.Values)
-		for i, outcome := range solver.Outcomes {
-			switch outcome {
+		for i, status := range solver.Statuses {
+			switch status {
 			case Measured:
 			case Cutoff:
 				charges[s][i] = solver.Bounds[i]
@@ -61,8 +61,8 @@ func (t *Table) Charges() [][]float64 {
 func (t *Table) ChargeRule() string {
 	var raced, penalty bool
 	for _, solver := range t.Solvers {
-		for _, outcome := range solver.Outcomes {
-			raced, penalty = raced || outcome == Cutoff, penalty || outcome != Cutoff && outcome != Measured
+		for _, status := range solver.Statuses {
+			raced, penalty = raced || status == Cutoff, penalty || status != Cutoff && status != Measured
 		}
 	}
 	var rules []string
@@ -97,8 +97,8 @@ func (t *Table) SetTimeLimit(limit float64) error {
 func (t *Table) Censor() (count int) {
 	for _, solver := range t.Solvers {
 		for i, value := range solver.Values {
-			if value >= t.TimeLimit || solver.Outcomes[i] == Cutoff && solver.Bounds[i] >= t.TimeLimit {
-				solver.Values[i], solver.Outcomes[i] = math.NaN(), Timeout
+			if value >= t.TimeLimit || solver.Statuses[i] == Cutoff && solver.Bounds[i] >= t.TimeLimit {
+				solver.Values[i], solver.Statuses[i] = math.NaN(), Timeout
 				count++
 			}
 		}

@@ -31,7 +31,7 @@ func (t *Table) Notef(format string, args ...any) {
 
 // HasResult reports whether some solver was run on a row.
 func (t *Table) HasResult(row int) bool {
-	return slices.ContainsFunc(t.Solvers, func(s Solver) bool { return s.Outcomes[row] != Missing })
+	return slices.ContainsFunc(t.Solvers, func(s Solver) bool { return s.Statuses[row] != Missing })
 }
 
 // HasFeature reports whether a row has a value of some feature.

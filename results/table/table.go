@@ -58,22 +58,22 @@ type Column struct {
 	Values []float64
 }
 
-// A Solver is one solver's results. A value is NaN unless its outcome is Measured.
+// A Solver is one solver's results. A value is NaN unless its status is Measured.
 type Solver struct {
 	Column
-	Outcomes  []Outcome
+	Statuses  []Status
 	Bounds    []float64 // where racing stopped the solver, the time that it had used; nil if it never did
 	Counters  []Column  // mean operation counts
 	Unchecked bool      // nothing verified its answers
 }
 
-// An Outcome says why a cell holds a value or none.
-type Outcome uint8
+// A Status says why a cell holds a value or none.
+type Status uint8
 
-// The outcomes of a cell.
+// The statuses of a cell.
 const (
-	Measured Outcome = iota
-	Missing          // empty, for no stated reason
+	Measured Status = iota
+	Missing         // empty, for no stated reason
 	Timeout
 	Cutoff // stopped by racing
 	Memout
@@ -82,13 +82,13 @@ const (
 
 // NewSolver returns a solver whose cells are Measured, or Missing where values holds NaN.
 func NewSolver(name string, values []float64) Solver {
-	outcomes := make([]Outcome, len(values))
+	statuses := make([]Status, len(values))
 	for i, value := range values {
 		if math.IsNaN(value) {
-			outcomes[i] = Missing
+			statuses[i] = Missing
 		}
 	}
-	return Solver{Column: Column{name, values}, Outcomes: outcomes}
+	return Solver{Column: Column{name, values}, Statuses: statuses}
 }
 
 // Blank returns n missing values.
@@ -140,7 +140,7 @@ func (t *Table) Rows(rows []int) *Table {
 	part.Solvers = slices.Clone(t.Solvers)
 	for i := range part.Solvers {
 		s := &part.Solvers[i]
-		s.Values, s.Outcomes, s.Bounds = Pick(s.Values, rows), Pick(s.Outcomes, rows), Pick(s.Bounds, rows)
+		s.Values, s.Statuses, s.Bounds = Pick(s.Values, rows), Pick(s.Statuses, rows), Pick(s.Bounds, rows)
 		s.Counters = pickRows(s.Counters, rows)
 	}
 	return &part
@@ -195,9 +195,9 @@ func (t *Table) CheckSize() error {
 	return nil
 }
 
-// OutcomeOf reads a run's status. Outcomes rise in gravity, and a cell has the gravest of its runs'.
-func OutcomeOf(status string) (Outcome, error) {
-	switch status {
+// ParseStatus reads a run's status. Statuses rise in gravity, and a cell has the gravest of its runs'.
+func ParseStatus(word string) (Status, error) {
+	switch word {
 	case "ok":
 		return Measured, nil
 	case "timeout":
@@ -209,10 +209,10 @@ func OutcomeOf(status string) (Outcome, error) {
 	case "crash", "unsolved", "wrong", "other", "not_applicable":
 		return Failed, nil
 	}
-	return 0, fmt.Errorf("unknown run status %q", status)
+	return 0, fmt.Errorf("unknown run status %q", word)
 }
 
-// Has reports whether any cell has the outcome.
-func (t *Table) Has(outcome Outcome) bool {
-	return slices.ContainsFunc(t.Solvers, func(s Solver) bool { return slices.Contains(s.Outcomes, outcome) })
+// Has reports whether any cell has the status.
+func (t *Table) Has(status Status) bool {
+	return slices.ContainsFunc(t.Solvers, func(s Solver) bool { return slices.Contains(s.Statuses, status) })
 }

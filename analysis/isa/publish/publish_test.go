@@ -180,7 +180,7 @@ func TestProjectionScoresNoInstanceWithoutResults(t *testing.T) {
 	partly := tabletest.Study(100, 3, 2, 6)
 	for _, solver := range partly.Solvers {
 		for row := 0; row < partly.Len(); row += 2 {
-			solver.Values[row], solver.Outcomes[row] = math.NaN(), table.Missing
+			solver.Values[row], solver.Statuses[row] = math.NaN(), table.Missing
 		}
 	}
 	solversOf := func(input *table.Table) report.Section {

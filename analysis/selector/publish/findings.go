@@ -20,7 +20,7 @@ func (v view) whetherItWins() report.Finding {
 	charged := map[bool]string{true: ", as charged,"}[v.hasStopped]
 	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s on the training instances. The selector is judged on %d others. %s",
 		v.baseline(s), charged, s.Instances, v.pickSentence(s))}
-	if single := v.Table.Solvers[v.Model.SingleBest]; slices.Contains(table.Pick(single.Outcomes, v.Train), table.Cutoff) {
+	if single := v.Table.Solvers[v.Model.SingleBest]; slices.Contains(table.Pick(single.Statuses, v.Train), table.Cutoff) {
 		answer = append(answer, fmt.Sprintf("Racing stopped %s on training instances, so another solver may be the true single best.", v.baseline(s)))
 	}
 	if only := slices.Min(v.Picks); only == slices.Max(v.Picks) {

@@ -73,7 +73,7 @@ func raced(winner func(row int) int) *table.Table {
 		solver.Bounds = table.Blank(t.Len())
 		for i := 0; i < t.Len(); i += 5 {
 			if solver.Values[i] = 0.001; s != winner(i) {
-				solver.Values[i], solver.Outcomes[i], solver.Bounds[i] = math.NaN(), table.Cutoff, 0.002
+				solver.Values[i], solver.Statuses[i], solver.Bounds[i] = math.NaN(), table.Cutoff, 0.002
 			}
 		}
 	}
@@ -85,7 +85,7 @@ func solvedOrNot(t *table.Table) {
 	for row, best := range portfolio.Label(t, selector.Goodness()).Best {
 		for s, solver := range t.Solvers {
 			if solver.Values[row] = 1; s != best {
-				solver.Values[row], solver.Outcomes[row] = math.NaN(), table.Timeout
+				solver.Values[row], solver.Statuses[row] = math.NaN(), table.Timeout
 			}
 		}
 	}
@@ -204,7 +204,7 @@ func crowded() *table.Table {
 		t.Sources[i] = fmt.Sprint("source", i/5)
 	}
 	for _, solver := range t.Solvers {
-		solver.Values[0], solver.Outcomes[0] = math.NaN(), table.Timeout
+		solver.Values[0], solver.Statuses[0] = math.NaN(), table.Timeout
 	}
 	return t
 }

@@ -24,7 +24,7 @@ func TestPublishedScenario(t *testing.T) {
 	}
 	timeouts := 0
 	for _, solver := range mip.Solvers {
-		timeouts += len(table.Where(mip.Len(), func(i int) bool { return solver.Outcomes[i] == table.Timeout }))
+		timeouts += len(table.Where(mip.Len(), func(i int) bool { return solver.Statuses[i] == table.Timeout }))
 	}
 	got := []int{mip.Len(), len(mip.Solvers), len(mip.Features), timeouts, slices.Max(mip.Folds) + 1, int(mip.TimeLimit), int(mip.FeatureCosts[0])}
 	if want := []int{218, 5, 143, 218, 10, 7200, 20}; !slices.Equal(got, want) || mip.Measure != table.Time {
@@ -40,7 +40,7 @@ func TestScenarioRoundTrip(t *testing.T) {
 			want.Folds, want.FeatureCosts = append(want.Folds, i%3), append(want.FeatureCosts, float64(i)/8)
 			for _, solver := range want.Solvers {
 				if math.IsNaN(solver.Values[i]) {
-					solver.Outcomes[i] = rapid.SampledFrom([]table.Outcome{table.Timeout, table.Memout, table.Failed}).Draw(t, "outcome")
+					solver.Statuses[i] = rapid.SampledFrom([]table.Status{table.Timeout, table.Memout, table.Failed}).Draw(t, "status")
 				}
 			}
 		}

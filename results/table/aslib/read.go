@@ -160,13 +160,13 @@ func readRuns(f *userfile.Folder, t *table.Table, rows map[string]int, measure s
 		if !seen {
 			s, solvers[name] = len(sums), len(sums)
 			sums = append(sums, make([]table.Mean, t.Len()))
-			t.Solvers = append(t.Solvers, table.Solver{Column: table.Column{Name: name}, Outcomes: make([]table.Outcome, t.Len())})
+			t.Solvers = append(t.Solvers, table.Solver{Column: table.Column{Name: name}, Statuses: make([]table.Status, t.Len())})
 		}
-		outcome, err := table.OutcomeOf(strings.ToLower(cells[places[2]]))
-		if outcome == table.Cutoff {
-			outcome = table.Failed
+		status, err := table.ParseStatus(strings.ToLower(cells[places[2]]))
+		if status == table.Cutoff {
+			status = table.Failed
 		}
-		if t.Solvers[s].Outcomes[row] = max(t.Solvers[s].Outcomes[row], outcome); err == nil && outcome == table.Measured {
+		if t.Solvers[s].Statuses[row] = max(t.Solvers[s].Statuses[row], status); err == nil && status == table.Measured {
 			err = addCell(&sums[s][row], cells[places[1]])
 		}
 		return errors.Join(err, t.CheckSize())
@@ -174,11 +174,11 @@ func readRuns(f *userfile.Folder, t *table.Table, rows map[string]int, measure s
 	for s := range sums {
 		solver := &t.Solvers[s]
 		solver.Values = table.Means(sums[s])
-		for i, outcome := range solver.Outcomes {
-			if outcome != table.Measured {
+		for i, status := range solver.Statuses {
+			if status != table.Measured {
 				solver.Values[i] = math.NaN()
 			} else if math.IsNaN(solver.Values[i]) {
-				solver.Outcomes[i] = table.Missing
+				solver.Statuses[i] = table.Missing
 			}
 		}
 	}

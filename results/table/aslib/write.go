@@ -81,17 +81,17 @@ func scenarioMeasure(t *table.Table) (name, kind string) {
 func writeRuns(t *table.Table, w io.Writer) error {
 	charges, n := t.Charges(), len(t.Solvers)
 	measure, _ := scenarioMeasure(t)
-	outcome := func(line int) table.Outcome { return t.Solvers[line%n].Outcomes[line/n] }
-	statuses := [...]string{table.Measured: "ok", table.Missing: "other", table.Timeout: "timeout", table.Cutoff: "other", table.Memout: "memout", table.Failed: "crash"}
+	status := func(line int) table.Status { return t.Solvers[line%n].Statuses[line/n] }
+	words := [...]string{table.Measured: "ok", table.Missing: "other", table.Timeout: "timeout", table.Cutoff: "other", table.Memout: "memout", table.Failed: "crash"}
 	return writeARFF(w, relationOf(t, RunsFile), n*t.Len(), append(keyAttributes(t, n),
 		attribute{"algorithm", "STRING", func(line int) string { return quoteARFF(t.Solvers[line%n].Name) }},
 		attribute{measure, "NUMERIC", func(line int) string {
-			if t.Penalised() && outcome(line) != table.Measured && outcome(line) != table.Cutoff {
+			if t.Penalised() && status(line) != table.Measured && status(line) != table.Cutoff {
 				return csvfile.FormatNumber(t.TimeLimit) // the penalty is for the reader to apply
 			}
 			return csvfile.FormatNumber(charges[line%n][line/n])
 		}},
-		attribute{"runstatus", "{ok, timeout, memout, not_applicable, crash, other}", func(line int) string { return statuses[outcome(line)] }},
+		attribute{"runstatus", "{ok, timeout, memout, not_applicable, crash, other}", func(line int) string { return words[status(line)] }},
 	))
 }
 

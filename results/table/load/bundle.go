@@ -30,7 +30,7 @@ func readBundle(f *bundle.Reader) (*table.Table, error) {
 	}
 	for _, solver := range t.Solvers {
 		measured := slices.ContainsFunc(manifest.Solvers, func(summary bundle.SolverSummary) bool { return summary.Name == solver.Name })
-		if row := slices.Index(solver.Outcomes, table.Missing); measured && row >= 0 {
+		if row := slices.Index(solver.Statuses, table.Missing); measured && row >= 0 {
 			return nil, usage.Errorf("%s: %s does not say why %s has no result on %q: the bundle is damaged", f.Name, bundle.RunsFile, solver.Name, t.Instances[row])
 		}
 	}
@@ -81,12 +81,12 @@ func readRuns(f *bundle.Reader, t *table.Table, rows map[string]int, counters []
 	err := f.EachRecord(bundle.RunsFile, append([]string{"instance", "solver", "status", clockColumn(f.Manifest)}, counters...), func(cells []string) error {
 		row, hasRow := rows[csvfile.Unescape(cells[0])]
 		s, hasSolver := solvers[cells[1]]
-		outcome, err := table.OutcomeOf(cells[2])
+		status, err := table.ParseStatus(cells[2])
 		if !hasRow || !hasSolver || err != nil {
 			return err
 		}
-		if solver := t.Solvers[s]; outcome != table.Measured {
-			solver.Values[row], solver.Outcomes[row] = math.NaN(), max(solver.Outcomes[row], outcome)
+		if solver := t.Solvers[s]; status != table.Measured {
+			solver.Values[row], solver.Statuses[row] = math.NaN(), max(solver.Statuses[row], status)
 		}
 		for c, cell := range cells[3:] {
 			if cell == "" && c > 0 {
@@ -105,7 +105,7 @@ func readRuns(f *bundle.Reader, t *table.Table, rows map[string]int, counters []
 	})
 	for s := range t.Solvers {
 		solver := &t.Solvers[s]
-		if slices.Contains(solver.Outcomes, table.Cutoff) {
+		if slices.Contains(solver.Statuses, table.Cutoff) {
 			solver.Bounds = table.Means(numbers[s][0])
 		}
 		for c, counts := range numbers[s][1:] {

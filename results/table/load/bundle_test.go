@@ -37,7 +37,7 @@ func TestBundle(t *testing.T) {
 	}
 	a, b := got.Solvers[0], got.Solvers[1]
 	for what, ok := range map[string]bool{
-		"outcomes":  slices.Equal(slices.Concat(a.Outcomes, b.Outcomes), []table.Outcome{table.Measured, table.Measured, table.Failed, table.Cutoff, table.Timeout, table.Measured}),
+		"statuses":  slices.Equal(slices.Concat(a.Statuses, b.Statuses), []table.Status{table.Measured, table.Measured, table.Failed, table.Cutoff, table.Timeout, table.Measured}),
 		"charges":   slices.Equal(slices.Concat(got.Charges()...), []float64{2, 2, 100, 6, 100, 5}),
 		"counters":  slices.Equal(a.Counters[0].Values, []float64{15, 30, 1}) && b.Counters == nil,
 		"groups":    slices.Equal(got.Groups(), []int{0, 0, 1}),

@@ -226,7 +226,7 @@ func (j *joiner) joinSolver(name string) (joined table.Solver, complete bool) {
 		for i, row := range p.places {
 			// A row never mixes CPU models.
 			if at >= 0 && (!begun[row] || !j.mixesCPUs) {
-				if from, old := &p.Solvers[at], joined.Outcomes[row]; old == table.Missing || old == table.Cutoff && from.Outcomes[i] != table.Cutoff && from.Outcomes[i] != table.Missing {
+				if from, old := &p.Solvers[at], joined.Statuses[row]; old == table.Missing || old == table.Cutoff && from.Statuses[i] != table.Cutoff && from.Statuses[i] != table.Missing {
 					copyCell(&joined, row, from, i)
 				}
 				ran[row] = true
@@ -238,8 +238,8 @@ func (j *joiner) joinSolver(name string) (joined table.Solver, complete bool) {
 }
 
 func copyCell(s *table.Solver, row int, from *table.Solver, i int) {
-	s.Values[row], s.Outcomes[row], s.Unchecked = from.Values[i], from.Outcomes[i], s.Unchecked || from.Unchecked
-	if from.Outcomes[i] == table.Cutoff {
+	s.Values[row], s.Statuses[row], s.Unchecked = from.Values[i], from.Statuses[i], s.Unchecked || from.Unchecked
+	if from.Statuses[i] == table.Cutoff {
 		if s.Bounds == nil {
 			s.Bounds = table.Blank(len(s.Values))
 		}

@@ -77,7 +77,7 @@ func TestInstancesAreKnownByTheirContent(t *testing.T) {
 		bundleOf(t, []string{"moved_1 h1 1 8 8", "y_1 h2 2 9 7", "x_1 h3 1 4 4", "z_1 h4 5 6 6"}))
 	expect(t, "instances", got.Instances, "[x_1 y_1 twin_1 x_1@2 z_1]")
 	expect(t, "charges", got.Charges(), "[[1 3 3 4 6] [2 7 6 4 6]]")
-	expect(t, "raced", table.Where(got.Len(), func(i int) bool { return got.Solvers[1].Outcomes[i] == table.Cutoff }), "[2]")
+	expect(t, "raced", table.Where(got.Len(), func(i int) bool { return got.Solvers[1].Statuses[i] == table.Cutoff }), "[2]")
 	expect(t, "counters", got.Solvers[0].Counters, "[{pushes [1 3 3 4 6]}]")
 	expect(t, "groups", got.Groups(), "[0 1 1 0 2]")
 	expect(t, "costs", got.FeatureCosts, "[1 1 1 1 1]")

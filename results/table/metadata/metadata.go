@@ -132,7 +132,7 @@ func (r *reader) addRow(cells []string) error {
 }
 
 // readValue returns a cell's value, or NaN and the reason why it has none.
-func (r *reader) readValue(cell string) (float64, table.Outcome, error) {
+func (r *reader) readValue(cell string) (float64, table.Status, error) {
 	value, err := r.rows.Number(cell)
 	switch {
 	case err != nil:
@@ -213,9 +213,9 @@ func (r *reader) addCell(column column, cell string, line int) error {
 		t.Features[column.index].Values = append(t.Features[column.index].Values, value)
 		return err
 	case solverColumn:
-		value, outcome, err := r.readValue(cell)
+		value, status, err := r.readValue(cell)
 		solver := &t.Solvers[column.index]
-		solver.Values, solver.Outcomes = append(solver.Values, value), append(solver.Outcomes, outcome)
+		solver.Values, solver.Statuses = append(solver.Values, value), append(solver.Statuses, status)
 		return err
 	}
 	return nil
@@ -233,7 +233,7 @@ func Write(w io.Writer, t *table.Table) error {
 	}
 	for _, solver := range t.Solvers {
 		columns = append(columns, csvfile.Column{Header: SolverPrefix + solver.Name, Cell: func(row int) string {
-			return cmp.Or(words[solver.Outcomes[row]], csvfile.FormatNumber(solver.Values[row]))
+			return cmp.Or(words[solver.Statuses[row]], csvfile.FormatNumber(solver.Values[row]))
 		}})
 	}
 	if t.ParameterSets != nil {

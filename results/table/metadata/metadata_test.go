@@ -82,8 +82,8 @@ func TestBadTables(t *testing.T) {
 
 func TestWordsForStoppedRuns(t *testing.T) {
 	read := parse(t, "Instances,algo_a\nv,2\nw,TIMEOUT\nx,Inf\ny,crash\nz,\nzz,7\n")
-	if got := read.Solvers[0].Outcomes; !slices.Equal(got, []table.Outcome{table.Measured, table.Timeout, table.Timeout, table.Failed, table.Missing, table.Measured}) {
-		t.Errorf("outcomes %v", got)
+	if got := read.Solvers[0].Statuses; !slices.Equal(got, []table.Status{table.Measured, table.Timeout, table.Timeout, table.Failed, table.Missing, table.Measured}) {
+		t.Errorf("statuses %v", got)
 	}
 	if got := read.Charges()[0]; !slices.Equal(got, []float64{2, 7, 7, 7, 7, 7}) {
 		t.Errorf("with no limit, charges are %v", got)
@@ -106,7 +106,7 @@ func TestCSVRoundTrip(t *testing.T) {
 		want.Sources, want.ParameterSets = want.Instances, want.Instances
 		for i, value := range want.Solvers[0].Values {
 			if math.IsNaN(value) {
-				want.Solvers[0].Outcomes[i] = rapid.SampledFrom([]table.Outcome{table.Missing, table.Timeout, table.Memout, table.Failed}).Draw(t, "outcome")
+				want.Solvers[0].Statuses[i] = rapid.SampledFrom([]table.Status{table.Missing, table.Timeout, table.Memout, table.Failed}).Draw(t, "status")
 			}
 		}
 		var text bytes.Buffer
