@@ -12,6 +12,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "heap.h"
 #include "solverfarm.h"
 
 using Graph = lemon::SmartDigraph;
@@ -23,6 +24,7 @@ int main(int argc, char **argv) {
         std::fprintf(stderr, "usage: %s INSTANCE [--read-only]\n", argv[0]);
         return 2;
     }
+    keepHeapOnHugePages(argv[1]);
     double started = solverfarm_start();
     std::ifstream file(argv[1]);
     if (!file) {
@@ -40,6 +42,7 @@ int main(int argc, char **argv) {
     }
 
     lemon::Preflow<Graph, Capacities> preflow(graph, capacities, source, sink);
+    touchWorkspace(64L * graph.nodeNum() + 8L * graph.arcNum());
     started = solverfarm_start();
     preflow.run();
     solverfarm_stop(started);

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <limits>
 #include <string>
+#include <type_traits>
 
 #include <lemon/capacity_scaling.h>
 #include <lemon/cost_scaling.h>
@@ -17,6 +18,7 @@
 #include <lemon/network_simplex.h>
 #include <lemon/smart_graph.h>
 
+#include "heap.h"
 #include "solverfarm.h"
 
 using Graph = lemon::SmartDigraph;
@@ -60,6 +62,10 @@ void solve(const Instance<Number> &in, Options... options) {
     long long balance = 0;  // LEMON accepts supplies that leave some demand unmet
     for (Graph::NodeIt node(in.graph); node != lemon::INVALID; ++node) balance += in.supply[node];
 
+    // Network simplex has made all its arrays by now. The others make some within run().
+    if (!std::is_same<Solver, lemon::NetworkSimplex<Graph, Number>>::value) {
+        touchWorkspace(128L * in.graph.nodeNum());
+    }
     // Whoever has to stop a run can tell from this how long it had been solving.
     printf("ready at: %.9f\n", solverfarm_start());
     fflush(stdout);
@@ -97,11 +103,12 @@ int main(int argc, char **argv) {
     }
     for (int i = 2; i < argc; i++) {
         try {
-            Instance<long long> wide(argv[i]);
-            if (fitsInt(wide)) {
+            keepHeapOnHugePages(argv[i]);
+            bool narrow = fitsInt(Instance<long long>(argv[i]));
+            if (narrow) {
                 solveBy(argv[1], Instance<int>(argv[i]));
             } else {
-                solveBy(argv[1], wide);
+                solveBy(argv[1], Instance<long long>(argv[i]));
             }
         } catch (const std::exception &error) {
             fprintf(stderr, "%s: %s\n", argv[i], error.what());

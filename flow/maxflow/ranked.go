@@ -78,7 +78,11 @@ func (r *ranked[C]) choose() uint32 {
 
 func (r *ranked[C]) completeFlow() bool {
 	r.listStems()
-	return r.settle(r.population.View)
+	if !r.settle(r.population.View) {
+		return false
+	}
+	r.publish()
+	return true
 }
 
 func (r *ranked[C]) promoteAll() {

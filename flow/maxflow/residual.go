@@ -102,8 +102,6 @@ func (g *residual[C]) saturateSource() {
 	}
 }
 
-func (g *residual[C]) publish() {}
-
 func (g *residual[C]) Flow(arc int) int64 {
 	return int64(g.arcs.At(*g.mateOf.At(g.arcIndex(arc))).residual)
 }

@@ -47,9 +47,8 @@ type engine interface {
 	// load may build adjacency lists and clear memory, and nothing else: it is not timed.
 	load(net *flow.Network)
 	findCut() bool
+	// completeFlow leaves a flow that can be read by the arcs' indices with no further work.
 	completeFlow() bool
-	// publish makes the flow, which is complete, readable by the arcs' indices.
-	publish()
 	account() *meter
 }
 
@@ -82,7 +81,6 @@ const (
 	loaded
 	cutFound
 	solved
-	published
 )
 
 var errUnloaded = errors.New("maxflow: Load must come before each solve")
@@ -162,10 +160,6 @@ func (s *Solver) advance(to stage, phase func(engine) bool, stop func() bool) er
 func (s *Solver) Solution() Solution {
 	if s.stage < solved {
 		return nil
-	}
-	if s.stage == solved {
-		s.engine.publish()
-		s.stage = published
 	}
 	return s.engine
 }
