@@ -42,9 +42,9 @@ linters:
             - { pkg: github.com/solverfarm/solverfarm/coordinator, desc: analysis knows no farm }
             - { pkg: github.com/solverfarm/solverfarm/worker, desc: analysis knows no farm }
         problems-are-reached-through-plugins:
-          files: ["!**/flow/**", "!**/plugins/builtin/**", "!**/internal/solve/**", "!**/bench/**", "!**/examples/**", "!$test"]
+          files: ["!**/flow/**", "!**/plugins/builtin/**", "!**/solve/**", "!**/bench/**", "!**/examples/**", "!$test"]
           deny:
-            - { pkg: github.com/solverfarm/solverfarm/flow, desc: only plugins/builtin and internal/solve import flow/ }
+            - { pkg: github.com/solverfarm/solverfarm/flow, desc: only plugins/builtin and solve import flow/ }
         coordinator:
           files: ["**/coordinator/**", "!$test"]
           deny:

@@ -18,10 +18,10 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/internal/solve"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
+	"github.com/solverfarm/solverfarm/solve"
 )
 
 var (

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/solverfarm/solverfarm/internal/solve"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
+	"github.com/solverfarm/solverfarm/solve"
 )
 
 func netgen(tb testing.TB, problem plugins.Problem, arcs float64) plugins.Instance {

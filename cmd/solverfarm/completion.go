@@ -10,8 +10,8 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/examples"
-	"github.com/solverfarm/solverfarm/internal/solve"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
+	"github.com/solverfarm/solverfarm/solve"
 )
 
 // completer returns the completion for a flag or an argument, or nil if there is none. It looks for the command

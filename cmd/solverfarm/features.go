@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/internal/solve"
+	"github.com/solverfarm/solverfarm/solve"
 )
 
 func newFeaturesCommand() *cobra.Command {

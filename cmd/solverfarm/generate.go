@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/internal/solve"
+	"github.com/solverfarm/solverfarm/solve"
 )
 
 func newGenerateCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/internal/solve"
+	"github.com/solverfarm/solverfarm/solve"
 )
 
 const instanceFileHelp = `FILE is a DIMACS or .bbk file, - for standard input, or ARCHIVE:MEMBER for a file in a tar archive.

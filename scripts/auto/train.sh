@@ -14,5 +14,5 @@ for problem in maxflow mincost; do
 	"$work/solverfarm" run "scripts/auto/$problem.toml" --farm "$work/.solverfarm" --out "$work/$problem.bundle" "$@"
 	"$work/solverfarm" train "$work/$problem.bundle" --small --out "$work/$problem.selector"
 	"$work/finish" -caution 0.5 "$work/$problem.selector" >"$work/$problem.model"
-	cp "$work/$problem.model" internal/solve/models/
+	cp "$work/$problem.model" solve/models/
 done
