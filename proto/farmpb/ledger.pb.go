@@ -32,11 +32,13 @@ type Revision struct {
 	// From 1 within the sweep.
 	Number uint32 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
 	Sweep  *Sweep `protobuf:"bytes,3,opt,name=sweep,proto3" json:"sweep,omitempty"`
-	// Failures recorded by earlier revisions than this one are measured again.
+	// Format 1 only. The migration turns it into a Retry.
 	RetryFrom     uint32 `protobuf:"varint,4,opt,name=retry_from,json=retryFrom,proto3" json:"retry_from,omitempty"`
 	SubmittedUnix int64  `protobuf:"varint,5,opt,name=submitted_unix,json=submittedUnix,proto3" json:"submitted_unix,omitempty"`
 	// Each revision inherits those of the one before.
-	Harmless      []*HarmlessChange `protobuf:"bytes,6,rep,name=harmless,proto3" json:"harmless,omitempty"`
+	Harmless []*HarmlessChange `protobuf:"bytes,6,rep,name=harmless,proto3" json:"harmless,omitempty"`
+	// Each revision inherits those of the one before.
+	Retries       []*Retry `protobuf:"bytes,20,rep,name=retries,proto3" json:"retries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -113,6 +115,85 @@ func (x *Revision) GetHarmless() []*HarmlessChange {
 	return nil
 }
 
+func (x *Revision) GetRetries() []*Retry {
+	if x != nil {
+		return x.Retries
+	}
+	return nil
+}
+
+// Retry has the runs that match it measured again, if a revision before this one recorded them.
+type Retry struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Revision uint32                 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// A solver's or a column's name; empty for all.
+	Solver string `protobuf:"bytes,2,opt,name=solver,proto3" json:"solver,omitempty"`
+	// Empty for all.
+	Host string `protobuf:"bytes,3,opt,name=host,proto3" json:"host,omitempty"`
+	// If empty: the runs that crashed, were wrong, ran out of memory or were killed at the wall limit.
+	Statuses      []pluginpb.Status `protobuf:"varint,4,rep,packed,name=statuses,proto3,enum=solverfarm.plugin.v1.Status" json:"statuses,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Retry) Reset() {
+	*x = Retry{}
+	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Retry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Retry) ProtoMessage() {}
+
+func (x *Retry) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Retry.ProtoReflect.Descriptor instead.
+func (*Retry) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Retry) GetRevision() uint32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Retry) GetSolver() string {
+	if x != nil {
+		return x.Solver
+	}
+	return ""
+}
+
+func (x *Retry) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Retry) GetStatuses() []pluginpb.Status {
+	if x != nil {
+		return x.Statuses
+	}
+	return nil
+}
+
 // HarmlessChange is a user's word that a change to a solver does not affect its runs.
 type HarmlessChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -129,7 +210,7 @@ type HarmlessChange struct {
 
 func (x *HarmlessChange) Reset() {
 	*x = HarmlessChange{}
-	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	mi := &file_farmpb_ledger_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -141,7 +222,7 @@ func (x *HarmlessChange) String() string {
 func (*HarmlessChange) ProtoMessage() {}
 
 func (x *HarmlessChange) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	mi := &file_farmpb_ledger_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -154,7 +235,7 @@ func (x *HarmlessChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HarmlessChange.ProtoReflect.Descriptor instead.
 func (*HarmlessChange) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{1}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *HarmlessChange) GetOldKey() uint64 {
@@ -211,7 +292,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_farmpb_ledger_proto_msgTypes[2]
+	mi := &file_farmpb_ledger_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +304,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[2]
+	mi := &file_farmpb_ledger_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +317,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{2}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Progress) GetCpuModel() string {
@@ -301,7 +382,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_farmpb_ledger_proto_msgTypes[3]
+	mi := &file_farmpb_ledger_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -313,7 +394,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[3]
+	mi := &file_farmpb_ledger_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -326,7 +407,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{3}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Failure) GetInstance() string {
@@ -357,7 +438,7 @@ func (x *Failure) GetReason() string {
 	return ""
 }
 
-// Record is what one job measured.
+// Record holds some runs of one instance, and what was learned of the instance on the way.
 type Record struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	InstanceKey []byte                 `protobuf:"bytes,1,opt,name=instance_key,json=instanceKey,proto3" json:"instance_key,omitempty"`
@@ -378,14 +459,21 @@ type Record struct {
 	FeatureNanos int64     `protobuf:"varint,12,opt,name=feature_nanos,json=featureNanos,proto3" json:"feature_nanos,omitempty"`
 	Cells        []*Cell   `protobuf:"bytes,13,rep,name=cells,proto3" json:"cells,omitempty"`
 	// Old cells, timed again only to report drift.
-	Rechecks      []*Cell `protobuf:"bytes,14,rep,name=rechecks,proto3" json:"rechecks,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Rechecks []*Cell `protobuf:"bytes,14,rep,name=rechecks,proto3" json:"rechecks,omitempty"`
+	// As in Instance. Under another maker, the runs count only once that has made the same bytes.
+	Maker uint64 `protobuf:"fixed64,15,opt,name=maker,proto3" json:"maker,omitempty"`
+	// Runs of earlier records, read again from their logs.
+	Readings []*Reading `protobuf:"bytes,16,rep,name=readings,proto3" json:"readings,omitempty"`
+	// The wall time that its runs were allowed.
+	WallLimitNanos int64 `protobuf:"varint,17,opt,name=wall_limit_nanos,json=wallLimitNanos,proto3" json:"wall_limit_nanos,omitempty"`
+	MeasuredUnix   int64 `protobuf:"varint,18,opt,name=measured_unix,json=measuredUnix,proto3" json:"measured_unix,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_farmpb_ledger_proto_msgTypes[4]
+	mi := &file_farmpb_ledger_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -397,7 +485,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[4]
+	mi := &file_farmpb_ledger_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -410,7 +498,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{4}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Record) GetInstanceKey() []byte {
@@ -511,20 +599,107 @@ func (x *Record) GetRechecks() []*Cell {
 	return nil
 }
 
+func (x *Record) GetMaker() uint64 {
+	if x != nil {
+		return x.Maker
+	}
+	return 0
+}
+
+func (x *Record) GetReadings() []*Reading {
+	if x != nil {
+		return x.Readings
+	}
+	return nil
+}
+
+func (x *Record) GetWallLimitNanos() int64 {
+	if x != nil {
+		return x.WallLimitNanos
+	}
+	return 0
+}
+
+func (x *Record) GetMeasuredUnix() int64 {
+	if x != nil {
+		return x.MeasuredUnix
+	}
+	return 0
+}
+
+// Reading replaces the result of the run that has the same log.
+type Reading struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As Column.reading.
+	Key           uint64              `protobuf:"fixed64,1,opt,name=key,proto3" json:"key,omitempty"`
+	Result        *pluginpb.RunResult `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reading) Reset() {
+	*x = Reading{}
+	mi := &file_farmpb_ledger_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reading) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reading) ProtoMessage() {}
+
+func (x *Reading) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reading.ProtoReflect.Descriptor instead.
+func (*Reading) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Reading) GetKey() uint64 {
+	if x != nil {
+		return x.Key
+	}
+	return 0
+}
+
+func (x *Reading) GetResult() *pluginpb.RunResult {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
 type Host struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	CpuModel string                 `protobuf:"bytes,2,opt,name=cpu_model,json=cpuModel,proto3" json:"cpu_model,omitempty"`
 	Governor string                 `protobuf:"bytes,3,opt,name=governor,proto3" json:"governor,omitempty"`
 	// Of solverfarm.
-	Version       string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	Version string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	Kernel  string `protobuf:"bytes,5,opt,name=kernel,proto3" json:"kernel,omitempty"`
+	// The machine's memory in MiB.
+	MemoryMebibytes uint32 `protobuf:"varint,6,opt,name=memory_mebibytes,json=memoryMebibytes,proto3" json:"memory_mebibytes,omitempty"`
+	// The mode of transparent huge pages: always, madvise or never.
+	HugePages     string `protobuf:"bytes,7,opt,name=huge_pages,json=hugePages,proto3" json:"huge_pages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_farmpb_ledger_proto_msgTypes[5]
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -536,7 +711,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[5]
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -549,7 +724,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{5}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Host) GetName() string {
@@ -580,7 +755,29 @@ func (x *Host) GetVersion() string {
 	return ""
 }
 
-// Cell holds one column's runs on one instance, as the plugin reported them.
+func (x *Host) GetKernel() string {
+	if x != nil {
+		return x.Kernel
+	}
+	return ""
+}
+
+func (x *Host) GetMemoryMebibytes() uint32 {
+	if x != nil {
+		return x.MemoryMebibytes
+	}
+	return 0
+}
+
+func (x *Host) GetHugePages() string {
+	if x != nil {
+		return x.HugePages
+	}
+	return ""
+}
+
+// Cell holds consecutive runs of one column on one instance, as the plugin reported them.
+// An OK run without an answer gave the record's.
 // Answers are compared when the cell is read, since that can depend on cells that come later.
 type Cell struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -590,13 +787,19 @@ type Cell struct {
 	FloorNanos int64                  `protobuf:"varint,4,opt,name=floor_nanos,json=floorNanos,proto3" json:"floor_nanos,omitempty"`
 	// If racing stopped it: the mean time that it was shown to lose against.
 	BeatenByNanos int64 `protobuf:"varint,5,opt,name=beaten_by_nanos,json=beatenByNanos,proto3" json:"beaten_by_nanos,omitempty"`
+	// If racing stopped it: the sweep's cutoff at the time.
+	Cutoff float64 `protobuf:"fixed64,6,opt,name=cutoff,proto3" json:"cutoff,omitempty"`
+	// The position of its first run, from 0.
+	FirstRun uint32 `protobuf:"varint,7,opt,name=first_run,json=firstRun,proto3" json:"first_run,omitempty"`
+	// As Column.reading.
+	Reading       uint64 `protobuf:"fixed64,8,opt,name=reading,proto3" json:"reading,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_farmpb_ledger_proto_msgTypes[6]
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -608,7 +811,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[6]
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -621,7 +824,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{6}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Cell) GetColumn() uint64 {
@@ -659,6 +862,27 @@ func (x *Cell) GetBeatenByNanos() int64 {
 	return 0
 }
 
+func (x *Cell) GetCutoff() float64 {
+	if x != nil {
+		return x.Cutoff
+	}
+	return 0
+}
+
+func (x *Cell) GetFirstRun() uint32 {
+	if x != nil {
+		return x.FirstRun
+	}
+	return 0
+}
+
+func (x *Cell) GetReading() uint64 {
+	if x != nil {
+		return x.Reading
+	}
+	return 0
+}
+
 // LogChunk is a piece of a run's log. A log's id starts with the time at which it was made, so new ones sort last.
 type LogChunk struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -673,7 +897,7 @@ type LogChunk struct {
 
 func (x *LogChunk) Reset() {
 	*x = LogChunk{}
-	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +909,7 @@ func (x *LogChunk) String() string {
 func (*LogChunk) ProtoMessage() {}
 
 func (x *LogChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +922,7 @@ func (x *LogChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
 func (*LogChunk) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{7}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LogChunk) GetSweep() string {
@@ -756,7 +980,7 @@ type Setbacks struct {
 
 func (x *Setbacks) Reset() {
 	*x = Setbacks{}
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -768,7 +992,7 @@ func (x *Setbacks) String() string {
 func (*Setbacks) ProtoMessage() {}
 
 func (x *Setbacks) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -781,7 +1005,7 @@ func (x *Setbacks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setbacks.ProtoReflect.Descriptor instead.
 func (*Setbacks) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Setbacks) GetLosses() uint32 {
@@ -830,7 +1054,7 @@ var File_farmpb_ledger_proto protoreflect.FileDescriptor
 
 const file_farmpb_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x13farmpb/ledger.proto\x12\x12solverfarm.farm.v1\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"\xe9\x01\n" +
+	"\x13farmpb/ledger.proto\x12\x12solverfarm.farm.v1\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"\x9e\x02\n" +
 	"\bRevision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12/\n" +
@@ -838,7 +1062,13 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\n" +
 	"retry_from\x18\x04 \x01(\rR\tretryFrom\x12%\n" +
 	"\x0esubmitted_unix\x18\x05 \x01(\x03R\rsubmittedUnix\x12>\n" +
-	"\bharmless\x18\x06 \x03(\v2\".solverfarm.farm.v1.HarmlessChangeR\bharmless\"\x90\x01\n" +
+	"\bharmless\x18\x06 \x03(\v2\".solverfarm.farm.v1.HarmlessChangeR\bharmless\x123\n" +
+	"\aretries\x18\x14 \x03(\v2\x19.solverfarm.farm.v1.RetryR\aretries\"\x89\x01\n" +
+	"\x05Retry\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\rR\brevision\x12\x16\n" +
+	"\x06solver\x18\x02 \x01(\tR\x06solver\x12\x12\n" +
+	"\x04host\x18\x03 \x01(\tR\x04host\x128\n" +
+	"\bstatuses\x18\x04 \x03(\x0e2\x1c.solverfarm.plugin.v1.StatusR\bstatuses\"\x90\x01\n" +
 	"\x0eHarmlessChange\x12\x17\n" +
 	"\aold_key\x18\x01 \x01(\x06R\x06oldKey\x12\x17\n" +
 	"\anew_key\x18\x02 \x01(\x06R\x06newKey\x12\x16\n" +
@@ -857,7 +1087,7 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\binstance\x18\x01 \x01(\tR\binstance\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\"\x83\x04\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xa1\x05\n" +
 	"\x06Record\x12!\n" +
 	"\finstance_key\x18\x01 \x01(\fR\vinstanceKey\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12,\n" +
@@ -874,19 +1104,33 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\rfeature_names\x18\v \x03(\tR\ffeatureNames\x12#\n" +
 	"\rfeature_nanos\x18\f \x01(\x03R\ffeatureNanos\x12.\n" +
 	"\x05cells\x18\r \x03(\v2\x18.solverfarm.farm.v1.CellR\x05cells\x124\n" +
-	"\brechecks\x18\x0e \x03(\v2\x18.solverfarm.farm.v1.CellR\brechecks\"m\n" +
+	"\brechecks\x18\x0e \x03(\v2\x18.solverfarm.farm.v1.CellR\brechecks\x12\x14\n" +
+	"\x05maker\x18\x0f \x01(\x06R\x05maker\x127\n" +
+	"\breadings\x18\x10 \x03(\v2\x1b.solverfarm.farm.v1.ReadingR\breadings\x12(\n" +
+	"\x10wall_limit_nanos\x18\x11 \x01(\x03R\x0ewallLimitNanos\x12#\n" +
+	"\rmeasured_unix\x18\x12 \x01(\x03R\fmeasuredUnix\"T\n" +
+	"\aReading\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x06R\x03key\x127\n" +
+	"\x06result\x18\x02 \x01(\v2\x1f.solverfarm.plugin.v1.RunResultR\x06result\"\xcf\x01\n" +
 	"\x04Host\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\tcpu_model\x18\x02 \x01(\tR\bcpuModel\x12\x1a\n" +
 	"\bgovernor\x18\x03 \x01(\tR\bgovernor\x12\x18\n" +
-	"\aversion\x18\x04 \x01(\tR\aversion\"\xb2\x01\n" +
+	"\aversion\x18\x04 \x01(\tR\aversion\x12\x16\n" +
+	"\x06kernel\x18\x05 \x01(\tR\x06kernel\x12)\n" +
+	"\x10memory_mebibytes\x18\x06 \x01(\rR\x0fmemoryMebibytes\x12\x1d\n" +
+	"\n" +
+	"huge_pages\x18\a \x01(\tR\thugePages\"\x81\x02\n" +
 	"\x04Cell\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\x06R\x06column\x123\n" +
 	"\x04runs\x18\x02 \x03(\v2\x1f.solverfarm.plugin.v1.RunResultR\x04runs\x12\x14\n" +
 	"\x05seeds\x18\x03 \x03(\rR\x05seeds\x12\x1f\n" +
 	"\vfloor_nanos\x18\x04 \x01(\x03R\n" +
 	"floorNanos\x12&\n" +
-	"\x0fbeaten_by_nanos\x18\x05 \x01(\x03R\rbeatenByNanos\"n\n" +
+	"\x0fbeaten_by_nanos\x18\x05 \x01(\x03R\rbeatenByNanos\x12\x16\n" +
+	"\x06cutoff\x18\x06 \x01(\x01R\x06cutoff\x12\x1b\n" +
+	"\tfirst_run\x18\a \x01(\rR\bfirstRun\x12\x18\n" +
+	"\areading\x18\b \x01(\x06R\areading\"n\n" +
 	"\bLogChunk\x12\x14\n" +
 	"\x05sweep\x18\x01 \x01(\tR\x05sweep\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\fR\x02id\x12\x14\n" +
@@ -913,35 +1157,42 @@ func file_farmpb_ledger_proto_rawDescGZIP() []byte {
 	return file_farmpb_ledger_proto_rawDescData
 }
 
-var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_farmpb_ledger_proto_goTypes = []any{
 	(*Revision)(nil),           // 0: solverfarm.farm.v1.Revision
-	(*HarmlessChange)(nil),     // 1: solverfarm.farm.v1.HarmlessChange
-	(*Progress)(nil),           // 2: solverfarm.farm.v1.Progress
-	(*Failure)(nil),            // 3: solverfarm.farm.v1.Failure
-	(*Record)(nil),             // 4: solverfarm.farm.v1.Record
-	(*Host)(nil),               // 5: solverfarm.farm.v1.Host
-	(*Cell)(nil),               // 6: solverfarm.farm.v1.Cell
-	(*LogChunk)(nil),           // 7: solverfarm.farm.v1.LogChunk
-	(*Setbacks)(nil),           // 8: solverfarm.farm.v1.Setbacks
-	(*Sweep)(nil),              // 9: solverfarm.farm.v1.Sweep
-	(*pluginpb.Answer)(nil),    // 10: solverfarm.plugin.v1.Answer
-	(*pluginpb.RunResult)(nil), // 11: solverfarm.plugin.v1.RunResult
+	(*Retry)(nil),              // 1: solverfarm.farm.v1.Retry
+	(*HarmlessChange)(nil),     // 2: solverfarm.farm.v1.HarmlessChange
+	(*Progress)(nil),           // 3: solverfarm.farm.v1.Progress
+	(*Failure)(nil),            // 4: solverfarm.farm.v1.Failure
+	(*Record)(nil),             // 5: solverfarm.farm.v1.Record
+	(*Reading)(nil),            // 6: solverfarm.farm.v1.Reading
+	(*Host)(nil),               // 7: solverfarm.farm.v1.Host
+	(*Cell)(nil),               // 8: solverfarm.farm.v1.Cell
+	(*LogChunk)(nil),           // 9: solverfarm.farm.v1.LogChunk
+	(*Setbacks)(nil),           // 10: solverfarm.farm.v1.Setbacks
+	(*Sweep)(nil),              // 11: solverfarm.farm.v1.Sweep
+	(pluginpb.Status)(0),       // 12: solverfarm.plugin.v1.Status
+	(*pluginpb.Answer)(nil),    // 13: solverfarm.plugin.v1.Answer
+	(*pluginpb.RunResult)(nil), // 14: solverfarm.plugin.v1.RunResult
 }
 var file_farmpb_ledger_proto_depIdxs = []int32{
-	9,  // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
-	1,  // 1: solverfarm.farm.v1.Revision.harmless:type_name -> solverfarm.farm.v1.HarmlessChange
-	3,  // 2: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
-	5,  // 3: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
-	10, // 4: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
-	6,  // 5: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
-	6,  // 6: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
-	11, // 7: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
-	8,  // [8:8] is the sub-list for method output_type
-	8,  // [8:8] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	11, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
+	2,  // 1: solverfarm.farm.v1.Revision.harmless:type_name -> solverfarm.farm.v1.HarmlessChange
+	1,  // 2: solverfarm.farm.v1.Revision.retries:type_name -> solverfarm.farm.v1.Retry
+	12, // 3: solverfarm.farm.v1.Retry.statuses:type_name -> solverfarm.plugin.v1.Status
+	4,  // 4: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
+	7,  // 5: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
+	13, // 6: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
+	8,  // 7: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
+	8,  // 8: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
+	6,  // 9: solverfarm.farm.v1.Record.readings:type_name -> solverfarm.farm.v1.Reading
+	14, // 10: solverfarm.farm.v1.Reading.result:type_name -> solverfarm.plugin.v1.RunResult
+	14, // 11: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_ledger_proto_init() }
@@ -956,7 +1207,7 @@ func file_farmpb_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_ledger_proto_rawDesc), len(file_farmpb_ledger_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -32,6 +32,8 @@ const (
 	Handback_ALLOCATION_ENDED Handback_Cause = 1
 	Handback_OUTGREW          Handback_Cause = 2
 	Handback_UNAVAILABLE      Handback_Cause = 3
+	// Each of its runs becomes a task of its own. The heartbeat claims those that the worker keeps.
+	Handback_SPREAD Handback_Cause = 4
 )
 
 // Enum value maps for Handback_Cause.
@@ -41,12 +43,14 @@ var (
 		1: "ALLOCATION_ENDED",
 		2: "OUTGREW",
 		3: "UNAVAILABLE",
+		4: "SPREAD",
 	}
 	Handback_Cause_value = map[string]int32{
 		"RETURNED":         0,
 		"ALLOCATION_ENDED": 1,
 		"OUTGREW":          2,
 		"UNAVAILABLE":      3,
+		"SPREAD":           4,
 	}
 )
 
@@ -74,7 +78,7 @@ func (x Handback_Cause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Handback_Cause.Descriptor instead.
 func (Handback_Cause) EnumDescriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{7, 0}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{9, 0}
 }
 
 // Envelope never changes, so that any two versions can tell each other apart.
@@ -183,12 +187,16 @@ func (*Empty) Descriptor() ([]byte, []int) {
 	return file_farmpb_queue_proto_rawDescGZIP(), []int{1}
 }
 
-// Lease names one delivery of a job.
+// Lease names one delivery of a task. A task is the work on one instance that needs a given number of cores,
+// or a single run of that work once it has been spread.
 type Lease struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Revision      uint64                 `protobuf:"fixed64,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	Job           uint32                 `protobuf:"varint,2,opt,name=job,proto3" json:"job,omitempty"`
-	Ticket        uint64                 `protobuf:"fixed64,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Revision uint64                 `protobuf:"fixed64,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	Job      uint32                 `protobuf:"varint,2,opt,name=job,proto3" json:"job,omitempty"`
+	Ticket   uint64                 `protobuf:"fixed64,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	Cores    uint32                 `protobuf:"varint,4,opt,name=cores,proto3" json:"cores,omitempty"`
+	// Unset unless the task is a single run.
+	Run           *RunName `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -244,6 +252,75 @@ func (x *Lease) GetTicket() uint64 {
 	return 0
 }
 
+func (x *Lease) GetCores() uint32 {
+	if x != nil {
+		return x.Cores
+	}
+	return 0
+}
+
+func (x *Lease) GetRun() *RunName {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+// RunName names one run on an instance.
+type RunName struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As Column.key.
+	Column uint64 `protobuf:"fixed64,1,opt,name=column,proto3" json:"column,omitempty"`
+	// From 1.
+	Number        uint32 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunName) Reset() {
+	*x = RunName{}
+	mi := &file_farmpb_queue_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunName) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunName) ProtoMessage() {}
+
+func (x *RunName) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunName.ProtoReflect.Descriptor instead.
+func (*RunName) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *RunName) GetColumn() uint64 {
+	if x != nil {
+		return x.Column
+	}
+	return 0
+}
+
+func (x *RunName) GetNumber() uint32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
 type Job struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Lease    *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
@@ -253,16 +330,21 @@ type Job struct {
 	Rechecks []uint32 `protobuf:"varint,4,rep,packed,name=rechecks,proto3" json:"rechecks,omitempty"`
 	Features bool     `protobuf:"varint,5,opt,name=features,proto3" json:"features,omitempty"`
 	// What earlier records of the instance say.
-	Hash          []byte           `protobuf:"bytes,6,opt,name=hash,proto3" json:"hash,omitempty"`
-	Answer        *pluginpb.Answer `protobuf:"bytes,7,opt,name=answer,proto3" json:"answer,omitempty"`
-	BestNanos     int64            `protobuf:"varint,8,opt,name=best_nanos,json=bestNanos,proto3" json:"best_nanos,omitempty"`
+	Hash      []byte           `protobuf:"bytes,6,opt,name=hash,proto3" json:"hash,omitempty"`
+	Answer    *pluginpb.Answer `protobuf:"bytes,7,opt,name=answer,proto3" json:"answer,omitempty"`
+	BestNanos int64            `protobuf:"varint,8,opt,name=best_nanos,json=bestNanos,proto3" json:"best_nanos,omitempty"`
+	Wanted    []*Wanted        `protobuf:"bytes,9,rep,name=wanted,proto3" json:"wanted,omitempty"`
+	// Another version of the maker made the bytes that hash names. If the bytes differ now, nothing is measured.
+	Verify bool `protobuf:"varint,10,opt,name=verify,proto3" json:"verify,omitempty"`
+	// Under cpu = "any": the model that the instance's earlier runs come from. A worker of another model measures all runs.
+	CpuModel      string `protobuf:"bytes,11,opt,name=cpu_model,json=cpuModel,proto3" json:"cpu_model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_farmpb_queue_proto_msgTypes[3]
+	mi := &file_farmpb_queue_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -274,7 +356,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[3]
+	mi := &file_farmpb_queue_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -287,7 +369,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{3}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Job) GetLease() *Lease {
@@ -346,6 +428,116 @@ func (x *Job) GetBestNanos() int64 {
 	return 0
 }
 
+func (x *Job) GetWanted() []*Wanted {
+	if x != nil {
+		return x.Wanted
+	}
+	return nil
+}
+
+func (x *Job) GetVerify() bool {
+	if x != nil {
+		return x.Verify
+	}
+	return false
+}
+
+func (x *Job) GetCpuModel() string {
+	if x != nil {
+		return x.CpuModel
+	}
+	return ""
+}
+
+// Wanted is what one column lacks on an instance.
+type Wanted struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A position in Sweep.columns.
+	Column uint32 `protobuf:"varint,1,opt,name=column,proto3" json:"column,omitempty"`
+	// Positions of the runs to measure, from 0.
+	Runs []uint32 `protobuf:"varint,2,rep,packed,name=runs,proto3" json:"runs,omitempty"`
+	// Runs to read again, by position and log.
+	UnreadRuns []uint32 `protobuf:"varint,3,rep,packed,name=unread_runs,json=unreadRuns,proto3" json:"unread_runs,omitempty"`
+	UnreadLogs [][]byte `protobuf:"bytes,4,rep,name=unread_logs,json=unreadLogs,proto3" json:"unread_logs,omitempty"`
+	// The runs that it has already, and their total time.
+	EarlierRuns   uint32 `protobuf:"varint,5,opt,name=earlier_runs,json=earlierRuns,proto3" json:"earlier_runs,omitempty"`
+	EarlierNanos  int64  `protobuf:"varint,6,opt,name=earlier_nanos,json=earlierNanos,proto3" json:"earlier_nanos,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Wanted) Reset() {
+	*x = Wanted{}
+	mi := &file_farmpb_queue_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Wanted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Wanted) ProtoMessage() {}
+
+func (x *Wanted) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Wanted.ProtoReflect.Descriptor instead.
+func (*Wanted) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Wanted) GetColumn() uint32 {
+	if x != nil {
+		return x.Column
+	}
+	return 0
+}
+
+func (x *Wanted) GetRuns() []uint32 {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+func (x *Wanted) GetUnreadRuns() []uint32 {
+	if x != nil {
+		return x.UnreadRuns
+	}
+	return nil
+}
+
+func (x *Wanted) GetUnreadLogs() [][]byte {
+	if x != nil {
+		return x.UnreadLogs
+	}
+	return nil
+}
+
+func (x *Wanted) GetEarlierRuns() uint32 {
+	if x != nil {
+		return x.EarlierRuns
+	}
+	return 0
+}
+
+func (x *Wanted) GetEarlierNanos() int64 {
+	if x != nil {
+		return x.EarlierNanos
+	}
+	return 0
+}
+
 type Worker struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -362,7 +554,7 @@ type Worker struct {
 
 func (x *Worker) Reset() {
 	*x = Worker{}
-	mi := &file_farmpb_queue_proto_msgTypes[4]
+	mi := &file_farmpb_queue_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -374,7 +566,7 @@ func (x *Worker) String() string {
 func (*Worker) ProtoMessage() {}
 
 func (x *Worker) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[4]
+	mi := &file_farmpb_queue_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -387,7 +579,7 @@ func (x *Worker) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Worker.ProtoReflect.Descriptor instead.
 func (*Worker) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{4}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Worker) GetId() string {
@@ -440,13 +632,14 @@ type Heartbeat struct {
 	Handbacks     []*Handback  `protobuf:"bytes,3,rep,name=handbacks,proto3" json:"handbacks,omitempty"`
 	Revisions     []*Readiness `protobuf:"bytes,4,rep,name=revisions,proto3" json:"revisions,omitempty"`
 	Leaving       bool         `protobuf:"varint,5,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	IdleCores     uint32       `protobuf:"varint,6,opt,name=idle_cores,json=idleCores,proto3" json:"idle_cores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Heartbeat) Reset() {
 	*x = Heartbeat{}
-	mi := &file_farmpb_queue_proto_msgTypes[5]
+	mi := &file_farmpb_queue_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -458,7 +651,7 @@ func (x *Heartbeat) String() string {
 func (*Heartbeat) ProtoMessage() {}
 
 func (x *Heartbeat) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[5]
+	mi := &file_farmpb_queue_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -471,7 +664,7 @@ func (x *Heartbeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
 func (*Heartbeat) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{5}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Heartbeat) GetWorker() *Worker {
@@ -509,6 +702,13 @@ func (x *Heartbeat) GetLeaving() bool {
 	return false
 }
 
+func (x *Heartbeat) GetIdleCores() uint32 {
+	if x != nil {
+		return x.IdleCores
+	}
+	return 0
+}
+
 type Readiness struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Revision uint64                 `protobuf:"fixed64,1,opt,name=revision,proto3" json:"revision,omitempty"`
@@ -522,7 +722,7 @@ type Readiness struct {
 
 func (x *Readiness) Reset() {
 	*x = Readiness{}
-	mi := &file_farmpb_queue_proto_msgTypes[6]
+	mi := &file_farmpb_queue_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -534,7 +734,7 @@ func (x *Readiness) String() string {
 func (*Readiness) ProtoMessage() {}
 
 func (x *Readiness) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[6]
+	mi := &file_farmpb_queue_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -547,7 +747,7 @@ func (x *Readiness) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Readiness.ProtoReflect.Descriptor instead.
 func (*Readiness) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{6}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Readiness) GetRevision() uint64 {
@@ -578,13 +778,14 @@ type Handback struct {
 	RanNanos      int64                  `protobuf:"varint,3,opt,name=ran_nanos,json=ranNanos,proto3" json:"ran_nanos,omitempty"`
 	Memory        int64                  `protobuf:"varint,4,opt,name=memory,proto3" json:"memory,omitempty"`
 	Reason        string                 `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	Runs          []*RunName             `protobuf:"bytes,6,rep,name=runs,proto3" json:"runs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Handback) Reset() {
 	*x = Handback{}
-	mi := &file_farmpb_queue_proto_msgTypes[7]
+	mi := &file_farmpb_queue_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -596,7 +797,7 @@ func (x *Handback) String() string {
 func (*Handback) ProtoMessage() {}
 
 func (x *Handback) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[7]
+	mi := &file_farmpb_queue_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -609,7 +810,7 @@ func (x *Handback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Handback.ProtoReflect.Descriptor instead.
 func (*Handback) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{7}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Handback) GetLease() *Lease {
@@ -647,6 +848,13 @@ func (x *Handback) GetReason() string {
 	return ""
 }
 
+func (x *Handback) GetRuns() []*RunName {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
 // Orders answer a heartbeat.
 type Orders struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -659,13 +867,15 @@ type Orders struct {
 	HeartbeatNanos int64    `protobuf:"varint,4,opt,name=heartbeat_nanos,json=heartbeatNanos,proto3" json:"heartbeat_nanos,omitempty"`
 	// The memory of the largest worker.
 	LargestMemory int64 `protobuf:"varint,5,opt,name=largest_memory,json=largestMemory,proto3" json:"largest_memory,omitempty"`
+	// By revision, the most cores that one worker has idle for lack of tasks.
+	SpareCores    map[uint64]uint32 `protobuf:"bytes,6,rep,name=spare_cores,json=spareCores,proto3" json:"spare_cores,omitempty" protobuf_key:"fixed64,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Orders) Reset() {
 	*x = Orders{}
-	mi := &file_farmpb_queue_proto_msgTypes[8]
+	mi := &file_farmpb_queue_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +887,7 @@ func (x *Orders) String() string {
 func (*Orders) ProtoMessage() {}
 
 func (x *Orders) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[8]
+	mi := &file_farmpb_queue_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +900,7 @@ func (x *Orders) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Orders.ProtoReflect.Descriptor instead.
 func (*Orders) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Orders) GetRevisions() []uint64 {
@@ -728,6 +938,13 @@ func (x *Orders) GetLargestMemory() int64 {
 	return 0
 }
 
+func (x *Orders) GetSpareCores() map[uint64]uint32 {
+	if x != nil {
+		return x.SpareCores
+	}
+	return nil
+}
+
 // Lane is a stream of one revision's jobs with like needs.
 type Lane struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -738,14 +955,15 @@ type Lane struct {
 	// Its jobs are suspects: each runs alone, and only once the coordinator knows who holds it.
 	Solo bool `protobuf:"varint,4,opt,name=solo,proto3" json:"solo,omitempty"`
 	// The wall time that a worker must have left to start one.
-	NeedsNanos    int64 `protobuf:"varint,5,opt,name=needs_nanos,json=needsNanos,proto3" json:"needs_nanos,omitempty"`
+	NeedsNanos    int64  `protobuf:"varint,5,opt,name=needs_nanos,json=needsNanos,proto3" json:"needs_nanos,omitempty"`
+	Cores         uint32 `protobuf:"varint,6,opt,name=cores,proto3" json:"cores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Lane) Reset() {
 	*x = Lane{}
-	mi := &file_farmpb_queue_proto_msgTypes[9]
+	mi := &file_farmpb_queue_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -757,7 +975,7 @@ func (x *Lane) String() string {
 func (*Lane) ProtoMessage() {}
 
 func (x *Lane) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[9]
+	mi := &file_farmpb_queue_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -770,7 +988,7 @@ func (x *Lane) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lane.ProtoReflect.Descriptor instead.
 func (*Lane) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{9}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Lane) GetStream() string {
@@ -808,6 +1026,13 @@ func (x *Lane) GetNeedsNanos() int64 {
 	return 0
 }
 
+func (x *Lane) GetCores() uint32 {
+	if x != nil {
+		return x.Cores
+	}
+	return 0
+}
+
 type Report struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Results       []*Result              `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
@@ -817,7 +1042,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_farmpb_queue_proto_msgTypes[10]
+	mi := &file_farmpb_queue_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -829,7 +1054,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[10]
+	mi := &file_farmpb_queue_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -842,7 +1067,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{10}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Report) GetResults() []*Result {
@@ -853,17 +1078,22 @@ func (x *Report) GetResults() []*Result {
 }
 
 type Result struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Lease         *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
-	Record        *Record                `protobuf:"bytes,2,opt,name=record,proto3" json:"record,omitempty"`
-	WallNanos     int64                  `protobuf:"varint,3,opt,name=wall_nanos,json=wallNanos,proto3" json:"wall_nanos,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Lease  *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	Record *Record                `protobuf:"bytes,2,opt,name=record,proto3" json:"record,omitempty"`
+	// The longest that the task went without recording a run.
+	WallNanos int64 `protobuf:"varint,3,opt,name=wall_nanos,json=wallNanos,proto3" json:"wall_nanos,omitempty"`
+	// The task goes on.
+	Partial bool `protobuf:"varint,4,opt,name=partial,proto3" json:"partial,omitempty"`
+	// The wall time since the task's last result, times its cores.
+	CoreNanos     int64 `protobuf:"varint,5,opt,name=core_nanos,json=coreNanos,proto3" json:"core_nanos,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_farmpb_queue_proto_msgTypes[11]
+	mi := &file_farmpb_queue_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +1105,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[11]
+	mi := &file_farmpb_queue_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1118,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{11}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Result) GetLease() *Lease {
@@ -912,6 +1142,20 @@ func (x *Result) GetWallNanos() int64 {
 	return 0
 }
 
+func (x *Result) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
+func (x *Result) GetCoreNanos() int64 {
+	if x != nil {
+		return x.CoreNanos
+	}
+	return 0
+}
+
 type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A command is valid once, and only for the coordinator that gave out the epoch.
@@ -923,7 +1167,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_farmpb_queue_proto_msgTypes[12]
+	mi := &file_farmpb_queue_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -935,7 +1179,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[12]
+	mi := &file_farmpb_queue_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -948,7 +1192,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{12}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Session) GetEpoch() uint64 {
@@ -977,7 +1221,7 @@ type Submission struct {
 
 func (x *Submission) Reset() {
 	*x = Submission{}
-	mi := &file_farmpb_queue_proto_msgTypes[13]
+	mi := &file_farmpb_queue_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -989,7 +1233,7 @@ func (x *Submission) String() string {
 func (*Submission) ProtoMessage() {}
 
 func (x *Submission) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[13]
+	mi := &file_farmpb_queue_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1002,7 +1246,7 @@ func (x *Submission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Submission.ProtoReflect.Descriptor instead.
 func (*Submission) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{13}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Submission) GetSession() *Session {
@@ -1035,14 +1279,23 @@ type Receipt struct {
 	Jobs      uint32                 `protobuf:"varint,4,opt,name=jobs,proto3" json:"jobs,omitempty"`
 	NewJobs   uint32                 `protobuf:"varint,5,opt,name=new_jobs,json=newJobs,proto3" json:"new_jobs,omitempty"`
 	// Per column, the instances still to be measured.
-	NewCells      []uint32 `protobuf:"varint,6,rep,packed,name=new_cells,json=newCells,proto3" json:"new_cells,omitempty"`
+	NewCells []uint32 `protobuf:"varint,6,rep,packed,name=new_cells,json=newCells,proto3" json:"new_cells,omitempty"`
+	// Per column.
+	Work []*ColumnWork `protobuf:"bytes,20,rep,name=work,proto3" json:"work,omitempty"`
+	// Jobs that need a worker, even if only to read logs again or to compare an instance's bytes.
+	OpenJobs uint32 `protobuf:"varint,21,opt,name=open_jobs,json=openJobs,proto3" json:"open_jobs,omitempty"`
+	// Instances that another version of their generator or reader made. Their runs stand if the bytes are the same.
+	Unverified  uint32 `protobuf:"varint,22,opt,name=unverified,proto3" json:"unverified,omitempty"`
+	NewFeatures uint32 `protobuf:"varint,23,opt,name=new_features,json=newFeatures,proto3" json:"new_features,omitempty"`
+	// What the new runs would cost, judged by those that the sweep has; 0 without enough of those.
+	CoreSeconds   float64 `protobuf:"fixed64,24,opt,name=core_seconds,json=coreSeconds,proto3" json:"core_seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_farmpb_queue_proto_msgTypes[14]
+	mi := &file_farmpb_queue_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +1307,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[14]
+	mi := &file_farmpb_queue_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1067,7 +1320,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{14}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Receipt) GetName() string {
@@ -1112,6 +1365,156 @@ func (x *Receipt) GetNewCells() []uint32 {
 	return nil
 }
 
+func (x *Receipt) GetWork() []*ColumnWork {
+	if x != nil {
+		return x.Work
+	}
+	return nil
+}
+
+func (x *Receipt) GetOpenJobs() uint32 {
+	if x != nil {
+		return x.OpenJobs
+	}
+	return 0
+}
+
+func (x *Receipt) GetUnverified() uint32 {
+	if x != nil {
+		return x.Unverified
+	}
+	return 0
+}
+
+func (x *Receipt) GetNewFeatures() uint32 {
+	if x != nil {
+		return x.NewFeatures
+	}
+	return 0
+}
+
+func (x *Receipt) GetCoreSeconds() float64 {
+	if x != nil {
+		return x.CoreSeconds
+	}
+	return 0
+}
+
+// ColumnWork counts a column's runs by what happens to them.
+type ColumnWork struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Reused uint64                 `protobuf:"varint,1,opt,name=reused,proto3" json:"reused,omitempty"`
+	// Those of the reused that are read again from their logs.
+	Unread        uint64     `protobuf:"varint,2,opt,name=unread,proto3" json:"unread,omitempty"`
+	New           []*NewRuns `protobuf:"bytes,3,rep,name=new,proto3" json:"new,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ColumnWork) Reset() {
+	*x = ColumnWork{}
+	mi := &file_farmpb_queue_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ColumnWork) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ColumnWork) ProtoMessage() {}
+
+func (x *ColumnWork) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ColumnWork.ProtoReflect.Descriptor instead.
+func (*ColumnWork) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ColumnWork) GetReused() uint64 {
+	if x != nil {
+		return x.Reused
+	}
+	return 0
+}
+
+func (x *ColumnWork) GetUnread() uint64 {
+	if x != nil {
+		return x.Unread
+	}
+	return 0
+}
+
+func (x *ColumnWork) GetNew() []*NewRuns {
+	if x != nil {
+		return x.New
+	}
+	return nil
+}
+
+// NewRuns are measured for one reason. There are fewer in the end if a solver reaches a limit.
+type NewRuns struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Runs          uint64                 `protobuf:"varint,1,opt,name=runs,proto3" json:"runs,omitempty"`
+	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NewRuns) Reset() {
+	*x = NewRuns{}
+	mi := &file_farmpb_queue_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NewRuns) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NewRuns) ProtoMessage() {}
+
+func (x *NewRuns) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NewRuns.ProtoReflect.Descriptor instead.
+func (*NewRuns) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *NewRuns) GetRuns() uint64 {
+	if x != nil {
+		return x.Runs
+	}
+	return 0
+}
+
+func (x *NewRuns) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 type SweepCommand struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -1122,7 +1525,7 @@ type SweepCommand struct {
 
 func (x *SweepCommand) Reset() {
 	*x = SweepCommand{}
-	mi := &file_farmpb_queue_proto_msgTypes[15]
+	mi := &file_farmpb_queue_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1537,7 @@ func (x *SweepCommand) String() string {
 func (*SweepCommand) ProtoMessage() {}
 
 func (x *SweepCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[15]
+	mi := &file_farmpb_queue_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1550,7 @@ func (x *SweepCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SweepCommand.ProtoReflect.Descriptor instead.
 func (*SweepCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{15}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *SweepCommand) GetSession() *Session {
@@ -1176,7 +1579,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_farmpb_queue_proto_msgTypes[16]
+	mi := &file_farmpb_queue_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1188,7 +1591,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[16]
+	mi := &file_farmpb_queue_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1201,7 +1604,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{16}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Chunk) GetHash() string {
@@ -1241,7 +1644,7 @@ type BlobState struct {
 
 func (x *BlobState) Reset() {
 	*x = BlobState{}
-	mi := &file_farmpb_queue_proto_msgTypes[17]
+	mi := &file_farmpb_queue_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1656,7 @@ func (x *BlobState) String() string {
 func (*BlobState) ProtoMessage() {}
 
 func (x *BlobState) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[17]
+	mi := &file_farmpb_queue_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1669,7 @@ func (x *BlobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobState.ProtoReflect.Descriptor instead.
 func (*BlobState) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{17}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *BlobState) GetStored() bool {
@@ -1288,7 +1691,7 @@ type RevisionRequest struct {
 
 func (x *RevisionRequest) Reset() {
 	*x = RevisionRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[18]
+	mi := &file_farmpb_queue_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1300,7 +1703,7 @@ func (x *RevisionRequest) String() string {
 func (*RevisionRequest) ProtoMessage() {}
 
 func (x *RevisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[18]
+	mi := &file_farmpb_queue_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1313,7 +1716,7 @@ func (x *RevisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevisionRequest.ProtoReflect.Descriptor instead.
 func (*RevisionRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{18}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RevisionRequest) GetId() uint64 {
@@ -1347,7 +1750,7 @@ type RevisionState struct {
 
 func (x *RevisionState) Reset() {
 	*x = RevisionState{}
-	mi := &file_farmpb_queue_proto_msgTypes[19]
+	mi := &file_farmpb_queue_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1359,7 +1762,7 @@ func (x *RevisionState) String() string {
 func (*RevisionState) ProtoMessage() {}
 
 func (x *RevisionState) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[19]
+	mi := &file_farmpb_queue_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1372,7 +1775,7 @@ func (x *RevisionState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevisionState.ProtoReflect.Descriptor instead.
 func (*RevisionState) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{19}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RevisionState) GetRevision() *Revision {
@@ -1400,7 +1803,7 @@ type RowsRequest struct {
 
 func (x *RowsRequest) Reset() {
 	*x = RowsRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[20]
+	mi := &file_farmpb_queue_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1412,7 +1815,7 @@ func (x *RowsRequest) String() string {
 func (*RowsRequest) ProtoMessage() {}
 
 func (x *RowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[20]
+	mi := &file_farmpb_queue_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1425,7 +1828,7 @@ func (x *RowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RowsRequest.ProtoReflect.Descriptor instead.
 func (*RowsRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{20}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RowsRequest) GetName() string {
@@ -1461,7 +1864,7 @@ type Rows struct {
 
 func (x *Rows) Reset() {
 	*x = Rows{}
-	mi := &file_farmpb_queue_proto_msgTypes[21]
+	mi := &file_farmpb_queue_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1876,7 @@ func (x *Rows) String() string {
 func (*Rows) ProtoMessage() {}
 
 func (x *Rows) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[21]
+	mi := &file_farmpb_queue_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1889,7 @@ func (x *Rows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rows.ProtoReflect.Descriptor instead.
 func (*Rows) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{21}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Rows) GetRows() []*Row {
@@ -1515,7 +1918,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_farmpb_queue_proto_msgTypes[22]
+	mi := &file_farmpb_queue_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1527,7 +1930,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[22]
+	mi := &file_farmpb_queue_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1540,7 +1943,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{22}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Row) GetInstance() *Instance {
@@ -1574,7 +1977,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[23]
+	mi := &file_farmpb_queue_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1586,7 +1989,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[23]
+	mi := &file_farmpb_queue_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1599,7 +2002,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{23}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *StatusRequest) GetName() string {
@@ -1624,7 +2027,7 @@ type FarmStatus struct {
 
 func (x *FarmStatus) Reset() {
 	*x = FarmStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[24]
+	mi := &file_farmpb_queue_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1636,7 +2039,7 @@ func (x *FarmStatus) String() string {
 func (*FarmStatus) ProtoMessage() {}
 
 func (x *FarmStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[24]
+	mi := &file_farmpb_queue_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1649,7 +2052,7 @@ func (x *FarmStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FarmStatus.ProtoReflect.Descriptor instead.
 func (*FarmStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{24}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *FarmStatus) GetSweeps() []*SweepStatus {
@@ -1695,13 +2098,17 @@ type SweepStatus struct {
 	Running       uint32                 `protobuf:"varint,4,opt,name=running,proto3" json:"running,omitempty"`
 	JobsPerSecond float64                `protobuf:"fixed64,5,opt,name=jobs_per_second,json=jobsPerSecond,proto3" json:"jobs_per_second,omitempty"`
 	Waiting       []*Waiting             `protobuf:"bytes,6,rep,name=waiting,proto3" json:"waiting,omitempty"`
+	// No worker can take any of what is left.
+	Blocked bool `protobuf:"varint,20,opt,name=blocked,proto3" json:"blocked,omitempty"`
+	// 0 if unknown.
+	SecondsLeft   float64 `protobuf:"fixed64,21,opt,name=seconds_left,json=secondsLeft,proto3" json:"seconds_left,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SweepStatus) Reset() {
 	*x = SweepStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[25]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1713,7 +2120,7 @@ func (x *SweepStatus) String() string {
 func (*SweepStatus) ProtoMessage() {}
 
 func (x *SweepStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[25]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1726,7 +2133,7 @@ func (x *SweepStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SweepStatus.ProtoReflect.Descriptor instead.
 func (*SweepStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{25}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *SweepStatus) GetName() string {
@@ -1771,17 +2178,35 @@ func (x *SweepStatus) GetWaiting() []*Waiting {
 	return nil
 }
 
+func (x *SweepStatus) GetBlocked() bool {
+	if x != nil {
+		return x.Blocked
+	}
+	return false
+}
+
+func (x *SweepStatus) GetSecondsLeft() float64 {
+	if x != nil {
+		return x.SecondsLeft
+	}
+	return 0
+}
+
 type Waiting struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Jobs          uint32                 `protobuf:"varint,1,opt,name=jobs,proto3" json:"jobs,omitempty"`
-	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Jobs   uint32                 `protobuf:"varint,1,opt,name=jobs,proto3" json:"jobs,omitempty"`
+	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The most that one of them needs: cores, bytes, and the time left in an allocation.
+	Cores         uint32 `protobuf:"varint,3,opt,name=cores,proto3" json:"cores,omitempty"`
+	Memory        int64  `protobuf:"varint,4,opt,name=memory,proto3" json:"memory,omitempty"`
+	NeedsNanos    int64  `protobuf:"varint,5,opt,name=needs_nanos,json=needsNanos,proto3" json:"needs_nanos,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Waiting) Reset() {
 	*x = Waiting{}
-	mi := &file_farmpb_queue_proto_msgTypes[26]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +2218,7 @@ func (x *Waiting) String() string {
 func (*Waiting) ProtoMessage() {}
 
 func (x *Waiting) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[26]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +2231,7 @@ func (x *Waiting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiting.ProtoReflect.Descriptor instead.
 func (*Waiting) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{26}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Waiting) GetJobs() uint32 {
@@ -1823,6 +2248,27 @@ func (x *Waiting) GetReason() string {
 	return ""
 }
 
+func (x *Waiting) GetCores() uint32 {
+	if x != nil {
+		return x.Cores
+	}
+	return 0
+}
+
+func (x *Waiting) GetMemory() int64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
+func (x *Waiting) GetNeedsNanos() int64 {
+	if x != nil {
+		return x.NeedsNanos
+	}
+	return 0
+}
+
 type WorkerStatus struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Worker  *Worker                `protobuf:"bytes,1,opt,name=worker,proto3" json:"worker,omitempty"`
@@ -1835,7 +2281,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1847,7 +2293,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1860,7 +2306,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *WorkerStatus) GetWorker() *Worker {
@@ -1894,11 +2340,16 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x04body\x18\x02 \x01(\fR\x04body\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\tR\x05error\x12\x14\n" +
 	"\x05usage\x18\x04 \x01(\bR\x05usage\"\a\n" +
-	"\x05Empty\"M\n" +
+	"\x05Empty\"\x92\x01\n" +
 	"\x05Lease\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x06R\brevision\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\rR\x03job\x12\x16\n" +
-	"\x06ticket\x18\x03 \x01(\x06R\x06ticket\"\xab\x02\n" +
+	"\x06ticket\x18\x03 \x01(\x06R\x06ticket\x12\x14\n" +
+	"\x05cores\x18\x04 \x01(\rR\x05cores\x12-\n" +
+	"\x03run\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.RunNameR\x03run\"9\n" +
+	"\aRunName\x12\x16\n" +
+	"\x06column\x18\x01 \x01(\x06R\x06column\x12\x16\n" +
+	"\x06number\x18\x02 \x01(\rR\x06number\"\x94\x03\n" +
 	"\x03Job\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.solverfarm.farm.v1.LeaseR\x05lease\x128\n" +
 	"\binstance\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.InstanceR\binstance\x12\x18\n" +
@@ -1908,7 +2359,20 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x04hash\x18\x06 \x01(\fR\x04hash\x124\n" +
 	"\x06answer\x18\a \x01(\v2\x1c.solverfarm.plugin.v1.AnswerR\x06answer\x12\x1d\n" +
 	"\n" +
-	"best_nanos\x18\b \x01(\x03R\tbestNanos\"\xb0\x01\n" +
+	"best_nanos\x18\b \x01(\x03R\tbestNanos\x122\n" +
+	"\x06wanted\x18\t \x03(\v2\x1a.solverfarm.farm.v1.WantedR\x06wanted\x12\x16\n" +
+	"\x06verify\x18\n" +
+	" \x01(\bR\x06verify\x12\x1b\n" +
+	"\tcpu_model\x18\v \x01(\tR\bcpuModel\"\xbe\x01\n" +
+	"\x06Wanted\x12\x16\n" +
+	"\x06column\x18\x01 \x01(\rR\x06column\x12\x12\n" +
+	"\x04runs\x18\x02 \x03(\rR\x04runs\x12\x1f\n" +
+	"\vunread_runs\x18\x03 \x03(\rR\n" +
+	"unreadRuns\x12\x1f\n" +
+	"\vunread_logs\x18\x04 \x03(\fR\n" +
+	"unreadLogs\x12!\n" +
+	"\fearlier_runs\x18\x05 \x01(\rR\vearlierRuns\x12#\n" +
+	"\rearlier_nanos\x18\x06 \x01(\x03R\fearlierNanos\"\xb0\x01\n" +
 	"\x06Worker\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x04host\x18\x02 \x01(\v2\x18.solverfarm.farm.v1.HostR\x04host\x12\x14\n" +
@@ -1916,48 +2380,62 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x06memory\x18\x04 \x01(\x03R\x06memory\x12\x1d\n" +
 	"\n" +
 	"left_nanos\x18\x05 \x01(\x03R\tleftNanos\x12\x1b\n" +
-	"\tslurm_job\x18\x06 \x01(\tR\bslurmJob\"\x81\x02\n" +
+	"\tslurm_job\x18\x06 \x01(\tR\bslurmJob\"\xa0\x02\n" +
 	"\tHeartbeat\x122\n" +
 	"\x06worker\x18\x01 \x01(\v2\x1a.solverfarm.farm.v1.WorkerR\x06worker\x12-\n" +
 	"\x04held\x18\x02 \x03(\v2\x19.solverfarm.farm.v1.LeaseR\x04held\x12:\n" +
 	"\thandbacks\x18\x03 \x03(\v2\x1c.solverfarm.farm.v1.HandbackR\thandbacks\x12;\n" +
 	"\trevisions\x18\x04 \x03(\v2\x1d.solverfarm.farm.v1.ReadinessR\trevisions\x12\x18\n" +
-	"\aleaving\x18\x05 \x01(\bR\aleaving\"U\n" +
+	"\aleaving\x18\x05 \x01(\bR\aleaving\x12\x1d\n" +
+	"\n" +
+	"idle_cores\x18\x06 \x01(\rR\tidleCores\"U\n" +
 	"\tReadiness\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x06R\brevision\x12\x18\n" +
 	"\arefusal\x18\x02 \x01(\tR\arefusal\x12\x12\n" +
-	"\x04busy\x18\x03 \x01(\rR\x04busy\"\x8d\x02\n" +
+	"\x04busy\x18\x03 \x01(\rR\x04busy\"\xca\x02\n" +
 	"\bHandback\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.solverfarm.farm.v1.LeaseR\x05lease\x128\n" +
 	"\x05cause\x18\x02 \x01(\x0e2\".solverfarm.farm.v1.Handback.CauseR\x05cause\x12\x1b\n" +
 	"\tran_nanos\x18\x03 \x01(\x03R\branNanos\x12\x16\n" +
 	"\x06memory\x18\x04 \x01(\x03R\x06memory\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"I\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\x12/\n" +
+	"\x04runs\x18\x06 \x03(\v2\x1b.solverfarm.farm.v1.RunNameR\x04runs\"U\n" +
 	"\x05Cause\x12\f\n" +
 	"\bRETURNED\x10\x00\x12\x14\n" +
 	"\x10ALLOCATION_ENDED\x10\x01\x12\v\n" +
 	"\aOUTGREW\x10\x02\x12\x0f\n" +
-	"\vUNAVAILABLE\x10\x03\"\xd5\x01\n" +
+	"\vUNAVAILABLE\x10\x03\x12\n" +
+	"\n" +
+	"\x06SPREAD\x10\x04\"\xe1\x02\n" +
 	"\x06Orders\x12\x1c\n" +
 	"\trevisions\x18\x01 \x03(\x06R\trevisions\x12.\n" +
 	"\x05lanes\x18\x02 \x03(\v2\x18.solverfarm.farm.v1.LaneR\x05lanes\x12-\n" +
 	"\x04drop\x18\x03 \x03(\v2\x19.solverfarm.farm.v1.LeaseR\x04drop\x12'\n" +
 	"\x0fheartbeat_nanos\x18\x04 \x01(\x03R\x0eheartbeatNanos\x12%\n" +
-	"\x0elargest_memory\x18\x05 \x01(\x03R\rlargestMemory\"\x87\x01\n" +
+	"\x0elargest_memory\x18\x05 \x01(\x03R\rlargestMemory\x12K\n" +
+	"\vspare_cores\x18\x06 \x03(\v2*.solverfarm.farm.v1.Orders.SpareCoresEntryR\n" +
+	"spareCores\x1a=\n" +
+	"\x0fSpareCoresEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x06R\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x9d\x01\n" +
 	"\x04Lane\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x06R\brevision\x12\x16\n" +
 	"\x06memory\x18\x03 \x01(\x03R\x06memory\x12\x12\n" +
 	"\x04solo\x18\x04 \x01(\bR\x04solo\x12\x1f\n" +
 	"\vneeds_nanos\x18\x05 \x01(\x03R\n" +
-	"needsNanos\">\n" +
+	"needsNanos\x12\x14\n" +
+	"\x05cores\x18\x06 \x01(\rR\x05cores\">\n" +
 	"\x06Report\x124\n" +
-	"\aresults\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.ResultR\aresults\"\x8c\x01\n" +
+	"\aresults\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.ResultR\aresults\"\xc5\x01\n" +
 	"\x06Result\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.solverfarm.farm.v1.LeaseR\x05lease\x122\n" +
 	"\x06record\x18\x02 \x01(\v2\x1a.solverfarm.farm.v1.RecordR\x06record\x12\x1d\n" +
 	"\n" +
-	"wall_nanos\x18\x03 \x01(\x03R\twallNanos\"5\n" +
+	"wall_nanos\x18\x03 \x01(\x03R\twallNanos\x12\x18\n" +
+	"\apartial\x18\x04 \x01(\bR\apartial\x12\x1d\n" +
+	"\n" +
+	"core_nanos\x18\x05 \x01(\x03R\tcoreNanos\"5\n" +
 	"\aSession\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x06R\x05epoch\x12\x14\n" +
 	"\x05nonce\x18\x02 \x01(\x06R\x05nonce\"\x8d\x01\n" +
@@ -1965,14 +2443,29 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"Submission\x125\n" +
 	"\asession\x18\x01 \x01(\v2\x1b.solverfarm.farm.v1.SessionR\asession\x12/\n" +
 	"\x05sweep\x18\x02 \x01(\v2\x19.solverfarm.farm.v1.SweepR\x05sweep\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\xa3\x01\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\xda\x02\n" +
 	"\aReceipt\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12\x1c\n" +
 	"\tunchanged\x18\x03 \x01(\bR\tunchanged\x12\x12\n" +
 	"\x04jobs\x18\x04 \x01(\rR\x04jobs\x12\x19\n" +
 	"\bnew_jobs\x18\x05 \x01(\rR\anewJobs\x12\x1b\n" +
-	"\tnew_cells\x18\x06 \x03(\rR\bnewCells\"Y\n" +
+	"\tnew_cells\x18\x06 \x03(\rR\bnewCells\x122\n" +
+	"\x04work\x18\x14 \x03(\v2\x1e.solverfarm.farm.v1.ColumnWorkR\x04work\x12\x1b\n" +
+	"\topen_jobs\x18\x15 \x01(\rR\bopenJobs\x12\x1e\n" +
+	"\n" +
+	"unverified\x18\x16 \x01(\rR\n" +
+	"unverified\x12!\n" +
+	"\fnew_features\x18\x17 \x01(\rR\vnewFeatures\x12!\n" +
+	"\fcore_seconds\x18\x18 \x01(\x01R\vcoreSeconds\"k\n" +
+	"\n" +
+	"ColumnWork\x12\x16\n" +
+	"\x06reused\x18\x01 \x01(\x04R\x06reused\x12\x16\n" +
+	"\x06unread\x18\x02 \x01(\x04R\x06unread\x12-\n" +
+	"\x03new\x18\x03 \x03(\v2\x1b.solverfarm.farm.v1.NewRunsR\x03new\"5\n" +
+	"\aNewRuns\x12\x12\n" +
+	"\x04runs\x18\x01 \x01(\x04R\x04runs\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"Y\n" +
 	"\fSweepCommand\x125\n" +
 	"\asession\x18\x01 \x01(\v2\x1b.solverfarm.farm.v1.SessionR\asession\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"Y\n" +
@@ -2009,17 +2502,23 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\aworkers\x18\x02 \x03(\v2 .solverfarm.farm.v1.WorkerStatusR\aworkers\x12!\n" +
 	"\fworker_count\x18\x03 \x01(\rR\vworkerCount\x12\x14\n" +
 	"\x05slots\x18\x04 \x01(\rR\x05slots\x12\x1a\n" +
-	"\bproblems\x18\x05 \x03(\tR\bproblems\"\xf0\x01\n" +
+	"\bproblems\x18\x05 \x03(\tR\bproblems\"\xad\x02\n" +
 	"\vSweepStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x128\n" +
 	"\bprogress\x18\x03 \x01(\v2\x1c.solverfarm.farm.v1.ProgressR\bprogress\x12\x18\n" +
 	"\arunning\x18\x04 \x01(\rR\arunning\x12&\n" +
 	"\x0fjobs_per_second\x18\x05 \x01(\x01R\rjobsPerSecond\x125\n" +
-	"\awaiting\x18\x06 \x03(\v2\x1b.solverfarm.farm.v1.WaitingR\awaiting\"5\n" +
+	"\awaiting\x18\x06 \x03(\v2\x1b.solverfarm.farm.v1.WaitingR\awaiting\x12\x18\n" +
+	"\ablocked\x18\x14 \x01(\bR\ablocked\x12!\n" +
+	"\fseconds_left\x18\x15 \x01(\x01R\vsecondsLeft\"\x84\x01\n" +
 	"\aWaiting\x12\x12\n" +
 	"\x04jobs\x18\x01 \x01(\rR\x04jobs\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"x\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x14\n" +
+	"\x05cores\x18\x03 \x01(\rR\x05cores\x12\x16\n" +
+	"\x06memory\x18\x04 \x01(\x03R\x06memory\x12\x1f\n" +
+	"\vneeds_nanos\x18\x05 \x01(\x03R\n" +
+	"needsNanos\"x\n" +
 	"\fWorkerStatus\x122\n" +
 	"\x06worker\x18\x01 \x01(\v2\x1a.solverfarm.farm.v1.WorkerR\x06worker\x12\x18\n" +
 	"\arunning\x18\x02 \x01(\rR\arunning\x12\x1a\n" +
@@ -2038,78 +2537,89 @@ func file_farmpb_queue_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_queue_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_farmpb_queue_proto_goTypes = []any{
 	(Handback_Cause)(0),     // 0: solverfarm.farm.v1.Handback.Cause
 	(*Envelope)(nil),        // 1: solverfarm.farm.v1.Envelope
 	(*Empty)(nil),           // 2: solverfarm.farm.v1.Empty
 	(*Lease)(nil),           // 3: solverfarm.farm.v1.Lease
-	(*Job)(nil),             // 4: solverfarm.farm.v1.Job
-	(*Worker)(nil),          // 5: solverfarm.farm.v1.Worker
-	(*Heartbeat)(nil),       // 6: solverfarm.farm.v1.Heartbeat
-	(*Readiness)(nil),       // 7: solverfarm.farm.v1.Readiness
-	(*Handback)(nil),        // 8: solverfarm.farm.v1.Handback
-	(*Orders)(nil),          // 9: solverfarm.farm.v1.Orders
-	(*Lane)(nil),            // 10: solverfarm.farm.v1.Lane
-	(*Report)(nil),          // 11: solverfarm.farm.v1.Report
-	(*Result)(nil),          // 12: solverfarm.farm.v1.Result
-	(*Session)(nil),         // 13: solverfarm.farm.v1.Session
-	(*Submission)(nil),      // 14: solverfarm.farm.v1.Submission
-	(*Receipt)(nil),         // 15: solverfarm.farm.v1.Receipt
-	(*SweepCommand)(nil),    // 16: solverfarm.farm.v1.SweepCommand
-	(*Chunk)(nil),           // 17: solverfarm.farm.v1.Chunk
-	(*BlobState)(nil),       // 18: solverfarm.farm.v1.BlobState
-	(*RevisionRequest)(nil), // 19: solverfarm.farm.v1.RevisionRequest
-	(*RevisionState)(nil),   // 20: solverfarm.farm.v1.RevisionState
-	(*RowsRequest)(nil),     // 21: solverfarm.farm.v1.RowsRequest
-	(*Rows)(nil),            // 22: solverfarm.farm.v1.Rows
-	(*Row)(nil),             // 23: solverfarm.farm.v1.Row
-	(*StatusRequest)(nil),   // 24: solverfarm.farm.v1.StatusRequest
-	(*FarmStatus)(nil),      // 25: solverfarm.farm.v1.FarmStatus
-	(*SweepStatus)(nil),     // 26: solverfarm.farm.v1.SweepStatus
-	(*Waiting)(nil),         // 27: solverfarm.farm.v1.Waiting
-	(*WorkerStatus)(nil),    // 28: solverfarm.farm.v1.WorkerStatus
-	(*Instance)(nil),        // 29: solverfarm.farm.v1.Instance
-	(*pluginpb.Answer)(nil), // 30: solverfarm.plugin.v1.Answer
-	(*Host)(nil),            // 31: solverfarm.farm.v1.Host
-	(*Record)(nil),          // 32: solverfarm.farm.v1.Record
-	(*Sweep)(nil),           // 33: solverfarm.farm.v1.Sweep
-	(*Revision)(nil),        // 34: solverfarm.farm.v1.Revision
-	(*Progress)(nil),        // 35: solverfarm.farm.v1.Progress
+	(*RunName)(nil),         // 4: solverfarm.farm.v1.RunName
+	(*Job)(nil),             // 5: solverfarm.farm.v1.Job
+	(*Wanted)(nil),          // 6: solverfarm.farm.v1.Wanted
+	(*Worker)(nil),          // 7: solverfarm.farm.v1.Worker
+	(*Heartbeat)(nil),       // 8: solverfarm.farm.v1.Heartbeat
+	(*Readiness)(nil),       // 9: solverfarm.farm.v1.Readiness
+	(*Handback)(nil),        // 10: solverfarm.farm.v1.Handback
+	(*Orders)(nil),          // 11: solverfarm.farm.v1.Orders
+	(*Lane)(nil),            // 12: solverfarm.farm.v1.Lane
+	(*Report)(nil),          // 13: solverfarm.farm.v1.Report
+	(*Result)(nil),          // 14: solverfarm.farm.v1.Result
+	(*Session)(nil),         // 15: solverfarm.farm.v1.Session
+	(*Submission)(nil),      // 16: solverfarm.farm.v1.Submission
+	(*Receipt)(nil),         // 17: solverfarm.farm.v1.Receipt
+	(*ColumnWork)(nil),      // 18: solverfarm.farm.v1.ColumnWork
+	(*NewRuns)(nil),         // 19: solverfarm.farm.v1.NewRuns
+	(*SweepCommand)(nil),    // 20: solverfarm.farm.v1.SweepCommand
+	(*Chunk)(nil),           // 21: solverfarm.farm.v1.Chunk
+	(*BlobState)(nil),       // 22: solverfarm.farm.v1.BlobState
+	(*RevisionRequest)(nil), // 23: solverfarm.farm.v1.RevisionRequest
+	(*RevisionState)(nil),   // 24: solverfarm.farm.v1.RevisionState
+	(*RowsRequest)(nil),     // 25: solverfarm.farm.v1.RowsRequest
+	(*Rows)(nil),            // 26: solverfarm.farm.v1.Rows
+	(*Row)(nil),             // 27: solverfarm.farm.v1.Row
+	(*StatusRequest)(nil),   // 28: solverfarm.farm.v1.StatusRequest
+	(*FarmStatus)(nil),      // 29: solverfarm.farm.v1.FarmStatus
+	(*SweepStatus)(nil),     // 30: solverfarm.farm.v1.SweepStatus
+	(*Waiting)(nil),         // 31: solverfarm.farm.v1.Waiting
+	(*WorkerStatus)(nil),    // 32: solverfarm.farm.v1.WorkerStatus
+	nil,                     // 33: solverfarm.farm.v1.Orders.SpareCoresEntry
+	(*Instance)(nil),        // 34: solverfarm.farm.v1.Instance
+	(*pluginpb.Answer)(nil), // 35: solverfarm.plugin.v1.Answer
+	(*Host)(nil),            // 36: solverfarm.farm.v1.Host
+	(*Record)(nil),          // 37: solverfarm.farm.v1.Record
+	(*Sweep)(nil),           // 38: solverfarm.farm.v1.Sweep
+	(*Revision)(nil),        // 39: solverfarm.farm.v1.Revision
+	(*Progress)(nil),        // 40: solverfarm.farm.v1.Progress
 }
 var file_farmpb_queue_proto_depIdxs = []int32{
-	3,  // 0: solverfarm.farm.v1.Job.lease:type_name -> solverfarm.farm.v1.Lease
-	29, // 1: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
-	30, // 2: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
-	31, // 3: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
-	5,  // 4: solverfarm.farm.v1.Heartbeat.worker:type_name -> solverfarm.farm.v1.Worker
-	3,  // 5: solverfarm.farm.v1.Heartbeat.held:type_name -> solverfarm.farm.v1.Lease
-	8,  // 6: solverfarm.farm.v1.Heartbeat.handbacks:type_name -> solverfarm.farm.v1.Handback
-	7,  // 7: solverfarm.farm.v1.Heartbeat.revisions:type_name -> solverfarm.farm.v1.Readiness
-	3,  // 8: solverfarm.farm.v1.Handback.lease:type_name -> solverfarm.farm.v1.Lease
-	0,  // 9: solverfarm.farm.v1.Handback.cause:type_name -> solverfarm.farm.v1.Handback.Cause
-	10, // 10: solverfarm.farm.v1.Orders.lanes:type_name -> solverfarm.farm.v1.Lane
-	3,  // 11: solverfarm.farm.v1.Orders.drop:type_name -> solverfarm.farm.v1.Lease
-	12, // 12: solverfarm.farm.v1.Report.results:type_name -> solverfarm.farm.v1.Result
-	3,  // 13: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
-	32, // 14: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
-	13, // 15: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
-	33, // 16: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
-	13, // 17: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
-	34, // 18: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
-	35, // 19: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
-	23, // 20: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
-	29, // 21: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
-	26, // 22: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
-	28, // 23: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
-	35, // 24: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
-	27, // 25: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
-	5,  // 26: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	4,  // 0: solverfarm.farm.v1.Lease.run:type_name -> solverfarm.farm.v1.RunName
+	3,  // 1: solverfarm.farm.v1.Job.lease:type_name -> solverfarm.farm.v1.Lease
+	34, // 2: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
+	35, // 3: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
+	6,  // 4: solverfarm.farm.v1.Job.wanted:type_name -> solverfarm.farm.v1.Wanted
+	36, // 5: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
+	7,  // 6: solverfarm.farm.v1.Heartbeat.worker:type_name -> solverfarm.farm.v1.Worker
+	3,  // 7: solverfarm.farm.v1.Heartbeat.held:type_name -> solverfarm.farm.v1.Lease
+	10, // 8: solverfarm.farm.v1.Heartbeat.handbacks:type_name -> solverfarm.farm.v1.Handback
+	9,  // 9: solverfarm.farm.v1.Heartbeat.revisions:type_name -> solverfarm.farm.v1.Readiness
+	3,  // 10: solverfarm.farm.v1.Handback.lease:type_name -> solverfarm.farm.v1.Lease
+	0,  // 11: solverfarm.farm.v1.Handback.cause:type_name -> solverfarm.farm.v1.Handback.Cause
+	4,  // 12: solverfarm.farm.v1.Handback.runs:type_name -> solverfarm.farm.v1.RunName
+	12, // 13: solverfarm.farm.v1.Orders.lanes:type_name -> solverfarm.farm.v1.Lane
+	3,  // 14: solverfarm.farm.v1.Orders.drop:type_name -> solverfarm.farm.v1.Lease
+	33, // 15: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
+	14, // 16: solverfarm.farm.v1.Report.results:type_name -> solverfarm.farm.v1.Result
+	3,  // 17: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
+	37, // 18: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
+	15, // 19: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
+	38, // 20: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
+	18, // 21: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
+	19, // 22: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
+	15, // 23: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
+	39, // 24: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
+	40, // 25: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
+	27, // 26: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
+	34, // 27: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
+	30, // 28: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
+	32, // 29: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
+	40, // 30: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
+	31, // 31: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
+	7,  // 32: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_queue_proto_init() }
@@ -2125,7 +2635,7 @@ func file_farmpb_queue_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_queue_proto_rawDesc), len(file_farmpb_queue_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1538,15 +1538,17 @@ func (x *InputFile) GetSource() string {
 
 // Instance is one input, by recipe.
 type Instance struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	Generator     string                 `protobuf:"bytes,2,opt,name=generator,proto3" json:"generator,omitempty"`
-	Values        []float64              `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
-	Repetition    uint32                 `protobuf:"varint,4,opt,name=repetition,proto3" json:"repetition,omitempty"`
-	Seed          uint64                 `protobuf:"varint,5,opt,name=seed,proto3" json:"seed,omitempty"`
-	File          *InputFile             `protobuf:"bytes,6,opt,name=file,proto3" json:"file,omitempty"`
-	Memory        int64                  `protobuf:"varint,7,opt,name=memory,proto3" json:"memory,omitempty"`
-	Known         *KnownAnswer           `protobuf:"bytes,8,opt,name=known,proto3" json:"known,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Key        []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Generator  string                 `protobuf:"bytes,2,opt,name=generator,proto3" json:"generator,omitempty"`
+	Values     []float64              `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
+	Repetition uint32                 `protobuf:"varint,4,opt,name=repetition,proto3" json:"repetition,omitempty"`
+	Seed       uint64                 `protobuf:"varint,5,opt,name=seed,proto3" json:"seed,omitempty"`
+	File       *InputFile             `protobuf:"bytes,6,opt,name=file,proto3" json:"file,omitempty"`
+	Memory     int64                  `protobuf:"varint,7,opt,name=memory,proto3" json:"memory,omitempty"`
+	Known      *KnownAnswer           `protobuf:"bytes,8,opt,name=known,proto3" json:"known,omitempty"`
+	// A hash of the code that makes the instance's bytes from its recipe; 0 for a file that is used as it is.
+	Maker         uint64 `protobuf:"fixed64,9,opt,name=maker,proto3" json:"maker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1635,6 +1637,13 @@ func (x *Instance) GetKnown() *KnownAnswer {
 		return x.Known
 	}
 	return nil
+}
+
+func (x *Instance) GetMaker() uint64 {
+	if x != nil {
+		return x.Maker
+	}
+	return 0
 }
 
 var File_farmpb_sweep_proto protoreflect.FileDescriptor
@@ -1783,7 +1792,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\n" +
 	"companions\x18\x05 \x03(\v2\x1f.solverfarm.plugin.v1.CompanionR\n" +
 	"companions\x12\x16\n" +
-	"\x06source\x18\x06 \x01(\tR\x06source\"\x88\x02\n" +
+	"\x06source\x18\x06 \x01(\tR\x06source\"\x9e\x02\n" +
 	"\bInstance\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x1c\n" +
 	"\tgenerator\x18\x02 \x01(\tR\tgenerator\x12\x16\n" +
@@ -1794,7 +1803,8 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x04seed\x18\x05 \x01(\x04R\x04seed\x121\n" +
 	"\x04file\x18\x06 \x01(\v2\x1d.solverfarm.farm.v1.InputFileR\x04file\x12\x16\n" +
 	"\x06memory\x18\a \x01(\x03R\x06memory\x125\n" +
-	"\x05known\x18\b \x01(\v2\x1f.solverfarm.farm.v1.KnownAnswerR\x05known*6\n" +
+	"\x05known\x18\b \x01(\v2\x1f.solverfarm.farm.v1.KnownAnswerR\x05known\x12\x14\n" +
+	"\x05maker\x18\t \x01(\x06R\x05maker*6\n" +
 	"\bKeptLogs\x12\f\n" +
 	"\bALL_LOGS\x10\x00\x12\x0f\n" +
 	"\vFAILED_LOGS\x10\x01\x12\v\n" +
