@@ -15,6 +15,7 @@ import (
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs"
+	sweepfile "github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -30,7 +31,7 @@ func modelDraft(t *testing.T) *ledger.Draft {
 	if err := os.WriteFile(filepath.Join(dir, "model.toml"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	loaded := testenv.Sure(jobs.Load(t.Context(), filepath.Join(dir, "model.toml"), plugins.NewService(builtin.Plugin())))
+	loaded := testenv.Sure(jobs.Load(t.Context(), testenv.Sure(sweepfile.Read(filepath.Join(dir, "model.toml"))), plugins.NewService(builtin.Plugin())))
 	store := testenv.Sure(ledger.Open(dir))
 	t.Cleanup(func() { store.Close() })
 	return testenv.Sure(store.Draft(loaded.Sweep, loaded.Plan, false))

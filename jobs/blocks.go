@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -21,12 +22,12 @@ type expansion struct {
 }
 
 func (l *loader) expand(ctx context.Context) (*farmpb.Plan, error) {
-	if len(l.file.Instances) == 0 {
+	if len(l.spec.Instances) == 0 {
 		return nil, l.errorf("instances", "the file needs at least one [[instances]] table")
 	}
 	e := &expansion{loader: l, repetitions: map[Key]uint32{}}
 	plan := &farmpb.Plan{}
-	for i, table := range l.file.Instances {
+	for i, table := range l.spec.Instances {
 		block, err := e.block(ctx, fmt.Sprintf("instances.%d", i+1), table)
 		if err != nil {
 			return nil, err
@@ -38,24 +39,21 @@ func (l *loader) expand(ctx context.Context) (*farmpb.Plan, error) {
 	return plan, nil
 }
 
-func (e *expansion) block(ctx context.Context, key string, table instancesTable) (*farmpb.Block, error) {
-	memory, err := optionalSize(table.Memory)
-	if err != nil {
-		return nil, e.wrap(key+".memory", err)
-	}
+func (e *expansion) block(ctx context.Context, key string, table sweep.Instances) (*farmpb.Block, error) {
+	var err error
 	block := &farmpb.Block{Source: cmp.Or(table.Source, table.Generator, "files"), Generator: table.Generator, Repetitions: 1}
 	switch {
 	case (table.Generator == "") == (table.Files == nil):
 		err = e.errorf(key, "an [[instances]] table has either a generator or files")
 	case table.Files == nil:
 		err = e.generated(ctx, key, table, block)
-	case table.Params != nil || table.Where != "" || table.Repetitions != nil:
+	case table.Params != nil || table.Where != "" || table.Repetitions != 0:
 		err = e.errorf(key, "params, where and repetitions go with a generator, not with files")
 	default:
 		err = e.wrap(key+".files", e.fromFiles(ctx, table, block))
 	}
 	for i, estimate := range block.Memory {
-		block.Memory[i] = cmp.Or(memory, estimate)
+		block.Memory[i] = cmp.Or(int64(table.Memory), estimate)
 		if limit := e.sweep.MemoryLimit; limit > 0 {
 			block.Memory[i] = min(block.Memory[i], limit)
 		}
@@ -76,7 +74,7 @@ func (e *expansion) add(identity digest, repetitions uint32) (repeated uint32, e
 	return repeated, nil
 }
 
-func (e *expansion) generated(ctx context.Context, key string, table instancesTable, block *farmpb.Block) error {
+func (e *expansion) generated(ctx context.Context, key string, table sweep.Instances, block *farmpb.Block) error {
 	by, generator, err := lookUp(e.loader, "generator", table.Generator, func(p *provider) []*pluginpb.Generator { return p.problem.GetGenerators() })
 	if err != nil {
 		return e.wrap(key+".generator", err)
@@ -85,12 +83,13 @@ func (e *expansion) generated(ctx context.Context, key string, table instancesTa
 		e.sweep.Generators = append(e.sweep.Generators, generator)
 		e.sweep.GeneratorProviders = append(e.sweep.GeneratorProviders, e.use(by))
 	}
-	if count := table.Repetitions; count != nil && (*count < 1 || *count > MaxJobs) {
-		return e.errorf(key+".repetitions", "repetitions must be from 1 to %d (found: %d)", MaxJobs, *count)
-	} else if count != nil && !generator.Deterministic {
-		block.Repetitions = uint32(*count)
+	if table.Repetitions < 0 || table.Repetitions > MaxJobs {
+		return e.errorf(key+".repetitions", "repetitions must be from 1 to %d (found: %d)", MaxJobs, table.Repetitions)
 	}
-	sets, err := newGrid(e.places, key, table, generator)
+	if !generator.Deterministic {
+		block.Repetitions = uint32(max(table.Repetitions, 1))
+	}
+	sets, err := newGrid(e.written, key, table, generator)
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,8 @@
 package jobs
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
@@ -18,7 +14,7 @@ import (
 
 // makeColumns gives the sweep one column per solver and choice of settings.
 func (l *loader) makeColumns() error {
-	f := l.file
+	f := l.spec
 	if len(f.Solvers) == 0 {
 		return l.errorf("solvers", `the file must list solvers, such as solvers = ["hipr", "pseudoflow"]`)
 	}
@@ -40,7 +36,7 @@ func (l *loader) makeColumns() error {
 			return l.wrap("settings."+name, err)
 		}
 	}
-	if columns := len(l.sweep.Columns); columns > maxColumns || columns*int(f.Runs) > maxRunsPerJob {
+	if columns := len(l.sweep.Columns); columns > maxColumns || columns*f.Runs > maxRunsPerJob {
 		return l.errorf("solvers", "%d columns of %d runs are too many: the limits are %d columns and %d runs an instance",
 			columns, f.Runs, maxColumns, maxRunsPerJob)
 	}
@@ -65,19 +61,19 @@ func (l *loader) addSolver(name string) error {
 		return err
 	}
 	timing, counters, exempt := farmpb.Timing_SOLVE, solver.Counters, false
-	switch table := l.file.Commands[name]; {
-	case by == l.commands && table.Seconds != "" && l.file.Timing != "process":
-		timing, exempt = farmpb.Timing_REPORTED, !table.checked()
+	switch table := l.spec.Commands[name]; {
+	case by == l.commands && table.Seconds != "" && l.spec.Timing != "process":
+		timing, exempt = farmpb.Timing_REPORTED, !checked(table)
 	case by == l.commands:
-		timing, exempt = farmpb.Timing_PROCESS, !table.checked()
-	case l.file.Timing == "process":
+		timing, exempt = farmpb.Timing_PROCESS, !checked(table)
+	case l.spec.Timing == "process":
 		l.runAsCommand(by, name)
 		timing, counters, by = farmpb.Timing_PROCESS, nil, l.commands
 	}
 	for _, variant := range variants {
 		column := &farmpb.Column{
 			Name: name + variant.suffix, Provider: l.use(by), Solver: name, Version: solver.Version, Settings: variant.settings,
-			Counters: counters, Timing: timing, Exempt: exempt, NeverCut: slices.Contains(l.file.NeverCut, name),
+			Counters: counters, Timing: timing, Exempt: exempt, NeverCut: slices.Contains(l.spec.NeverCut, name),
 		}
 		if slices.ContainsFunc(l.sweep.Columns, func(c *farmpb.Column) bool { return c.Name == column.Name }) {
 			return l.errorf("settings."+name, "two columns would be named %q", column.Name)
@@ -94,7 +90,7 @@ func (l *loader) runAsCommand(by *provider, name string) {
 	if plugin := by.config.GetPlugin(); plugin != nil {
 		arguments = plugin.Arguments
 	}
-	once := plugins.OnceArguments(l.sweep.Problem, name, slices.Sorted(maps.Keys(l.file.Settings[name])))
+	once := plugins.OnceArguments(l.sweep.Problem, name, slices.Sorted(maps.Keys(l.spec.Settings[name])))
 	config := l.commands.config.GetCommands()
 	config.Solvers = append(config.Solvers, &farmpb.SolverCommand{
 		Name: name, Objective: plugins.OnceObjective, OutputLimit: defaultOutputLimit,
@@ -111,9 +107,9 @@ type variant struct {
 
 func (l *loader) variants(solver *pluginpb.Solver) ([]variant, error) {
 	variants := []variant{{settings: map[string]string{}}}
-	table := l.file.Settings[solver.Name]
+	table := l.spec.Settings[solver.Name]
 	for _, name := range slices.Sorted(maps.Keys(table)) {
-		key, values := "settings."+solver.Name+"."+name, listOf(table[name])
+		key, values := "settings."+solver.Name+"."+name, table[name]
 		if !slices.Contains(solver.Settings, name) {
 			return nil, l.wrap(key, usage.Unknown("setting of "+solver.Name, name, solver.Settings))
 		}
@@ -123,9 +119,9 @@ func (l *loader) variants(solver *pluginpb.Solver) ([]variant, error) {
 		var product []variant
 		for _, earlier := range variants {
 			for _, value := range values {
-				text, err := settingText(value)
-				resolved, identity, unreadable := l.argument(text)
-				if err := cmp.Or(err, unreadable); err != nil {
+				text := value.Text
+				resolved, identity, err := l.argument(text)
+				if err != nil {
 					return nil, l.wrap(key, err)
 				}
 				next := variant{earlier.suffix, maps.Clone(earlier.settings), slices.Clone(earlier.identity).text(name, identity)}
@@ -140,21 +136,11 @@ func (l *loader) variants(solver *pluginpb.Solver) ([]variant, error) {
 	return variants, nil
 }
 
-func settingText(value any) (string, error) {
-	switch value := value.(type) {
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64), nil // No exponent, which atoi would cut off.
-	case string, int64, bool:
-		return fmt.Sprint(value), nil
-	}
-	return "", errors.New("a setting is text, a number, true or false, or a list of those")
-}
-
 // markUnchecked finds the columns that nothing checks: no certificate, no validator and no second solver.
 func (l *loader) markUnchecked() {
 	agreed := !l.sweep.ByObjective && l.sweep.ComparesSolvers()
 	for _, column := range l.sweep.Columns {
-		column.Validated = l.file.Validator != nil && l.sweep.Providers[column.Provider] == l.commands.config
+		column.Validated = l.spec.Validator != nil && l.sweep.Providers[column.Provider] == l.commands.config
 		certified := l.sweep.Certifies && (!l.sweep.ByObjective || column.Provider == 0)
 		column.Unchecked = column.Exempt || !column.Validated && !certified && !agreed
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -24,13 +25,13 @@ func (l *loader) defineCommands() error {
 		problem: &pluginpb.Problem{Name: l.sweep.Problem},
 	}
 	l.providers = append(l.providers, l.commands)
-	for _, name := range slices.Sorted(maps.Keys(l.file.Generators)) {
+	for _, name := range slices.Sorted(maps.Keys(l.spec.Generators)) {
 		if err := l.defineGenerator(name, config); err != nil {
 			return err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(l.file.Extractors)) {
-		key, table := "extractors."+name, l.file.Extractors[name]
+	for _, name := range slices.Sorted(maps.Keys(l.spec.Extractors)) {
+		key, table := "extractors."+name, l.spec.Extractors[name]
 		_, version, err := l.program(key, table)
 		if err := cmp.Or(err, l.wrap(key, checkName("extractor", name)), l.wrap(key+".run", checkPlaceholders(table.Run, "instance"))); err != nil {
 			return err
@@ -38,18 +39,18 @@ func (l *loader) defineCommands() error {
 		l.commands.problem.FeatureSets = append(l.commands.problem.FeatureSets, &pluginpb.FeatureSet{Name: name, Version: version})
 	}
 	var validatorVersion string
-	if table := l.file.Validator; table != nil {
+	if table := l.spec.Validator; table != nil {
 		var err error
 		config.Validator, validatorVersion, err = l.program("validator", *table)
 		if err := cmp.Or(err, l.wrap("validator.run", checkPlaceholders(table.Run, "instance", "output", "objective"))); err != nil {
 			return err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(l.file.Commands)) {
-		solver := &pluginpb.Solver{Name: name, Settings: placeholders(l.file.Commands[name].Run)}
+	for _, name := range slices.Sorted(maps.Keys(l.spec.Commands)) {
+		solver := &pluginpb.Solver{Name: name, Settings: placeholders(l.spec.Commands[name].Run)}
 		solver.Settings = slices.DeleteFunc(solver.Settings, func(name string) bool { return slices.Contains(runPlaceholders, name) })
 		l.commands.solvers = append(l.commands.solvers, solver)
-		if !slices.Contains(l.file.Solvers, name) {
+		if !slices.Contains(l.spec.Solvers, name) {
 			continue // Its program need not even exist.
 		}
 		command, version, err := l.solverCommand(name)
@@ -64,7 +65,7 @@ func (l *loader) defineCommands() error {
 }
 
 func (l *loader) defineGenerator(name string, config *farmpb.Commands) error {
-	key, table := "generators."+name, l.file.Generators[name]
+	key, table := "generators."+name, l.spec.Generators[name]
 	program, version, err := l.program(key, table)
 	if err := cmp.Or(err, l.wrap(key, checkName("generator", name))); err != nil {
 		return err
@@ -84,33 +85,34 @@ func (l *loader) defineGenerator(name string, config *farmpb.Commands) error {
 	return nil
 }
 
-func (t commandTable) checked() bool { return t.Check == nil || *t.Check }
+func checked(t sweep.Command) bool { return t.Check == nil || *t.Check }
 
 func (l *loader) solverCommand(name string) (*farmpb.SolverCommand, string, error) {
-	key, table := "commands."+name, l.file.Commands[name]
-	program, version, err := l.program(key, programTable{Run: table.Run, Files: table.Files})
+	key, table := "commands."+name, l.spec.Commands[name]
+	program, version, err := l.program(key, table.Program())
 	if err != nil {
 		return nil, "", err
 	}
-	if table.Objective == "" && (table.checked() || l.sweep.ByObjective) {
+	if table.Objective == "" && (checked(table) || l.sweep.ByObjective) {
 		return nil, "", l.errorf(key, `%s needs an objective, such as objective = 'flow: (\d+)'; to time it with no answer, set check = false`, key)
 	}
-	if slices.ContainsFunc(table.ExitCodes, func(code int32) bool { return code < 0 || code > 255 }) {
+	if slices.ContainsFunc(table.ExitCodes, func(code int) bool { return code < 0 || code > 255 }) {
 		return nil, "", l.errorf(key+".exit_codes", "exit codes are from 0 to 255")
 	}
-	outputLimit, err := optionalSize(table.OutputLimit)
 	command := &farmpb.SolverCommand{
 		Name: name, Program: program, Objective: table.Objective, Seconds: table.Seconds,
-		ExitCodes: table.ExitCodes, OutputLimit: cmp.Or(outputLimit, defaultOutputLimit),
+		OutputLimit: cmp.Or(int64(table.OutputLimit), defaultOutputLimit),
 	}
-	if l.file.Timing == "process" {
+	for _, code := range table.ExitCodes {
+		command.ExitCodes = append(command.ExitCodes, int32(code))
+	}
+	if l.spec.Timing == "process" {
 		command.Seconds = ""
 	}
 	return command, version, cmp.Or(
-		l.wrap(key+".output_limit", err),
 		l.wrap(key+".objective", checkPattern(table.Objective)),
 		l.wrap(key+".seconds", checkPattern(table.Seconds)),
-		l.wrap(key+".run", checkPlaceholders(table.Run, slices.Concat(runPlaceholders, slices.Sorted(maps.Keys(l.file.Settings[name])))...)))
+		l.wrap(key+".run", checkPlaceholders(table.Run, slices.Concat(runPlaceholders, slices.Sorted(maps.Keys(l.spec.Settings[name])))...)))
 }
 
 func checkPattern(pattern string) error {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -18,7 +19,7 @@ const maxCombinations = 100_000_000
 
 // grid enumerates the parameter sets of one [[instances]] table.
 type grid struct {
-	places    places
+	spec      *sweep.Spec
 	key       string
 	generator *pluginpb.Generator
 	axes      []*axis // Each after those that it reads.
@@ -43,15 +44,15 @@ type item struct {
 	number  float64
 }
 
-func newGrid(p places, key string, table instancesTable, generator *pluginpb.Generator) (*grid, error) {
-	g := &grid{places: p, key: key, generator: generator, variables: variables{}, values: make([]float64, len(generator.Parameters))}
+func newGrid(spec *sweep.Spec, key string, table sweep.Instances, generator *pluginpb.Generator) (*grid, error) {
+	g := &grid{spec: spec, key: key, generator: generator, variables: variables{}, values: make([]float64, len(generator.Parameters))}
 	var names []string
 	for _, parameter := range generator.Parameters {
 		names = append(names, parameter.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(table.Params)) {
 		if !slices.Contains(names, name) {
-			return nil, p.wrap(key+".params."+name, usage.Unknown("parameter", name, names))
+			return nil, spec.Wrap(key+".params."+name, usage.Unknown("parameter", name, names))
 		}
 	}
 	var unordered []*axis
@@ -65,23 +66,23 @@ func newGrid(p places, key string, table instancesTable, generator *pluginpb.Gen
 	if table.Where != "" {
 		var err error
 		if g.where, err = compile(table.Where, names); err != nil {
-			return nil, p.wrap(key+".where", err)
+			return nil, spec.Wrap(key+".where", err)
 		}
 	}
 	return g, g.order(unordered)
 }
 
-func newAxis(position int, parameter *pluginpb.Parameter, value any, names []string) (*axis, error) {
-	if value == nil && parameter.Default != nil {
-		value = *parameter.Default
+func newAxis(position int, parameter *pluginpb.Parameter, terms sweep.Param, names []string) (*axis, error) {
+	if terms == nil && parameter.Default != nil {
+		terms = sweep.Numbers(*parameter.Default)
 	}
 	a := &axis{position: position, variable: variableOf(parameter.Name)}
-	for _, entry := range listOf(value) {
+	for _, term := range terms {
 		var next item
 		var err error
-		if text, ok := entry.(string); !ok {
-			next.number, err = numberOf(entry)
-		} else if next.formula, err = compile(text, names); err == nil {
+		if term.Formula == "" {
+			next.number, err = numberOf(term.Number)
+		} else if next.formula, err = compile(term.Formula, names); err == nil {
 			a.uses = append(a.uses, next.formula.uses...)
 		}
 		if err != nil {
@@ -97,7 +98,7 @@ func newAxis(position int, parameter *pluginpb.Parameter, value any, names []str
 
 func (g *grid) wrap(position int, err error) error {
 	name := g.generator.Parameters[position].Name
-	return g.places.errorf(g.key+".params."+name, "parameter %s of %s: %w", name, g.generator.Name, err)
+	return g.spec.Errorf(g.key+".params."+name, "parameter %s of %s: %w", name, g.generator.Name, err)
 }
 
 // order keeps the generator's order as far as dependencies allow.
@@ -150,7 +151,7 @@ func (g *grid) each(ctx context.Context, yield func(values []float64) error) err
 		}
 	}
 	if product > limit {
-		return g.places.errorf(g.key+".params", "the lists multiply to %.0f parameter sets; the limit is %.0f", product, limit)
+		return g.spec.Errorf(g.key+".params", "the lists multiply to %.0f parameter sets; the limit is %.0f", product, limit)
 	}
 	return g.walk(ctx, 0, yield)
 }
@@ -178,14 +179,14 @@ func (g *grid) walk(ctx context.Context, depth int, yield func([]float64) error)
 
 func (g *grid) leaf(ctx context.Context, yield func([]float64) error) error {
 	if g.visited++; g.visited > maxCombinations {
-		return g.places.errorf(g.key+".params", "the lists multiply to more than %d parameter sets", maxCombinations)
+		return g.spec.Errorf(g.key+".params", "the lists multiply to more than %d parameter sets", maxCombinations)
 	}
 	if g.visited%65536 == 0 && ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if g.where != nil {
 		if holds, err := g.where.holds(g.variables); !holds {
-			return g.places.wrap(g.key+".where", err)
+			return g.spec.Wrap(g.key+".where", err)
 		}
 	}
 	for position, parameter := range g.generator.Parameters {

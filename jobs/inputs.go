@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -35,11 +36,7 @@ func (l *loader) relative(path string) string {
 }
 
 // glob returns the absolute paths of the files that one or several patterns match.
-func (l *loader) glob(value any) ([]string, error) {
-	patterns, err := texts("files", value)
-	if err != nil {
-		return nil, err
-	}
+func (l *loader) glob(patterns []string) ([]string, error) {
 	var paths []string
 	for _, pattern := range patterns {
 		matches, err := l.match(pattern)
@@ -75,7 +72,7 @@ func (l *loader) match(pattern string) ([]string, error) {
 	return matches, nil
 }
 
-func (e *expansion) fromFiles(ctx context.Context, table instancesTable, block *farmpb.Block) error {
+func (e *expansion) fromFiles(ctx context.Context, table sweep.Instances, block *farmpb.Block) error {
 	paths, err := e.glob(table.Files)
 	if err != nil {
 		return err

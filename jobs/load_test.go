@@ -13,6 +13,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 )
@@ -42,7 +43,11 @@ func write(t *testing.T, dir, name, content string) string {
 
 func tryLoad(t *testing.T, dir, text string) (*jobs.Loaded, error) {
 	t.Helper()
-	return jobs.Load(t.Context(), write(t, dir, "sweep.toml", text), planner)
+	spec, err := sweep.Read(write(t, dir, "sweep.toml", text))
+	if err != nil {
+		return nil, err
+	}
+	return jobs.Load(t.Context(), spec, planner)
 }
 
 func load(t *testing.T, dir, text string) *jobs.Loaded {
@@ -69,7 +74,7 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 		top + ak + "runs = 2\n":                                         `:6: the key "runs" belongs at the top`,
 		top + "runs = \"five\"\n" + ak:                                  `:3: runs must be a whole number`,
 		top + "runs = 2.5\n" + ak:                                       `:3: runs must be a whole number`,
-		top + "runs = 0\n" + ak:                                         `:3: runs must be from 1`,
+		top + "runs = 0\n" + ak:                                         `:3: runs must not be 0`,
 		top + "runs = 1\nruns = 2\n" + ak:                               `:4: `,
 		top + "timeout = \"soon\"\n" + ak:                               `:3: timeout must be a time`,
 		top + "cutoff = 1\n" + ak:                                       `:3: cutoff must be from 1.25`,

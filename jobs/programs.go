@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize"
 
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -25,7 +25,7 @@ const (
 
 // program resolves a command line against the sweep's folder, and returns its version: a hash of
 // its arguments and of the content of its files, wherever they are.
-func (l *loader) program(key string, table programTable) (*farmpb.Program, string, error) {
+func (l *loader) program(key string, table sweep.Program) (*farmpb.Program, string, error) {
 	if len(table.Run) == 0 || table.Run[0] == "" {
 		return nil, "", l.errorf(key+".run", `%s needs a command line, such as run = ["./my-program", "{instance}"]`, key)
 	}
@@ -120,38 +120,4 @@ func (l *loader) declare(path string, installed bool) (*farmpb.File, error) {
 	file := &farmpb.File{Path: path, Hash: hex.EncodeToString(hash), Installed: installed}
 	l.sweep.Files = append(l.sweep.Files, file)
 	return file, err
-}
-
-var placeholderForm = regexp.MustCompile(`\{([A-Za-z_]\w*)\}`)
-
-// placeholders lists the names in braces, each once, in order.
-func placeholders(arguments []string) []string {
-	var names []string
-	for _, argument := range arguments {
-		for _, match := range placeholderForm.FindAllStringSubmatch(argument, -1) {
-			if !slices.Contains(names, match[1]) {
-				names = append(names, match[1])
-			}
-		}
-	}
-	return names
-}
-
-var lonePlaceholder = regexp.MustCompile(`^(?:[-\w]+=)?\{([A-Za-z_]\w*)\}$`)
-
-// checkPlaceholders refuses misspelt ones, and unknown ones that stand alone. Other braces may belong to the program.
-func checkPlaceholders(arguments []string, known ...string) error {
-	for _, name := range placeholders(arguments) {
-		for _, candidate := range known {
-			if !slices.Contains(known, name) && levenshtein.ComputeDistance(strings.ToLower(name), candidate) <= len(candidate)/4 {
-				return fmt.Errorf("unknown placeholder {%s}: did you mean {%s}?", name, candidate)
-			}
-		}
-	}
-	for _, argument := range arguments {
-		if match := lonePlaceholder.FindStringSubmatch(argument); match != nil && !slices.Contains(known, match[1]) {
-			return fmt.Errorf("the placeholder {%s} has no value: give it one under [settings], or write { %[1]s } if the braces are the program's", match[1])
-		}
-	}
-	return nil
 }

@@ -46,7 +46,7 @@ func (l *loader) findProviders(ctx context.Context, builtin plugins.Planner) err
 	resembles := func(name string) bool {
 		return levenshtein.ComputeDistance(strings.ToLower(l.sweep.Problem), name) <= 1
 	}
-	if own.problem == nil && (len(l.file.Commands)+len(l.file.Plugins) == 0 || slices.ContainsFunc(own.others, resembles)) {
+	if own.problem == nil && (len(l.spec.Commands)+len(l.spec.Plugins) == 0 || slices.ContainsFunc(own.others, resembles)) {
 		return l.wrap("problem", usage.Unknown("problem", l.sweep.Problem, own.others))
 	}
 	l.providers = []*provider{own}
@@ -89,7 +89,7 @@ func (p *provider) describe(ctx context.Context, problem, version string) error 
 }
 
 func (l *loader) startPlugins(ctx context.Context) error {
-	if len(l.file.Plugins) == 0 {
+	if len(l.spec.Plugins) == 0 {
 		return nil
 	}
 	scratch, err := host.NewScratch(host.Self())
@@ -102,9 +102,9 @@ func (l *loader) startPlugins(ctx context.Context) error {
 		return err
 	}
 	l.cleanups = append(l.cleanups, thread.Close)
-	for _, name := range slices.Sorted(maps.Keys(l.file.Plugins)) {
+	for _, name := range slices.Sorted(maps.Keys(l.spec.Plugins)) {
 		key := "plugins." + name
-		program, version, err := l.program(key, l.file.Plugins[name])
+		program, version, err := l.program(key, l.spec.Plugins[name])
 		if err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func lookUp[T named](l *loader, kind, name string, offers func(*provider) []T) (
 
 // chooseFeatures takes the named set, or else the sweep's only extractor, or else the problem's first set.
 func (l *loader) chooseFeatures() error {
-	name := l.file.Features
+	name := l.spec.Features
 	if extractors := l.commands.problem.FeatureSets; name == "" && len(extractors) > 1 {
 		return l.errorf("extractors", `there are several extractors: choose one with features = "NAME"`)
 	} else if name == "" && len(extractors) == 1 {
@@ -169,7 +169,7 @@ func (l *loader) chooseFeatures() error {
 	l.sweep.Features, l.sweep.FeatureProvider = set, l.use(by)
 	l.sweep.FeatureKey = digest{}.text("features", l.sweep.Problem, set.Name, set.Version).number()
 	if by == l.commands {
-		program, _, err := l.program("extractors."+name, l.file.Extractors[name])
+		program, _, err := l.program("extractors."+name, l.spec.Extractors[name])
 		by.config.GetCommands().Features = &farmpb.FeatureCommand{Name: name, Program: program}
 		return err
 	}

@@ -4,66 +4,14 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strconv"
-	"strings"
-	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 )
 
-const maxDuration = 365 * 24 * time.Hour
-
-// duration reads "10m", or a number of seconds.
-func duration(key string, value any) (time.Duration, error) {
-	text := strings.ToLower(strings.ReplaceAll(fmt.Sprint(value), " ", ""))
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
-		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
-	}
-	parsed, err := time.ParseDuration(text)
-	if err != nil || parsed <= 0 || parsed > maxDuration {
-		return 0, fmt.Errorf(`%s must be a time such as "30s", "10m" or "2h", above 0 and at most a year (found: %v)`, key, value)
-	}
-	return parsed, nil
-}
-
-var sizeForm = regexp.MustCompile(`(?i)^\s*(\d+(?:\.\d+)?)\s*([kmgt])(?:i?b)?\s*$`)
-
-// ParseSize reads an amount such as "16GB". As in SLURM, G, GB and GiB all mean 2^30 bytes.
+// ParseSize reads an amount such as "16GB".
 func ParseSize(text string) (int64, error) {
-	if match := sizeForm.FindStringSubmatch(text); match != nil {
-		if size, err := humanize.ParseBytes(match[1] + match[2] + "iB"); err == nil && size > 0 && size <= 1<<50 {
-			return int64(size), nil
-		}
-	}
-	return 0, fmt.Errorf(`%q is not a size with a unit, such as "500MB" or "16GB"`, text)
-}
-
-// optionalSize returns 0 for a key that is not set.
-func optionalSize(value any) (int64, error) {
-	if value == nil {
-		return 0, nil
-	}
-	return ParseSize(fmt.Sprint(value))
-}
-
-// listOf treats a single value as a list of one.
-func listOf(value any) []any {
-	if list, ok := value.([]any); ok || value == nil {
-		return list
-	}
-	return []any{value}
-}
-
-func texts(key string, value any) ([]string, error) {
-	var list []string
-	for _, item := range listOf(value) {
-		text, ok := item.(string)
-		if !ok || text == "" {
-			return nil, fmt.Errorf("%s must be text in quotes, or a list of such (found: %v)", key, item)
-		}
-		list = append(list, text)
-	}
-	return list, nil
+	size, err := sweep.ParseSize(text)
+	return int64(size), err
 }
 
 // maxExact is the end of the range in which a float64 holds every integer.

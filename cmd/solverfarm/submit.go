@@ -8,6 +8,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -54,7 +55,11 @@ const lookingForResults = "looking for results to reuse"
 
 func loadSweep(cmd *cobra.Command, file string) (*jobs.Loaded, error) {
 	progressOf(cmd).show("reading the sweep and its files")
-	return jobs.Load(cmd.Context(), file, builtinPlanner())
+	spec, err := sweep.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return jobs.Load(cmd.Context(), spec, builtinPlanner())
 }
 
 // submit also says what is reused.

@@ -22,6 +22,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results/bundle"
@@ -123,7 +124,11 @@ func (d *Draft) Load(ctx context.Context, tables []Instances, planner plugins.Pl
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	loaded, err := jobs.Load(ctx, file.Name(), planner)
+	spec, err := sweep.Read(file.Name())
+	if err != nil {
+		return err
+	}
+	loaded, err := jobs.Load(ctx, spec, planner)
 	if usage.Is(err) { // The user never sees the file whose lines it names.
 		cause := regexp.MustCompile(`^`+regexp.QuoteMeta(file.Name())+`[:\d]* `).ReplaceAllString(err.Error(), "")
 		return usage.Errorf("the sweep of %s does not load as %s: %s%s", d.model.Input, d.path, cause, d.whereFilesAre(tables))

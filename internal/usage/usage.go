@@ -4,6 +4,7 @@ package usage
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -31,17 +32,24 @@ func Is(err error) bool {
 	return errors.As(err, &mistake{})
 }
 
-// Unknown says that name is no known thing of its kind, and suggests the nearest.
+// Unknown says that name is no known thing of its kind, and suggests the nearest if it could be what was meant.
 func Unknown(kind, name string, known []string) error {
 	if len(known) == 0 {
 		return Errorf("unknown %s %q: there are none", kind, name)
 	}
-	nearest, least := "", 0
+	nearest, least := "", math.MaxInt
+	written := strings.ToLower(name)
 	for _, candidate := range known {
-		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
-		if nearest == "" || distance < least {
+		meant := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(written, meant)
+		isTypo := distance <= max(2, len(written)/3) && distance < len(written)
+		isPart := strings.HasPrefix(meant, written) || len(meant) > 2 && strings.Contains(written, meant)
+		if (isTypo || isPart) && distance < least {
 			nearest, least = candidate, distance
 		}
+	}
+	if nearest == "" {
+		return Errorf("unknown %s %q (known: %s)", kind, name, strings.Join(known, ", "))
 	}
 	return Errorf("unknown %s %q: did you mean %q? (known: %s)", kind, name, nearest, strings.Join(known, ", "))
 }

@@ -12,8 +12,10 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator"
 	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/queue"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -59,7 +61,8 @@ func sized(repetitions int, memory string) string {
 
 func (c *cluster) load(name, text string) *jobs.Loaded {
 	c.Write(name+".toml", "problem = \"maxflow\"\nsolvers = [\"hipr\"]\n"+text)
-	sweep, err := jobs.Load(c.t.Context(), c.Path(name+".toml"), plugins.NewService(builtin.Plugin()))
+	spec := testenv.Sure(sweep.Read(c.Path(name + ".toml")))
+	sweep, err := jobs.Load(c.t.Context(), spec, plugins.NewService(builtin.Plugin()))
 	c.check(err)
 	return sweep
 }
