@@ -38,7 +38,11 @@ type Revision struct {
 	// Each revision inherits those of the one before.
 	Harmless []*HarmlessChange `protobuf:"bytes,6,rep,name=harmless,proto3" json:"harmless,omitempty"`
 	// Each revision inherits those of the one before.
-	Retries       []*Retry `protobuf:"bytes,20,rep,name=retries,proto3" json:"retries,omitempty"`
+	Retries []*Retry `protobuf:"bytes,20,rep,name=retries,proto3" json:"retries,omitempty"`
+	// Unset for a revision from format 1.
+	Owner *Owner `protobuf:"bytes,40,opt,name=owner,proto3" json:"owner,omitempty"`
+	// Those from whom the name was taken, oldest first.
+	FormerOwners  []*Owner `protobuf:"bytes,41,rep,name=former_owners,json=formerOwners,proto3" json:"former_owners,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -122,6 +126,100 @@ func (x *Revision) GetRetries() []*Retry {
 	return nil
 }
 
+func (x *Revision) GetOwner() *Owner {
+	if x != nil {
+		return x.Owner
+	}
+	return nil
+}
+
+func (x *Revision) GetFormerOwners() []*Owner {
+	if x != nil {
+		return x.FormerOwners
+	}
+	return nil
+}
+
+// Owner is the user and the folder that a sweep's name belongs to.
+type Owner struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	User  string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	// The absolute path of the sweep file's folder.
+	Folder string `protobuf:"bytes,2,opt,name=folder,proto3" json:"folder,omitempty"`
+	Host   string `protobuf:"bytes,3,opt,name=host,proto3" json:"host,omitempty"`
+	// The same folder as seen from the farm's, which stays true when the two are moved together.
+	FromFarm string `protobuf:"bytes,4,opt,name=from_farm,json=fromFarm,proto3" json:"from_farm,omitempty"`
+	// Of a former owner: the last revision that was theirs.
+	LastRevision  uint32 `protobuf:"varint,5,opt,name=last_revision,json=lastRevision,proto3" json:"last_revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Owner) Reset() {
+	*x = Owner{}
+	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Owner) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Owner) ProtoMessage() {}
+
+func (x *Owner) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Owner.ProtoReflect.Descriptor instead.
+func (*Owner) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Owner) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Owner) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *Owner) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Owner) GetFromFarm() string {
+	if x != nil {
+		return x.FromFarm
+	}
+	return ""
+}
+
+func (x *Owner) GetLastRevision() uint32 {
+	if x != nil {
+		return x.LastRevision
+	}
+	return 0
+}
+
 // Retry has the runs that match it measured again, if a revision before this one recorded them.
 type Retry struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -138,7 +236,7 @@ type Retry struct {
 
 func (x *Retry) Reset() {
 	*x = Retry{}
-	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	mi := &file_farmpb_ledger_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -150,7 +248,7 @@ func (x *Retry) String() string {
 func (*Retry) ProtoMessage() {}
 
 func (x *Retry) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[1]
+	mi := &file_farmpb_ledger_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -163,7 +261,7 @@ func (x *Retry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retry.ProtoReflect.Descriptor instead.
 func (*Retry) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{1}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Retry) GetRevision() uint32 {
@@ -210,7 +308,7 @@ type HarmlessChange struct {
 
 func (x *HarmlessChange) Reset() {
 	*x = HarmlessChange{}
-	mi := &file_farmpb_ledger_proto_msgTypes[2]
+	mi := &file_farmpb_ledger_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -222,7 +320,7 @@ func (x *HarmlessChange) String() string {
 func (*HarmlessChange) ProtoMessage() {}
 
 func (x *HarmlessChange) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[2]
+	mi := &file_farmpb_ledger_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -235,7 +333,7 @@ func (x *HarmlessChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HarmlessChange.ProtoReflect.Descriptor instead.
 func (*HarmlessChange) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{2}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *HarmlessChange) GetOldKey() uint64 {
@@ -285,14 +383,16 @@ type Progress struct {
 	// Done jobs with a run that crashed or answered wrongly.
 	Flawed uint32 `protobuf:"varint,6,opt,name=flawed,proto3" json:"flawed,omitempty"`
 	// The first few failed or flawed jobs.
-	Failures      []*Failure `protobuf:"bytes,7,rep,name=failures,proto3" json:"failures,omitempty"`
+	Failures []*Failure `protobuf:"bytes,7,rep,name=failures,proto3" json:"failures,omitempty"`
+	// Records that were damaged already when the counts were made, and whose runs count as never measured.
+	Damaged       uint32 `protobuf:"varint,40,opt,name=damaged,proto3" json:"damaged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_farmpb_ledger_proto_msgTypes[3]
+	mi := &file_farmpb_ledger_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -304,7 +404,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[3]
+	mi := &file_farmpb_ledger_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -317,7 +417,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{3}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Progress) GetCpuModel() string {
@@ -369,6 +469,13 @@ func (x *Progress) GetFailures() []*Failure {
 	return nil
 }
 
+func (x *Progress) GetDamaged() uint32 {
+	if x != nil {
+		return x.Damaged
+	}
+	return 0
+}
+
 type Failure struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Instance string                 `protobuf:"bytes,1,opt,name=instance,proto3" json:"instance,omitempty"`
@@ -382,7 +489,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_farmpb_ledger_proto_msgTypes[4]
+	mi := &file_farmpb_ledger_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -394,7 +501,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[4]
+	mi := &file_farmpb_ledger_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -407,7 +514,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{4}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Failure) GetInstance() string {
@@ -473,7 +580,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_farmpb_ledger_proto_msgTypes[5]
+	mi := &file_farmpb_ledger_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +592,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[5]
+	mi := &file_farmpb_ledger_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +605,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{5}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Record) GetInstanceKey() []byte {
@@ -639,7 +746,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_farmpb_ledger_proto_msgTypes[6]
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -651,7 +758,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[6]
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -664,7 +771,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{6}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Reading) GetKey() uint64 {
@@ -699,7 +806,7 @@ type Host struct {
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -711,7 +818,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -724,7 +831,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{7}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Host) GetName() string {
@@ -799,7 +906,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +918,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +931,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Cell) GetColumn() uint64 {
@@ -897,7 +1004,7 @@ type LogChunk struct {
 
 func (x *LogChunk) Reset() {
 	*x = LogChunk{}
-	mi := &file_farmpb_ledger_proto_msgTypes[9]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -909,7 +1016,7 @@ func (x *LogChunk) String() string {
 func (*LogChunk) ProtoMessage() {}
 
 func (x *LogChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[9]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -922,7 +1029,7 @@ func (x *LogChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
 func (*LogChunk) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{9}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *LogChunk) GetSweep() string {
@@ -980,7 +1087,7 @@ type Setbacks struct {
 
 func (x *Setbacks) Reset() {
 	*x = Setbacks{}
-	mi := &file_farmpb_ledger_proto_msgTypes[10]
+	mi := &file_farmpb_ledger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -992,7 +1099,7 @@ func (x *Setbacks) String() string {
 func (*Setbacks) ProtoMessage() {}
 
 func (x *Setbacks) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[10]
+	mi := &file_farmpb_ledger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1005,7 +1112,7 @@ func (x *Setbacks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setbacks.ProtoReflect.Descriptor instead.
 func (*Setbacks) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{10}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Setbacks) GetLosses() uint32 {
@@ -1054,7 +1161,7 @@ var File_farmpb_ledger_proto protoreflect.FileDescriptor
 
 const file_farmpb_ledger_proto_rawDesc = "" +
 	"\n" +
-	"\x13farmpb/ledger.proto\x12\x12solverfarm.farm.v1\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"\x9e\x02\n" +
+	"\x13farmpb/ledger.proto\x12\x12solverfarm.farm.v1\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"\x8f\x03\n" +
 	"\bRevision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12/\n" +
@@ -1063,7 +1170,15 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"retry_from\x18\x04 \x01(\rR\tretryFrom\x12%\n" +
 	"\x0esubmitted_unix\x18\x05 \x01(\x03R\rsubmittedUnix\x12>\n" +
 	"\bharmless\x18\x06 \x03(\v2\".solverfarm.farm.v1.HarmlessChangeR\bharmless\x123\n" +
-	"\aretries\x18\x14 \x03(\v2\x19.solverfarm.farm.v1.RetryR\aretries\"\x89\x01\n" +
+	"\aretries\x18\x14 \x03(\v2\x19.solverfarm.farm.v1.RetryR\aretries\x12/\n" +
+	"\x05owner\x18( \x01(\v2\x19.solverfarm.farm.v1.OwnerR\x05owner\x12>\n" +
+	"\rformer_owners\x18) \x03(\v2\x19.solverfarm.farm.v1.OwnerR\fformerOwners\"\x89\x01\n" +
+	"\x05Owner\x12\x12\n" +
+	"\x04user\x18\x01 \x01(\tR\x04user\x12\x16\n" +
+	"\x06folder\x18\x02 \x01(\tR\x06folder\x12\x12\n" +
+	"\x04host\x18\x03 \x01(\tR\x04host\x12\x1b\n" +
+	"\tfrom_farm\x18\x04 \x01(\tR\bfromFarm\x12#\n" +
+	"\rlast_revision\x18\x05 \x01(\rR\flastRevision\"\x89\x01\n" +
 	"\x05Retry\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\rR\brevision\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12\x12\n" +
@@ -1074,7 +1189,7 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\anew_key\x18\x02 \x01(\x06R\x06newKey\x12\x16\n" +
 	"\x06column\x18\x03 \x01(\tR\x06column\x12\x18\n" +
 	"\achanges\x18\x04 \x03(\tR\achanges\x12\x1a\n" +
-	"\brevision\x18\x05 \x01(\rR\brevision\"\xd6\x01\n" +
+	"\brevision\x18\x05 \x01(\rR\brevision\"\xf0\x01\n" +
 	"\bProgress\x12\x1b\n" +
 	"\tcpu_model\x18\x01 \x01(\tR\bcpuModel\x12\x1c\n" +
 	"\tcancelled\x18\x02 \x01(\bR\tcancelled\x12\x12\n" +
@@ -1082,7 +1197,8 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\x04done\x18\x04 \x01(\rR\x04done\x12\x16\n" +
 	"\x06failed\x18\x05 \x01(\rR\x06failed\x12\x16\n" +
 	"\x06flawed\x18\x06 \x01(\rR\x06flawed\x127\n" +
-	"\bfailures\x18\a \x03(\v2\x1b.solverfarm.farm.v1.FailureR\bfailures\"m\n" +
+	"\bfailures\x18\a \x03(\v2\x1b.solverfarm.farm.v1.FailureR\bfailures\x12\x18\n" +
+	"\adamaged\x18( \x01(\rR\adamaged\"m\n" +
 	"\aFailure\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\tR\binstance\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12\x16\n" +
@@ -1157,42 +1273,45 @@ func file_farmpb_ledger_proto_rawDescGZIP() []byte {
 	return file_farmpb_ledger_proto_rawDescData
 }
 
-var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_farmpb_ledger_proto_goTypes = []any{
 	(*Revision)(nil),           // 0: solverfarm.farm.v1.Revision
-	(*Retry)(nil),              // 1: solverfarm.farm.v1.Retry
-	(*HarmlessChange)(nil),     // 2: solverfarm.farm.v1.HarmlessChange
-	(*Progress)(nil),           // 3: solverfarm.farm.v1.Progress
-	(*Failure)(nil),            // 4: solverfarm.farm.v1.Failure
-	(*Record)(nil),             // 5: solverfarm.farm.v1.Record
-	(*Reading)(nil),            // 6: solverfarm.farm.v1.Reading
-	(*Host)(nil),               // 7: solverfarm.farm.v1.Host
-	(*Cell)(nil),               // 8: solverfarm.farm.v1.Cell
-	(*LogChunk)(nil),           // 9: solverfarm.farm.v1.LogChunk
-	(*Setbacks)(nil),           // 10: solverfarm.farm.v1.Setbacks
-	(*Sweep)(nil),              // 11: solverfarm.farm.v1.Sweep
-	(pluginpb.Status)(0),       // 12: solverfarm.plugin.v1.Status
-	(*pluginpb.Answer)(nil),    // 13: solverfarm.plugin.v1.Answer
-	(*pluginpb.RunResult)(nil), // 14: solverfarm.plugin.v1.RunResult
+	(*Owner)(nil),              // 1: solverfarm.farm.v1.Owner
+	(*Retry)(nil),              // 2: solverfarm.farm.v1.Retry
+	(*HarmlessChange)(nil),     // 3: solverfarm.farm.v1.HarmlessChange
+	(*Progress)(nil),           // 4: solverfarm.farm.v1.Progress
+	(*Failure)(nil),            // 5: solverfarm.farm.v1.Failure
+	(*Record)(nil),             // 6: solverfarm.farm.v1.Record
+	(*Reading)(nil),            // 7: solverfarm.farm.v1.Reading
+	(*Host)(nil),               // 8: solverfarm.farm.v1.Host
+	(*Cell)(nil),               // 9: solverfarm.farm.v1.Cell
+	(*LogChunk)(nil),           // 10: solverfarm.farm.v1.LogChunk
+	(*Setbacks)(nil),           // 11: solverfarm.farm.v1.Setbacks
+	(*Sweep)(nil),              // 12: solverfarm.farm.v1.Sweep
+	(pluginpb.Status)(0),       // 13: solverfarm.plugin.v1.Status
+	(*pluginpb.Answer)(nil),    // 14: solverfarm.plugin.v1.Answer
+	(*pluginpb.RunResult)(nil), // 15: solverfarm.plugin.v1.RunResult
 }
 var file_farmpb_ledger_proto_depIdxs = []int32{
-	11, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
-	2,  // 1: solverfarm.farm.v1.Revision.harmless:type_name -> solverfarm.farm.v1.HarmlessChange
-	1,  // 2: solverfarm.farm.v1.Revision.retries:type_name -> solverfarm.farm.v1.Retry
-	12, // 3: solverfarm.farm.v1.Retry.statuses:type_name -> solverfarm.plugin.v1.Status
-	4,  // 4: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
-	7,  // 5: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
-	13, // 6: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
-	8,  // 7: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
-	8,  // 8: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
-	6,  // 9: solverfarm.farm.v1.Record.readings:type_name -> solverfarm.farm.v1.Reading
-	14, // 10: solverfarm.farm.v1.Reading.result:type_name -> solverfarm.plugin.v1.RunResult
-	14, // 11: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	12, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
+	3,  // 1: solverfarm.farm.v1.Revision.harmless:type_name -> solverfarm.farm.v1.HarmlessChange
+	2,  // 2: solverfarm.farm.v1.Revision.retries:type_name -> solverfarm.farm.v1.Retry
+	1,  // 3: solverfarm.farm.v1.Revision.owner:type_name -> solverfarm.farm.v1.Owner
+	1,  // 4: solverfarm.farm.v1.Revision.former_owners:type_name -> solverfarm.farm.v1.Owner
+	13, // 5: solverfarm.farm.v1.Retry.statuses:type_name -> solverfarm.plugin.v1.Status
+	5,  // 6: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
+	8,  // 7: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
+	14, // 8: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
+	9,  // 9: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
+	9,  // 10: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
+	7,  // 11: solverfarm.farm.v1.Record.readings:type_name -> solverfarm.farm.v1.Reading
+	15, // 12: solverfarm.farm.v1.Reading.result:type_name -> solverfarm.plugin.v1.RunResult
+	15, // 13: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_ledger_proto_init() }
@@ -1207,7 +1326,7 @@ func file_farmpb_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_ledger_proto_rawDesc), len(file_farmpb_ledger_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

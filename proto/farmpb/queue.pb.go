@@ -1214,7 +1214,12 @@ type Submission struct {
 	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	Sweep   *Sweep                 `protobuf:"bytes,2,opt,name=sweep,proto3" json:"sweep,omitempty"`
 	// Only say what would be reused.
-	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	DryRun bool   `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	Owner  *Owner `protobuf:"bytes,40,opt,name=owner,proto3" json:"owner,omitempty"`
+	// Take the name over if it has another owner.
+	Replace bool `protobuf:"varint,41,opt,name=replace,proto3" json:"replace,omitempty"`
+	// The present owner's folder, if the client has seen that it is gone.
+	MovedFrom     string `protobuf:"bytes,42,opt,name=moved_from,json=movedFrom,proto3" json:"moved_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1270,6 +1275,27 @@ func (x *Submission) GetDryRun() bool {
 	return false
 }
 
+func (x *Submission) GetOwner() *Owner {
+	if x != nil {
+		return x.Owner
+	}
+	return nil
+}
+
+func (x *Submission) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *Submission) GetMovedFrom() string {
+	if x != nil {
+		return x.MovedFrom
+	}
+	return ""
+}
+
 // Receipt says what a submission reuses and what it will measure.
 type Receipt struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1280,6 +1306,8 @@ type Receipt struct {
 	NewJobs   uint32                 `protobuf:"varint,5,opt,name=new_jobs,json=newJobs,proto3" json:"new_jobs,omitempty"`
 	// Per column, the instances still to be measured.
 	NewCells []uint32 `protobuf:"varint,6,rep,packed,name=new_cells,json=newCells,proto3" json:"new_cells,omitempty"`
+	// As Revision.id.
+	RevisionId uint64 `protobuf:"fixed64,40,opt,name=revision_id,json=revisionId,proto3" json:"revision_id,omitempty"`
 	// Per column.
 	Work []*ColumnWork `protobuf:"bytes,20,rep,name=work,proto3" json:"work,omitempty"`
 	// Jobs that need a worker, even if only to read logs again or to compare an instance's bytes.
@@ -1363,6 +1391,13 @@ func (x *Receipt) GetNewCells() []uint32 {
 		return x.NewCells
 	}
 	return nil
+}
+
+func (x *Receipt) GetRevisionId() uint64 {
+	if x != nil {
+		return x.RevisionId
+	}
+	return 0
 }
 
 func (x *Receipt) GetWork() []*ColumnWork {
@@ -1516,9 +1551,11 @@ func (x *NewRuns) GetReason() string {
 }
 
 type SweepCommand struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Session       *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Name    string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// For retry only.
+	Retry         *Retry `protobuf:"bytes,3,opt,name=retry,proto3" json:"retry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1565,6 +1602,13 @@ func (x *SweepCommand) GetName() string {
 		return x.Name
 	}
 	return ""
+}
+
+func (x *SweepCommand) GetRetry() *Retry {
+	if x != nil {
+		return x.Retry
+	}
+	return nil
 }
 
 type Chunk struct {
@@ -1793,10 +1837,12 @@ func (x *RevisionState) GetProgress() *Progress {
 }
 
 type RowsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Number        uint32                 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
-	From          uint32                 `protobuf:"varint,3,opt,name=from,proto3" json:"from,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Number uint32                 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
+	From   uint32                 `protobuf:"varint,3,opt,name=from,proto3" json:"from,omitempty"`
+	// As Revision.id. If it is set, a new sweep of the same name cannot answer in place of a removed one.
+	Id            uint64 `protobuf:"fixed64,40,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1848,6 +1894,13 @@ func (x *RowsRequest) GetNumber() uint32 {
 func (x *RowsRequest) GetFrom() uint32 {
 	if x != nil {
 		return x.From
+	}
+	return 0
+}
+
+func (x *RowsRequest) GetId() uint64 {
+	if x != nil {
+		return x.Id
 	}
 	return 0
 }
@@ -1967,6 +2020,122 @@ func (x *Row) GetRecords() [][]byte {
 	return nil
 }
 
+type LogsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Sweep string                 `protobuf:"bytes,1,opt,name=sweep,proto3" json:"sweep,omitempty"`
+	Ids   [][]byte               `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
+	// The chunk of the first log at which to start.
+	From          uint32 `protobuf:"varint,3,opt,name=from,proto3" json:"from,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogsRequest) Reset() {
+	*x = LogsRequest{}
+	mi := &file_farmpb_queue_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogsRequest) ProtoMessage() {}
+
+func (x *LogsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogsRequest.ProtoReflect.Descriptor instead.
+func (*LogsRequest) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *LogsRequest) GetSweep() string {
+	if x != nil {
+		return x.Sweep
+	}
+	return ""
+}
+
+func (x *LogsRequest) GetIds() [][]byte {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+func (x *LogsRequest) GetFrom() uint32 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+type Logs struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The chunks of the logs in the order asked for, as many as fit in a message. A log that was not kept is one
+	// empty chunk.
+	Chunks []*LogChunk `protobuf:"bytes,1,rep,name=chunks,proto3" json:"chunks,omitempty"`
+	// The next chunk is damaged, or the ledger has never heard of its log.
+	Damaged       bool `protobuf:"varint,2,opt,name=damaged,proto3" json:"damaged,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Logs) Reset() {
+	*x = Logs{}
+	mi := &file_farmpb_queue_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Logs) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Logs) ProtoMessage() {}
+
+func (x *Logs) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Logs.ProtoReflect.Descriptor instead.
+func (*Logs) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *Logs) GetChunks() []*LogChunk {
+	if x != nil {
+		return x.Chunks
+	}
+	return nil
+}
+
+func (x *Logs) GetDamaged() bool {
+	if x != nil {
+		return x.Damaged
+	}
+	return false
+}
+
 type StatusRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for all sweeps.
@@ -1977,7 +2146,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2158,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2171,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *StatusRequest) GetName() string {
@@ -2027,7 +2196,7 @@ type FarmStatus struct {
 
 func (x *FarmStatus) Reset() {
 	*x = FarmStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[28]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2039,7 +2208,7 @@ func (x *FarmStatus) String() string {
 func (*FarmStatus) ProtoMessage() {}
 
 func (x *FarmStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[28]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2052,7 +2221,7 @@ func (x *FarmStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FarmStatus.ProtoReflect.Descriptor instead.
 func (*FarmStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{28}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FarmStatus) GetSweeps() []*SweepStatus {
@@ -2098,6 +2267,12 @@ type SweepStatus struct {
 	Running       uint32                 `protobuf:"varint,4,opt,name=running,proto3" json:"running,omitempty"`
 	JobsPerSecond float64                `protobuf:"fixed64,5,opt,name=jobs_per_second,json=jobsPerSecond,proto3" json:"jobs_per_second,omitempty"`
 	Waiting       []*Waiting             `protobuf:"bytes,6,rep,name=waiting,proto3" json:"waiting,omitempty"`
+	// As in Revision.
+	RevisionId    uint64 `protobuf:"fixed64,40,opt,name=revision_id,json=revisionId,proto3" json:"revision_id,omitempty"`
+	Owner         *Owner `protobuf:"bytes,41,opt,name=owner,proto3" json:"owner,omitempty"`
+	SubmittedUnix int64  `protobuf:"varint,42,opt,name=submitted_unix,json=submittedUnix,proto3" json:"submitted_unix,omitempty"`
+	// Why the ledger cannot be read or written for this sweep.
+	Damage string `protobuf:"bytes,43,opt,name=damage,proto3" json:"damage,omitempty"`
 	// No worker can take any of what is left.
 	Blocked bool `protobuf:"varint,20,opt,name=blocked,proto3" json:"blocked,omitempty"`
 	// 0 if unknown.
@@ -2108,7 +2283,7 @@ type SweepStatus struct {
 
 func (x *SweepStatus) Reset() {
 	*x = SweepStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[29]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2120,7 +2295,7 @@ func (x *SweepStatus) String() string {
 func (*SweepStatus) ProtoMessage() {}
 
 func (x *SweepStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[29]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2133,7 +2308,7 @@ func (x *SweepStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SweepStatus.ProtoReflect.Descriptor instead.
 func (*SweepStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{29}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SweepStatus) GetName() string {
@@ -2178,6 +2353,34 @@ func (x *SweepStatus) GetWaiting() []*Waiting {
 	return nil
 }
 
+func (x *SweepStatus) GetRevisionId() uint64 {
+	if x != nil {
+		return x.RevisionId
+	}
+	return 0
+}
+
+func (x *SweepStatus) GetOwner() *Owner {
+	if x != nil {
+		return x.Owner
+	}
+	return nil
+}
+
+func (x *SweepStatus) GetSubmittedUnix() int64 {
+	if x != nil {
+		return x.SubmittedUnix
+	}
+	return 0
+}
+
+func (x *SweepStatus) GetDamage() string {
+	if x != nil {
+		return x.Damage
+	}
+	return ""
+}
+
 func (x *SweepStatus) GetBlocked() bool {
 	if x != nil {
 		return x.Blocked
@@ -2206,7 +2409,7 @@ type Waiting struct {
 
 func (x *Waiting) Reset() {
 	*x = Waiting{}
-	mi := &file_farmpb_queue_proto_msgTypes[30]
+	mi := &file_farmpb_queue_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2218,7 +2421,7 @@ func (x *Waiting) String() string {
 func (*Waiting) ProtoMessage() {}
 
 func (x *Waiting) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[30]
+	mi := &file_farmpb_queue_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2231,7 +2434,7 @@ func (x *Waiting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiting.ProtoReflect.Descriptor instead.
 func (*Waiting) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{30}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Waiting) GetJobs() uint32 {
@@ -2281,7 +2484,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[31]
+	mi := &file_farmpb_queue_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2293,7 +2496,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[31]
+	mi := &file_farmpb_queue_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2509,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{31}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *WorkerStatus) GetWorker() *Worker {
@@ -2438,19 +2641,25 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"core_nanos\x18\x05 \x01(\x03R\tcoreNanos\"5\n" +
 	"\aSession\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x06R\x05epoch\x12\x14\n" +
-	"\x05nonce\x18\x02 \x01(\x06R\x05nonce\"\x8d\x01\n" +
+	"\x05nonce\x18\x02 \x01(\x06R\x05nonce\"\xf7\x01\n" +
 	"\n" +
 	"Submission\x125\n" +
 	"\asession\x18\x01 \x01(\v2\x1b.solverfarm.farm.v1.SessionR\asession\x12/\n" +
 	"\x05sweep\x18\x02 \x01(\v2\x19.solverfarm.farm.v1.SweepR\x05sweep\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\xda\x02\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12/\n" +
+	"\x05owner\x18( \x01(\v2\x19.solverfarm.farm.v1.OwnerR\x05owner\x12\x18\n" +
+	"\areplace\x18) \x01(\bR\areplace\x12\x1d\n" +
+	"\n" +
+	"moved_from\x18* \x01(\tR\tmovedFrom\"\xfb\x02\n" +
 	"\aReceipt\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12\x1c\n" +
 	"\tunchanged\x18\x03 \x01(\bR\tunchanged\x12\x12\n" +
 	"\x04jobs\x18\x04 \x01(\rR\x04jobs\x12\x19\n" +
 	"\bnew_jobs\x18\x05 \x01(\rR\anewJobs\x12\x1b\n" +
-	"\tnew_cells\x18\x06 \x03(\rR\bnewCells\x122\n" +
+	"\tnew_cells\x18\x06 \x03(\rR\bnewCells\x12\x1f\n" +
+	"\vrevision_id\x18( \x01(\x06R\n" +
+	"revisionId\x122\n" +
 	"\x04work\x18\x14 \x03(\v2\x1e.solverfarm.farm.v1.ColumnWorkR\x04work\x12\x1b\n" +
 	"\topen_jobs\x18\x15 \x01(\rR\bopenJobs\x12\x1e\n" +
 	"\n" +
@@ -2465,10 +2674,11 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x03new\x18\x03 \x03(\v2\x1b.solverfarm.farm.v1.NewRunsR\x03new\"5\n" +
 	"\aNewRuns\x12\x12\n" +
 	"\x04runs\x18\x01 \x01(\x04R\x04runs\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"Y\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x8a\x01\n" +
 	"\fSweepCommand\x125\n" +
 	"\asession\x18\x01 \x01(\v2\x1b.solverfarm.farm.v1.SessionR\asession\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"Y\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12/\n" +
+	"\x05retry\x18\x03 \x01(\v2\x19.solverfarm.farm.v1.RetryR\x05retry\"Y\n" +
 	"\x05Chunk\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\tR\x04hash\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n" +
@@ -2482,18 +2692,26 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x06number\x18\x03 \x01(\rR\x06number\"\x83\x01\n" +
 	"\rRevisionState\x128\n" +
 	"\brevision\x18\x01 \x01(\v2\x1c.solverfarm.farm.v1.RevisionR\brevision\x128\n" +
-	"\bprogress\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.ProgressR\bprogress\"M\n" +
+	"\bprogress\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.ProgressR\bprogress\"]\n" +
 	"\vRowsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12\x12\n" +
-	"\x04from\x18\x03 \x01(\rR\x04from\"P\n" +
+	"\x04from\x18\x03 \x01(\rR\x04from\x12\x0e\n" +
+	"\x02id\x18( \x01(\x06R\x02id\"P\n" +
 	"\x04Rows\x12+\n" +
 	"\x04rows\x18\x01 \x03(\v2\x17.solverfarm.farm.v1.RowR\x04rows\x12\x1b\n" +
 	"\tcpu_model\x18\x02 \x01(\tR\bcpuModel\"q\n" +
 	"\x03Row\x128\n" +
 	"\binstance\x18\x01 \x01(\v2\x1c.solverfarm.farm.v1.InstanceR\binstance\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x18\n" +
-	"\arecords\x18\x03 \x03(\fR\arecords\"#\n" +
+	"\arecords\x18\x03 \x03(\fR\arecords\"I\n" +
+	"\vLogsRequest\x12\x14\n" +
+	"\x05sweep\x18\x01 \x01(\tR\x05sweep\x12\x10\n" +
+	"\x03ids\x18\x02 \x03(\fR\x03ids\x12\x12\n" +
+	"\x04from\x18\x03 \x01(\rR\x04from\"V\n" +
+	"\x04Logs\x124\n" +
+	"\x06chunks\x18\x01 \x03(\v2\x1c.solverfarm.farm.v1.LogChunkR\x06chunks\x12\x18\n" +
+	"\adamaged\x18\x02 \x01(\bR\adamaged\"#\n" +
 	"\rStatusRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\xd6\x01\n" +
 	"\n" +
@@ -2502,14 +2720,19 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\aworkers\x18\x02 \x03(\v2 .solverfarm.farm.v1.WorkerStatusR\aworkers\x12!\n" +
 	"\fworker_count\x18\x03 \x01(\rR\vworkerCount\x12\x14\n" +
 	"\x05slots\x18\x04 \x01(\rR\x05slots\x12\x1a\n" +
-	"\bproblems\x18\x05 \x03(\tR\bproblems\"\xad\x02\n" +
+	"\bproblems\x18\x05 \x03(\tR\bproblems\"\xbe\x03\n" +
 	"\vSweepStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x128\n" +
 	"\bprogress\x18\x03 \x01(\v2\x1c.solverfarm.farm.v1.ProgressR\bprogress\x12\x18\n" +
 	"\arunning\x18\x04 \x01(\rR\arunning\x12&\n" +
 	"\x0fjobs_per_second\x18\x05 \x01(\x01R\rjobsPerSecond\x125\n" +
-	"\awaiting\x18\x06 \x03(\v2\x1b.solverfarm.farm.v1.WaitingR\awaiting\x12\x18\n" +
+	"\awaiting\x18\x06 \x03(\v2\x1b.solverfarm.farm.v1.WaitingR\awaiting\x12\x1f\n" +
+	"\vrevision_id\x18( \x01(\x06R\n" +
+	"revisionId\x12/\n" +
+	"\x05owner\x18) \x01(\v2\x19.solverfarm.farm.v1.OwnerR\x05owner\x12%\n" +
+	"\x0esubmitted_unix\x18* \x01(\x03R\rsubmittedUnix\x12\x16\n" +
+	"\x06damage\x18+ \x01(\tR\x06damage\x12\x18\n" +
 	"\ablocked\x18\x14 \x01(\bR\ablocked\x12!\n" +
 	"\fseconds_left\x18\x15 \x01(\x01R\vsecondsLeft\"\x84\x01\n" +
 	"\aWaiting\x12\x12\n" +
@@ -2537,7 +2760,7 @@ func file_farmpb_queue_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_queue_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_farmpb_queue_proto_goTypes = []any{
 	(Handback_Cause)(0),     // 0: solverfarm.farm.v1.Handback.Cause
 	(*Envelope)(nil),        // 1: solverfarm.farm.v1.Envelope
@@ -2567,27 +2790,32 @@ var file_farmpb_queue_proto_goTypes = []any{
 	(*RowsRequest)(nil),     // 25: solverfarm.farm.v1.RowsRequest
 	(*Rows)(nil),            // 26: solverfarm.farm.v1.Rows
 	(*Row)(nil),             // 27: solverfarm.farm.v1.Row
-	(*StatusRequest)(nil),   // 28: solverfarm.farm.v1.StatusRequest
-	(*FarmStatus)(nil),      // 29: solverfarm.farm.v1.FarmStatus
-	(*SweepStatus)(nil),     // 30: solverfarm.farm.v1.SweepStatus
-	(*Waiting)(nil),         // 31: solverfarm.farm.v1.Waiting
-	(*WorkerStatus)(nil),    // 32: solverfarm.farm.v1.WorkerStatus
-	nil,                     // 33: solverfarm.farm.v1.Orders.SpareCoresEntry
-	(*Instance)(nil),        // 34: solverfarm.farm.v1.Instance
-	(*pluginpb.Answer)(nil), // 35: solverfarm.plugin.v1.Answer
-	(*Host)(nil),            // 36: solverfarm.farm.v1.Host
-	(*Record)(nil),          // 37: solverfarm.farm.v1.Record
-	(*Sweep)(nil),           // 38: solverfarm.farm.v1.Sweep
-	(*Revision)(nil),        // 39: solverfarm.farm.v1.Revision
-	(*Progress)(nil),        // 40: solverfarm.farm.v1.Progress
+	(*LogsRequest)(nil),     // 28: solverfarm.farm.v1.LogsRequest
+	(*Logs)(nil),            // 29: solverfarm.farm.v1.Logs
+	(*StatusRequest)(nil),   // 30: solverfarm.farm.v1.StatusRequest
+	(*FarmStatus)(nil),      // 31: solverfarm.farm.v1.FarmStatus
+	(*SweepStatus)(nil),     // 32: solverfarm.farm.v1.SweepStatus
+	(*Waiting)(nil),         // 33: solverfarm.farm.v1.Waiting
+	(*WorkerStatus)(nil),    // 34: solverfarm.farm.v1.WorkerStatus
+	nil,                     // 35: solverfarm.farm.v1.Orders.SpareCoresEntry
+	(*Instance)(nil),        // 36: solverfarm.farm.v1.Instance
+	(*pluginpb.Answer)(nil), // 37: solverfarm.plugin.v1.Answer
+	(*Host)(nil),            // 38: solverfarm.farm.v1.Host
+	(*Record)(nil),          // 39: solverfarm.farm.v1.Record
+	(*Sweep)(nil),           // 40: solverfarm.farm.v1.Sweep
+	(*Owner)(nil),           // 41: solverfarm.farm.v1.Owner
+	(*Retry)(nil),           // 42: solverfarm.farm.v1.Retry
+	(*Revision)(nil),        // 43: solverfarm.farm.v1.Revision
+	(*Progress)(nil),        // 44: solverfarm.farm.v1.Progress
+	(*LogChunk)(nil),        // 45: solverfarm.farm.v1.LogChunk
 }
 var file_farmpb_queue_proto_depIdxs = []int32{
 	4,  // 0: solverfarm.farm.v1.Lease.run:type_name -> solverfarm.farm.v1.RunName
 	3,  // 1: solverfarm.farm.v1.Job.lease:type_name -> solverfarm.farm.v1.Lease
-	34, // 2: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
-	35, // 3: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
+	36, // 2: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
+	37, // 3: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
 	6,  // 4: solverfarm.farm.v1.Job.wanted:type_name -> solverfarm.farm.v1.Wanted
-	36, // 5: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
+	38, // 5: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
 	7,  // 6: solverfarm.farm.v1.Heartbeat.worker:type_name -> solverfarm.farm.v1.Worker
 	3,  // 7: solverfarm.farm.v1.Heartbeat.held:type_name -> solverfarm.farm.v1.Lease
 	10, // 8: solverfarm.farm.v1.Heartbeat.handbacks:type_name -> solverfarm.farm.v1.Handback
@@ -2597,29 +2825,33 @@ var file_farmpb_queue_proto_depIdxs = []int32{
 	4,  // 12: solverfarm.farm.v1.Handback.runs:type_name -> solverfarm.farm.v1.RunName
 	12, // 13: solverfarm.farm.v1.Orders.lanes:type_name -> solverfarm.farm.v1.Lane
 	3,  // 14: solverfarm.farm.v1.Orders.drop:type_name -> solverfarm.farm.v1.Lease
-	33, // 15: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
+	35, // 15: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
 	14, // 16: solverfarm.farm.v1.Report.results:type_name -> solverfarm.farm.v1.Result
 	3,  // 17: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
-	37, // 18: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
+	39, // 18: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
 	15, // 19: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
-	38, // 20: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
-	18, // 21: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
-	19, // 22: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
-	15, // 23: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
-	39, // 24: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
-	40, // 25: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
-	27, // 26: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
-	34, // 27: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
-	30, // 28: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
-	32, // 29: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
-	40, // 30: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
-	31, // 31: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
-	7,  // 32: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	40, // 20: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
+	41, // 21: solverfarm.farm.v1.Submission.owner:type_name -> solverfarm.farm.v1.Owner
+	18, // 22: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
+	19, // 23: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
+	15, // 24: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
+	42, // 25: solverfarm.farm.v1.SweepCommand.retry:type_name -> solverfarm.farm.v1.Retry
+	43, // 26: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
+	44, // 27: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
+	27, // 28: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
+	36, // 29: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
+	45, // 30: solverfarm.farm.v1.Logs.chunks:type_name -> solverfarm.farm.v1.LogChunk
+	32, // 31: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
+	34, // 32: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
+	44, // 33: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
+	33, // 34: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
+	41, // 35: solverfarm.farm.v1.SweepStatus.owner:type_name -> solverfarm.farm.v1.Owner
+	7,  // 36: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
+	37, // [37:37] is the sub-list for method output_type
+	37, // [37:37] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_queue_proto_init() }
@@ -2635,7 +2867,7 @@ func file_farmpb_queue_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_queue_proto_rawDesc), len(file_farmpb_queue_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   33,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
