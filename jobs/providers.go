@@ -97,7 +97,7 @@ func (l *loader) startPlugins(ctx context.Context) error {
 		return err
 	}
 	l.cleanups = append(l.cleanups, func() { _ = scratch.Close() })
-	thread, err := proc.NewThread(proc.AnyCPU)
+	thread, err := proc.NewThread()
 	if err != nil {
 		return err
 	}

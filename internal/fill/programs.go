@@ -76,7 +76,7 @@ func (p *programs) startPlanners() error {
 		return err
 	}
 	p.cleanups = append(p.cleanups, func() { _ = scratch.Close() })
-	thread, err := proc.NewThread(proc.AnyCPU)
+	thread, err := proc.NewThread()
 	if err != nil {
 		return err
 	}

@@ -3,29 +3,30 @@ package proc
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 )
 
-// PhysicalCores returns one allowed CPU per physical core, since hyperthreads slow each other down.
-func PhysicalCores() ([]int, error) {
-	cpus, err := AllowedCPUs()
-	seen := map[string]bool{}
-	var cores []int
-	for _, cpu := range cpus {
-		siblings := readText(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu))
-		if siblings == "" || !seen[siblings] {
-			cores = append(cores, cpu)
-		}
-		seen[siblings] = true
-	}
-	return cores, err
+// CPUModel names the processor, with the kind of core that [ReadTopology] returns if it has several.
+// Virtual machines give whole ranges one name, so it includes the family and model.
+func CPUModel() string {
+	topology, _ := ReadTopology() // Without one, the first processor is named.
+	return coreModel(readText("/proc/cpuinfo"), topology)
 }
 
-// CPUModel names the processor. Virtual machines give whole ranges one name, so it includes the family and model.
-func CPUModel() string { return cpuModel(readText("/proc/cpuinfo")) }
+func coreModel(info string, topology Topology) string {
+	if len(topology) == 0 || topology[0].Kind == "" {
+		return cpuModel(info)
+	}
+	core := topology[0]
+	for entry := range strings.SplitSeq(info, "\n\n") {
+		if field(entry, "processor") == strconv.Itoa(core.CPU) {
+			return cpuModel(entry) + ", " + core.Kind
+		}
+	}
+	return cpuModel(info) + ", " + core.Kind
+}
 
 func cpuModel(info string) string {
 	if name := field(info, "model name"); name != "" && field(info, "cpu family") != "" {
@@ -52,34 +53,20 @@ func Governor(cpu int) string {
 	return readText(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", cpu))
 }
 
-// AvailableMemory returns the bytes that this process may use: the least of what the machine
-// has free, what its control groups allow and what its SLURM job was given.
-func AvailableMemory() int64 {
-	available := kilobytes(readText("/proc/meminfo"), "MemAvailable")
-	limits := []int64{
-		number(os.Getenv("SLURM_MEM_PER_NODE")) << 20,
-		number(os.Getenv("SLURM_MEM_PER_CPU")) * number(os.Getenv("SLURM_CPUS_ON_NODE")) << 20,
-	}
-	for line := range strings.Lines(readText("/proc/self/cgroup")) {
-		parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(parts) < 3 || parts[1] != "" && parts[1] != "memory" {
-			continue
-		}
-		for group := filepath.Join("/", parts[2]); ; group = filepath.Dir(group) {
-			limits = append(limits,
-				number(readText(filepath.Join("/sys/fs/cgroup", group, "memory.max"))),
-				number(readText(filepath.Join("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"))))
-			if group == "/" {
-				break
-			}
-		}
-	}
-	for _, limit := range limits {
-		if limit > 0 {
-			available = min(available, limit)
-		}
-	}
-	return available
+// TotalMemory returns the machine's memory in bytes.
+func TotalMemory() int64 { return kilobytes(readText("/proc/meminfo"), "MemTotal") }
+
+// KernelVersion returns the kernel's release, as uname -r does.
+func KernelVersion() string { return readText("/proc/sys/kernel/osrelease") }
+
+// HugePages returns the mode of transparent huge pages: always, madvise or never. It is empty if the kernel has none.
+func HugePages() string { return chosenWord(readText("/sys/kernel/mm/transparent_hugepage/enabled")) }
+
+// chosenWord returns the word in brackets.
+func chosenWord(choices string) string {
+	_, rest, _ := strings.Cut(choices, "[")
+	word, _, _ := strings.Cut(rest, "]")
+	return word
 }
 
 // Ticks is the time that one CPU has spent since the machine started.

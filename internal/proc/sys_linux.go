@@ -12,7 +12,12 @@ import (
 func Supported() error { return nil }
 
 // CPUTime returns the CPU time of all threads of this process.
-func CPUTime() time.Duration { return readClock(unix.CLOCK_PROCESS_CPUTIME_ID) }
+func CPUTime() time.Duration {
+	// Under ulimit -t the process's clock is a total that is brought up to date only at the
+	// scheduler's ticks, and whenever a thread's own clock is read.
+	readClock(unix.CLOCK_THREAD_CPUTIME_ID)
+	return readClock(unix.CLOCK_PROCESS_CPUTIME_ID)
+}
 
 // CPUTimeOf returns the CPU time of another process without its children, or 0 if it is gone.
 func CPUTimeOf(pid int) time.Duration {
@@ -27,14 +32,18 @@ func readClock(clock int) time.Duration {
 	return time.Duration(now.Nano())
 }
 
+// mostCPUs is above what any kernel can be built for. The kernel refuses a mask that is too short.
+const mostCPUs = 1 << 16
+
 // AllowedCPUs returns the affinity mask that this process inherited.
 func AllowedCPUs() ([]int, error) {
-	var mask unix.CPUSet
-	if err := unix.SchedGetaffinity(unix.Getpid(), &mask); err != nil {
+	mask := unix.NewCPUSet(mostCPUs)
+	err := unix.SchedGetaffinityDynamic(unix.Getpid(), mask)
+	if err != nil {
 		return nil, err
 	}
 	var cpus []int
-	for cpu := 0; len(cpus) < mask.Count(); cpu++ {
+	for cpu, count := 0, mask.Count(); len(cpus) < count; cpu++ {
 		if mask.IsSet(cpu) {
 			cpus = append(cpus, cpu)
 		}
@@ -42,10 +51,12 @@ func AllowedCPUs() ([]int, error) {
 	return cpus, nil
 }
 
-func pinThread(cpu int) error {
-	var mask unix.CPUSet
-	mask.Set(cpu)
-	return unix.SchedSetaffinity(0, &mask)
+func pinThread(cpus []int) error {
+	mask := unix.NewCPUSet(mostCPUs)
+	for _, cpu := range cpus {
+		mask.Set(cpu)
+	}
+	return unix.SchedSetaffinityDynamic(0, mask)
 }
 
 // SetTimerSlack lets the sleeps of this thread, and of what it starts, end that much late.

@@ -28,7 +28,7 @@ func CPUTimeOf(int) time.Duration { return 0 }
 // AllowedCPUs is not available.
 func AllowedCPUs() ([]int, error) { return nil, errNeedsLinux }
 
-func pinThread(int) error { return errNeedsLinux }
+func pinThread([]int) error { return errNeedsLinux }
 
 // SetTimerSlack does nothing.
 func SetTimerSlack(time.Duration) error { return nil }

@@ -2,24 +2,22 @@ package proc
 
 import "runtime"
 
-// AnyCPU leaves a Thread unpinned.
-const AnyCPU = -1
-
-// Thread is an operating-system thread that stays on one CPU. Processes started on it inherit
-// that CPU from their first instruction, and those with a [TiedSession] die when it closes.
+// Thread is an operating-system thread that stays on its CPUs. Processes started on it inherit
+// them from their first instruction, and those with a [TiedSession] die when it closes.
 type Thread struct {
 	tasks chan func()
 	done  chan struct{}
 }
 
-// NewThread starts a thread on cpu.
-func NewThread(cpu int) (*Thread, error) {
+// NewThread starts a thread that is pinned to the CPUs, if any are given.
+func NewThread(cpus ...int) (*Thread, error) {
 	t := &Thread{tasks: make(chan func()), done: make(chan struct{})}
 	pinned := make(chan error)
 	go func() {
 		runtime.LockOSThread() // Never unlocked, so that no other goroutine inherits the mask.
-		if cpu != AnyCPU {
-			if err := pinThread(cpu); err != nil {
+		if len(cpus) > 0 {
+			err := pinThread(cpus)
+			if err != nil {
 				pinned <- err
 				return
 			}

@@ -69,7 +69,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 func launch(t *testing.T, arguments ...string) (*host.Process, *host.Scratch, error) {
 	t.Helper()
-	thread, err := proc.NewThread(proc.AnyCPU)
+	thread, err := proc.NewThread()
 	testenv.Must(t, err)
 	t.Cleanup(thread.Close)
 	scratch, err := host.NewScratch(host.Self())

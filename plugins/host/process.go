@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -35,6 +36,16 @@ type Launch struct {
 	Links map[string]string
 	// StartsCommands says that it holds its runs to their time limits itself, so it is given room for them.
 	StartsCommands bool
+	// Cores is the number of CPUs that its thread is pinned to; 0 means 1.
+	Cores int
+}
+
+// threads returns how many goroutines the plugin may run at once.
+func (l Launch) threads() int {
+	if l.StartsCommands { // It only watches, and leaves the cores to its commands.
+		return 1
+	}
+	return max(1, l.Cores)
 }
 
 // Process is a running plugin. It takes one call at a time.
@@ -49,6 +60,7 @@ type Process struct {
 	closed   bool
 
 	startsCommands bool
+	peakMemory     int64
 }
 
 // Start starts a plugin on the thread's CPU, in a new folder under scratch.
@@ -74,7 +86,7 @@ func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) er
 	}
 	p.cmd.Dir = p.dir
 	p.cmd.SysProcAttr = proc.TiedSession()
-	p.cmd.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=100", "GOMEMLIMIT=off",
+	p.cmd.Env = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(launch.threads()), "GOGC=100", "GOMEMLIMIT=off",
 		ScratchVariable+"="+p.dir, "TMPDIR="+p.dir,
 		plugins.ProgressVariable+"="+filepath.Join(p.dir, ".progress"),
 		goplugin.EnvUnixSocketDir+"="+scratch.Sockets)
@@ -129,6 +141,9 @@ func Link(dir string, links map[string]string) error {
 
 // Memory returns the bytes that the plugin and its descendants hold.
 func (p *Process) Memory() int64 { return proc.TreeMemory(p.cmd.Process.Pid) }
+
+// PeakMemory returns the most that the watchdog saw them hold in the last call. It is 0 for a call of less than a [Tick].
+func (p *Process) PeakMemory() int64 { return p.peakMemory }
 
 // CPUTime returns what the plugin and its descendants have used.
 func (p *Process) CPUTime() time.Duration { return proc.TreeCPU(p.cmd.Process.Pid) }

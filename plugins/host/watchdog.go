@@ -22,6 +22,9 @@ type Guard struct {
 	// Memory is told what the plugin and its descendants hold, and reports whether they may.
 	// It is called from another goroutine, but never after the call has returned. Nil allows anything.
 	Memory func(bytes int64) bool
+	// OnTick is told at every Tick which of the request's runs is under way, and how long the call has
+	// taken. It is called as Memory is, and may be nil.
+	OnTick func(run int, wall time.Duration)
 }
 
 // Death says why a plugin is gone.
@@ -40,7 +43,7 @@ func call[Request, Response any](ctx context.Context, p *Process, guard Guard, r
 	p.progress.Set(0)
 	p.stderr.Reset()
 	callCtx, cancel := context.WithCancel(ctx)
-	dog := watchdog{process: p, guard: guard, runs: runs}
+	dog := watchdog{process: p, guard: guard, runs: runs, started: time.Now()}
 	verdict := make(chan *Death, 1)
 	timer := time.AfterFunc(Tick, func() {
 		verdict <- dog.watch(callCtx)
@@ -52,6 +55,7 @@ func call[Request, Response any](ctx context.Context, p *Process, guard Guard, r
 	if !timer.Stop() {
 		death = <-verdict
 	}
+	p.peakMemory = dog.peakMemory
 	switch {
 	case death != nil:
 		p.Close()
@@ -70,14 +74,16 @@ func call[Request, Response any](ctx context.Context, p *Process, guard Guard, r
 
 // watchdog is the backstop for plugins that do not keep to their limits.
 type watchdog struct {
-	process  *Process
-	guard    Guard
-	runs     *pluginpb.RunRequest
-	step     plugins.Step
-	startCPU time.Duration
-	cpu      time.Duration // Since the step was first seen.
-	wall     time.Duration
-	memory   int64
+	process    *Process
+	guard      Guard
+	runs       *pluginpb.RunRequest
+	step       plugins.Step
+	startCPU   time.Duration
+	cpu        time.Duration // Since the step was first seen.
+	wall       time.Duration
+	memory     int64
+	peakMemory int64
+	started    time.Time
 }
 
 func (w *watchdog) watch(ctx context.Context) *Death {
@@ -89,6 +95,11 @@ func (w *watchdog) watch(ctx context.Context) *Death {
 			w.step, w.startCPU, w.wall = step, now, 0
 		}
 		w.cpu = max(0, now-w.startCPU)
+		w.memory = w.process.Memory()
+		w.peakMemory = max(w.peakMemory, w.memory)
+		if w.guard.OnTick != nil {
+			w.guard.OnTick(w.step.Run(), time.Since(w.started))
+		}
 		if death := w.judge(); death != nil {
 			return death
 		}
@@ -102,10 +113,8 @@ func (w *watchdog) watch(ctx context.Context) *Death {
 }
 
 func (w *watchdog) judge() *Death {
-	if w.guard.Memory != nil {
-		if w.memory = w.process.Memory(); !w.guard.Memory(w.memory) {
-			return w.blame(w.step, pluginpb.Status_MEMOUT, "killed while holding "+humanize.IBytes(uint64(w.memory)))
-		}
+	if w.guard.Memory != nil && !w.guard.Memory(w.memory) {
+		return w.blame(w.step, pluginpb.Status_MEMOUT, "killed while holding "+humanize.IBytes(uint64(w.memory)))
 	}
 	wallLimit := w.guard.StepLimit
 	if w.process.startsCommands {

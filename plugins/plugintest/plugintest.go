@@ -84,7 +84,7 @@ func Check(ctx context.Context, suite Suite) error {
 		return err
 	}
 	defer host.RemoveAll(dir)
-	thread, err := proc.NewThread(proc.AnyCPU)
+	thread, err := proc.NewThread()
 	if err != nil {
 		return err
 	}

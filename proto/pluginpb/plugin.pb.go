@@ -1497,7 +1497,9 @@ type RunRequest struct {
 	// A run that takes this long on the wall clock has timed out, whatever CPU time it used.
 	WallLimitNanos int64 `protobuf:"varint,2,opt,name=wall_limit_nanos,json=wallLimitNanos,proto3" json:"wall_limit_nanos,omitempty"`
 	// The most bytes that the plugin could be allowed to hold, or 0. Collect garbage before it comes to that.
-	Memory        int64 `protobuf:"varint,3,opt,name=memory,proto3" json:"memory,omitempty"`
+	Memory int64 `protobuf:"varint,3,opt,name=memory,proto3" json:"memory,omitempty"`
+	// The sweep's limit on a run's memory in bytes, or 0. solverfarm holds runs to it, so plugins need not.
+	MemoryLimit   int64 `protobuf:"varint,4,opt,name=memory_limit,json=memoryLimit,proto3" json:"memory_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1549,6 +1551,13 @@ func (x *RunRequest) GetWallLimitNanos() int64 {
 func (x *RunRequest) GetMemory() int64 {
 	if x != nil {
 		return x.Memory
+	}
+	return 0
+}
+
+func (x *RunRequest) GetMemoryLimit() int64 {
+	if x != nil {
+		return x.MemoryLimit
 	}
 	return 0
 }
@@ -2074,12 +2083,13 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1d.solverfarm.plugin.v1.OutcomeR\aoutcome\x12\x1c\n" +
 	"\tobjective\x18\x02 \x01(\tR\tobjective\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1c\n" +
-	"\tcertified\x18\x04 \x01(\bR\tcertified\"}\n" +
+	"\tcertified\x18\x04 \x01(\bR\tcertified\"\xa0\x01\n" +
 	"\n" +
 	"RunRequest\x12-\n" +
 	"\x04runs\x18\x01 \x03(\v2\x19.solverfarm.plugin.v1.RunR\x04runs\x12(\n" +
 	"\x10wall_limit_nanos\x18\x02 \x01(\x03R\x0ewallLimitNanos\x12\x16\n" +
-	"\x06memory\x18\x03 \x01(\x03R\x06memory\"\xfe\x02\n" +
+	"\x06memory\x18\x03 \x01(\x03R\x06memory\x12!\n" +
+	"\fmemory_limit\x18\x04 \x01(\x03R\vmemoryLimit\"\xfe\x02\n" +
 	"\x03Run\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\rR\binstance\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12C\n" +
