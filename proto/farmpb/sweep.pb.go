@@ -919,7 +919,11 @@ type SolverCommand struct {
 	// With a match, a run that did not finish stopped at a time limit of its own.
 	TimedOut string `protobuf:"bytes,24,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
 	// The instance is a DIMACS CNF formula, against which a model on "v" lines is checked.
-	ChecksModel   bool `protobuf:"varint,25,opt,name=checks_model,json=checksModel,proto3" json:"checks_model,omitempty"`
+	ChecksModel bool `protobuf:"varint,25,opt,name=checks_model,json=checksModel,proto3" json:"checks_model,omitempty"`
+	// With a match, the run did not finish, whatever solved finds.
+	Unsolved string `protobuf:"bytes,26,opt,name=unsolved,proto3" json:"unsolved,omitempty"`
+	// The answers that some values of the objective pattern stand for.
+	Words         map[string]string `protobuf:"bytes,27,rep,name=words,proto3" json:"words,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1057,6 +1061,20 @@ func (x *SolverCommand) GetChecksModel() bool {
 		return x.ChecksModel
 	}
 	return false
+}
+
+func (x *SolverCommand) GetUnsolved() string {
+	if x != nil {
+		return x.Unsolved
+	}
+	return ""
+}
+
+func (x *SolverCommand) GetWords() map[string]string {
+	if x != nil {
+		return x.Words
+	}
+	return nil
 }
 
 // Metric is a number that is read from a command's output.
@@ -1731,7 +1749,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"generators\x18\x03 \x03(\v2$.solverfarm.farm.v1.GeneratorCommandR\n" +
 	"generators\x12>\n" +
 	"\bfeatures\x18\x04 \x01(\v2\".solverfarm.farm.v1.FeatureCommandR\bfeatures\x129\n" +
-	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\"\xd4\x04\n" +
+	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\"\xee\x05\n" +
 	"\rSolverCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\x12\x1c\n" +
@@ -1750,8 +1768,14 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\tunbounded\x18\x16 \x01(\tR\tunbounded\x12\x16\n" +
 	"\x06failed\x18\x17 \x01(\tR\x06failed\x12\x1b\n" +
 	"\ttimed_out\x18\x18 \x01(\tR\btimedOut\x12!\n" +
-	"\fchecks_model\x18\x19 \x01(\bR\vchecksModel\x1a9\n" +
+	"\fchecks_model\x18\x19 \x01(\bR\vchecksModel\x12\x1a\n" +
+	"\bunsolved\x18\x1a \x01(\tR\bunsolved\x12B\n" +
+	"\x05words\x18\x1b \x03(\v2,.solverfarm.farm.v1.SolverCommand.WordsEntryR\x05words\x1a9\n" +
 	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
+	"\n" +
+	"WordsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"6\n" +
 	"\x06Metric\x12\x12\n" +
@@ -1827,7 +1851,7 @@ func file_farmpb_sweep_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_sweep_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_farmpb_sweep_proto_goTypes = []any{
 	(KeptLogs)(0),               // 0: solverfarm.farm.v1.KeptLogs
 	(Timing)(0),                 // 1: solverfarm.farm.v1.Timing
@@ -1849,16 +1873,17 @@ var file_farmpb_sweep_proto_goTypes = []any{
 	nil,                         // 17: solverfarm.farm.v1.Column.SettingsEntry
 	nil,                         // 18: solverfarm.farm.v1.Program.LinksEntry
 	nil,                         // 19: solverfarm.farm.v1.SolverCommand.ValuesEntry
-	(*pluginpb.FeatureSet)(nil), // 20: solverfarm.plugin.v1.FeatureSet
-	(*pluginpb.Generator)(nil),  // 21: solverfarm.plugin.v1.Generator
-	(*pluginpb.Answer)(nil),     // 22: solverfarm.plugin.v1.Answer
-	(*pluginpb.Companion)(nil),  // 23: solverfarm.plugin.v1.Companion
+	nil,                         // 20: solverfarm.farm.v1.SolverCommand.WordsEntry
+	(*pluginpb.FeatureSet)(nil), // 21: solverfarm.plugin.v1.FeatureSet
+	(*pluginpb.Generator)(nil),  // 22: solverfarm.plugin.v1.Generator
+	(*pluginpb.Answer)(nil),     // 23: solverfarm.plugin.v1.Answer
+	(*pluginpb.Companion)(nil),  // 24: solverfarm.plugin.v1.Companion
 }
 var file_farmpb_sweep_proto_depIdxs = []int32{
-	20, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
+	21, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
 	3,  // 1: solverfarm.farm.v1.Sweep.columns:type_name -> solverfarm.farm.v1.Column
 	4,  // 2: solverfarm.farm.v1.Sweep.providers:type_name -> solverfarm.farm.v1.Provider
-	21, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
+	22, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
 	6,  // 4: solverfarm.farm.v1.Sweep.files:type_name -> solverfarm.farm.v1.File
 	0,  // 5: solverfarm.farm.v1.Sweep.logs:type_name -> solverfarm.farm.v1.KeptLogs
 	17, // 6: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
@@ -1873,20 +1898,21 @@ var file_farmpb_sweep_proto_depIdxs = []int32{
 	5,  // 15: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
 	9,  // 16: solverfarm.farm.v1.SolverCommand.metrics:type_name -> solverfarm.farm.v1.Metric
 	19, // 17: solverfarm.farm.v1.SolverCommand.values:type_name -> solverfarm.farm.v1.SolverCommand.ValuesEntry
-	5,  // 18: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
-	5,  // 19: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
-	14, // 20: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
-	13, // 21: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	22, // 22: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
-	15, // 23: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
-	23, // 24: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
-	15, // 25: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
-	13, // 26: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	20, // 18: solverfarm.farm.v1.SolverCommand.words:type_name -> solverfarm.farm.v1.SolverCommand.WordsEntry
+	5,  // 19: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
+	5,  // 20: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
+	14, // 21: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
+	13, // 22: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	23, // 23: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
+	15, // 24: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
+	24, // 25: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
+	15, // 26: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
+	13, // 27: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_sweep_proto_init() }
@@ -1905,7 +1931,7 @@ func file_farmpb_sweep_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_sweep_proto_rawDesc), len(file_farmpb_sweep_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
