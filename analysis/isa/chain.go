@@ -5,104 +5,175 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// selectRowsAndFeatures follows the paper: thin, select features on what is left, and thin the whole table again in the
-// space of those features.
-func selectRowsAndFeatures(t *table.Table, o Options) (rows, features []int, selections []*Selection) {
-	if !o.Thin {
-		return table.UpTo(t.Len()), selectFeatures(t, o), nil
-	}
-	thinner := newThinner(t, o)
-	thin := func(features []int) []int {
-		selections = append(selections, thinner.over(features).choose(o.Theta, fewestAfterThinning))
-		return selections[len(selections)-1].Kept()
-	}
+// An excerpt is the rows that thinning keeps of a table, and the features that sifting keeps.
+type excerpt struct {
+	rows, features []int
+	selections     []*Selection
+}
+
+// excerptOf follows the paper: thin, select features on what is left, and thin the whole table again in the space of
+// those features.
+func excerptOf(t *table.Table, o Options) excerpt {
 	varying := varyingFeatures(t)
-	if varying == nil {
-		return table.UpTo(t.Len()), nil, nil
+	if !o.Thin || varying == nil {
+		return excerpt{rows: table.UpTo(t.Len()), features: selectFeatures(t, o)}
 	}
-	rows = thin(varying)
-	if features = selectFeatures(t.Rows(rows), o); 0 < len(features) && len(features) < len(varying) {
-		rows = thin(features)
+	var e excerpt
+	thinner := newThinner(t, o)
+	thin := func(features []int) {
+		selection := thinner.over(features).choose(o.Theta, fewestAfterThinning)
+		e.selections = append(e.selections, selection)
+		e.rows = selection.Kept()
 	}
-	return rows, features, selections
+	thin(varying)
+	e.features = selectFeatures(t.Rows(e.rows), o)
+	if 0 < len(e.features) && len(e.features) < len(varying) {
+		thin(e.features)
+	}
+	return e
 }
 
 func varyingFeatures(t *table.Table) []int {
 	return table.Where(len(t.Features), func(f int) bool { return !t.Features[f].Constant() })
 }
 
-// selectFeatures returns the features that vary among the table's rows and pass SIFTED.
+// selectFeatures returns the features that vary among the table's rows and pass SIFTED, or all that vary if those are
+// fewer than the space's axes.
 func selectFeatures(t *table.Table, o Options) []int {
 	varying := varyingFeatures(t)
 	if !o.Sift || len(varying) <= 3 {
 		return varying
 	}
 	features := table.Pick(t.Features, varying)
-	x := scale(fitScalers(features, o.Clip, o.Normalise), features)
-	return table.Pick(varying, sift(x, performance(t, o.Normalise), portfolio.Label(t, o.Goodness).Good, t.Groups(), o))
-}
-
-// fit normalises, projects and trains the classifiers, all on the given table alone.
-func fit(t *table.Table, selected []int, folds int, o Options) (*Space, error) {
-	space, x, err := fitPlane(t, selected, o)
-	if err == nil {
-		space.Selector = fitSelector(space.Projection.Apply(x), t, portfolio.Label(t, o.Goodness), t.Groups(), folds, o)
+	x := scale(fitScalers(features, o.reach(), o.Normalise), features)
+	sifted := sift(x, performance(t, o.Normalise), portfolio.Label(t, o.Goodness).Good, t.Groups(), o)
+	if len(sifted) < o.Dims {
+		return varying
 	}
-	return space, err
+	return table.Pick(varying, sifted)
 }
 
-// fitPlane also returns the processed features.
-func fitPlane(t *table.Table, selected []int, o Options) (*Space, [][]float64, error) {
-	features := slices.DeleteFunc(table.Pick(t.Features, selected), table.Column.Constant)
-	if len(features) < 2 {
-		return nil, nil, errFlat
+// fitAxes returns a space that can place instances. Pilot and PLS are fitted to the excerpt, as in the paper.
+// Separating is fitted to all rows and features: thinning keeps just the rows that cannot be separated, and sifting
+// drops a feature that tells who wins if it is not correlated with the time.
+func fitAxes(all *table.Table, e excerpt, method Method, o Options) (*Space, error) {
+	t, features := all, all.Features
+	if method != Separating {
+		t = all.Rows(e.rows)
+		features = table.Pick(t.Features, e.features)
+	}
+	features = slices.DeleteFunc(slices.Clone(features), table.Column.Constant)
+	if len(features) < o.Dims {
+		return nil, errFlat
 	}
 	space := &Space{
-		Format: SpaceFormat, Name: t.Title(), Problem: t.Problem, Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet,
-		Goodness: o.Goodness, Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(), PredictedFootprints: o.PredictedFootprints,
-		Features: fitScalers(features, o.Clip, o.Normalise),
+		Format: SpaceFormat, Name: t.Title(), Problem: t.Problem, Measure: t.Measure, Maximize: t.Maximize,
+		FeatureSet: t.FeatureSet, FeatureVersion: t.FeatureVersion, Goodness: o.Goodness, Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(),
+		Method: method, Features: fitScalers(features, o.reach(), o.Normalise),
 	}
-	x := scale(space.Features, features)
+	x, y := scale(space.Features, features), targets(t, method, o)
+	var a *mat.Dense
 	var err error
-	space.Projection, err = pilot(x, performance(t, o.Normalise), o.Analytic)
-	return space, x, err
+	switch method {
+	case Separating:
+		a, err = separate(x, portfolio.Label(t, o.Goodness).Good, o.Dims, o.random(separateStream))
+	case PLS:
+		a, err = partialLeastSquares(x, y, o.Dims)
+	default:
+		a, err = pilot(x, y, pilotSettings{o.Dims, o.ResultWeight, o.Analytic})
+	}
+	if err == nil && o.Dims == 3 {
+		a, err = turnToBestView(a, x, y)
+	}
+	if err != nil {
+		return nil, err
+	}
+	space.Projection = pointsOf([][]float64{mat.Col(nil, 0, a), mat.Col(nil, 1, a)})
+	if o.Dims == 3 {
+		space.Depth = mat.Col(nil, 2, a)
+	}
+	return space, nil
 }
 
-// crossValidate predicts each fold with a whole chain, from thinning to tuning, that is fitted to the other folds.
-func crossValidate(ctx context.Context, t *table.Table, folds learn.Folds, o Options, progress func(string)) (Prediction, error) {
-	heldOut := Prediction{Pick: make([]int, t.Len()), Final: make([]int, t.Len())}
-	for range t.Solvers {
-		heldOut.Good = append(heldOut.Good, make([]bool, t.Len()))
+// targets returns, by solver, what a method's axes are meant to show.
+func targets(t *table.Table, method Method, o Options) [][]float64 {
+	if method == Separating {
+		return indicators(portfolio.Label(t, o.Goodness).Good)
+	}
+	return performance(t, o.Normalise)
+}
+
+// trainSelector lets the classifiers learn from all of the table's rows, whichever of them shaped the space.
+func (s *Space) trainSelector(t *table.Table, folds int, o Options) error {
+	placement, err := s.Place(t)
+	if err != nil {
+		return err
+	}
+	s.Selector = fitSelector(placement.Axes(), t, folds, o)
+	return nil
+}
+
+// A trial holds a method's predictions for every row, each from a chain that was fitted without the row's fold.
+type trial struct {
+	method  Method
+	heldOut Prediction
+	err     error // why some fold has no space
+}
+
+// crossValidate fits the whole chain, from thinning to tuning, once for each fold and method. It returns the trials of
+// the methods that gave a space every time.
+func crossValidate(ctx context.Context, t *table.Table, folds learn.Folds, o Options, progress func(string)) ([]trial, error) {
+	var trials []trial
+	for _, method := range o.methods() {
+		trials = append(trials, trial{method: method, heldOut: newPrediction(len(t.Solvers), t.Len())})
 	}
 	for fold := range folds.Count() {
 		if err := ctx.Err(); err != nil {
-			return Prediction{}, err
+			return nil, err
 		}
 		progress(fmt.Sprintf("scoring out of sample, fold %d of %d", fold+1, folds.Count()))
 		trainRows, testRows := folds.Split(fold)
 		train := t.Rows(trainRows)
-		rows, features, _ := selectRowsAndFeatures(train, o)
-		space, err := fit(train.Rows(rows), features, innerFolds, o)
-		if err != nil {
-			return Prediction{}, usage.Errorf("%s: too few distinct instances to score out of sample: without one fold, %w", t.Name, err)
+		var e excerpt
+		if o.Method != Separating {
+			e = excerptOf(train, o)
 		}
-		test, err := space.Place(t.Rows(testRows))
-		if err != nil {
-			return Prediction{}, err
-		}
-		predicted := space.Selector.Predict(test.Points)
-		for i, row := range testRows {
-			heldOut.Pick[row], heldOut.Final[row] = predicted.Pick[i], predicted.Final[i]
-			for s, good := range predicted.Good {
-				heldOut.Good[s][row] = good[i]
+		for i := range trials {
+			predicted, err := fitAndPredict(train, t.Rows(testRows), e, trials[i].method, o)
+			if err != nil {
+				trials[i].err = err
+				continue
 			}
+			trials[i].heldOut.set(testRows, predicted)
 		}
 	}
-	return heldOut, nil
+	firstErr := trials[0].err
+	trials = slices.DeleteFunc(trials, func(tr trial) bool { return tr.err != nil })
+	if len(trials) == 0 {
+		return nil, usage.Errorf("%s: too few distinct instances to score out of sample: without one fold, %w", t.Name, firstErr)
+	}
+	return trials, nil
+}
+
+func fitAndPredict(train, test *table.Table, e excerpt, method Method, o Options) (Prediction, error) {
+	space, err := fitAxes(train, e, method, o)
+	if err != nil {
+		return Prediction{}, err
+	}
+	if err := space.trainSelector(train, innerFolds, o); err != nil {
+		return Prediction{}, err
+	}
+	placement, err := space.Place(test)
+	if err != nil {
+		return Prediction{}, err
+	}
+	return space.Selector.Predict(placement.Axes()), nil
 }

@@ -49,7 +49,8 @@ func cloister(x [][]float64, a Projection, significance, strong float64) (full, 
 			visit(f, 1)
 		}
 	}
-	if pruned = plane.Zonotope(centre, joint); !consistent || pruned.Area() <= 1e-9*full.Area() {
+	pruned = plane.Zonotope(centre, joint)
+	if !consistent || pruned.Area() <= 1e-9*full.Area() {
 		return full, full
 	}
 	return full, pruned

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
@@ -54,4 +55,28 @@ func incompleteRows(features []table.Column) []bool {
 	return portfolio.Flags(len(features[0].Values), func(i int) bool {
 		return slices.ContainsFunc(features, func(f table.Column) bool { return math.IsNaN(f.Values[i]) })
 	})
+}
+
+// pointsOf returns the points that the first two axes give.
+func pointsOf(axes [][]float64) []plane.Point {
+	points := make([]plane.Point, len(axes[0]))
+	for i := range points {
+		points[i] = plane.Point{axes[0][i], axes[1][i]}
+	}
+	return points
+}
+
+// centred returns the columns less their means, with zero for a missing value.
+func centred(columns [][]float64) [][]float64 {
+	shifted := make([][]float64, len(columns))
+	for c, column := range columns {
+		shifted[c] = make([]float64, len(column))
+		mean := stat.Mean(table.Present(column), nil)
+		for i, value := range column {
+			if !math.IsNaN(value) {
+				shifted[c][i] = value - mean
+			}
+		}
+	}
+	return shifted
 }

@@ -21,8 +21,8 @@ var goldenGoodness = portfolio.Goodness{Absolute: true, Epsilon: 0.2, EasyShare:
 
 func TestGoldenPrelim(t *testing.T) {
 	input := tableOf(golden(t, "prelim/in_X"), golden(t, "prelim/in_Y"))
-	scalers := fitScalers(input.Features, true, true)
-	clipped, processed := scale(fitScalers(input.Features, true, false), input.Features), scale(scalers, input.Features)
+	scalers := fitScalers(input.Features, 5, true)
+	clipped, processed := scale(fitScalers(input.Features, 5, false), input.Features), scale(scalers, input.Features)
 	parameters := golden(t, "prelim/out_feature_params")
 	for f, want := range golden(t, "prelim/out_X") {
 		allNear(t, "clipped", clipped[f], golden(t, "prelim/out_X_clipped")[f], 1e-12)
@@ -56,7 +56,7 @@ func TestGoldenSifted(t *testing.T) {
 			near(t, "p", gotP, p[s][f], 1e-10)
 		}
 	}
-	if got, want := correlatedFeatures(x, y, correlationMatrix(x), 0.1), golden(t, "sifted/out_selected")[0]; !slices.Equal(got, table.UpTo(len(want))) {
+	if got, want := correlatedFeatures(x, y, correlationMatrix(x), 0.1, 0.05), golden(t, "sifted/out_selected")[0]; !slices.Equal(got, table.UpTo(len(want))) {
 		t.Errorf("selected %v, want all %d", got, len(want))
 	}
 }
@@ -66,11 +66,11 @@ func TestGoldenPilot(t *testing.T) {
 	w := matrixOf(slices.Concat(x, y))
 	var gram mat.SymDense
 	gram.SymOuterK(1, w.T())
-	a, v, err := reducedRank(&gram, len(x), true)
+	a, v, err := reducedRank(&gram, len(x), pilotSettings{dims: 2, analytic: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	z := coordinates(projectionOf(a).Apply(x))
+	z := project(x, a)
 	for axis, want := range golden(t, "pilot/analytic_Z") {
 		signed := func(values []float64) []float64 {
 			return floats.ScaleTo(make([]float64, len(values)), math.Copysign(1, want[0]*z[axis][0]), values)
@@ -85,8 +85,8 @@ func TestGoldenPilot(t *testing.T) {
 	residual.Sub(&residual, w)
 	near(t, "analytic error", math.Pow(residual.Norm(2), 2), golden(t, "pilot/analytic_error")[0][0], 1e-8)
 
-	points := testenv.Sure(pilot(x, y, false)).Apply(x)
-	j, rSquared := reconstruction(points, slices.Concat(x, y))
+	points := testenv.Sure(pilotPlane(x, y, false)).Apply(x)
+	j, rSquared := reconstruction(coordinates(points), slices.Concat(x, y))
 	near(t, "J", j, 0.4069407, 1e-6)
 	near(t, "affine residual", affineResidual(points, pointsOf(golden(t, "pilot/numeric_Z"))), 0, 1e-3)
 	allNear(t, "R²", rSquared, golden(t, "pilot/numeric_R2")[0], 1e-3)
@@ -148,15 +148,15 @@ func TestGoldenSelector(t *testing.T) {
 		near(t, "precision", precision, want, 1e-12)
 		selector.Classifiers = append(selector.Classifiers, Classifier{Precision: precision})
 	}
-	got := selector.pick(predicted)
+	got := selector.mostPrecise(predicted)
 	final := golden(t, "selector/out_selection1")[0]
 	for i, want := range golden(t, "selector/out_selection0")[0] {
 		near(t, "selection0", float64(got.Pick[i]+1), want, 0)
 		near(t, "selection1", float64(got.Final[i]+1), final[i], 0)
 	}
 
-	space := &Space{Solvers: input.SolverNames(), Footprints: Footprints{Good: make([]plane.Region, len(y)), Best: make([]plane.Region, len(y))}}
-	scores := score(space, input, table.UpTo(len(y)), pointsOf(y), labels, got, DefaultOptions())
+	space := &Space{Solvers: input.SolverNames(), Footprints: Footprints[plane.Region]{Good: make([]plane.Region, len(y)), Best: make([]plane.Region, len(y))}}
+	scores := score(space, input, table.UpTo(len(y)), y[:2], labels, got, DefaultOptions())
 	want := matrixOf(golden(t, "pipeline/expected/svm_table")[1:])
 	for s, r := range scores.Solvers {
 		allNear(t, r.Name, []float64{r.All.Mean, r.All.Deviation, r.Good.Value, r.Selected.Mean, r.Selected.Deviation}, want.RawRowView(s)[:5], 5e-4)

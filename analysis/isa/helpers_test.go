@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/testenv"
@@ -80,12 +82,13 @@ func flags(columns [][]float64) [][]bool {
 	return all
 }
 
-func pointsOf(columns [][]float64) []plane.Point {
-	points := make([]plane.Point, len(columns[0]))
-	for i := range points {
-		points[i] = plane.Point{columns[0][i], columns[1][i]}
+// pilotPlane is the paper's PILOT.
+func pilotPlane(x, y [][]float64, analytic bool) (Projection, error) {
+	a, err := pilot(x, y, pilotSettings{dims: 2, weight: 1, analytic: analytic})
+	if err != nil {
+		return nil, err
 	}
-	return points
+	return pointsOf([][]float64{mat.Col(nil, 0, a), mat.Col(nil, 1, a)}), nil
 }
 
 func near(t *testing.T, what string, got, want, tolerance float64) {

@@ -1,5 +1,5 @@
 // Package isa is Instance Space Analysis (Smith-Miles and Muñoz 2023) with the instance selection of Alipour, Muñoz and
-// Smith-Miles (2023). It projects a table's instances to a plane in which solvers' performance shows as regions.
+// Smith-Miles (2023). It projects a table's instances to two or three axes on which solvers' performance shows as regions.
 // A result depends on the table and the options alone, never on the number of cores.
 package isa
 
@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
+	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -34,6 +35,9 @@ const (
 	foldStream
 	intervalStream
 	landmarkStream
+	separateStream
+	tuningStream
+	cornerStream
 )
 
 func (o Options) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, stream)) }
@@ -43,34 +47,44 @@ type View struct {
 	Space *Space
 	*Placement
 	Predicted Prediction // by the space's solvers
-	// HeldOut predicts each row by a chain that never saw it or its repetitions. Scores judge it, and not Predicted.
+	// HeldOut predicts each row by a chain that never saw it or its repetitions. Scores rest on it, not on Predicted.
 	HeldOut Prediction
 	Labels  *portfolio.Labels // by the table's solvers; nil without results, like Scores
 	Scores  *Scores
 }
 
-// An Analysis is the outcome of Run. Its View holds the rows that instance selection kept.
+// An Analysis is the result of Run. Its View holds every usable row, and all claims about solvers rest on that.
 type Analysis struct {
 	View
-	Whole   View // every usable row, thinned out or not
+	Kept    View // the rows that instance selection kept
 	Options Options
 	Folds   int
 	// Selections holds instance selection on all features and then, if some were dropped, on the selected ones.
 	// The last one decides. It is empty without thinning.
 	Selections []*Selection
+	// Candidates holds each projection that was tried. The first leads, and is that of the View.
+	Candidates []Candidate
 
-	Performance [][]float64 // processed, by solver
+	Performance [][]float64 // processed, by solver and kept row
 	Statistics  Statistics
 }
 
-// Statistics are the paper's tables, on the rows that were kept.
+// A Candidate is one projection of all instances.
+type Candidate struct {
+	Space  *Space // without classifiers and footprints, unless it leads
+	Points []plane.Point
+	// Selector scores choosing by place out of sample, whether that is recommended or not.
+	Selector *SelectorScore
+}
+
+// Statistics are the paper's tables. The tests count all rows, and the rest those that were kept.
 type Statistics struct {
 	ProjectionError float64       `json:"projection_error"`
-	FeatureR2       []float64     `json:"feature_r2"` // how well the plane recovers each selected feature
+	FeatureR2       []float64     `json:"feature_r2"` // how well the place recovers each feature of the space
 	SolverR2        []float64     `json:"solver_r2"`
-	FeatureTests    []FeatureTest `json:"feature_tests"` // Table 4
+	FeatureTests    []FeatureTest `json:"feature_tests"` // Table 4, on the features that sifting kept
 	OnCounters      []Regression  `json:"on_counters"`   // Table 5
-	OnFeatures      []Regression  `json:"on_features"`   // Table 6
+	OnFeatures      []Regression  `json:"on_features"`   // Table 6, likewise
 	OnSize          []Regression  `json:"on_size"`       // Table 6: on features named Order and Size
 }
 
@@ -80,52 +94,113 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if err != nil {
 		return nil, err
 	}
-	progress("selecting, projecting and training")
-	rows, features, selections := selectRowsAndFeatures(all, o)
-	t := all.Rows(rows)
-	if t.Len() < MinInstances {
-		return nil, usage.Errorf("%s: thinning leaves %d instances, and %d are needed: use a smaller theta, or --thin=false", t.Name, t.Len(), MinInstances)
+	progress("selecting instances and features")
+	e := excerptOf(all, o)
+	if len(e.rows) < MinInstances {
+		return nil, usage.Errorf("%s: thinning leaves %d instances, and %d are needed: use a smaller theta, or --thin=false", all.Name, len(e.rows), MinInstances)
 	}
-	space, err := fit(t, features, o.Folds, o)
-	if err != nil {
-		return nil, usage.Errorf("%s: %w", t.Name, err)
-	}
-	folds := learn.GroupedFolds(all.Groups(), portfolio.Label(all, o.Goodness).Best, o.Folds, o.random(foldStream))
-	heldOut, err := crossValidate(ctx, all, folds, o, progress)
+	labels := portfolio.Label(all, o.Goodness)
+	folds := learn.GroupedFolds(all.Groups(), labels.Best, o.Folds, o.random(foldStream))
+	trials, err := crossValidate(ctx, all, folds, o, progress)
 	if err != nil {
 		return nil, err
 	}
 
-	progress("tracing footprints")
-	a := &Analysis{Options: o, Folds: folds.Count(), Selections: selections, Performance: performance(t, o.Normalise)}
-	if a.View, err = space.view(t, heldOut.rows(rows)); err != nil {
+	progress("projecting, training and tracing footprints")
+	a := &Analysis{Options: o, Folds: folds.Count(), Selections: e.selections}
+	heldOut, err := a.rankCandidates(all, e, trials)
+	if err != nil {
+		return nil, usage.Errorf("%s: %w", all.Name, err)
+	}
+	space := a.Candidates[0].Space
+	if err := space.trainSelector(all, o.Folds, o); err != nil {
 		return nil, err
 	}
-	a.drawRegions()
-	a.score(o)
-	a.computeStatistics()
-	a.noteLimits()
-	if a.Whole = a.View; t.Len() < all.Len() {
-		if a.Whole, err = space.view(all, heldOut); err != nil {
-			return nil, err
-		}
-		a.Whole.score(o)
+	if a.Candidates[0].Selector.Gain.Value <= 0 {
+		space.Selector.AlwaysFallback = true
+		heldOut.Final = slices.Repeat([]int{space.Selector.Fallback}, all.Len())
+	}
+	if err := a.complete(space, all, e, heldOut); err != nil {
+		return nil, usage.Errorf("%s: %w", all.Name, err)
 	}
 	return a, nil
 }
 
-// Chart makes the plane and the boundary that Run would, without the classifiers and footprints that take most of its time.
+// rankCandidates fits each trial's method to the whole table, and puts first the one whose picks were good most often.
+// It returns that one's held-out predictions.
+func (a *Analysis) rankCandidates(all *table.Table, e excerpt, trials []trial) (Prediction, error) {
+	o := a.Options
+	scorer := newScorer(all, portfolio.Label(all, o.Goodness), o)
+	var heldOut Prediction
+	for _, trial := range trials {
+		space, err := fitAxes(all, e, trial.method, o)
+		if err != nil {
+			return Prediction{}, err
+		}
+		placement, err := space.Place(all)
+		if err != nil {
+			return Prediction{}, err
+		}
+		candidate := Candidate{space, placement.Points, scoreSelector(scorer, trial.heldOut)}
+		if len(a.Candidates) == 0 || candidate.Selector.Good.Value > a.Candidates[0].Selector.Good.Value {
+			a.Candidates = slices.Insert(a.Candidates, 0, candidate)
+			heldOut = trial.heldOut
+		} else {
+			a.Candidates = append(a.Candidates, candidate)
+		}
+	}
+	return heldOut, nil
+}
+
+// complete draws the leading space's regions, and scores it on all rows and on those that were kept.
+func (a *Analysis) complete(space *Space, all *table.Table, e excerpt, heldOut Prediction) error {
+	o := a.Options
+	var err error
+	a.View, err = space.view(all, heldOut)
+	if err != nil {
+		return err
+	}
+	space.Boundary, space.PrunedBoundary = cloister(a.Processed, space.Projection, o.Significance, o.StrongCorrelation)
+	space.Landmarks = table.Pick(a.Points, learn.Sample(len(a.Points), landmarkCount, o.random(landmarkStream)))
+	if o.Dims == 3 {
+		space.Viewpoints, err = viewpoints(a.Axes(), targets(all, space.Method, o), o)
+		if err != nil {
+			return err
+		}
+	}
+	a.drawFootprints(o)
+	a.score(o)
+
+	a.Kept = a.View
+	if len(e.rows) < all.Len() {
+		a.Kept, err = space.view(all.Rows(e.rows), heldOut.rows(e.rows))
+		if err != nil {
+			return err
+		}
+		a.Kept.score(o)
+	}
+	a.Performance = performance(a.Kept.Table, o.Normalise)
+	a.computeStatistics(e.features)
+	a.noteLimits()
+	return nil
+}
+
+// Chart makes the paper's plane and its boundary, without the classifiers and footprints that take most of Run's time.
 func Chart(input *table.Table, o Options) (*Space, error) {
 	all, err := analysable(input, o)
 	if err != nil {
 		return nil, err
 	}
-	rows, features, _ := selectRowsAndFeatures(all, o)
-	space, x, err := fitPlane(all.Rows(rows), features, o)
+	e := excerptOf(all, o)
+	space, err := fitAxes(all, e, Pilot, o)
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", all.Name, err)
 	}
-	space.Boundary, space.PrunedBoundary = cloister(x, space.Projection, o.Significance, o.StrongCorrelation)
+	kept, err := space.Place(all.Rows(e.rows))
+	if err != nil {
+		return nil, err
+	}
+	space.Boundary, space.PrunedBoundary = cloister(kept.Processed, space.Projection, o.Significance, o.StrongCorrelation)
 	return space, nil
 }
 
@@ -134,32 +209,21 @@ func (s *Space) view(t *table.Table, heldOut Prediction) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	return View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points), HeldOut: heldOut, Labels: portfolio.Label(t, s.Goodness)}, nil
+	return View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Axes()), HeldOut: heldOut, Labels: portfolio.Label(t, s.Goodness)}, nil
 }
 
 func (v *View) score(o Options) {
-	v.Scores = score(v.Space, v.Table, table.UpTo(len(v.Table.Solvers)), v.Points, v.Labels, v.HeldOut, o)
+	v.Scores = score(v.Space, v.Table, table.UpTo(len(v.Table.Solvers)), v.Axes(), v.Labels, v.HeldOut, o)
 }
 
-func (a *Analysis) drawRegions() {
-	o, space := a.Options, a.Space
-	space.Boundary, space.PrunedBoundary = cloister(a.Processed, space.Projection, o.Significance, o.StrongCorrelation)
-	good, best := a.Labels.Good, a.Labels.Best
-	if o.PredictedFootprints {
-		good, best = a.Predicted.Good, a.Predicted.Pick
-	}
-	space.Footprints = trace(a.Points, good, best, a.Labels.Easy, o.MinPurity)
-	space.Landmarks = table.Pick(a.Points, learn.Sample(len(a.Points), landmarkCount, o.random(landmarkStream)))
-}
-
-func (a *Analysis) computeStatistics() {
-	t, s := a.Table, &a.Statistics
+func (a *Analysis) computeStatistics(sifted []int) {
+	t, s := a.Kept.Table, &a.Statistics
 	var rSquared []float64
-	s.ProjectionError, rSquared = reconstruction(a.Points, slices.Concat(a.Processed, a.Performance))
+	s.ProjectionError, rSquared = reconstruction(a.Kept.Axes(), slices.Concat(a.Kept.Processed, a.Performance))
 	s.FeatureR2, s.SolverR2 = rSquared[:len(a.Features)], rSquared[len(a.Features):]
-	s.FeatureTests = testFeatures(t, a.Features, a.Labels)
+	s.FeatureTests = testFeatures(a.Table, table.Pick(a.Table.Features, sifted), a.Labels)
 	s.OnCounters = regressions(t, func(solver table.Solver) []table.Column { return solver.Counters })
-	s.OnFeatures = regressions(t, func(table.Solver) []table.Column { return a.Features })
+	s.OnFeatures = regressions(t, func(table.Solver) []table.Column { return table.Pick(t.Features, sifted) })
 	var size []table.Column
 	if order, arcs := table.IndexOf(t.FeatureNames(), "Order"), table.IndexOf(t.FeatureNames(), "Size"); order >= 0 && arcs >= 0 {
 		size = table.Pick(t.Features, []int{order, arcs})
@@ -186,7 +250,7 @@ func (a *Analysis) noteLimits() {
 	if sets := slices.Max(t.Groups()) + 1; sets < min(fewSets, t.Len()) {
 		t.Notef("The instances are repetitions of only %d parameter sets, so the intervals are too narrow and the tests too sure.", sets)
 	}
-	if t.Len() > tuningRows {
+	if t.Len() > tuningRows && a.Options.Classifier != KNN {
 		t.Notef("The classifiers are tuned on %d random instances and trained on up to %d. Scores count every instance.", tuningRows, trainingRows)
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -73,9 +71,11 @@ func TestHeldOutIgnoresItsOwnResults(t *testing.T) {
 	for i := range folds {
 		folds[i] = i / 5 % 2
 	}
-	predict := func() Prediction {
-		heldOut := testenv.Sure(crossValidate(t.Context(), input, folds, DefaultOptions(), quietly))
-		return heldOut.rows(table.Where(len(folds), func(i int) bool { return folds[i] == 0 }))
+	predict := func() (byMethod []Prediction) {
+		for _, trial := range testenv.Sure(crossValidate(t.Context(), input, folds, DefaultOptions(), quietly)) {
+			byMethod = append(byMethod, trial.heldOut.rows(table.Where(len(folds), func(i int) bool { return folds[i] == 0 })))
+		}
+		return byMethod
 	}
 	before := predict()
 	for i, fold := range folds {
@@ -94,7 +94,7 @@ func TestSameOnAnyNumberOfCores(t *testing.T) {
 	result := func(cores int, seed uint64) string {
 		runtime.GOMAXPROCS(cores)
 		a := run(t, input, func(o *Options) { o.Seed, o.Clusters = seed, 4 })
-		return fmt.Sprintf("%s %s %v", testenv.Sure(json.Marshal(a.Space)), testenv.Sure(json.Marshal(a.Whole.Scores)), a.Statistics)
+		return fmt.Sprintf("%s %s %v", testenv.Sure(json.Marshal(a.Space)), testenv.Sure(json.Marshal(a.Scores)), a.Statistics)
 	}
 	if one := result(1, 1); one != result(7, 1) || one == result(1, 2) {
 		t.Error("the result must depend on the seed, and not on the cores")
@@ -189,6 +189,13 @@ func TestAwkwardTables(t *testing.T) {
 			*flag = *flag != (rapid.IntRange(0, 3).Draw(t, "flip") == 3)
 		}
 		o.Clusters = 2
+		o.Method = rapid.SampledFrom(Methods()).Draw(t, "method")
+		o.Classifier = rapid.SampledFrom(Kinds()).Draw(t, "classifier")
+		o.Tracer = rapid.SampledFrom(Tracers()).Draw(t, "tracer")
+		o.Cubic, o.Weighted = o.Cubic && o.Classifier == SVM, o.Weighted && o.Classifier == SVM
+		if o.Tracer == Trace3 {
+			o.Dims = rapid.IntRange(2, 3).Draw(t, "dims")
+		}
 		a, err := Run(t.Context(), input, o, quietly)
 		if err == nil {
 			_, err = json.Marshal(struct {
@@ -197,7 +204,7 @@ func TestAwkwardTables(t *testing.T) {
 				Scores     []*Scores
 				Selections []*Selection
 				Statistics Statistics
-			}{a.Space, a.Whole.Points, []*Scores{a.Scores, a.Whole.Scores}, a.Selections, a.Statistics})
+			}{a.Space, a.Points, []*Scores{a.Scores, a.Kept.Scores}, a.Selections, a.Statistics})
 		}
 		if err != nil && !usage.Is(err) {
 			t.Fatal(err)
@@ -221,7 +228,7 @@ func TestUselessColumnsChangeNothing(t *testing.T) {
 
 func TestMissingResultsAreLeftOutOfTheProjection(t *testing.T) {
 	input := tabletest.Study(2000, 5, 3, 8)
-	x, y := scale(fitScalers(input.Features, true, true), input.Features), performance(input, true)
+	x, y := scale(fitScalers(input.Features, 5, true), input.Features), performance(input, true)
 	for i := 0; i < input.Len(); i += 2 {
 		y[0][i] = math.NaN()
 	}
@@ -231,7 +238,7 @@ func TestMissingResultsAreLeftOutOfTheProjection(t *testing.T) {
 		}
 		return sum
 	}
-	best := testenv.Sure(pilot(x, y, false))
+	best := testenv.Sure(pilotPlane(x, y, false))
 	for f := range best {
 		for _, step := range []plane.Point{{0.01, 0}, {-0.01, 0}, {0, 0.01}, {0, -0.01}} {
 			nearby := slices.Clone(best)
@@ -295,11 +302,8 @@ func TestRegressionOnCounters(t *testing.T) {
 
 func TestProjectFromAStoredSpace(t *testing.T) {
 	input := tabletest.Study(200, 4, 3, 11)
-	a, dir := run(t, input, unthinned), t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, SpaceFile), testenv.Sure(json.Marshal(a.Space)), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	space := testenv.Sure(LoadSpace(dir))
+	a := run(t, input, unthinned)
+	space := stored(t, a.Space)
 	slices.Reverse(input.Features)
 	slices.Reverse(input.Solvers)
 	v := testenv.Sure(space.Project(input))
@@ -324,6 +328,10 @@ func TestProjectFromAStoredSpace(t *testing.T) {
 	space.FeatureSet, input.FeatureSet = "published", "default"
 	if _, err := space.Project(input); !usage.Is(err) {
 		t.Errorf("another feature set gives %v", err)
+	}
+	space.FeatureSet, space.FeatureVersion, input.FeatureVersion = "default", "a", "b"
+	if _, err := space.Project(input); !usage.Is(err) || !strings.Contains(err.Error(), "extractor") {
+		t.Errorf("another extractor gives %v", err)
 	}
 }
 

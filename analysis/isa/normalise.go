@@ -46,7 +46,8 @@ func fitBoxCox(positive []float64) BoxCox {
 		for i, log := range logs {
 			powers[i] = power(log-b.LogCentre, lambda)
 		}
-		if b.Mean, b.Deviation = stat.MeanStdDev(powers, nil); !(b.Deviation > 0) {
+		b.Mean, b.Deviation = stat.MeanStdDev(powers, nil)
+		if !(b.Deviation > 0) {
 			return math.Inf(1)
 		}
 		return float64(len(logs)) * math.Log(b.Deviation)
@@ -72,13 +73,15 @@ func simplexMinimum(cost func(float64) float64) float64 {
 		}
 		reflected := at(best.x + step)
 		if reflected.cost < best.cost {
-			if worst = at(best.x + 2*step); worst.cost >= reflected.cost {
+			worst = at(best.x + 2*step)
+			if worst.cost >= reflected.cost {
 				worst = reflected
 			}
 			continue
 		}
 		if reflected.cost < worst.cost {
-			if worst = at(best.x + step/2); worst.cost <= reflected.cost {
+			worst = at(best.x + step/2)
+			if worst.cost <= reflected.cost {
 				continue
 			}
 		}
@@ -98,8 +101,12 @@ type Scaler struct {
 	BoxCox *BoxCox `json:"box_cox,omitempty"`
 }
 
-// fitScaler leaves unclipped a feature whose quartiles are equal, since clipping would flatten it.
-func fitScaler(feature table.Column, clip, normalise bool) Scaler {
+// unclipped is the reach that clips nothing.
+const unclipped = 0
+
+// fitScaler clips at reach interquartile ranges from the median. It leaves unclipped a feature whose quartiles are
+// equal, since clipping would flatten it.
+func fitScaler(feature table.Column, reach float64, normalise bool) Scaler {
 	values := table.Present(feature.Values)
 	if len(values) == 0 {
 		return Scaler{Name: feature.Name}
@@ -107,8 +114,8 @@ func fitScaler(feature table.Column, clip, normalise bool) Scaler {
 	slices.Sort(values)
 	s := Scaler{Name: feature.Name, Min: values[0], Max: values[len(values)-1], Median: quantile(values, 0.5)}
 	s.Low, s.High = s.Min, s.Max
-	if reach := 5 * (quantile(values, 0.75) - quantile(values, 0.25)); clip && reach > 0 {
-		s.Low, s.High = max(s.Min, s.Median-reach), min(s.Max, s.Median+reach)
+	if distance := reach * (quantile(values, 0.75) - quantile(values, 0.25)); distance > 0 {
+		s.Low, s.High = max(s.Min, s.Median-distance), min(s.Max, s.Median+distance)
 	}
 	if normalise {
 		for i, x := range values {
@@ -132,9 +139,9 @@ func (s Scaler) Apply(x float64) float64 {
 	return s.BoxCox.apply(s.clamp(x) - s.Low + 1)
 }
 
-func fitScalers(features []table.Column, clip, normalise bool) []Scaler {
+func fitScalers(features []table.Column, reach float64, normalise bool) []Scaler {
 	scalers := make([]Scaler, len(features))
-	parallel.For(len(features), func(f int) { scalers[f] = fitScaler(features[f], clip, normalise) })
+	parallel.For(len(features), func(f int) { scalers[f] = fitScaler(features[f], reach, normalise) })
 	return scalers
 }
 

@@ -33,7 +33,7 @@ func featureIndices(t *table.Table, names []string) (indices []int) {
 
 func processedFeatures(t *table.Table, names []string) [][]float64 {
 	features := table.Pick(t.Features, featureIndices(t, names))
-	return scale(fitScalers(features, true, true), features)
+	return scale(fitScalers(features, 5, true), features)
 }
 
 func TestPaperLabels(t *testing.T) {
@@ -51,12 +51,12 @@ func TestPaperLabels(t *testing.T) {
 
 func TestPaperNormalisation(t *testing.T) {
 	features := published(t, "M2").Features
-	for clip, want := range map[bool][]float64{
-		true:  {0.088329, 0.113959, -0.358169, -0.658180, -0.794204, -589.2103},
-		false: {0.058167, 0.056808, -0.363039, -0.588511, -0.697725, -43.4389},
+	for reach, want := range map[float64][]float64{
+		5:         {0.088329, 0.113959, -0.358169, -0.658180, -0.794204, -589.2103},
+		unclipped: {0.058167, 0.056808, -0.363039, -0.588511, -0.697725, -43.4389},
 	} {
 		var got []float64
-		for _, scaler := range fitScalers(features, clip, true) {
+		for _, scaler := range fitScalers(features, reach, true) {
 			got = append(got, scaler.BoxCox.Lambda)
 		}
 		allNear(t, "lambda", got[:5], want[:5], 1e-4)
@@ -76,8 +76,8 @@ func TestPaperProjections(t *testing.T) {
 	} {
 		input := published(t, test.name)
 		x, y := processedFeatures(input, test.features), performance(input, true)
-		points := testenv.Sure(pilot(x, y, false)).Apply(x)
-		j, rSquared := reconstruction(points, slices.Concat(x, y))
+		points := testenv.Sure(pilotPlane(x, y, false)).Apply(x)
+		j, rSquared := reconstruction(coordinates(points), slices.Concat(x, y))
 		near(t, test.name+" J", j, test.j, 2e-5)
 		near(t, test.name+" affine residual", affineResidual(points, test.printed.Apply(x)), 0, test.allowed)
 		if test.name == "M2" {
@@ -108,7 +108,7 @@ func TestPaperTable3(t *testing.T) {
 	}
 	m2 := published(t, "M2")
 	labels, points := portfolio.Label(m2, DefaultOptions().Goodness), equation9.Apply(processedFeatures(m2, equation9Features))
-	var selector Selector
+	selector := Selector{Mean: make([]float64, 2), Deviation: make([]float64, 2)}
 	for axis, values := range coordinates(points) {
 		selector.Mean[axis], selector.Deviation[axis] = stat.MeanStdDev(values, nil)
 	}
@@ -126,7 +126,7 @@ func TestPaperTable3(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed+1, 0))
 		folds := learn.GroupedFolds(table.UpTo(m2.Len()), labels.Best, 5, rng)
 		candidates := append(learn.GaussianCandidates(30, -10, 4, rng), learn.SVMSettings{C: 8, Kernel: learn.Kernel{Kind: learn.Gaussian, Gamma: 8}})
-		for s, scores := range learn.SearchSVM(selector.standardise(points), tasks, folds, candidates) {
+		for s, scores := range learn.SearchSVM(matrixOf(selector.standardise(coordinates(points))), tasks, folds, candidates) {
 			add(atEight.RawRowView(s), scores[30])
 			// The paper tunes on plain accuracy, but its winners are not the ones that always give one answer.
 			searched := slices.DeleteFunc(scores[:30], func(c learn.Confusion) bool { return c.BalancedAccuracy() < 0.6 })

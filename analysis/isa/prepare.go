@@ -23,10 +23,9 @@ func prepare(input *table.Table, o Options) (*table.Table, error) {
 		t.Notef("The options keep %d of the %d instances.", t.Len(), input.Len())
 	}
 	if o.Maximize != nil {
-		if t.Measure != "" && t.Maximize != *o.Maximize {
-			return nil, usage.Errorf("%s records maximize = %t, and the options say the opposite", t.Name, t.Maximize)
+		if err := t.SetMaximize(*o.Maximize); err != nil {
+			return nil, err
 		}
-		t.Maximize = *o.Maximize
 	}
 	features, err := chosen("feature", metadata.FeaturePrefix, t.FeatureNames(), o.Features)
 	if err != nil {
@@ -37,7 +36,8 @@ func prepare(input *table.Table, o Options) (*table.Table, error) {
 		return nil, err
 	}
 	t.Features, t.Solvers = table.Pick(t.Features, features), table.Pick(t.Solvers, solvers)
-	if t, err = portfolio.Usable(t); err != nil {
+	t, err = portfolio.Usable(t, o.SparseShare)
+	if err != nil {
 		return nil, err
 	}
 	noteDoubts(t)
@@ -81,7 +81,7 @@ func noteDoubts(t *table.Table) {
 func analysable(input *table.Table, o Options) (*table.Table, error) {
 	all, err := prepare(input, o)
 	if err == nil {
-		err = errors.Join(o.checkTheta(), checkAnalysable(all, o))
+		err = errors.Join(o.check(), checkAnalysable(all, o))
 	}
 	if err != nil {
 		return nil, err
@@ -105,8 +105,10 @@ func checkAnalysable(t *table.Table, o Options) error {
 	switch {
 	case t.Len() < MinInstances:
 		return usage.Errorf("%s has %d usable instances, and an instance space needs at least %d", t.Name, t.Len(), MinInstances)
-	case len(t.Features) < 2:
-		return usage.Errorf("%s has one usable feature, and an instance space needs two. %s", t.Name, strings.Join(t.Notes, " "))
+	case len(t.Features) < o.Dims:
+		return usage.Errorf("%s: a space of %d dimensions needs as many usable features, and there are %d. %s", t.Name, o.Dims, len(t.Features), strings.Join(t.Notes, " "))
+	case slices.ContainsFunc(slices.Concat(o.ViewGroups...), func(number int) bool { return number > len(t.Solvers) }):
+		return usage.Errorf("pilot.viewGroups names a solver beyond the %d that there are", len(t.Solvers))
 	case len(o.FixedSVM) > 0 && len(o.FixedSVM) != len(t.Solvers):
 		return usage.Errorf("pythia.params has %d rows for %d solvers", len(o.FixedSVM), len(t.Solvers))
 	}

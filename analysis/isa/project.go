@@ -36,7 +36,7 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 	if n := portfolio.Count(incompleteRows(placement.Features)); n > 0 {
 		t.Notef("Instances that lack a feature value: %d. They are placed by that feature's median.", n)
 	}
-	v := &View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Points)}
+	v := &View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Axes())}
 	if len(t.Solvers) == 0 {
 		return v, nil
 	}
@@ -47,7 +47,7 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 	}
 	measured := t.Rows(rows)
 	v.HeldOut = v.Predicted
-	v.Scores = score(s, measured, modelOf, table.Pick(placement.Points, rows), portfolio.Label(measured, s.Goodness), v.HeldOut.rows(rows), DefaultOptions())
+	v.Scores = score(s, measured, modelOf, rowsOf(placement.Axes(), rows), portfolio.Label(measured, s.Goodness), v.HeldOut.rows(rows), DefaultOptions())
 	return v, nil
 }
 
@@ -72,7 +72,8 @@ func (s *Space) alignSolvers(t *table.Table) (modelOf []int) {
 		aligned, modelOf = append(aligned, solver), append(modelOf, portfolio.None)
 		t.Notef("%s is new to the space: it counts for who is good, but nothing is predicted for it.", solver.Name)
 	}
-	if t.Solvers = aligned; aligned != nil && absent != nil {
+	t.Solvers = aligned
+	if aligned != nil && absent != nil {
 		t.Notef("There are no results for %s, so good is judged among the other solvers, and the selector is not scored.", strings.Join(absent, ", "))
 	}
 	return modelOf

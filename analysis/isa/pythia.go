@@ -1,130 +1,150 @@
 package isa
 
 import (
-	"math"
+	"errors"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
 	"github.com/solverfarm/solverfarm/analysis/learn"
-	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// An SVM's cost grows with the square of its rows, so larger tables are sampled.
+// A classifier's cost can grow with the square of its rows, so larger tables are sampled.
 const (
 	tuningRows   = 4000
 	trainingRows = 8000
 )
 
-// A Selector predicts from a place in the plane which solvers are good, and picks one (PYTHIA; Smith-Miles and Muñoz 2023).
+// A Selector predicts from an instance's place which solvers are good, and picks one (PYTHIA; Smith-Miles and Muñoz 2023).
 type Selector struct {
-	Mean        plane.Point  `json:"mean"`
-	Deviation   plane.Point  `json:"deviation"`
-	Classifiers []Classifier `json:"classifiers"` // by solver
-	Fallback    int          `json:"fallback"`    // the solver that was good most often
-}
-
-// A Classifier predicts whether one solver is good.
-type Classifier struct {
-	SVM       *learn.SVM `json:"svm"`
-	Precision float64    `json:"precision"` // in the cross-validation that tuned it; 0 if it never said good
+	Kind      Kind      `json:"kind"`
+	Mean      []float64 `json:"mean"` // by axis
+	Deviation []float64 `json:"deviation"`
+	// The kind KNN has Voters, which serve all solvers. The other kinds have a classifier for each solver.
+	Voters      *Voters      `json:"voters,omitempty"`
+	Classifiers []Classifier `json:"classifiers,omitempty"`
+	Fallback    int          `json:"fallback"` // the solver that was good most often
+	// AlwaysFallback says that choosing by place gained nothing on the fallback out of sample, and is not recommended.
+	AlwaysFallback bool `json:"always_fallback,omitempty"`
 }
 
 // A Prediction holds the selector's answers.
 type Prediction struct {
 	Good  [][]bool // by solver and row
-	Pick  []int    // of the solvers predicted good, the one whose classifier is most precise, or None
-	Final []int    // Pick, with the fallback in place of None
+	Pick  []int    // the most promising of the solvers that are predicted good, or None
+	Final []int    // the solver to run: Pick, if there is one and choosing by place is recommended
+}
+
+func newPrediction(solvers, rows int) Prediction {
+	p := Prediction{Good: make([][]bool, solvers), Pick: make([]int, rows), Final: make([]int, rows)}
+	for s := range p.Good {
+		p.Good[s] = make([]bool, rows)
+	}
+	return p
 }
 
 func (p Prediction) rows(rows []int) Prediction {
 	return Prediction{rowsOf(p.Good, rows), table.Pick(p.Pick, rows), table.Pick(p.Final, rows)}
 }
 
-// fitSelector tunes on balanced accuracy. The toolkit tunes on plain accuracy, by which "never good" wins for a solver
-// that is seldom good.
-func fitSelector(points []plane.Point, t *table.Table, labels *portfolio.Labels, groups []int, folds int, o Options) Selector {
-	s := Selector{Fallback: labels.MostOftenGood(), Classifiers: make([]Classifier, len(t.Solvers))}
-	for axis, values := range coordinates(points) {
-		s.Mean[axis], s.Deviation[axis] = stat.MeanStdDev(values, nil)
-	}
-	rng := o.random(selectorStream)
-	candidates := learn.GaussianCandidates(30, -10, 4, rng)
-	weights := make([][]float64, len(t.Solvers))
-	if o.Weighted {
-		weights = rowWeights(t)
-	}
-	sample := func(size int) ([]int, *mat.Dense, []learn.Task) {
-		rows := learn.Sample(len(points), size, rng)
-		tasks := make([]learn.Task, len(t.Solvers))
-		for i := range tasks {
-			tasks[i] = learn.Task{Positive: table.Pick(labels.Good[i], rows), Weights: table.Pick(weights[i], rows), Balanced: true}
-		}
-		return rows, s.standardise(table.Pick(points, rows)), tasks
-	}
-	if o.Cubic {
-		// γ mostly rescales C here, and large values make the problem too ill-conditioned to solve.
-		for i := range candidates {
-			candidates[i].Kernel = learn.Kernel{Kind: learn.Cubic, Gamma: 0.25, Offset: 1}
+// set copies the answers for some rows.
+func (p Prediction) set(rows []int, from Prediction) {
+	for i, row := range rows {
+		p.Pick[row], p.Final[row] = from.Pick[i], from.Final[i]
+		for s, good := range from.Good {
+			p.Good[s][row] = good[i]
 		}
 	}
-	if len(o.FixedSVM) > 0 {
-		candidates = slices.Repeat(candidates[:1], len(o.FixedSVM))
-		for i, fixed := range o.FixedSVM {
-			candidates[i].C, candidates[i].Kernel.Gamma = fixed[0], fixed[1]
-		}
+}
+
+// A lesson is what classifiers learn from.
+type lesson struct {
+	axes   [][]float64 // standardised
+	table  *table.Table
+	labels *portfolio.Labels
+	groups []int
+	folds  int // for tuning
+}
+
+func fitSelector(axes [][]float64, t *table.Table, folds int, o Options) Selector {
+	labels := portfolio.Label(t, o.Goodness)
+	s := Selector{Kind: o.Classifier, Fallback: labels.MostOftenGood()}
+	for _, values := range axes {
+		mean, deviation := stat.MeanStdDev(values, nil)
+		s.Mean = append(s.Mean, mean)
+		s.Deviation = append(s.Deviation, deviation)
 	}
-	rows, z, tasks := sample(tuningRows)
-	scores := searchSVM(z, tasks, learn.GroupedFolds(table.Pick(groups, rows), table.Pick(labels.Best, rows), folds, rng), candidates)
-	_, z, tasks = sample(trainingRows)
-	parallel.Limited(4, len(tasks), func(_, i int) {
-		best, _ := portfolio.Lowest(len(candidates), func(c int) float64 { return -scores[i][c].BalancedAccuracy() })
-		if len(o.FixedSVM) > 0 {
-			best = i
-		}
-		s.Classifiers[i].SVM = trainSVM(z, tasks[i], candidates[best])
-		if precision := scores[i][best].Precision(); !math.IsNaN(precision) {
-			s.Classifiers[i].Precision = precision
-		}
-	})
+	l := lesson{axes: s.standardise(axes), table: t, labels: labels, groups: t.Groups(), folds: folds}
+	switch o.Classifier {
+	case KNN:
+		s.Voters = fitVoters(l, o.random(selectorStream))
+	case SVM:
+		s.Classifiers = fitMachines(l, o)
+	default:
+		s.Classifiers = fitClassifiers(l, o)
+	}
 	return s
 }
 
-// rowWeights are the distances of each solver's charges from the mean of all, scaled to average one.
-func rowWeights(t *table.Table) [][]float64 {
-	weights := t.Charges()
-	mean := stat.Mean(slices.Concat(weights...), nil)
-	for _, column := range weights {
-		for i, y := range column {
-			column[i] = max(math.Abs(y-mean), 1e-9*math.Abs(mean), 1e-100)
+func (s Selector) standardise(axes [][]float64) [][]float64 {
+	standard := make([][]float64, len(axes))
+	for axis, values := range axes {
+		standard[axis] = make([]float64, len(values))
+		for i, value := range values {
+			standard[axis][i] = (value - s.Mean[axis]) / s.Deviation[axis]
 		}
-		floats.Scale(1/stat.Mean(column, nil), column)
 	}
-	return weights
+	return standard
 }
 
-func (s Selector) standardise(points []plane.Point) *mat.Dense {
-	z := mat.NewDense(len(points), 2, nil)
-	z.Apply(func(i, axis int, _ float64) float64 { return (points[i][axis] - s.Mean[axis]) / s.Deviation[axis] }, z)
-	return z
-}
-
-// Predict classifies the points.
-func (s Selector) Predict(points []plane.Point) Prediction {
-	z := s.standardise(points)
-	good := make([][]bool, len(s.Classifiers))
-	for i, classifier := range s.Classifiers {
-		good[i] = classifier.SVM.Predict(z)
+// Predict classifies places, which are given by axis.
+func (s Selector) Predict(axes [][]float64) Prediction {
+	z := matrixOf(s.standardise(axes))
+	var p Prediction
+	switch s.Kind {
+	case KNN:
+		p = likeliest(s.Voters.chances(z))
+	case SVM:
+		good := make([][]bool, len(s.Classifiers))
+		for i, classifier := range s.Classifiers {
+			good[i] = classifier.SVM.Predict(z)
+		}
+		p = s.mostPrecise(good)
+	default:
+		chances := make([][]float64, len(s.Classifiers))
+		for i, classifier := range s.Classifiers {
+			chances[i] = chancesOf(classifier.trained(), z)
+		}
+		p = likeliest(chances)
 	}
-	return s.pick(good)
+	if s.AlwaysFallback {
+		p.Final = slices.Repeat([]int{s.Fallback}, len(p.Final))
+	}
+	return p
 }
 
-func (s Selector) pick(good [][]bool) Prediction {
+// likeliest picks the solver with the highest chance of being good. The chances are by solver and row.
+func likeliest(chances [][]float64) Prediction {
+	p := newPrediction(len(chances), len(chances[0]))
+	for row := range p.Pick {
+		for s := range chances {
+			p.Good[s][row] = chances[s][row] >= 0.5
+		}
+		best, _ := portfolio.Lowest(len(chances), func(s int) float64 { return -chances[s][row] })
+		p.Pick[row], p.Final[row] = portfolio.None, best
+		if p.Good[best][row] {
+			p.Pick[row] = best
+		}
+	}
+	return p
+}
+
+// mostPrecise is the paper's rule: of the solvers that are predicted good, it picks the one with the most precise
+// classifier, and the fallback if there is none.
+func (s Selector) mostPrecise(good [][]bool) Prediction {
 	p := Prediction{Good: good, Pick: make([]int, len(good[0])), Final: make([]int, len(good[0]))}
 	for row := range p.Pick {
 		p.Pick[row], p.Final[row] = portfolio.None, s.Fallback
@@ -136,3 +156,30 @@ func (s Selector) pick(good [][]bool) Prediction {
 	}
 	return p
 }
+
+// check reports whether a selector that was read from a file can predict without failing.
+func (s Selector) check(dims, solvers int) error {
+	switch {
+	case len(s.Mean) != dims || len(s.Deviation) != dims || slices.Min(s.Deviation) <= 0:
+		return errors.New("the axes have no scale")
+	case s.Fallback < 0 || s.Fallback >= solvers:
+		return errors.New("the fallback is no solver")
+	case s.Kind == KNN && s.Voters != nil:
+		return s.Voters.check(dims, solvers)
+	case s.Kind == KNN || len(s.Classifiers) != solvers:
+		return errors.New("the classifiers do not match the solvers")
+	}
+	for _, classifier := range s.Classifiers {
+		if err := classifier.check(s.Kind, dims); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tuningFolds deals some of the lesson's rows into folds.
+func (l lesson) tuningFolds(rows []int, o Options) learn.Folds {
+	return learn.GroupedFolds(table.Pick(l.groups, rows), table.Pick(l.labels.Best, rows), l.folds, o.random(tuningStream))
+}
+
+func (l lesson) points(rows []int) *mat.Dense { return matrixOf(rowsOf(l.axes, rows)) }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
 	"github.com/solverfarm/solverfarm/analysis/learn"
-	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -77,16 +76,21 @@ func defined(x float64) *float64 {
 	return &x
 }
 
-// score judges the predictions for the solvers of the table. modelOf gives each solver's index in the space, or None.
-func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, labels *portfolio.Labels, predicted Prediction, o Options) *Scores {
-	sc := portfolio.NewScorer(t, labels, func() *rand.Rand { return o.random(intervalStream) })
+func newScorer(t *table.Table, labels *portfolio.Labels, o Options) *portfolio.Scorer {
+	return portfolio.NewScorer(t, labels, func() *rand.Rand { return o.random(intervalStream) })
+}
+
+// score rates the predictions for the solvers of the table. modelOf gives each solver's index in the space, or None.
+func score(space *Space, t *table.Table, modelOf []int, axes [][]float64, labels *portfolio.Labels, predicted Prediction, o Options) *Scores {
+	sc := newScorer(t, labels, o)
 	scores := &Scores{
 		Solvers: make([]SolverScore, len(t.Solvers)), Oracle: sc.Average(sc.Oracle), Ties: portfolio.Count(labels.Tied),
 		Solvable: stat.Mean(portfolio.Indicator(portfolio.Flags(t.Len(), func(i int) bool { return labels.GoodCount[i] > 0 })), nil),
-		Space:    cover(space.Footprints.Space, points, func(int) bool { return true }, Coverage{}),
 	}
+	extents, measured := space.extents(axes), measuredFootprints(t, labels)
+	scores.Space = extents.Space.cover(measured.Space, Coverage{})
 	scores.Space.RelativeArea, scores.Space.RelativeDensity = 1, 1
-	scores.Hard = cover(space.Footprints.Hard, points, func(i int) bool { return !labels.Easy[i] }, scores.Space)
+	scores.Hard = extents.Hard.cover(measured.Hard, scores.Space)
 	parallel.For(len(t.Solvers), func(s int) {
 		solver, good, m := t.Solvers[s], labels.Good[s], modelOf[s]
 		r := &scores.Solvers[s]
@@ -106,8 +110,8 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 		r.Confusion = learn.Compare(predicted.Good[m], good)
 		r.Accuracy, r.Precision = defined(r.Confusion.Accuracy()), defined(r.Confusion.Precision())
 		r.Recall, r.BalancedAccuracy = defined(r.Confusion.Recall()), defined(r.Confusion.BalancedAccuracy())
-		r.GoodFootprint = cover(space.Footprints.Good[m], points, func(i int) bool { return good[i] }, scores.Space)
-		r.BestFootprint = cover(space.Footprints.Best[m], points, func(i int) bool { return solver.Values[i] == labels.BestValue[i] }, scores.Space)
+		r.GoodFootprint = extents.Good[m].cover(good, scores.Space)
+		r.BestFootprint = extents.Best[m].cover(measured.Best[s], scores.Space)
 		r.Picks = portfolio.Count(portfolio.Flags(t.Len(), func(i int) bool { return predicted.Final[i] == m }))
 	})
 	leader := labels.MostOftenGood()
@@ -120,12 +124,13 @@ func score(space *Space, t *table.Table, modelOf []int, points []plane.Point, la
 	scores.SingleBest, scores.SingleBestProven = t.Solvers[single].Name, sc.ProvenBest(single)
 	// A table that has all of the space's solvers has them first, in the same order.
 	if last := len(space.Solvers) - 1; last < len(modelOf) && modelOf[last] == last {
-		scores.Selector = scoreSelector(sc, predicted, leader, single)
+		scores.Selector = scoreSelector(sc, predicted)
 	}
 	return scores
 }
 
-func scoreSelector(sc *portfolio.Scorer, predicted Prediction, leader, single int) *SelectorScore {
+func scoreSelector(sc *portfolio.Scorer, predicted Prediction) *SelectorScore {
+	leader, single := sc.Labels.MostOftenGood(), sc.SingleBest()
 	n, final := sc.Table.Len(), portfolio.Picks(predicted.Final)
 	good := portfolio.Flags(n, func(i int) bool { return sc.Labels.Good[predicted.Final[i]][i] })
 	s := &SelectorScore{

@@ -24,13 +24,13 @@ const siftRows = 2000
 // Departures: features are as similar as their absolute correlation, so that mirror images share a cluster; clusters
 // form around medoids; and the search swaps one feature at a time where the toolkit's is genetic.
 func sift(x, y [][]float64, good [][]bool, groups []int, o Options) []int {
-	between := correlationMatrix(x)
-	survivors := correlatedFeatures(x, y, between, o.MinCorrelation)
+	correlations := correlationMatrix(x)
+	survivors := correlatedFeatures(x, y, correlations, o.MinCorrelation, o.SiftSignificance)
 	if len(survivors) <= max(3, o.Clusters) {
 		return survivors
 	}
 	rng := o.random(siftStream)
-	clusters := clusterFeatures(survivors, between, o.Clusters, o.Restarts, rng)
+	clusters := clusterFeatures(survivors, correlations, o.Clusters, o.Restarts, rng)
 	rows := learn.Sample(len(groups), siftRows, rng)
 	trial := siftTrial{rowsOf(x, rows), rowsOf(y, rows), rowsOf(good, rows), table.Pick(groups, rows)}
 	for _, column := range trial.y {
@@ -45,14 +45,16 @@ func sift(x, y [][]float64, good [][]bool, groups []int, o Options) []int {
 
 // correlatedFeatures keeps each solver's most correlated feature, and all that reach the threshold significantly.
 // Where those would not span a plane, the next best are added until they do.
-func correlatedFeatures(x, y [][]float64, between *mat.SymDense, threshold float64) []int {
+func correlatedFeatures(x, y [][]float64, correlations *mat.SymDense, threshold, significance float64) []int {
 	strength, keep := make([]float64, len(x)), make([]bool, len(x))
 	for _, performance := range y {
 		top, most := portfolio.None, 0.0
 		for f, feature := range x {
 			r, p := correlation(feature, performance)
-			if r = math.Abs(r); p > 0.05 {
-				strength[f] = max(strength[f], r*1e-3) // only ranks the reserves
+			r = math.Abs(r)
+			if p > significance {
+				// Such a feature ranks below all significant ones, and is taken only to complete the plane.
+				strength[f] = max(strength[f], r*1e-3)
 				continue
 			}
 			if r > most {
@@ -67,7 +69,7 @@ func correlatedFeatures(x, y [][]float64, between *mat.SymDense, threshold float
 	ranked := table.UpTo(len(x))
 	slices.SortStableFunc(ranked, func(f, g int) int { return cmp.Compare(strength[g], strength[f]) })
 	keep[ranked[0]] = true
-	differs := func(f int) bool { return math.Abs(between.At(ranked[0], f)) < 0.99 }
+	differs := func(f int) bool { return math.Abs(correlations.At(ranked[0], f)) < 0.99 }
 	if !slices.ContainsFunc(ranked, func(f int) bool { return keep[f] && differs(f) }) {
 		next := slices.IndexFunc(ranked, differs)
 		if next < 0 {
@@ -79,8 +81,8 @@ func correlatedFeatures(x, y [][]float64, between *mat.SymDense, threshold float
 }
 
 // clusterFeatures is k-medoids by alternation, the best of several random starts. Each cluster lists its medoid first.
-func clusterFeatures(features []int, between *mat.SymDense, k, restarts int, rng *rand.Rand) (best [][]int) {
-	distance := func(f, g int) float64 { return 1 - math.Abs(between.At(f, g)) }
+func clusterFeatures(features []int, correlations *mat.SymDense, k, restarts int, rng *rand.Rand) (best [][]int) {
+	distance := func(f, g int) float64 { return 1 - math.Abs(correlations.At(f, g)) }
 	least := math.Inf(1)
 	for range restarts {
 		medoids := table.Pick(features, learn.Sample(len(features), k, rng))
@@ -150,11 +152,11 @@ func (t siftTrial) search(clusters [][]int) []int {
 // plane vote on whether it is good. The errors of the other solvers break ties.
 func (t siftTrial) cost(features []int) float64 {
 	x := table.Pick(t.x, features)
-	projection, err := pilot(x, t.y, false)
+	projection, err := pilot(x, t.y, pilotSettings{dims: 2, weight: 1})
 	if err != nil {
 		return math.Inf(1)
 	}
-	z := matrixOf(coordinates(projection.Apply(x)))
+	z := matrixOf(project(x, projection))
 	searcher := kdtree.New(z, table.UpTo(len(t.groups))).Searcher()
 	mistakes, total := make([]int, len(t.good)), 0
 	for i, group := range t.groups {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
+	"github.com/solverfarm/solverfarm/analysis/solid"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/metadata"
@@ -17,31 +18,40 @@ import (
 // SpaceFile holds the Space in the folder of an analysis. SpaceFormat is the version of its layout.
 const (
 	SpaceFile   = "space.json"
-	SpaceFormat = 1
+	SpaceFormat = 2
 )
 
 // A Space is all that is needed to place new instances and predict for them.
 type Space struct {
-	Format     int                `json:"format"`
-	Name       string             `json:"name"`
-	Problem    string             `json:"problem,omitempty"`
-	Measure    table.Measure      `json:"measure"`
-	Maximize   bool               `json:"maximize"`
-	FeatureSet string             `json:"feature_set"`
-	Goodness   portfolio.Goodness `json:"goodness"`
-	Solvers    []string           `json:"solvers"`
-	Unchecked  []string           `json:"unchecked,omitempty"` // solvers whose answers nothing verified
+	Format     int           `json:"format"`
+	Name       string        `json:"name"`
+	Problem    string        `json:"problem,omitempty"`
+	Measure    table.Measure `json:"measure"`
+	Maximize   bool          `json:"maximize"`
+	FeatureSet string        `json:"feature_set"`
+	// FeatureVersion is that of the extractor, or "" if unknown.
+	FeatureVersion string             `json:"feature_version,omitempty"`
+	Goodness       portfolio.Goodness `json:"goodness"`
+	Solvers        []string           `json:"solvers"`
+	Unchecked      []string           `json:"unchecked,omitempty"` // solvers whose answers nothing verified
 	// PredictedFootprints says that the footprints follow the classifiers, not the measurements.
 	PredictedFootprints bool `json:"predicted_footprints"`
 
+	Method     Method     `json:"method"`
 	Features   []Scaler   `json:"features"`
 	Projection Projection `json:"projection"`
 	Selector   Selector   `json:"selector"`
 
-	Boundary       plane.Ring    `json:"boundary"`
-	PrunedBoundary plane.Ring    `json:"pruned_boundary"`
-	Footprints     Footprints    `json:"footprints"`
-	Landmarks      []plane.Point `json:"landmarks"` // a sample of the instances that it was made from
+	// A space of three dimensions has these too. Its first two axes are the best view of all solvers, and its
+	// boundaries, Footprints and Landmarks are what that view shows.
+	Depth      []float64               `json:"depth,omitempty"` // each feature's coefficient on the third axis
+	Bodies     *Footprints[solid.Body] `json:"bodies,omitempty"`
+	Viewpoints []Viewpoint             `json:"viewpoints,omitempty"`
+
+	Boundary       plane.Ring               `json:"boundary"`
+	PrunedBoundary plane.Ring               `json:"pruned_boundary"`
+	Footprints     Footprints[plane.Region] `json:"footprints"`
+	Landmarks      []plane.Point            `json:"landmarks"` // a sample of the instances that it was made from
 }
 
 // LoadSpace reads the space in the folder of an analysis.
@@ -53,8 +63,11 @@ func LoadSpace(dir string) (*Space, error) {
 	}
 	var s Space
 	err = json.Unmarshal(data, &s)
-	if s.Format != 0 && s.Format != SpaceFormat {
-		return nil, usage.Errorf("%s has format %d, and this program reads format %d: run 'solverfarm isa' again", path, s.Format, SpaceFormat)
+	if s.Format > SpaceFormat {
+		return nil, usage.Errorf("%s has format %d, and this program reads up to %d: use a newer solverfarm", path, s.Format, SpaceFormat)
+	}
+	if s.Format == 1 {
+		s.Method, s.Selector.Kind = Pilot, SVM
 	}
 	if err == nil {
 		err = s.check()
@@ -68,32 +81,57 @@ func LoadSpace(dir string) (*Space, error) {
 func (s *Space) check() error {
 	solvers := len(s.Solvers)
 	switch {
-	case s.Format == 0:
+	case s.Format < 1:
 		return errors.New("no format version")
 	case len(s.Features) < 2 || len(s.Projection) != len(s.Features):
 		return errors.New("the projection does not match the features")
 	case slices.ContainsFunc(s.Features, func(f Scaler) bool { return f.Low > f.High || f.BoxCox != nil && f.BoxCox.Deviation <= 0 }):
 		return errors.New("a feature has no range")
-	case len(s.Selector.Classifiers) != solvers || len(s.Footprints.Good) != solvers || len(s.Footprints.Best) != solvers,
-		s.Selector.Fallback < 0 || s.Selector.Fallback >= solvers:
-		return errors.New("the classifiers and footprints do not match the solvers")
-	case min(s.Selector.Deviation[0], s.Selector.Deviation[1]) <= 0:
-		return errors.New("the plane has no scale")
+	case len(s.Footprints.Good) != solvers || len(s.Footprints.Best) != solvers:
+		return errors.New("the footprints do not match the solvers")
+	case !s.depthFits():
+		return errors.New("the third axis does not match the features and the solvers")
 	}
-	for _, classifier := range s.Selector.Classifiers {
-		if classifier.SVM == nil {
-			return errors.New("a classifier is missing")
-		}
-		if err := classifier.SVM.Check(2); err != nil {
-			return err
+	return s.Selector.check(s.Dims(), solvers)
+}
+
+func (s *Space) depthFits() bool {
+	if s.Depth == nil {
+		return s.Bodies == nil && s.Viewpoints == nil
+	}
+	solvers := len(s.Solvers)
+	unknownSolver := func(v Viewpoint) bool {
+		return len(v.Solvers) == 0 || slices.Min(v.Solvers) < 0 || slices.Max(v.Solvers) >= solvers
+	}
+	return len(s.Depth) == len(s.Features) && s.Bodies != nil && len(s.Bodies.Good) == solvers && len(s.Bodies.Best) == solvers &&
+		!slices.ContainsFunc(s.Bodies.list(), func(b solid.Body) bool { return !b.Valid() }) &&
+		!slices.ContainsFunc(s.Viewpoints, unknownSolver)
+}
+
+// Dims returns the number of axes.
+func (s *Space) Dims() int {
+	if s.Depth == nil {
+		return 2
+	}
+	return 3
+}
+
+// Coefficients returns, for each feature, its coefficient on every axis.
+func (s *Space) Coefficients() [][]float64 {
+	rows := make([][]float64, len(s.Projection))
+	for f, arm := range s.Projection {
+		rows[f] = arm[:]
+		if s.Depth != nil {
+			rows[f] = append(rows[f], s.Depth[f])
 		}
 	}
-	return nil
+	return rows
 }
 
 // CheckFits refuses a table that is known to differ from the one that the space was made from.
 func (s *Space) CheckFits(t *table.Table) error {
-	return t.CheckLike(table.Origin{Problem: s.Problem, FeatureSet: s.FeatureSet, Measure: s.Measure, Maximize: s.Maximize}, "space")
+	origin := table.Origin{Problem: s.Problem, FeatureSet: s.FeatureSet, FeatureVersion: s.FeatureVersion, Measure: s.Measure, Maximize: s.Maximize}
+	return t.CheckLike(origin, "space")
 }
 
 // A Placement is a table's rows in a space.
@@ -102,7 +140,16 @@ type Placement struct {
 	Features  []table.Column // those that the space uses, raw
 	Processed [][]float64    // likewise, processed
 	Points    []plane.Point
-	Outside   []bool // a feature lies outside the range that the space was made from, and was clamped to it
+	Depths    []float64 // on the third axis; nil without one
+	Outside   []bool    // a feature lies outside the range that the space was made from, and was clamped to it
+}
+
+// Axes returns the coordinates by axis.
+func (p *Placement) Axes() [][]float64 {
+	if p.Depths == nil {
+		return coordinates(p.Points)
+	}
+	return append(coordinates(p.Points), p.Depths)
 }
 
 // Place projects a table's rows. Features are matched by name.
@@ -121,5 +168,8 @@ func (s *Space) Place(t *table.Table) (*Placement, error) {
 	}
 	p.Processed = scale(s.Features, p.Features)
 	p.Points = s.Projection.Apply(p.Processed)
+	if s.Depth != nil {
+		p.Depths = project(p.Processed, matrixOf([][]float64{s.Depth}))[0]
+	}
 	return p, nil
 }

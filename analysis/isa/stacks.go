@@ -5,7 +5,6 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
 	"github.com/solverfarm/solverfarm/analysis/learn"
-	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 )
 
@@ -21,19 +20,22 @@ type stacks struct {
 
 // stacksOf returns nil unless most rows share their points.
 func stacksOf(z *mat.Dense) *stacks {
-	s, places := &stacks{ofRow: make([]int, z.RawMatrix().Rows)}, map[plane.Point]int{}
+	s, places := &stacks{ofRow: make([]int, z.RawMatrix().Rows)}, map[[3]float64]int{}
+	dims := z.RawMatrix().Cols
 	var twice []float64
 	for row := range s.ofRow {
-		p := plane.Point(z.RawRowView(row))
+		var p [3]float64
+		copy(p[:], z.RawRowView(row))
 		if _, ok := places[p]; !ok {
-			places[p], twice = len(twice)/2, append(twice, p[0], p[1], p[0], p[1])
+			places[p] = len(twice) / dims
+			twice = append(append(twice, p[:dims]...), p[:dims]...)
 		}
 		s.ofRow[row] = places[p]
 	}
 	if stackHeight*len(places) > len(s.ofRow) {
 		return nil
 	}
-	s.z = mat.NewDense(2*len(places), 2, twice)
+	s.z = mat.NewDense(2*len(places), dims, twice)
 	return s
 }
 
@@ -48,7 +50,8 @@ func (s *stacks) merge(task learn.Task, train func(row int) bool) learn.Task {
 			weight = task.Weights[row]
 		}
 		if task.Positive[row] {
-			if stack++; task.Balanced && good < len(s.ofRow) {
+			stack++
+			if task.Balanced && good < len(s.ofRow) {
 				weight *= float64(len(s.ofRow)-good) / float64(good)
 			}
 		}

@@ -37,7 +37,8 @@ func correlation(x, y []float64) (r, p float64) {
 		rows := presentRows(y)
 		x, y = table.Pick(x, rows), table.Pick(y, rows)
 	}
-	if r = stat.Correlation(x, y, nil); len(y) < 3 || math.IsNaN(r) {
+	r = stat.Correlation(x, y, nil)
+	if len(y) < 3 || math.IsNaN(r) {
 		return 0, 1
 	}
 	return r, correlationP(r, len(y))
@@ -111,7 +112,7 @@ func regressions(t *table.Table, termsOf func(table.Solver) []table.Column) []Re
 		}
 		y := normalisePerformance([][]float64{table.Pick(solver.Values, rows)})[0]
 		if variance := stat.Variance(y, nil); variance > 0 {
-			fit := regress(scale(fitScalers(terms, false, true), terms), y)
+			fit := regress(scale(fitScalers(terms, unclipped, true), terms), y)
 			r.Coefficients, r.AdjustedR2 = fit.coefficients, 1-fit.squaredError/float64(len(rows)-fit.rank-1)/variance
 			all = append(all, r)
 		}

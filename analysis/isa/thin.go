@@ -40,7 +40,7 @@ const (
 
 func (r Role) String() string { return [...]string{"dissimilar", "ViSA", "removed"}[r] }
 
-// A Thinning is the outcome of instance selection at one distance θ.
+// A Thinning is the result of instance selection at one distance θ.
 type Thinning struct {
 	Theta      float64 `json:"theta"`
 	Critical   int     `json:"critical"`
@@ -68,7 +68,7 @@ type Selection struct {
 // Thin runs instance selection alone. It returns the selection, and the rows that are kept with all of the input's
 // columns and with notes on what could not be used.
 func Thin(input *table.Table, o Options) (*Selection, *table.Table, error) {
-	if err := o.checkTheta(); err != nil {
+	if err := o.check(); err != nil {
 		return nil, nil, err
 	}
 	t, err := prepare(input, o)
@@ -103,7 +103,7 @@ type thinner struct {
 
 func newThinner(t *table.Table, o Options) thinner {
 	th := thinner{
-		features: t.Features, processed: scale(fitScalers(t.Features, false, o.Normalise), t.Features),
+		features: t.Features, processed: scale(fitScalers(t.Features, unclipped, o.Normalise), t.Features),
 		redundancy: o.Redundancy, good: portfolio.Label(t, o.Goodness).Good,
 	}
 	if o.Redundancy == SamePerformance || o.Redundancy == SameBoth {
@@ -213,7 +213,8 @@ func (c *cloud) classify() []class {
 	places, labels := map[string]int{}, make([]byte, len(c.good))
 	for _, row := range c.complete {
 		for s, good := range c.good {
-			if labels[s] = 0; good[row] {
+			labels[s] = 0
+			if good[row] {
 				labels[s] = 1
 			}
 		}
@@ -247,8 +248,9 @@ func (c *cloud) uniformity(rows []int) float64 {
 		member[row] = true
 	}
 	nearest := slices.Clone(c.nearest)
-	if bereft := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return member[nearest[row].Row] }); len(bereft) > 0 {
-		c.findNearest(nearest, bereft, kdtree.New(c.points, rows))
+	lostNeighbour := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return member[nearest[row].Row] })
+	if len(lostNeighbour) > 0 {
+		c.findNearest(nearest, lostNeighbour, kdtree.New(c.points, rows))
 	}
 	distances := make([]float64, len(rows))
 	for i, row := range rows {

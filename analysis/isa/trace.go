@@ -11,48 +11,34 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// Footprints are the regions of the plane where instances lie, where they are hard, and where each solver is good or best.
-type Footprints struct {
-	Space plane.Region   `json:"space"`
-	Hard  plane.Region   `json:"hard"`
-	Good  []plane.Region `json:"good"`
-	Best  []plane.Region `json:"best"`
-}
-
-// fewestJudges is the least number of instances that decide a triangle's purity: enough to outvote its corners.
-const fewestJudges = 7
+// fewestVoters is the least number of instances that decide a triangle's purity: enough to outvote its corners.
+const fewestVoters = 7
 
 // trace builds the footprints (TRACE; Muñoz and Smith-Miles 2017, in the toolkit's 2020 form). It departs from the
 // toolkit in three ways. A triangle's purity is judged among the instances nearest its centre, since its own corners
 // are members by construction. Overlaps are resolved all at once, so the solvers' order does not matter. And there is
 // no removal of slivers, whose tolerances depended on the scale.
-func trace(points []plane.Point, good [][]bool, best []int, easy []bool, minPurity float64) Footprints {
+func trace(points []plane.Point, good [][]bool, best []int, easy []bool, minPurity float64) Footprints[plane.Region] {
 	n, solvers := len(points), len(good)
 	members := [][]bool{portfolio.Flags(n, func(int) bool { return true }), portfolio.Flags(n, func(i int) bool { return !easy[i] })}
 	members = append(members, good...)
 	for s := range solvers {
 		members = append(members, portfolio.Flags(n, func(i int) bool { return best[i] == s }))
 	}
-	tree := treeOf(points)
+	tree := treeOf(coordinates(points))
 	shapes, regions := make([]plane.Shape, len(members)), make([]plane.Region, len(members))
 	parallel.For(len(members), func(m int) {
 		own := table.Pick(points, table.Where(n, func(i int) bool { return members[m][i] }))
 		shape := outline(own)
 		if len(own) < n {
-			shape = purify(shape, tree, members[m], max(fewestJudges, neighbourhood(len(own))), minPurity)
+			shape = purify(shape, tree, members[m], max(fewestVoters, neighbourhood(len(own))), minPurity)
 		}
-		if regions[m] = shape.Outline(); m >= 2+solvers {
-			shapes[m] = shape
-		}
+		shapes[m], regions[m] = shape, shape.Outline()
 	})
-	return Footprints{
+	return Footprints[plane.Region]{
 		Space: regions[0], Hard: regions[1], Good: regions[2 : 2+solvers],
 		Best: resolveOverlaps(shapes[2+solvers:], regions[2+solvers:], points, best),
 	}
-}
-
-func treeOf(points []plane.Point) *kdtree.Tree {
-	return kdtree.New(matrixOf(coordinates(points)), table.UpTo(len(points)))
 }
 
 // neighbourhood is how many close neighbours make a point the core of a cluster.
@@ -67,7 +53,7 @@ func outline(points []plane.Point) plane.Shape {
 	k := neighbourhood(len(points))
 	low, high := plane.Bounds(mesh.Points)
 	radius := math.Sqrt(float64(k) * (high[0] - low[0]) * (high[1] - low[1]) / (math.Pi * float64(len(mesh.Points))))
-	searcher := treeOf(mesh.Points).Searcher()
+	searcher := treeOf(coordinates(mesh.Points)).Searcher()
 	isCore := func(p plane.Point) bool { return searcher.Nearest(p[:], k+1, nil)[k].Squared <= radius*radius }
 	var shape plane.Shape
 	var earlier []*plane.Locator
@@ -127,38 +113,4 @@ func resolveOverlaps(shapes []plane.Shape, regions []plane.Region, points []plan
 		resolved[s] = without(shapes[s], table.Pick(locators, rivals)).Outline()
 	})
 	return resolved
-}
-
-// A Coverage describes one footprint. Undefined figures are zero.
-type Coverage struct {
-	Area      float64 `json:"area"`
-	Instances int     `json:"instances"`
-	// Purity is the share of the instances inside that bear the footprint out, by their measured values.
-	Purity float64 `json:"purity"`
-	// RelativeArea and RelativeDensity are multiples of the whole space's.
-	RelativeArea    float64 `json:"relative_area"`
-	RelativeDensity float64 `json:"relative_density"`
-}
-
-func cover(region plane.Region, points []plane.Point, agrees func(row int) bool, space Coverage) Coverage {
-	c := Coverage{Area: region.Area()}
-	locator, agreeing := region.Locator(), 0
-	for i, p := range points {
-		if locator.Contains(p) {
-			if c.Instances++; agrees(i) {
-				agreeing++
-			}
-		}
-	}
-	c.Purity = ratioOrZero(float64(agreeing), float64(c.Instances))
-	c.RelativeArea = ratioOrZero(c.Area, space.Area)
-	c.RelativeDensity = ratioOrZero(ratioOrZero(float64(c.Instances), float64(space.Instances)), c.RelativeArea)
-	return c
-}
-
-func ratioOrZero(a, b float64) float64 {
-	if b == 0 {
-		return 0
-	}
-	return a / b
 }

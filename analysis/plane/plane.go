@@ -66,3 +66,21 @@ func Zonotope(centre Point, arms []Point) Ring {
 	}
 	return ring
 }
+
+// Hull returns the convex hull, counter-clockwise, by the monotone chains of Andrew (1979).
+func Hull(points []Point) Ring {
+	sorted := slices.SortedFunc(slices.Values(points), compare)
+	var hull Ring
+	for range 2 {
+		var chain Ring
+		for _, p := range sorted {
+			for len(chain) >= 2 && turn(chain[len(chain)-2], chain[len(chain)-1], p) <= 0 {
+				chain = chain[:len(chain)-1]
+			}
+			chain = append(chain, p)
+		}
+		hull = append(hull, chain[:len(chain)-1]...)
+		slices.Reverse(sorted)
+	}
+	return hull
+}

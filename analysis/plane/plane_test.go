@@ -31,7 +31,7 @@ func TestTriangulationIsDelaunay(t *testing.T) {
 		mesh := Triangulate(points)
 		var all Shape
 		for i := range mesh.Triangles {
-			c := mesh.triangle(i)
+			c := mesh.Triangle(i)
 			if all = append(all, c); turn(c[0], c[1], c[2]) <= 0 || slices.ContainsFunc(points, func(p Point) bool { return inCircle(c[0], c[1], c[2], p) }) {
 				t.Fatalf("%v is not a Delaunay triangle", c)
 			}
@@ -55,7 +55,7 @@ func TestOutlineOfAnyTriangles(t *testing.T) {
 		var shape Shape
 		for i, take := range taken {
 			if take {
-				shape = append(shape, mesh.triangle(i))
+				shape = append(shape, mesh.Triangle(i))
 			}
 		}
 		region := shape.Outline()
@@ -64,7 +64,7 @@ func TestOutlineOfAnyTriangles(t *testing.T) {
 		}
 		locator := region.Locator()
 		for i, take := range taken {
-			if c := mesh.triangle(i); locator.Contains(c.Centre()) != take || locator.Overlaps(c) != take {
+			if c := mesh.Triangle(i); locator.Contains(c.Centre()) != take || locator.Overlaps(c) != take {
 				t.Fatalf("%v is inside: %t", c, take)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/solverfarm/solverfarm/analysis/internal/disjoint"
 )
 
 // A Triangle runs counter-clockwise.
@@ -14,56 +16,37 @@ func (t Triangle) Centre() Point {
 	return Point{(t[0][0] + t[1][0] + t[2][0]) / 3, (t[0][1] + t[1][1] + t[2][1]) / 3}
 }
 
-func (t Triangle) circumradius() float64 {
+// Contains reports whether p lies in the triangle or on its boundary.
+func (t Triangle) Contains(p Point) bool {
+	return turn(t[0], t[1], p) >= 0 && turn(t[1], t[2], p) >= 0 && turn(t[2], t[0], p) >= 0
+}
+
+// Circumradius returns the radius of the circle through the corners.
+func (t Triangle) Circumradius() float64 {
 	return t[0].Distance(t[1]) * t[1].Distance(t[2]) * t[2].Distance(t[0]) / (2 * math.Abs(turn(t[0], t[1], t[2])))
 }
 
 // A Shape is a set of triangles that do not overlap.
 type Shape []Triangle
 
-func (m *Mesh) triangle(t int) Triangle {
+// Triangle returns the one with the given index.
+func (m *Mesh) Triangle(t int) Triangle {
 	corners := m.Triangles[t]
 	return Triangle{m.Points[corners[0]], m.Points[corners[1]], m.Points[corners[2]]}
-}
-
-// sets is a union-find forest.
-type sets []int
-
-func newSets(n int) sets {
-	s := make(sets, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
-}
-
-func (s sets) root(i int) int {
-	for s[i] != i {
-		s[i] = s[s[i]]
-		i = s[i]
-	}
-	return i
-}
-
-// join reports whether a and b were apart.
-func (s sets) join(a, b int) bool {
-	a, b = s.root(a), s.root(b)
-	s[max(a, b)] = min(a, b)
-	return a != b
 }
 
 // Components groups the points that are linked by steps of radius or less, largest group first.
 // Delaunay edges suffice, since they hold a minimum spanning tree.
 func (m *Mesh) Components(radius float64) [][]Point {
-	linked := newSets(len(m.Points))
+	linked := disjoint.New(len(m.Points))
 	for _, edge := range m.Edges {
 		if m.Points[edge[0]].Distance(m.Points[edge[1]]) <= radius {
-			linked.join(edge[0], edge[1])
+			linked.Join(edge[0], edge[1])
 		}
 	}
 	components := make([][]Point, len(m.Points))
 	for i, p := range m.Points {
-		components[linked.root(i)] = append(components[linked.root(i)], p)
+		components[linked.Root(i)] = append(components[linked.Root(i)], p)
 	}
 	components = slices.DeleteFunc(components, func(c []Point) bool { return c == nil })
 	slices.SortStableFunc(components, func(a, b []Point) int { return cmp.Compare(len(b), len(a)) })
@@ -75,11 +58,11 @@ func (m *Mesh) Components(radius float64) [][]Point {
 func (m *Mesh) AlphaShape() Shape {
 	radii, order := make([]float64, len(m.Triangles)), make([]int, len(m.Triangles))
 	for t := range order {
-		radii[t], order[t] = m.triangle(t).circumradius(), t
+		radii[t], order[t] = m.Triangle(t).Circumradius(), t
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(radii[a], radii[b]) })
 	taken, touched := make([]bool, len(order)), make([]bool, len(m.Points))
-	joined, pieces, untouched := newSets(len(order)), 0, len(m.Points)
+	joined, pieces, untouched := disjoint.New(len(order)), 0, len(m.Points)
 	for _, t := range order {
 		taken[t] = true
 		pieces++
@@ -88,7 +71,9 @@ func (m *Mesh) AlphaShape() Shape {
 				touched[corner] = true
 				untouched--
 			}
-			if other := m.Neighbours[t][i]; other >= 0 && taken[other] && joined.join(t, other) {
+			other := m.Neighbours[t][i]
+			if other >= 0 && taken[other] && joined.Root(t) != joined.Root(other) {
+				joined.Join(t, other)
 				pieces--
 			}
 		}
@@ -101,18 +86,18 @@ func (m *Mesh) AlphaShape() Shape {
 
 // fillHoles returns the triangles that cannot be reached from outside the hull without crossing a taken one.
 func (m *Mesh) fillHoles(taken []bool) Shape {
-	open := newSets(len(taken) + 1) // 0 is the outside
+	open := disjoint.New(len(taken) + 1) // 0 is the outside
 	for t, neighbours := range m.Neighbours {
 		for _, other := range neighbours {
 			if !taken[t] && (other < 0 || !taken[other]) {
-				open.join(t+1, other+1)
+				open.Join(t+1, other+1)
 			}
 		}
 	}
 	var shape Shape
 	for t := range taken {
-		if open.root(t+1) != 0 {
-			shape = append(shape, m.triangle(t))
+		if open.Root(t+1) != 0 {
+			shape = append(shape, m.Triangle(t))
 		}
 	}
 	return shape

@@ -10,45 +10,44 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// Usable returns the rows and features of a table that an analysis can learn from. Its notes say what was left out.
-func Usable(input *table.Table) (*table.Table, error) {
-	t := new(*input)
-	t.Notes = slices.Clone(t.Notes)
-	switch {
-	case len(t.Features) == 0:
-		return nil, usage.Errorf("%s has no features: their columns are named feature_NAME", t.Name)
-	case len(t.Solvers) == 0:
-		return nil, usage.Errorf("%s has no solvers: their columns are named algo_NAME", t.Name)
+// Usable returns the rows that have both features and results, and the features that can be of use. A feature that is
+// missing in sparseShare of the rows is not. The table's notes say what was left out.
+func Usable(input *table.Table, sparseShare float64) (*table.Table, error) {
+	t, err := keepRows(input, "no features or no results", func(row int) bool { return input.HasResult(row) && input.HasFeature(row) })
+	if err != nil {
+		return nil, err
 	}
-	if t = dropEmptyRows(t); math.IsNaN(t.Worst()) {
+	return t, dropUselessFeatures(t, sparseShare)
+}
+
+// keepRows returns a table of the rows that pass the test. lack says what the others have.
+func keepRows(input *table.Table, lack string, usable func(row int) bool) (*table.Table, error) {
+	switch {
+	case len(input.Features) == 0:
+		return nil, usage.Errorf("%s has no features: their columns are named feature_NAME", input.Name)
+	case len(input.Solvers) == 0:
+		return nil, usage.Errorf("%s has no solvers: their columns are named algo_NAME", input.Name)
+	}
+	t := input.Rows(table.Where(input.Len(), usable))
+	if math.IsNaN(t.Worst()) {
 		return nil, usage.Errorf("%s has no instance with both features and a result", t.Name)
 	}
-	if dropped := dropUselessFeatures(t); len(t.Features) == 0 {
-		return nil, usage.Errorf("%s has no usable feature: %s", t.Name, dropped)
-	} else if dropped != "" {
-		t.Notef("Features left out: %s.", dropped)
+	if t.Len() < input.Len() {
+		t.Notef("Instances left out for having %s: %d.", lack, input.Len()-t.Len())
 	}
 	t.Notes = append(t.Notes, HiddenLimit(t)...)
 	return t, nil
 }
 
-func dropEmptyRows(t *table.Table) *table.Table {
-	rows := table.Where(t.Len(), func(i int) bool { return t.HasResult(i) && t.HasFeature(i) })
-	if len(rows) == t.Len() {
-		return t
-	}
-	t.Notef("Instances left out for having no features or no results: %d.", t.Len()-len(rows))
-	return t.Rows(rows)
-}
-
-// dropUselessFeatures returns which it dropped, and why.
-func dropUselessFeatures(t *table.Table) string {
+// dropUselessFeatures drops the features that are constant, duplicates, or missing in the given share of the rows.
+func dropUselessFeatures(t *table.Table, sparseShare float64) error {
 	var kept []table.Column
 	var sparse, constant, reasons []string
 	for _, feature := range t.Features {
 		twin := slices.IndexFunc(kept, func(other table.Column) bool { return slices.Compare(other.Values, feature.Values) == 0 })
+		missing := t.Len() - len(table.Present(feature.Values))
 		switch {
-		case 5*(t.Len()-len(table.Present(feature.Values))) >= t.Len():
+		case missing > 0 && float64(missing)/float64(t.Len()) >= sparseShare:
 			sparse = append(sparse, feature.Name)
 		case feature.Constant():
 			constant = append(constant, feature.Name)
@@ -62,10 +61,16 @@ func dropUselessFeatures(t *table.Table) string {
 		reasons = append(reasons, strings.Join(constant, ", ")+" (constant)")
 	}
 	if sparse != nil {
-		reasons = append(reasons, strings.Join(sparse, ", ")+" (missing in 20% of the rows or more)")
+		reasons = append(reasons, fmt.Sprintf("%s (missing in %.4g%% of the rows or more)", strings.Join(sparse, ", "), 100*sparseShare))
+	}
+	if len(kept) == 0 {
+		return usage.Errorf("%s has no usable feature: %s", t.Name, strings.Join(reasons, "; "))
+	}
+	if reasons != nil {
+		t.Notef("Features left out: %s.", strings.Join(reasons, "; "))
 	}
 	t.Features = kept
-	return strings.Join(reasons, "; ")
+	return nil
 }
 
 // HiddenLimit returns a note if a plain table seems to hold time-outs as if they were times.

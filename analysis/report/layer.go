@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/analysis/solid"
 )
 
 // A Layer is one way to colour the points of a plane. Make one with Categorical or Continuous.
@@ -37,6 +38,8 @@ type Outline struct {
 	Region plane.Region `json:"region"`
 	Colour Colour       `json:"colour"`
 	Dashed bool         `json:"dashed"` // and not filled
+	// Faces are the surface of a body in three dimensions, whose shadow is the Region. The explorer turns them.
+	Faces []solid.Face `json:"-"`
 }
 
 // Categorical colours n points by their index in the legend, which has at most 256 entries.

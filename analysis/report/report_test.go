@@ -71,8 +71,8 @@ func TestFiguresInEveryFormat(t *testing.T) {
 	points := []plane.Point{{0, 0}, {1, 0}, {0, 1}}
 	layer := Continuous(name, []float64{1, 1, math.NaN()}, ScaleOf([]float64{1}), name)
 	for _, figure := range []Figure{
-		Scatter{points, points, layer.With(name, Outline{Name: name, Region: plane.Region{points}}, Outline{})},
-		Scatter{points[:1], points[:1], Categorical("", []Category{{name, StyleOf(1)}}, 1, func(int) int { return 0 })},
+		Scatter{Points: points, Frame: points, Layer: layer.With(name, Outline{Name: name, Region: plane.Region{points}}, Outline{})},
+		Scatter{Points: points[:1], Frame: points[:1], Layer: Categorical("", []Category{{name, StyleOf(1)}}, 1, func(int) int { return 0 })},
 		Chart{Title: name, LogX: true, Lines: []Line{{Name: name, X: []float64{1, 2}, Y: []float64{5, 5}}}},
 		Bars{Title: name, Low: -1, High: 1, Legend: []Category{{Name: name}}, Bars: slices.Repeat([]Bar{{name, name, []Part{{-5, Sky, name}}, &[2]float64{-9, 0}}, {}}, 9)},
 	} {
@@ -102,7 +102,7 @@ func TestPointsAreDrawnWhereTheyLie(t *testing.T) {
 	points := []plane.Point{{-1, 6}, {1, -6}}
 	layer := Categorical("", []Category{{Style: StyleOf(0)}, {Style: StyleOf(1)}}, 2, func(i int) int { return i })
 	var data bytes.Buffer
-	if err := WriteFigure(&data, Scatter{points, points, layer}, PNG); err != nil {
+	if err := WriteFigure(&data, Scatter{Points: points, Frame: points, Layer: layer}, PNG); err != nil {
 		t.Fatal(err)
 	}
 	picture, err := png.Decode(&data)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"image"
 	imagedraw "image/draw"
 	"math"
@@ -20,6 +21,7 @@ type Scatter struct {
 	Points []plane.Point
 	Frame  []plane.Point // the view holds these, so that figures with one frame can be compared
 	Layer
+	AxisNames [2]string // z₁ and z₂ if empty
 }
 
 const (
@@ -56,7 +58,7 @@ func (s Scatter) size() vg.Point {
 
 func (s Scatter) draw(c draw.Canvas, pixels *image.RGBA) {
 	low, high := plane.Bounds(s.Frame)
-	p := newPlot(s.Title, "z₁", "z₂")
+	p := newPlot(s.Title, cmp.Or(s.AxisNames[0], "z₁"), cmp.Or(s.AxisNames[1], "z₂"))
 	for i, axis := range []*plot.Axis{&p.X, &p.Y} {
 		reach := 0.53 * max(high[i]-low[i], (high[1-i]-low[1-i])/mostStretch, 1e-9)
 		axis.Min, axis.Max = (low[i]+high[i])/2-reach, (low[i]+high[i])/2+reach

@@ -103,7 +103,7 @@ func usable(input *table.Table, options Options) (*table.Table, error) {
 	}
 	oriented := new(*input)
 	oriented.Maximize = input.Maximize || options.Maximize
-	t, err := portfolio.Usable(oriented)
+	t, err := portfolio.Usable(oriented, 0.2)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,10 +39,38 @@ func save(b *testing.B, t *table.Table) string {
 // BenchmarkM2 runs all of isa on the paper's final table. Target: under 25 CPU seconds.
 func BenchmarkM2(b *testing.B) {
 	binary, input := testenv.Binary(b), testenv.Data(b, "isa/Metadata_M2.csv")
-	for _, sift := range []string{"--sift=false", "--sift=true"} {
-		b.Run(sift[2:], func(b *testing.B) {
-			testenv.Measure(b, binary, "isa", input, "--thin=false", sift, "--out", b.TempDir())
+	for _, flags := range []string{"--paper --sift=false", "--dims=2", "--dims=3"} {
+		b.Run(flags, func(b *testing.B) {
+			testenv.Measure(b, binary, append([]string{"isa", input, "--thin=false", "--out", b.TempDir()}, strings.Fields(flags)...)...)
 		})
+	}
+}
+
+// BenchmarkChoice reports how often choosing by place picks a good solver out of sample, as the mean of three seeds.
+// Targets: 83% on M0 in two dimensions, and never below the solver that is good most often. It takes no timings.
+func BenchmarkChoice(b *testing.B) {
+	const seeds = 3
+	for _, name := range []string{"M0", "M2"} {
+		t, err := load.Table(testenv.Data(b, "isa/Metadata_"+name+".csv"))
+		testenv.Must(b, err)
+		for _, dims := range []int{2, 3} {
+			b.Run(fmt.Sprintf("%s/dims=%d", name, dims), func(b *testing.B) {
+				percents := map[string]float64{}
+				for seed := range uint64(seeds) {
+					options := isa.DefaultOptions()
+					options.Seed, options.Dims = 1+seed, dims
+					a, err := isa.Run(b.Context(), t, options, func(string) {})
+					testenv.Must(b, err)
+					for _, c := range a.Candidates {
+						percents[string(c.Space.Method)] += 100 * c.Selector.Good.Value / seeds
+					}
+					percents["leader"] = 100 * a.Scores.Solvers[a.Labels.MostOftenGood()].Good.Value
+				}
+				for choice, percent := range percents {
+					b.ReportMetric(percent, choice+"-%")
+				}
+			})
+		}
 	}
 }
 
@@ -96,7 +125,7 @@ func BenchmarkSVMSearch(b *testing.B) {
 	peer.NeedSklearn(b)
 	m2, err := load.Table(testenv.Data(b, "isa/Metadata_M2.csv"))
 	testenv.Must(b, err)
-	options := isa.DefaultOptions()
+	options := isa.PaperOptions()
 	options.Thin, options.Sift, options.FixedSVM = false, false, slices.Repeat([][2]float64{{1, 1}}, len(m2.Solvers))
 	a, err := isa.Run(b.Context(), m2, options, func(string) {})
 	testenv.Must(b, err)

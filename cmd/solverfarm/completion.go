@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/examples"
@@ -40,6 +41,9 @@ var completers = map[string]cobra.CompletionFunc{
 	"--dashboard": cobra.FixedCompletions([]string{"off"}, cobra.ShellCompDirectiveNoFileComp),
 	"--partition": nothing, "--account": nothing, "--aslib": folders,
 	"--solver": choices(solverNames), "--set": choices(featureSetNames), "--figures": commaList(figureFormats),
+	"--projection":  cobra.FixedCompletions(asStrings(isa.Methods()), cobra.ShellCompDirectiveNoFileComp),
+	"--classifier":  cobra.FixedCompletions(asStrings(isa.Kinds()), cobra.ShellCompDirectiveNoFileComp),
+	"--footprints":  cobra.FixedCompletions(asStrings(isa.Tracers()), cobra.ShellCompDirectiveNoFileComp),
 	"solve --model": anyFile, "train --model": commaList(modelKinds), "train --out": folders, "isa --out": folders, "project --out": folders,
 	"run --out": filesEndingIn("zip"), "pull --out": filesEndingIn("zip"), "thin --out": filesEndingIn("csv"),
 	"fill --out": filesEndingIn("toml"), "init --out": filesEndingIn("toml"),

@@ -52,8 +52,8 @@ func newExportCommand() *cobra.Command {
 		for _, note := range t.Notes {
 			fmt.Fprintln(cmd.ErrOrStderr(), note)
 		}
-		if t.Measure == "" {
-			fmt.Fprintln(cmd.ErrOrStderr(), "A plain table is exported as solution quality to minimise. If it holds seconds, give --timeout.")
+		if t.Measure == "" && !t.Maximize {
+			fmt.Fprintln(cmd.ErrOrStderr(), "A plain table is exported as solution quality to minimise. If it holds seconds, give --timeout; if more is better, --maximize.")
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), exported{t.Len(), len(t.Solvers), len(t.Features), folds.Count()})

@@ -40,6 +40,7 @@ func newThinCommand() *cobra.Command {
 			}
 			kept.Notes = append(kept.Notes, metadata.Lost(kept)...)
 		}
+		fmt.Fprintln(cmd.ErrOrStderr(), kept.Direction())
 		for _, note := range kept.Notes {
 			fmt.Fprintln(cmd.ErrOrStderr(), note)
 		}

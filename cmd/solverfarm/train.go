@@ -23,9 +23,7 @@ func newTrainCommand() *cobra.Command {
 	kinds := cmd.Flags().StringSlice("model", nil, fmt.Sprintf("kinds to train, with commas, of %s (default all)", selector.Kinds()))
 	cmd.Flags().BoolVar(&options.Exhaustive, "exhaustive", false, "cross-validate every setting on every training instance; much slower")
 	cmd.Flags().BoolVar(&options.Small, "small", false, "train only a runtime model of a few small trees, which picks in under a microsecond")
-	cmd.Flags().BoolVar(&options.Maximize, "maximize", false, "for a plain table: more is better")
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of every random choice")
-	cmd.MarkFlagsMutuallyExclusive("maximize", "timeout")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Kinds, err = selector.ParseKinds(*kinds); err != nil {
 			return err

@@ -77,6 +77,26 @@ func (t *Table) ChargeRule() string {
 	return strings.Join(rules, " ")
 }
 
+// SetMaximize declares whether more is better. It refuses to contradict an input that records its direction.
+func (t *Table) SetMaximize(maximize bool) error {
+	if t.Measure != "" && t.Maximize != maximize {
+		return usage.Errorf("%s records maximize = %t, and the options say the opposite", t.Name, t.Maximize)
+	}
+	t.Maximize = maximize
+	return nil
+}
+
+// Direction says in a sentence whether more or less is better.
+func (t *Table) Direction() string {
+	switch {
+	case t.Maximize:
+		return "More is better."
+	case t.Measure == "":
+		return "Less is better (give --maximize if more is)."
+	}
+	return "Less is better."
+}
+
 // SetTimeLimit declares that a plain table holds seconds, and that values of limit or more are time-outs.
 func (t *Table) SetTimeLimit(limit float64) error {
 	if t.Measure != "" {

@@ -32,8 +32,10 @@ type Table struct {
 	Problem    string // "" if unknown
 	Measure    Measure
 	Maximize   bool
-	FeatureSet string  // "" if unknown
-	TimeLimit  float64 // seconds for one run; 0 if unknown
+	FeatureSet string // "" if unknown
+	// FeatureVersion changes with the program that computes the features. It is "" if unknown.
+	FeatureVersion string
+	TimeLimit      float64 // seconds for one run; 0 if unknown
 
 	ParameterSets []string  // equal for repetitions of one parameter set; nil if unknown. See Groups.
 	FeatureCosts  []float64 // seconds; nil if unknown

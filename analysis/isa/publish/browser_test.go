@@ -34,7 +34,7 @@ func TestReportInABrowser(t *testing.T) {
 	tab.Do(chromedp.Navigate("file://" + filepath.Join(reporttest.Written(t, Analysis(analyse(t, input, options))), report.PageFile)))
 	for _, check := range []struct{ what, script, want string }{
 		{"names stay text", `return document.title + document.querySelectorAll('img[src=x]').length`, "Instance space of <i>study0"},
-		{"charts load", `return [...document.images].map(image => image.naturalWidth > 0)`, "true,true"},
+		{"charts load", `return [...document.images].map(image => image.naturalWidth > 0)`, "true,true,true,true"},
 		{"nothing is fetched", `return performance.getEntriesByType('resource').length`, "0"},
 		{"every layer draws", `
 			const pictures = new Set();
@@ -43,9 +43,9 @@ func TestReportInABrowser(t *testing.T) {
 			return pictures.size > 0.7 * $('layer').options.length`, "true"},
 		{"the switches work", `
 			const pictures = new Set([await picture()]);
-			for (const id of ['outlines', 'boundary', 'optional']) { $(id).click(); pictures.add(await picture()); }
+			for (const id of ['outlines', 'boundary']) { $(id).click(); pictures.add(await picture()); }
 			$('boundary').click();
-			return pictures.size + ' ' + $('shown').textContent`, "4 80 shown."},
+			return pictures.size + ' ' + $('shown').textContent`, "3 80 shown."},
 		{"the legend filters", `
 			const entry = $('legend').querySelector('button'), count = entry.querySelector('small').textContent;
 			entry.click();
@@ -67,5 +67,28 @@ func TestReportInABrowser(t *testing.T) {
 		if got := tab.Evaluate(helpers + check.script); strings.TrimSpace(got) != check.want {
 			t.Errorf("%s: got %q, want %q", check.what, got, check.want)
 		}
+	}
+}
+
+func TestThreeDimensionsTurnInABrowser(t *testing.T) {
+	options := isa.DefaultOptions()
+	options.Dims = 3
+	tab := browser.Open(t)
+	tab.Do(chromedp.Navigate("file://" + filepath.Join(reporttest.Written(t, Analysis(analyse(t, awkward(), options))), report.PageFile)))
+	got := tab.Evaluate(helpers + `
+		const front = await picture();
+		canvas.setPointerCapture = () => {};
+		canvas.dispatchEvent(new PointerEvent('pointerdown', {clientX: 100, clientY: 100}));
+		canvas.dispatchEvent(new PointerEvent('pointermove', {clientX: 190, clientY: 140}));
+		canvas.dispatchEvent(new PointerEvent('pointerup'));
+		const turned = await picture();
+		canvas.dispatchEvent(new MouseEvent('dblclick'));
+		const reset = await picture();
+		set('viewpoint', $('viewpoint').options[1].value);
+		const first = await picture();
+		$('outlines').click();
+		return [new Set([front, turned, first, await picture()]).size, reset === front, $('viewpoint').options.length]`)
+	if want := "4,true,4"; strings.TrimSpace(got) != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -28,7 +28,7 @@ func (v view) figures() []report.FigureFile {
 			return v.bestLayer().With("Best solver and footprints", v.bestFootprints()...)
 		}),
 	}
-	features := v.featureLayers()
+	features := slices.Concat(v.spaceFeatureLayers(), v.otherFeatureLayers())
 	var names []string
 	for _, layer := range features {
 		names = append(names, layer.Title)
@@ -42,6 +42,7 @@ func (v view) figures() []report.FigureFile {
 	for _, s := range v.modelled() {
 		figures = append(figures, v.scatter("binary_svm_"+s.stem, func() report.Layer { return v.predictedLayer(s) }))
 	}
+	figures = append(figures, v.viewpointFigures()...)
 	if v.Labels == nil {
 		return figures
 	}

@@ -15,13 +15,9 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-func subtitle(v view, before int) string {
-	instances := report.Plural(v.Table.Len(), "instance")
-	if before > v.Table.Len() {
-		instances += fmt.Sprintf(" (thinned from %d)", before)
-	}
-	return fmt.Sprintf("%s, %s, %d of %d features. Good means %s.", instances, report.Plural(len(v.solvers), "solver"),
-		len(v.Features), len(v.Table.Features), v.Space.Goodness.Describe(v.Space.Maximize))
+func (v view) subtitle() string {
+	return fmt.Sprintf("%s, %s, %d of %d features. %s Good means %s.", report.Plural(v.Table.Len(), "instance"), report.Plural(len(v.solvers), "solver"),
+		len(v.Features), len(v.Table.Features), v.Table.Direction(), v.Space.Goodness.Describe(v.Space.Maximize))
 }
 
 func inPoints(e learn.Estimate) string {
@@ -54,11 +50,10 @@ func (v view) leaderSentence() string {
 	return fmt.Sprintf("%s is good most often, on %s of the instances.", leader.label, share)
 }
 
-// whoWins judges sources on all of their instances, since thinning removes mostly those that a source's usual winner wins.
-func whoWins(v, whole view, a *isa.Analysis) report.Finding {
+func whoWins(v view, a *isa.Analysis) report.Finding {
 	const mostSolvers = 6
-	answer := []string{v.leaderSentence()}
-	led := whole.sourcesLed()
+	answer := []string{v.leaderSentence() + " " + v.Table.Direction()}
+	led := v.sourcesLed()
 	for _, s := range v.ranked()[:min(len(v.solvers), mostSolvers)] {
 		var clauses []string
 		if sources := led[s.name]; sources != nil && len(v.solvers) > 1 && len(v.sources) > 1 {
@@ -144,7 +139,7 @@ func (v view) meanSentence() string {
 	return fmt.Sprintf("%s shares the best mean (%s).", best.label, mean)
 }
 
-func howSure(v view, a *isa.Analysis) report.Finding {
+func howSure(v view) report.Finding {
 	scores, n := v.Scores, float64(v.Table.Len())
 	leader := v.named(scores.Leader)
 	answer := []string{fmt.Sprintf("The 95%% interval for that share is %s.", report.Interval(v.score(leader).Good))}
@@ -156,16 +151,6 @@ func howSure(v view, a *isa.Analysis) report.Finding {
 		answer = []string{verdict, fmt.Sprintf("%s is ahead of %s by %s. Repetitions of one parameter set are resampled together.",
 			leader.label, v.named(scores.RunnerUp).label, inPoints(scores.Lead)), v.meanSentence()}
 	}
-	if whole := a.Whole; whole.Table.Len() > v.Table.Len() {
-		first := v.named(whole.Scores.Leader)
-		share := report.Percent(whole.Scores.Solvers[first.column].Good.Value)
-		if first == leader {
-			answer = append(answer, fmt.Sprintf("Before thinning, %s is good on %s of all %d instances, and also comes first.", first.label, share, whole.Table.Len()))
-		} else {
-			answer[0] = "The order depends on thinning."
-			answer = append(answer, fmt.Sprintf("On all %d instances, %s is good most often (%s).", whole.Table.Len(), first.label, share))
-		}
-	}
 	if scores.Ties > 0 {
 		answer = append(answer, fmt.Sprintf("On %s of the instances, several solvers tie for best.", report.Percent(float64(scores.Ties)/n)))
 	}
@@ -175,18 +160,25 @@ func howSure(v view, a *isa.Analysis) report.Finding {
 	return report.Finding{Question: "How sure that is", Answer: answer}
 }
 
-// selectorSentences judge the selector against the two simple choices: the solver most often good, and the best on average.
-func (v view) selectorSentences() []string {
-	s, leader := v.Scores.Selector, v.named(v.Scores.Leader)
+// gainIsClear reports whether the selector's good picks differ from the leader's by more than chance, either way.
+func (v view) gainIsClear() bool {
 	good := make([]bool, v.Table.Len())
 	for row, pick := range v.HeldOut.Final {
 		good[row] = v.Labels.Good[pick][row]
 	}
+	gain := v.Scores.Selector.Gain
+	return v.differsFromLeader(good) && (gain.Low > 0 || gain.High < 0)
+}
+
+// selectorSentences compare the selector with the two simple choices: the solver most often good, and the best on average.
+func (v view) selectorSentences() []string {
+	s, leader := v.Scores.Selector, v.named(v.Scores.Leader)
+	if selector := v.Space.Selector; selector.AlwaysFallback {
+		return []string{fmt.Sprintf("The space recommends always %s, which is good on %s of the instances.", v.solvers[selector.Fallback].label, report.Percent(s.Good.Value))}
+	}
 	comparison := "no clear gain"
-	if differs := v.differsFromLeader(good); differs && s.Gain.Low > 0 {
-		comparison = "a gain"
-	} else if differs && s.Gain.High < 0 {
-		comparison = "a loss"
+	if v.gainIsClear() {
+		comparison = map[bool]string{true: "a gain", false: "a loss"}[s.Gain.Value > 0]
 	}
 	sentences := []string{fmt.Sprintf("Choosing by place in the space picks a good solver for %s of the instances, against %s for always %s: %s, at %s.",
 		report.Percent(s.Good.Value), report.Percent(v.score(leader).Good.Value), leader.label, comparison, inPoints(s.Gain))}
@@ -207,8 +199,6 @@ func (v view) selectorSentences() []string {
 	return sentences
 }
 
-// whetherExplained is judged on all instances. Thinning keeps just those on which similar instances disagree, so
-// on what it leaves, any features look poor.
 func whetherExplained(v view, a *isa.Analysis) report.Finding {
 	finding := report.Finding{Question: "Whether the features explain it"}
 	var accuracies []float64
@@ -237,6 +227,9 @@ func whetherExplained(v view, a *isa.Analysis) report.Finding {
 	finding.Answer = []string{verdict, fmt.Sprintf("On all %d instances, each held out in turn, a solver's classifier has a balanced accuracy of %s, where guessing has 50%%.",
 		v.Table.Len(), spread)}
 	if len(v.solvers) > 1 {
+		if v.Space.Selector.AlwaysFallback {
+			finding.Answer = append(finding.Answer, fmt.Sprintf("Choosing by place gains nothing: it picks a good solver for %s of the instances.", report.Percent(a.Candidates[0].Selector.Good.Value)))
+		}
 		finding.Answer = append(finding.Answer, v.selectorSentences()...)
 	}
 	if t := (thinning{a.Selections}); t.applied() && t.final().ViSA > 0 {
@@ -244,11 +237,7 @@ func whetherExplained(v view, a *isa.Analysis) report.Finding {
 			report.Percent(t.final().ViSARatio)))
 	}
 	if median < largely && len(v.solvers) > 1 {
-		limit := "The classifiers see only the plane"
-		if a.Table.Len() < v.Table.Len() {
-			limit += ", and learn only from the instances that thinning kept"
-		}
-		finding.Answer = append(finding.Answer, limit+", so the features may tell more: 'solverfarm train' uses all of them, on all instances.")
+		finding.Answer = append(finding.Answer, "The classifiers see only the place, so the features may tell more: 'solverfarm train' uses them directly.")
 	}
 	return finding
 }
@@ -257,7 +246,8 @@ func projectionFindings(v view) []report.Finding {
 	outside := portfolio.Count(v.Outside)
 	var picks []string
 	for _, s := range v.modelled() {
-		if n := len(table.Where(v.Table.Len(), func(i int) bool { return v.Predicted.Final[i] == s.model })); n > 0 {
+		n := len(table.Where(v.Table.Len(), func(i int) bool { return v.Predicted.Final[i] == s.model }))
+		if n > 0 {
 			picks = append(picks, fmt.Sprintf("%s for %d", s.label, n))
 		}
 	}
@@ -268,7 +258,7 @@ func projectionFindings(v view) []report.Finding {
 	if v.Scores == nil {
 		return findings
 	}
-	findings = append(findings, report.Finding{Question: "Who wins", Answer: []string{v.leaderSentence(), v.meanSentence()}})
+	findings = append(findings, report.Finding{Question: "Who wins", Answer: []string{v.leaderSentence() + " " + v.Table.Direction(), v.meanSentence()}})
 	if v.Scores.Selector != nil && len(v.solvers) > 1 {
 		answer := v.selectorSentences()
 		if n := v.seenBefore(); n > 0 {

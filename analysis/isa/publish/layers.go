@@ -1,8 +1,11 @@
 package publish
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
@@ -10,7 +13,7 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// mostFeatures bounds the features that are shown besides those of the space.
+// mostFeatures bounds the features that are shown of the space's, and of the others.
 const mostFeatures = 24
 
 func neutral(name string) report.Category {
@@ -62,7 +65,7 @@ func (v view) pickLayer() report.Layer {
 func (v view) bestFootprints() []report.Outline {
 	var outlines []report.Outline
 	for _, s := range v.modelled() {
-		outlines = append(outlines, report.Outline{Region: v.Space.Footprints.Best[s.model], Colour: s.style.Colour})
+		outlines = append(outlines, report.Outline{Region: v.Space.Footprints.Best[s.model], Faces: v.surfaces.Best[s.model], Colour: s.style.Colour})
 	}
 	return outlines
 }
@@ -71,7 +74,7 @@ func (v view) goodFootprint(s solver) []report.Outline {
 	if s.model == portfolio.None {
 		return nil
 	}
-	return []report.Outline{{Name: "footprint", Region: v.Space.Footprints.Good[s.model], Colour: report.Blue}}
+	return []report.Outline{{Name: "footprint", Region: v.Space.Footprints.Good[s.model], Faces: v.surfaces.Good[s.model], Colour: report.Blue}}
 }
 
 func (v view) boundary() []report.Outline {
@@ -110,7 +113,8 @@ func (v view) goodCountLayer() report.Layer {
 
 func (v view) easyLayer() report.Layer {
 	title := fmt.Sprintf("Over %.4g%% of the solvers are good", 100*v.Space.Goodness.EasyShare)
-	return verdict(title, "yes (easy)", "no (hard)", v.Labels.Easy).With(title, report.Outline{Name: "hard footprint", Region: v.Space.Footprints.Hard, Colour: report.Orange})
+	footprint := report.Outline{Name: "hard footprint", Region: v.Space.Footprints.Hard, Faces: v.surfaces.Hard, Colour: report.Orange}
+	return verdict(title, "yes (easy)", "no (hard)", v.Labels.Easy).With(title, footprint)
 }
 
 func (v view) outsideLayer() report.Layer {
@@ -118,16 +122,32 @@ func (v view) outsideLayer() report.Layer {
 		report.Category{Name: "outside", Style: report.StyleOf(1)}, report.Category{Name: "within", Style: report.StyleOf(0)}, v.Outside))[0]
 }
 
-// featureLayers colour the space's features as the projection sees them, and label them with raw values.
-func (v view) featureLayers() []report.Layer {
+// spaceFeatureLayers colour the features that move a point most as the projection sees them, and label them with raw values.
+func (v view) spaceFeatureLayers() []report.Layer {
 	var layers []report.Layer
-	for f, scaler := range v.Space.Features {
+	for _, f := range v.strongestFeatures(mostFeatures) {
+		scaler := v.Space.Features[f]
 		scale := report.Scale{Low: scaler.Low, High: scaler.High, Transform: scaler.Apply}
 		layers = append(layers, report.Continuous(scaler.Name, v.Features[f].Values, scale, "missing"))
 	}
+	return layers
+}
+
+// strongestFeatures returns at most so many of the space's features, those with the largest coefficients first.
+func (v view) strongestFeatures(most int) []int {
+	coefficients := v.Space.Coefficients()
+	features := table.UpTo(len(coefficients))
+	slices.SortStableFunc(features, func(f, g int) int {
+		return cmp.Compare(floats.Norm(coefficients[g], 2), floats.Norm(coefficients[f], 2))
+	})
+	return features[:min(most, len(features))]
+}
+
+func (v view) otherFeatureLayers() []report.Layer {
+	var layers []report.Layer
 	for _, feature := range v.Table.Features {
 		used := slices.ContainsFunc(v.Features, func(f table.Column) bool { return f.Name == feature.Name })
-		if !used && len(layers) < len(v.Features)+mostFeatures {
+		if !used && len(layers) < mostFeatures {
 			layers = append(layers, report.Continuous(feature.Name, feature.Values, report.ScaleOf(feature.Values), "missing"))
 		}
 	}
@@ -174,12 +194,11 @@ func (v view) explorer() *report.Explorer {
 			bySolver = append(bySolver, outlined(v.predictedLayer(s), v.goodFootprint(s)))
 		}
 	}
-	features := v.featureLayers()
 	return &report.Explorer{
-		Names: v.Table.Instances, Points: v.Points, Boundary: v.boundary(),
+		Names: v.Table.Instances, Points: v.Points, Boundary: v.boundary(), Depths: v.Depths, Viewpoints: v.viewpoints(),
 		Layers: slices.Concat(
 			inGroup("Who wins", overview...), inGroup("Instances", detail(v.sourceLayer())), inGroup("Solvers", bySolver...),
-			inGroup("Features of the space", features[:len(v.Features)]...), inGroup("Other features", features[len(v.Features):]...),
+			inGroup("Features of the space", v.spaceFeatureLayers()...), inGroup("Other features", v.otherFeatureLayers()...),
 		),
 	}
 }

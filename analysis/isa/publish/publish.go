@@ -15,7 +15,7 @@ import (
 // CoordinatesFile is written unless the options turn CSV files off.
 const CoordinatesFile = "coordinates.csv"
 
-const summaryFormat = 1
+const summaryFormat = 2
 
 // Summary is summary.json. docs/analysis.md explains its fields.
 type Summary struct {
@@ -28,15 +28,35 @@ type Summary struct {
 	Analysed   int              `json:"analysed"`
 	Outside    int              `json:"outside"`
 	Features   []string         `json:"features"`
-	Projection isa.Projection   `json:"projection"`
+	Method     isa.Method       `json:"method"`
+	Projection [][]float64      `json:"projection"`
 	Unchecked  []string         `json:"unchecked"`
 	Findings   []report.Finding `json:"findings"`
 	Notes      []string         `json:"notes"`
 	*isa.Scores
 	Unthinned  *isa.Scores      `json:"unthinned,omitempty"`
+	Thinned    *isa.Scores      `json:"thinned,omitempty"`
+	Candidates []Candidate      `json:"candidates,omitempty"`
+	Viewpoints []isa.Viewpoint  `json:"viewpoints,omitempty"`
 	Selections []*isa.Selection `json:"selections,omitempty"`
 	Statistics *isa.Statistics  `json:"statistics,omitempty"`
 	Options    *isa.Options     `json:"options,omitempty"`
+}
+
+// A Candidate is a projection that was tried, with the score of choosing by place in it.
+type Candidate struct {
+	Method     isa.Method         `json:"method"`
+	Features   []string           `json:"features"`
+	Projection [][]float64        `json:"projection"`
+	Selector   *isa.SelectorScore `json:"selector"`
+}
+
+func featureNames(space *isa.Space) []string {
+	names := make([]string, len(space.Features))
+	for f, feature := range space.Features {
+		names[f] = feature.Name
+	}
+	return names
 }
 
 // A Result is ready to be written.
@@ -46,10 +66,8 @@ func newResult(v view, page report.Page, sheets []sheet) *Result {
 	s := Summary{
 		Format: summaryFormat, Name: v.Table.Title(), Measure: v.Table.Measure, Maximize: v.Table.Maximize, FeatureSet: v.Table.FeatureSet,
 		Instances: v.Table.Len(), Analysed: v.Table.Len(), Outside: portfolio.Count(v.Outside),
-		Projection: v.Space.Projection, Unchecked: v.unchecked(), Findings: page.Findings, Notes: page.Notes, Scores: v.Scores,
-	}
-	for _, feature := range v.Features {
-		s.Features = append(s.Features, feature.Name)
+		Features: featureNames(v.Space), Method: v.Space.Method, Projection: v.Space.Coefficients(), Viewpoints: v.Space.Viewpoints,
+		Unchecked: v.unchecked(), Findings: page.Findings, Notes: page.Notes, Scores: v.Scores,
 	}
 	r := &Result{Summary: s, Page: page, Figures: v.figures()}
 	for _, sheet := range sheets {
@@ -60,56 +78,61 @@ func newResult(v view, page report.Page, sheets []sheet) *Result {
 
 // Analysis prepares the output of the isa command.
 func Analysis(a *isa.Analysis) *Result {
-	v, whole := newView(a.View, a.Whole.Table), newView(a.Whole, a.Whole.Table)
-	v.frame, whole.frame = whole.Points, whole.Points
-	explorer := whole.explorer()
-	thinning := thinning{a.Selections}
+	v, thinning := newView(a.View), thinning{a.Selections}
+	explorer := v.explorer()
 	if thinning.applied() {
 		explorer.Layers = slices.Insert(explorer.Layers, 1, thinning.layer())
-		explorer.Optional, explorer.OptionalName = thinning.removed(), "Instances that were thinned out"
 	}
 	page := report.Page{
-		Title: "Instance space of " + a.Table.Title(), Subtitle: subtitle(v, whole.Table.Len()),
-		Findings: []report.Finding{whoWins(v, whole, a), howSure(v, a), whetherExplained(whole, a)}, Notes: whole.notes(a.Table.Notes),
+		Title: "Instance space of " + a.Table.Title(), Subtitle: v.subtitle(),
+		Findings: []report.Finding{whoWins(v, a), howSure(v), whetherExplained(v, a)}, Notes: v.notes(a.Table.Notes),
 		Sections: slices.Concat(
-			[]report.Section{spaceSection(explorer), solverSection(v, whole), predictionSection(v, whole, heldOutText(a))},
+			[]report.Section{v.spaceSection(explorer), v.solverSection(), v.candidateSection(a), v.predictionSection(heldOutText(a))},
 			thinning.sections(), []report.Section{featureSection(v, a)},
 		),
 	}
 	var sheets []sheet
 	if a.Options.WriteCSV {
-		if sheets = append(v.sheets(), analysisSheets(v, a)...); thinning.applied() {
-			sheets = append(sheets, thinning.sheet(whole))
+		sheets = analysisSheets(v, a)
+		if thinning.applied() {
+			sheets = append(sheets, thinning.sheet(v))
 		}
 	}
 	r := newResult(v, page, sheets)
-	r.Summary.Instances = whole.Table.Len()
+	r.Summary.Analysed, r.Summary.Unthinned = a.Kept.Table.Len(), a.Scores
 	r.Summary.Selections, r.Summary.Statistics, r.Summary.Options = a.Selections, &a.Statistics, &a.Options
 	r.Files = append(r.Files, report.File{Name: isa.SpaceFile, Write: report.JSON(a.Space, "")})
 	r.Figures = append(r.Figures, v.boundaryFigure())
+	for _, c := range a.Candidates {
+		r.Summary.Candidates = append(r.Summary.Candidates, Candidate{c.Space.Method, featureNames(c.Space), c.Space.Coefficients(), c.Selector})
+		r.Figures = append(r.Figures, report.FigureFile{Stem: "projection_" + string(c.Space.Method), Build: func() report.Figure { return v.candidateFigure(c) }})
+	}
 	if thinning.applied() {
-		r.Summary.Unthinned, r.Figures = whole.Scores, append(r.Figures, thinning.figures(whole)...)
+		r.Summary.Thinned = a.Kept.Scores
+		r.Figures = append(r.Figures, thinning.figures(v, v.part(a.Kept))...)
 	}
 	return r
 }
 
 // Projection prepares the output of the project command.
 func Projection(projected *isa.View) *Result {
-	v := newView(*projected, projected.Table)
+	v := newView(*projected)
 	v.frame = slices.Concat(v.Points, v.Space.Landmarks)
 	explorer := v.explorer()
 	explorer.Backdrop = v.Space.Landmarks
 	explorer.Layers = slices.Insert(explorer.Layers, 1, v.outsideLayer())
 	page := report.Page{
 		Title:    fmt.Sprintf("%s in the instance space of %s", v.Table.Title(), v.Space.Name),
-		Subtitle: subtitle(v, v.Table.Len()), Findings: projectionFindings(v), Notes: v.notes(v.Table.Notes),
-		Sections: []report.Section{spaceSection(explorer)},
+		Subtitle: v.subtitle(), Findings: projectionFindings(v), Notes: v.notes(v.Table.Notes),
+		Sections: []report.Section{v.spaceSection(explorer)},
 	}
+	sheets := append(v.instanceSheets(), v.placementSheet())
 	if v.Scores != nil {
-		page.Sections = append(page.Sections, solverSection(v, v),
-			predictionSection(v, v, "The space's own classifiers are scored on these instances. That is out of sample only if they did not help to make the space."))
+		sheets = append(sheets, v.svmSheet(v.Scores.Selector), v.footprintSheet())
+		page.Sections = append(page.Sections, v.solverSection(),
+			v.predictionSection("The space's own classifiers are scored on these instances. That is out of sample only if they did not help to make the space."))
 	}
-	r := newResult(v, page, append(v.sheets(), v.placementSheet()))
+	r := newResult(v, page, sheets)
 	r.Figures = append(r.Figures, report.FigureFile{Stem: "distribution_projected", Build: v.projectedFigure})
 	return r
 }

@@ -32,7 +32,7 @@ func records(path string) [][]string {
 
 func TestToolkitFiles(t *testing.T) {
 	source := testenv.Data(t, "isa/golden/pipeline")
-	a := analyse(t, testenv.Sure(load.Table(source)), testenv.Sure(isa.ReadOptions(filepath.Join(source, "options.json"))))
+	a := analyse(t, testenv.Sure(load.Table(source)), testenv.Sure(isa.ReadOptions(filepath.Join(source, "options.json"), isa.DefaultOptions())))
 	dir := reporttest.Written(t, Analysis(a))
 	// These come before the projection, whose orientation in the toolkit is an accident.
 	sameValues := []string{"algorithm_bin", "algorithm_process", "algorithm_raw", "beta_easy", "feature_process", "feature_raw", "good_algos"}
@@ -56,7 +56,7 @@ func TestToolkitFiles(t *testing.T) {
 }
 
 func TestFootprintFilesHoldTheReportedArea(t *testing.T) {
-	o := isa.DefaultOptions()
+	o := isa.PaperOptions()
 	o.Thin, o.PredictedFootprints = false, false
 	a := analyse(t, tabletest.Study(400, 3, 3, 1), o)
 	dir, rings := reporttest.Written(t, Analysis(a)), 0
@@ -192,5 +192,33 @@ func TestProjectionScoresNoInstanceWithoutResults(t *testing.T) {
 	}
 	if !reflect.DeepEqual(got.Figures, want.Figures) {
 		t.Error("the profile differs from that of the measured instances alone")
+	}
+}
+
+// Thinning leaves one of the crowd that the first solver wins, and all of the few instances that the second wins.
+func TestThinningChangesNoRanking(t *testing.T) {
+	input := tabletest.Study(200, 3, 2, 7)
+	input.ParameterSets = input.Instances
+	for i := range input.Len() {
+		input.Solvers[0].Values[i], input.Solvers[1].Values[i] = 2, 1
+		if i >= 50 {
+			input.Solvers[0].Values[i] = 0.5
+			for _, feature := range input.Features {
+				feature.Values[i] = 100 + 1e-3*float64(i)
+			}
+		}
+	}
+	o := isa.DefaultOptions()
+	o.Theta = new(0.01)
+	a := analyse(t, input, o)
+	summary := Analysis(a).Summary
+	if summary.Thinned.Leader != "s1" || summary.Leader != "s0" || summary.Unthinned.SingleBest != "s0" {
+		t.Errorf("the leaders are %s after thinning, and %s on all instances", summary.Thinned.Leader, summary.Leader)
+	}
+	if got := summary.Findings[0].Answer[0]; !strings.HasPrefix(got, "s0 is good most often, on 75.0%") || !strings.Contains(got, "Less is better") {
+		t.Errorf("it says %q", got)
+	}
+	if got := newView(a.View).profile().Lines[0].Y[0]; got != 75 {
+		t.Errorf("the profile of s0 starts at %g%%", got)
 	}
 }

@@ -11,9 +11,18 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/report"
 )
 
-func spaceSection(explorer *report.Explorer) report.Section {
-	text := "Each point is an instance, placed by its features so that solvers' performance changes as steadily as it can across the plane. " +
-		"A footprint is a region where a solver is expected to be good, or the one to choose. The boundary holds every mix of feature values " +
+// describe completes the phrase "placed by its features so that ...".
+func describe(method isa.Method) string {
+	return map[isa.Method]string{
+		isa.Pilot:      "features and results change as steadily as they can across the space",
+		isa.PLS:        "each axis varies with the results as much as it can",
+		isa.Separating: "the instances on which a solver is good lie apart from those on which it is not",
+	}[method]
+}
+
+func (v view) spaceSection(explorer *report.Explorer) report.Section {
+	text := "Each point is an instance, placed by its features so that " + describe(v.Space.Method) + ". " +
+		"A footprint is a region where a solver is mostly good, or best. The boundary holds every mix of feature values " +
 		"within the ranges seen; the likely one, in red, also respects strong correlations."
 	if explorer.Backdrop != nil {
 		text += " The pale points are instances that the space was made from."
@@ -43,7 +52,7 @@ func (v view) resultTable(caption string) report.Table {
 		t.Rows = append(t.Rows, v.resultRow(s.label, score.Good, fmt.Sprint(score.Wins), score.All))
 	}
 	if s := v.Scores.Selector; s != nil {
-		t.Rows = append(t.Rows, v.resultRow("The selector", s.Good, "", s.All))
+		t.Rows = append(t.Rows, v.resultRow("The recommended choice", s.Good, "", s.All))
 	}
 	oracle := v.resultRow("A perfect choice", learn.Estimate{Value: v.Scores.Solvable}, "", v.Scores.Oracle)
 	oracle[2].Text = ""
@@ -75,38 +84,61 @@ func (v view) sourceTable() report.Table {
 	return t
 }
 
-func solverSection(v, whole view) report.Section {
+func (v view) solverSection() report.Section {
 	section := report.Section{
 		Title: "Solvers", Figures: []report.Figure{v.profile()}, Tables: []report.Table{v.resultTable("On " + report.Plural(v.Scores.Oracle.Instances, "instance"))},
-		Text: []string{"The profile shows on what share of the instances each solver comes within some distance of the best one. Higher is better."},
+		Text: []string{"The profile shows on what share of the instances each solver comes within some distance of the best one. A higher curve is better."},
 	}
 	if v.hasStopped() {
 		section.Text[0] += " A stopped run never counts, so past the point where runs were stopped, a curve is a lower bound."
 	}
-	if whole.Table.Len() > v.Table.Len() {
-		section.Tables = append(section.Tables, whole.resultTable(fmt.Sprintf("On all %d instances, before thinning", whole.Table.Len())))
-	}
 	if len(v.sources) > 1 {
-		section.Tables = append(section.Tables, whole.sourceTable())
+		section.Tables = append(section.Tables, v.sourceTable())
 	}
 	return section
 }
 
-func heldOutText(a *isa.Analysis) string {
-	return fmt.Sprintf("A support vector machine predicts from an instance's place whether a solver is good. Scores are out of sample: for each of %d folds, "+
-		"thinning, normalisation, feature selection, projection and tuning were done again without it, and repetitions of one parameter set share a fold. "+
-		"Footprints and the map of predictions come from classifiers trained on these same instances.", a.Folds)
+func (v view) candidateFigure(c isa.Candidate) report.Figure {
+	return report.Scatter{Points: c.Points, Frame: c.Points, Layer: v.bestLayer().With(fmt.Sprintf("Best solver, in the projection %s", c.Space.Method))}
 }
 
-func predictionSection(v, whole view, text string) report.Section {
-	tables := []report.Table{v.classifierTable("Classifiers")}
-	if whole.Table.Len() > v.Table.Len() {
-		tables = []report.Table{
-			whole.classifierTable(fmt.Sprintf("Classifiers, on all %d instances", whole.Table.Len())),
-			v.classifierTable(fmt.Sprintf("On the %d that thinning kept, where the hard cases gather", v.Table.Len())),
+func (v view) candidateSection(a *isa.Analysis) report.Section {
+	section := report.Section{Title: "Projections"}
+	t := report.Table{Caption: "Choosing by place, out of sample", Header: []string{"Projection", "Features", "Good picks", "95% interval"}}
+	add := func(name, features string, good learn.Estimate) {
+		t.Rows = append(t.Rows, append(report.Cells(name, features), report.ShareCell(good.Value), report.Cell{Text: report.Interval(good)}))
+	}
+	var sentences []string
+	for _, c := range a.Candidates {
+		add(string(c.Space.Method), fmt.Sprint(len(c.Space.Features)), c.Selector.Good)
+		sentences = append(sentences, fmt.Sprintf("In the projection %s, %s.", c.Space.Method, describe(c.Space.Method)))
+		if len(a.Candidates) > 1 {
+			section.Figures = append(section.Figures, v.candidateFigure(c))
 		}
 	}
-	return report.Section{Title: "Predictions", Text: []string{text}, Tables: append(tables, v.footprintTable())}
+	leader := v.named(v.Scores.Leader)
+	add("always "+leader.label, "", v.score(leader).Good)
+	if len(a.Candidates) > 1 {
+		sentences = append(sentences, "The one that picks better leads this report. Where they are close, that choice flatters it a little. "+
+			"The pictures show the instances that they were fitted to, so trust the table over them.")
+	}
+	section.Text, section.Tables = []string{strings.Join(sentences, " ")}, []report.Table{t}
+	return section
+}
+
+func heldOutText(a *isa.Analysis) string {
+	classifier := map[isa.Kind]string{
+		isa.KNN: "A vote of the nearest instances", isa.SVM: "A support vector machine", isa.Tree: "A decision tree",
+		isa.NaiveBayes: "A naive Bayes classifier", isa.Linear: "A logistic regression", isa.Ensemble: "A random forest",
+	}[a.Options.Classifier]
+	return fmt.Sprintf("%s predicts from an instance's place whether a solver is good. Scores are out of sample: for each of %d folds, "+
+		"thinning, normalisation, feature selection, projection and tuning were done again without it, and repetitions of one parameter set share a fold. "+
+		"Footprints and the map of predictions come from these same instances. A footprint is drawn only if %.4g%% of all instances inside it bear it out.",
+		classifier, a.Folds, 100*a.Options.MinPurity)
+}
+
+func (v view) predictionSection(text string) report.Section {
+	return report.Section{Title: "Predictions", Text: []string{text}, Tables: []report.Table{v.classifierTable(), v.footprintTable()}}
 }
 
 // predicted returns the solvers that have both results and a classifier.
@@ -114,8 +146,8 @@ func (v view) predicted() []solver {
 	return slices.DeleteFunc(v.ranked(), func(s solver) bool { return s.model == portfolio.None })
 }
 
-func (v view) classifierTable(caption string) report.Table {
-	t := report.Table{Caption: caption, Header: []string{"Solver", "Good", "Accuracy", "Precision", "Recall", "Balanced accuracy", "Picked"}}
+func (v view) classifierTable() report.Table {
+	t := report.Table{Caption: "Classifiers", Header: []string{"Solver", "Good", "Accuracy", "Precision", "Recall", "Balanced accuracy", "Picked"}}
 	for _, s := range v.predicted() {
 		score := v.score(s)
 		t.Rows = append(t.Rows, report.Cells(s.label, report.Percent(score.Good.Value),
@@ -145,10 +177,16 @@ func (v view) footprintTable() report.Table {
 
 func featureSection(v view, a *isa.Analysis) report.Section {
 	stats := a.Statistics
-	projection := report.Table{Caption: "Projection", Header: []string{"Feature", "z₁", "z₂", "R² from the plane"}}
-	for f, feature := range v.Features {
-		arm := a.Space.Projection[f]
-		projection.Rows = append(projection.Rows, report.Cells(feature.Name, fmt.Sprintf("%.4f", arm[0]), fmt.Sprintf("%.4f", arm[1]), fmt.Sprintf("%.3f", stats.FeatureR2[f])))
+	projection := report.Table{
+		Caption: "Projection", Folded: len(v.Features) > mostFeatures,
+		Header: slices.Concat([]string{"Feature"}, []string{"z₁", "z₂", "z₃"}[:v.Space.Dims()], []string{"R² from the place"}),
+	}
+	for f, coefficients := range v.Space.Coefficients() {
+		texts := []string{v.Features[f].Name}
+		for _, coefficient := range coefficients {
+			texts = append(texts, fmt.Sprintf("%.4f", coefficient))
+		}
+		projection.Rows = append(projection.Rows, report.Cells(append(texts, fmt.Sprintf("%.3f", stats.FeatureR2[f]))...))
 	}
 	tables := []report.Table{
 		projection, v.regressionTable("Performance on features", stats.OnFeatures), v.regressionTable("Performance on size alone", stats.OnSize),
@@ -156,7 +194,7 @@ func featureSection(v view, a *isa.Analysis) report.Section {
 	}
 	return report.Section{
 		Title: "Features", Tables: slices.DeleteFunc(tables, func(t report.Table) bool { return t.Rows == nil }),
-		Text: []string{"Regressions are on Box-Cox-transformed, z-scored values, and use measured cells only. The tests compare a raw feature where a solver " +
+		Text: []string{"Regressions are on Box-Cox-transformed, z-scored values, and use the measured cells of the instances that thinning kept. The tests count all instances. They compare a raw feature where a solver " +
 			"is good with the same feature elsewhere, and take instances as independent. Features are heavy-tailed, so trust the rank test over the " +
 			"t-tests, and read the quartiles, not the interval of the mean, as where a solver is good."},
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
+	"github.com/solverfarm/solverfarm/analysis/solid"
 	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -38,22 +39,25 @@ func eachColumn[T any](names []string, values [][]T, column func(string, []T) cs
 	return columns
 }
 
-// pointColumns spell out NaN, which separates rings.
-func pointColumns(points []plane.Point) []csvfile.Column {
-	axis := func(axis int) func(int) string {
-		return func(i int) string { return strconv.FormatFloat(points[i][axis], 'g', -1, 64) }
+// axisColumns spell out NaN, which separates rings.
+func axisColumns(axes [][]float64) []csvfile.Column {
+	columns := make([]csvfile.Column, len(axes))
+	for axis, values := range axes {
+		cell := func(i int) string { return strconv.FormatFloat(values[i], 'g', -1, 64) }
+		columns[axis] = csvfile.Column{Header: fmt.Sprint("z_", axis+1), Cell: cell}
 	}
-	return []csvfile.Column{{Header: "z_1", Cell: axis(0)}, {Header: "z_2", Cell: axis(1)}}
+	return columns
 }
 
-func (v view) sheets() []sheet {
+// instanceSheets have a row for each instance.
+func (v view) instanceSheets() []sheet {
 	var rawFeatures, processed, rawResults []csvfile.Column
 	for f, feature := range v.Features {
 		rawFeatures = append(rawFeatures, csvfile.NumberColumn(feature.Name, feature.Values))
 		processed = append(processed, csvfile.NumberColumn(feature.Name, v.Processed[f]))
 	}
 	sheets := []sheet{
-		v.byInstance("coordinates", pointColumns(v.Points)...),
+		v.byInstance("coordinates", axisColumns(v.Axes())...),
 		v.byInstance("feature_raw", rawFeatures...),
 		v.byInstance("feature_process", processed...),
 		v.byInstance("algorithm_svm", eachColumn(v.Space.Solvers, v.Predicted.Good, csvfile.FlagColumn)...),
@@ -71,45 +75,82 @@ func (v view) sheets() []sheet {
 		v.byInstance("good_algos", csvfile.NumberColumn("NumGoodAlgos", wholeNumbers(v.Labels.GoodCount, 0))),
 		v.byInstance("beta_easy", csvfile.FlagColumn("IsBetaEasy", v.Labels.Easy)),
 		v.byInstance("portfolio", csvfile.NumberColumn("Best_Algorithm", wholeNumbers(v.Labels.Best, 1))),
-		v.svmSheet(), v.footprintSheet(),
 	)
 }
 
+// analysisSheets list the instances that were kept, as the toolkit does. The sheets that compare solvers count all.
 func analysisSheets(v view, a *isa.Analysis) []sheet {
-	space := a.Space
-	matrix := sheet{name: "projection_matrix", rows: []string{"Z_{1}", "Z_{2}"}}
-	for f, feature := range space.Features {
-		matrix.columns = append(matrix.columns, csvfile.NumberColumn(feature.Name, []float64{round(space.Projection[f][0], 4), round(space.Projection[f][1], 4)}))
-	}
-	sheets := []sheet{
-		matrix,
-		v.byInstance("algorithm_process", eachColumn(space.Solvers, a.Performance, csvfile.NumberColumn)...),
-		v.byInstance("algorithm_svm_held_out", eachColumn(space.Solvers, a.HeldOut.Good, csvfile.FlagColumn)...),
-		v.byInstance("portfolio_svm_held_out", csvfile.NumberColumn("Best_Algorithm", wholeNumbers(a.HeldOut.Pick, 1))),
+	space, kept := a.Space, v.part(a.Kept)
+	sheets := append(kept.instanceSheets(),
+		kept.byInstance("algorithm_process", eachColumn(space.Solvers, a.Performance, csvfile.NumberColumn)...),
+		kept.byInstance("algorithm_svm_held_out", eachColumn(space.Solvers, kept.HeldOut.Good, csvfile.FlagColumn)...),
+		kept.byInstance("portfolio_svm_held_out", csvfile.NumberColumn("Best_Algorithm", wholeNumbers(kept.HeldOut.Pick, 1))),
+		v.svmSheet(a.Candidates[0].Selector), v.footprintSheet(), matrixSheet("projection_matrix", space),
 		regionSheet("bounds", plane.Region{append(slices.Clone(space.Boundary), space.Boundary[0])}),
 		regionSheet("bounds_prunned", plane.Region{append(slices.Clone(space.PrunedBoundary), space.PrunedBoundary[0])}), // the toolkit's spelling
+	)
+	for _, other := range a.Candidates[1:] {
+		sheets = append(sheets, matrixSheet("projection_matrix_"+string(other.Space.Method), other.Space))
 	}
 	for _, s := range v.modelled() {
-		sheets = append(sheets,
-			regionSheet("footprint_"+s.stem+"_good", space.Footprints.Good[s.model]),
-			regionSheet("footprint_"+s.stem+"_best", space.Footprints.Best[s.model]),
-		)
+		good, best := "footprint_"+s.stem+"_good", "footprint_"+s.stem+"_best"
+		if space.Bodies == nil {
+			sheets = append(sheets, regionSheet(good, space.Footprints.Good[s.model]), regionSheet(best, space.Footprints.Best[s.model]))
+		} else {
+			sheets = append(sheets, surfaceSheet(good, v.surfaces.Good[s.model]), surfaceSheet(best, v.surfaces.Best[s.model]))
+		}
 	}
 	return slices.DeleteFunc(sheets, func(s sheet) bool { return len(s.rows) == 0 })
 }
 
-func regionSheet(name string, region plane.Region) sheet {
-	var points []plane.Point
-	for i, ring := range region {
-		if i > 0 {
-			points = append(points, plane.Point{math.NaN(), math.NaN()})
+func matrixSheet(name string, space *isa.Space) sheet {
+	matrix := sheet{name: name, rows: []string{"Z_{1}", "Z_{2}", "Z_{3}"}[:space.Dims()]}
+	for f, coefficients := range space.Coefficients() {
+		rounded := make([]float64, len(coefficients))
+		for axis, coefficient := range coefficients {
+			rounded[axis] = round(coefficient, 4)
 		}
-		points = append(points, ring...)
+		matrix.columns = append(matrix.columns, csvfile.NumberColumn(space.Features[f].Name, rounded))
 	}
-	s := sheet{name: name, columns: pointColumns(points)}
-	for i := range points {
-		s.rows = append(s.rows, fmt.Sprint("bnd_pnt_", i+1))
+	return matrix
+}
+
+func regionSheet(name string, region plane.Region) sheet {
+	rings := make([][][]float64, len(region))
+	for i, ring := range region {
+		for _, p := range ring {
+			rings[i] = append(rings[i], p[:])
+		}
 	}
+	return ringSheet(name, 2, rings)
+}
+
+func surfaceSheet(name string, faces []solid.Face) sheet {
+	rings := make([][][]float64, len(faces))
+	for i, face := range faces {
+		rings[i] = [][]float64{face[0][:], face[1][:], face[2][:]}
+	}
+	return ringSheet(name, 3, rings)
+}
+
+// ringSheet lists the corners of polygons, with a row of NaN between two.
+func ringSheet(name string, dims int, rings [][][]float64) sheet {
+	s, axes := sheet{name: name}, make([][]float64, dims)
+	add := func(corner []float64) {
+		s.rows = append(s.rows, fmt.Sprint("bnd_pnt_", len(s.rows)+1))
+		for axis, value := range corner {
+			axes[axis] = append(axes[axis], value)
+		}
+	}
+	for i, ring := range rings {
+		if i > 0 {
+			add(table.Blank(dims))
+		}
+		for _, corner := range ring {
+			add(corner)
+		}
+	}
+	s.columns = axisColumns(axes)
 	return s
 }
 
@@ -153,7 +194,8 @@ func byRow(name string, header, rows []string, numbers [][]float64) sheet {
 	return s
 }
 
-func (v view) svmSheet() sheet {
+// svmSheet takes the score of choosing by place, which may be nil.
+func (v view) svmSheet(selector *isa.SelectorScore) sheet {
 	header := []string{
 		"Avg_Perf_all_instances", "Std_Perf_all_instances", "Probability_of_good", "Avg_Perf_selected_instances", "Std_Perf_selected_instances",
 		"CV_model_accuracy", "CV_model_precision", "CV_model_recall", "BoxConstraint", "KernelScale",
@@ -177,14 +219,14 @@ func (v view) svmSheet() sheet {
 	none := math.NaN()
 	for _, s := range v.measured() {
 		c, scale, score := none, none, v.score(s)
-		if s.model != portfolio.None {
+		if s.model != portfolio.None && v.Space.Selector.Kind == isa.SVM {
 			svm := v.Space.Selector.Classifiers[s.model].SVM
 			c, scale = svm.C, 1/math.Sqrt(svm.Kernel.Gamma)
 		}
 		add(s.name, score.All, score.Good.Value, score.Selected, [3]*float64{score.Accuracy, score.Precision, score.Recall}, c, scale)
 	}
 	add("Oracle", v.Scores.Oracle, v.Scores.Solvable, portfolio.Average{}, [3]*float64{}, none, none)
-	if s := v.Scores.Selector; s != nil {
+	if s := selector; s != nil {
 		add("Selector", s.All, s.Good.Value, s.Selected, [3]*float64{nil, s.Precision, s.Recall}, none, none)
 	}
 	return byRow("svm_table", header, rows, numbers)

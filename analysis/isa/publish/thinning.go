@@ -15,14 +15,6 @@ type thinning struct{ phases []*isa.Selection }
 func (t thinning) applied() bool         { return len(t.phases) > 0 }
 func (t thinning) final() *isa.Selection { return t.phases[len(t.phases)-1] }
 
-func (t thinning) removed() []bool {
-	removed := make([]bool, len(t.final().Roles))
-	for i, role := range t.final().Roles {
-		removed[i] = role == isa.Removed
-	}
-	return removed
-}
-
 func (t thinning) layer() report.Layer {
 	roles := t.final().Roles
 	legend := []report.Category{
@@ -68,9 +60,10 @@ func (t thinning) sections() []report.Section {
 	}
 	return []report.Section{{
 		Title: "Instance selection",
-		Text: []string{"Crowds of near-identical instances would let a few families decide every figure. So an instance is thinned out if an earlier " +
+		Text: []string{"Crowds of near-identical instances would let a few families shape the paper's projection. So an instance is thinned out if an earlier " +
 			"one lies within a distance θ and has the same good solvers. If the good solvers differ, it is kept and called ViSA: it violates the " +
-			"assumption that similar instances behave alike. Uniformity is 1 for evenly spaced instances."},
+			"assumption that similar instances behave alike. Uniformity is 1 for evenly spaced instances.",
+			"Thinning shapes only the choice of features and the projections pilot and pls. Classifiers, footprints and scores count every instance."},
 		Figures: []report.Figure{t.curve()}, Tables: []report.Table{phases},
 	}}
 }
@@ -78,13 +71,13 @@ func (t thinning) sections() []report.Section {
 func (t thinning) sheet(whole view) sheet {
 	roles := t.final().Roles
 	role := csvfile.Column{Header: "Role", Cell: func(i int) string { return roles[i].String() }}
-	return sheet{"selection", whole.Table.Instances, append(pointColumns(whole.Points), role)}
+	return sheet{"selection", whole.Table.Instances, append(axisColumns(whole.Axes()), role)}
 }
 
-func (t thinning) figures(whole view) []report.FigureFile {
+func (t thinning) figures(whole, kept view) []report.FigureFile {
 	return []report.FigureFile{
 		{Stem: "uniformity", Build: func() report.Figure { return t.curve() }},
 		whole.scatter("distribution_visa", t.layer),
-		whole.scatter("distribution_sources_unthinned", func() report.Layer { return whole.sourceLayer().With("Source, before thinning") }),
+		kept.scatter("distribution_sources_thinned", func() report.Layer { return kept.sourceLayer().With("Source, after thinning") }),
 	}
 }

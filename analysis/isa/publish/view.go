@@ -9,15 +9,17 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/plane"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/analysis/solid"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
 // A view adds to an isa.View the names and styles that all outputs share.
 type view struct {
 	isa.View
-	frame   []plane.Point
-	solvers []solver // the space's, and then any others that the table has
-	sources []string // the largest, in the order of their names
+	frame    []plane.Point
+	solvers  []solver                     // the space's, and then any others that the table has
+	sources  []string                     // the largest, in the order of their names
+	surfaces isa.Footprints[[]solid.Face] // empty in a plane
 }
 
 type solver struct {
@@ -26,9 +28,8 @@ type solver struct {
 	model, column     int // in the space and in the table, or portfolio.None
 }
 
-// newView takes the sources from all, so that a source looks the same before and after thinning.
-func newView(of isa.View, all *table.Table) view {
-	v := view{View: of}
+func newView(of isa.View) view {
+	v := view{View: of, frame: of.Points, surfaces: surfacesOf(of.Space)}
 	names, columns := slices.Clone(v.Space.Solvers), v.Table.SolverNames()
 	for _, name := range columns {
 		if !slices.Contains(names, name) {
@@ -42,12 +43,18 @@ func newView(of isa.View, all *table.Table) view {
 		v.solvers = append(v.solvers, s)
 	}
 	sizes := map[string]int{}
-	for _, source := range all.Sources {
+	for _, source := range v.Table.Sources {
 		sizes[source]++
 	}
 	v.sources = slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b)) })
 	v.sources = v.sources[:min(len(v.sources), report.DistinctStyles)]
 	slices.Sort(v.sources)
+	return v
+}
+
+// part returns the view of some of the same instances, in the same frame and styles.
+func (v view) part(of isa.View) view {
+	v.View = of
 	return v
 }
 

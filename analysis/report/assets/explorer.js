@@ -12,7 +12,15 @@
     return array;
   }
   const floats = base64 => new Float32Array(bytes(base64).buffer);
-  const points = floats(data.points), backdrop = floats(data.backdrop), optional = bytes(data.optional);
+  const points = floats(data.points), backdrop = floats(data.backdrop);
+
+  // In three dimensions, points holds what the eye sees of the unturned coordinates.
+  const depths = floats(data.depths), turnable = depths.length > 0, unturned = points.slice(), bodies = (data.bodies ?? []).map(floats);
+  const front = [[1, 0, 0], [0, 1, 0]];
+  let eye = front; // the directions that are shown as right and up
+  const seen = (x, y, z) => eye.map(direction => direction[0] * x + direction[1] * y + direction[2] * z);
+  const pivot = [0, 0, 0]; // the points' mean, about which they turn
+  depths.forEach((depth, i) => [unturned[2 * i], unturned[2 * i + 1], depth].forEach((value, axis) => { pivot[axis] += value / depths.length; }));
 
   function unpacked(layer) {
     if (typeof layer.codes === 'string') {
@@ -69,7 +77,7 @@
       for (let at = y * width + x, k = 0; k < offsets.length; k++) pixels[at + offsets[k]] = colour;
     };
     pixels.fill(0xffffffff);
-    for (let i = 0; i < backdrop.length / 2; i++) put(backdrop, i, stamps[0], pixelOf(0xe3e3e3));
+    for (let i = 0; eye === front && i < backdrop.length / 2; i++) put(backdrop, i, stamps[0], pixelOf(0xe3e3e3));
     const colours = Uint32Array.from(layer.legend, c => pixelOf(c.colour)), shapes = layer.legend.map(c => stamps[c.marker]);
     for (const i of shown) put(points, i, shapes[layer.codes[i]], colours[layer.codes[i]]);
     context.putImageData(image, 0, 0);
@@ -90,6 +98,63 @@
     context.stroke();
   }
 
+  // drawBody fills the faces that are turned towards the eye, as one path so that no seams show.
+  function drawBody(outline, index) {
+    const corners = bodies[layer.bodies[index]];
+    context.beginPath();
+    for (let at = 0; at < corners.length; at += 9) {
+      const [a, b, c] = [at, at + 3, at + 6].map(i => seen(corners[i], corners[i + 1], corners[i + 2]));
+      if ((b[0] - a[0]) * (c[1] - a[1]) <= (b[1] - a[1]) * (c[0] - a[0])) continue;
+      context.moveTo(screenX(a[0]), screenY(a[1]));
+      context.lineTo(screenX(b[0]), screenY(b[1]));
+      context.lineTo(screenX(c[0]), screenY(c[1]));
+    }
+    context.fillStyle = css(outline.colour, '38');
+    context.fill();
+  }
+
+  // drawCompass shows where the three axes point.
+  function drawCompass() {
+    const length = 34 * ratio, x = 1.6 * length, y = canvas.height - 1.6 * length;
+    context.font = `${12 * ratio}px sans-serif`;
+    context.fillStyle = context.strokeStyle = '#59636e';
+    context.textAlign = 'center';
+    context.textBaseline = 'middle';
+    context.lineWidth = ratio;
+    context.setLineDash([]);
+    ['z₁', 'z₂', 'z₃'].forEach((name, axis) => {
+      const right = eye[0][axis] * length, up = eye[1][axis] * length, beyond = 10 * ratio / (Math.hypot(right, up) || 1);
+      context.beginPath();
+      context.moveTo(x, y);
+      context.lineTo(x + right, y - up);
+      context.stroke();
+      if (right || up) context.fillText(name, x + right * (1 + beyond), y - up * (1 + beyond));
+      else context.fillText(name, x - 8 * ratio, y + 8 * ratio);
+    });
+  }
+
+  // lookFrom keeps the pivot where it is on the screen.
+  function lookFrom(directions) {
+    const before = seen(...pivot);
+    eye = directions;
+    const after = seen(...pivot), [right, up] = eye;
+    for (let i = 0; i < depths.length; i++) {
+      const x = unturned[2 * i], y = unturned[2 * i + 1], z = depths[i];
+      points[2 * i] = right[0] * x + right[1] * y + right[2] * z;
+      points[2 * i + 1] = up[0] * x + up[1] * y + up[2] * z;
+    }
+    view.x += after[0] - before[0];
+    view.y += after[1] - before[1];
+  }
+
+  // turn rolls the points under the pointer, by angles about the screen's upright and level axes.
+  function turn(sideways, downwards) {
+    const mix = (a, b, angle) => a.map((value, axis) => value * Math.cos(angle) + b[axis] * Math.sin(angle));
+    const cross = (a, b) => [0, 1, 2].map(i => a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
+    const right = mix(eye[0], cross(...eye), sideways);
+    lookFrom([right, mix(eye[1], cross(right, eye[1]), -downwards)]);
+  }
+
   function drawAxes() {
     const wanted = 90 * ratio / view.scale, power = 10 ** Math.floor(Math.log10(wanted));
     const step = power * [1, 2, 5, 10].find(m => m * power >= wanted);
@@ -108,14 +173,15 @@
     context.fillText('z₂', 5 * ratio, 12 * ratio);
   }
 
-  const boundary = () => byId('boundary').checked ? data.boundary : [];
+  const boundary = () => byId('boundary').checked && eye === front ? data.boundary : [];
 
   function draw() {
     framePending = false;
     drawPoints();
-    if (byId('outlines').checked) layer.outlines?.forEach(drawOutline);
+    if (byId('outlines').checked) layer.outlines?.forEach(turnable ? drawBody : drawOutline);
     boundary().forEach(drawOutline);
-    drawAxes();
+    if (turnable) drawCompass();
+    else drawAxes();
   }
 
   function redraw() {
@@ -130,7 +196,7 @@
     image = context.createImageData(canvas.width, canvas.height);
     pixels = new Uint32Array(image.data.buffer);
     const low = [Infinity, Infinity], high = [-Infinity, -Infinity];
-    for (const xy of [points, backdrop, boundary().flatMap(outline => outline.region.flat(2))]) {
+    for (const xy of [points, eye === front ? backdrop : [], boundary().flatMap(outline => outline.region.flat(2))]) {
       xy.forEach((value, i) => {
         low[i % 2] = Math.min(low[i % 2], value);
         high[i % 2] = Math.max(high[i % 2], value);
@@ -169,10 +235,10 @@
   // select decides which points are shown.
   function select() {
     layer = unpacked(data.layers[byId('layer').value]);
-    const wanted = byId('search').value.toLowerCase(), withOptional = byId('optional').checked;
+    const wanted = byId('search').value.toLowerCase();
     const counts = new Uint32Array(256), back = [], front = [];
     layer.codes.forEach((code, i) => {
-      if (optional[i] && !withOptional || wanted && !data.names[i].toLowerCase().includes(wanted)) return;
+      if (wanted && !data.names[i].toLowerCase().includes(wanted)) return;
       counts[code]++;
       if (alone < 0 || code === alone) (layer.legend[code].colour === data.grey ? back : front).push(i);
     });
@@ -214,8 +280,13 @@
   canvas.onpointerleave = () => { tooltip.hidden = true; };
   canvas.onpointermove = event => {
     if (!grip) return hover(event);
-    view.x -= (event.clientX - grip.clientX) * ratio / view.scale;
-    view.y += (event.clientY - grip.clientY) * ratio / view.scale;
+    const right = event.clientX - grip.clientX, down = event.clientY - grip.clientY;
+    if (turnable && !event.shiftKey) {
+      turn(right / 150, down / 150);
+    } else {
+      view.x -= right * ratio / view.scale;
+      view.y += down * ratio / view.scale;
+    }
     grip = event;
     tooltip.hidden = true;
     redraw();
@@ -232,9 +303,15 @@
     };
     redraw();
   }, {passive: false});
-  canvas.ondblclick = byId('boundary').onchange = window.onresize = resetView;
+  byId('boundary').onchange = window.onresize = resetView;
+  canvas.ondblclick = byId('viewpoint').onchange = () => {
+    const chosen = byId('viewpoint').selectedIndex;
+    lookFrom(chosen > 0 ? data.viewpoints[chosen].view : front);
+    resetView();
+  };
+  byId('viewpoint').append(...(data.viewpoints ?? []).map(viewpoint => new Option(viewpoint.name)));
   byId('outlines').onchange = redraw;
-  byId('optional').onchange = byId('search').oninput = select;
+  byId('search').oninput = select;
   byId('layer').onchange = () => {
     alone = -1;
     select();

@@ -23,6 +23,7 @@ func readBundle(f *bundle.Reader) (*table.Table, error) {
 	}
 	t.Name, t.Measure, t.Maximize = manifest.Sweep, measureOf(manifest), manifest.Maximize
 	t.Problem, t.FeatureSet, t.TimeLimit = manifest.Problem, manifest.FeatureSet, manifest.TimeoutSeconds
+	t.FeatureVersion = manifest.FeatureVersion
 	addManifest(t, manifest)
 	rows := table.IndexByName(t.Instances)
 	if err := errors.Join(readInstances(f, t, rows), readRuns(f, t, rows, slices.DeleteFunc(manifest.Counters, isClock))); err != nil {

@@ -34,6 +34,7 @@ func join(parts []part) (*table.Table, error) {
 	for _, p := range parts {
 		titles = append(titles, p.Title())
 		t.Problem, t.Measure, t.FeatureSet = cmp.Or(t.Problem, p.Problem), cmp.Or(t.Measure, p.Measure), cmp.Or(t.FeatureSet, p.FeatureSet)
+		t.FeatureVersion = cmp.Or(t.FeatureVersion, p.FeatureVersion)
 		t.Maximize = t.Maximize || p.Maximize
 		for _, note := range p.Notes {
 			if note = p.Title() + ": " + note; !slices.Contains(t.Notes, note) {
