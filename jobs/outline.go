@@ -21,6 +21,15 @@ type Outline struct {
 	ReusedJobs      uint32         `json:"reused_jobs"`
 	NewJobs         uint32         `json:"new_jobs"`
 	NewRuns         int64          `json:"new_runs"`
+	// RunsEach is the number of runs of one solver on one instance.
+	RunsEach uint32 `json:"-"`
+	// NewInstances follows Solvers, and counts the instances on which each has yet to be measured.
+	NewInstances []uint32 `json:"-"`
+}
+
+// OutlineOf has only what a receipt says by itself: the name, the revision and the counts of jobs.
+func OutlineOf(receipt *farmpb.Receipt) Outline {
+	return Outline{Name: receipt.Name, Revision: receipt.Revision, Jobs: int(receipt.Jobs), ReusedJobs: receipt.Jobs - receipt.NewJobs, NewJobs: receipt.NewJobs}
 }
 
 // FirstReceipt is what submitting the sweep to an empty farm would give.
@@ -31,10 +40,8 @@ func (l *Loaded) FirstReceipt() *farmpb.Receipt {
 
 // Outline counts the sweep's work. The receipt says what of it is new.
 func (l *Loaded) Outline(receipt *farmpb.Receipt) Outline {
-	o := Outline{
-		Name: l.Sweep.Name, Problem: l.Sweep.Problem, Jobs: l.Plan.Jobs(), Sources: map[string]int{},
-		Revision: receipt.Revision, ReusedJobs: receipt.Jobs - receipt.NewJobs, NewJobs: receipt.NewJobs,
-	}
+	o := OutlineOf(receipt)
+	o.Problem, o.Sources, o.RunsEach, o.NewInstances = l.Sweep.Problem, map[string]int{}, l.Sweep.Runs, receipt.NewCells
 	for i, column := range l.Sweep.Columns {
 		o.Solvers = append(o.Solvers, column.Name)
 		o.Runs += int64(o.Jobs) * int64(l.Sweep.Runs)

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,66 +9,39 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/farm"
 )
 
-const (
-	pollInterval = 100 * time.Millisecond
-	// noticePatience keeps quiet about waits that end by themselves, such as for a worker that is starting.
-	noticePatience = 2 * time.Second
+// noticePatience keeps quiet about waits that end by themselves, such as for a worker that is starting.
+const noticePatience = 2 * time.Second
 
-	coordinatorAway = "The coordinator does not answer; waiting for it."
-)
-
-// await shows a sweep's progress until it has ended, or giveUp says so, and returns its last status.
-func await(ctx context.Context, cmd *cobra.Command, farm *client.Client, name string, giveUp func(*farmpb.FarmStatus) bool) (*farmpb.SweepStatus, error) {
+// showProgress returns the function that shows how far a sweep has come, and why it is held up.
+func showProgress(cmd *cobra.Command) func(farm.Progress) {
 	shown, held := progressOf(cmd), notices{}
-	defer shown.hide()
-	var sweep *farmpb.SweepStatus
-	err := farm.Watch(ctx, name, pollInterval, func(status *farmpb.FarmStatus) bool {
-		if status == nil {
-			held.update(shown, []string{coordinatorAway})
-			return true
+	return func(current farm.Progress) {
+		if current.Writing {
+			shown.pulled(current.Written, int(current.Jobs))
+			return
 		}
-		sweep = status.Sweeps[0]
-		current := status.Problems
-		for _, group := range sweep.Waiting {
-			current = append(current, "Jobs are waiting: "+group.Reason)
+		reasons := slices.Clone(current.Problems)
+		for _, group := range current.Waiting {
+			reasons = append(reasons, "Jobs are waiting: "+group.Reason)
 		}
-		held.update(shown, current)
-		showSweep(shown, sweep)
-		return !sweep.Ended() && !giveUp(status)
-	})
-	if err == nil && sweep.Progress.Cancelled {
-		err = fmt.Errorf("the sweep %s was cancelled", sweep.Name)
+		held.update(shown, reasons)
+		showSweep(shown, current.SweepStatus)
 	}
-	return sweep, err
 }
 
-// awaitOwnWorkers also ends when that many workers, all that there will be, cannot take the jobs that are left.
-func awaitOwnWorkers(ctx context.Context, cmd *cobra.Command, farm *client.Client, name string, workers int) (stuck, err error) {
-	_, err = await(ctx, cmd, farm, name, func(status *farmpb.FarmStatus) bool {
-		if sweep := status.Sweeps[0]; int(status.WorkerCount) >= workers && sweep.Stuck() {
-			for _, group := range sweep.Waiting {
-				stuck = errors.Join(stuck, fmt.Errorf("%s cannot run here: %s", count(group.Jobs, "job"), group.Reason))
-			}
-		}
-		return stuck != nil
-	})
-	return stuck, err
-}
-
-func showSweep(shown *progress, sweep *farmpb.SweepStatus) {
-	finished := sweep.Progress.Done + sweep.Progress.Failed
-	text := fmt.Sprintf("%d/%d jobs", finished, sweep.Progress.Jobs)
-	if sweep.Progress.Failed > 0 {
-		text += fmt.Sprintf(", %d failed", sweep.Progress.Failed)
+func showSweep(shown *progress, sweep farm.SweepStatus) {
+	finished := sweep.Done + sweep.Failed
+	text := fmt.Sprintf("%d/%d jobs", finished, sweep.Jobs)
+	if sweep.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", sweep.Failed)
 	}
-	if left := sweep.TimeLeft(); left > 0 {
-		text += fmt.Sprintf(", %s, %v left", formatRate(sweep.JobsPerSecond), left)
+	if sweep.SecondsLeft > 0 {
+		text += fmt.Sprintf(", %s, %s left", formatRate(sweep.JobsPerSecond), formatLeft(sweep.SecondsLeft))
 	}
-	shown.showShare(text, int(finished), int(sweep.Progress.Jobs))
+	shown.showShare(text, int(finished), int(sweep.Jobs))
 }
 
 func formatRate(perSecond float64) string {

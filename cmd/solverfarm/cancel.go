@@ -12,12 +12,12 @@ func newCancelCommand() *cobra.Command {
 		Example: "  solverfarm cancel quickstart",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			farm, err := connect(cmd)
+			f, err := connect(cmd)
 			if err != nil {
 				return err
 			}
-			defer farm.Close()
-			return farm.Cancel(cmd.Context(), args[0])
+			defer f.Close()
+			return f.Cancel(cmd.Context(), args[0])
 		},
 	}
 	clientFlags(cmd.Flags())

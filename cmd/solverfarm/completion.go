@@ -166,12 +166,14 @@ func parameters(_ *cobra.Command, args []string, _ string) (names []string, _ co
 
 // sweepNames offers nothing if there is no farm to ask.
 func sweepNames(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if farm, err := openFarm(cmd); err == nil {
-		defer farm.Close()
-		status, _ := farm.Status(cmd.Context(), "")
-		for _, sweep := range status.GetSweeps() {
-			names = append(names, cobra.CompletionWithDesc(sweep.Name, sweep.State()))
-		}
+	f, err := readFarm(cmd)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	defer f.Close()
+	status, _ := f.Status(cmd.Context(), "")
+	for _, sweep := range status.Sweeps {
+		names = append(names, cobra.CompletionWithDesc(sweep.Name, sweep.State))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

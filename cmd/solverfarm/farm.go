@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 )
@@ -42,8 +42,11 @@ func acceptFarmFlags(root *cobra.Command) {
 func flagText(cmd *cobra.Command, name string) string { return cmd.Flag(name).Value.String() }
 
 func farmDir(cmd *cobra.Command) string {
-	return cmp.Or(flagText(cmd, "farm"), os.Getenv("SOLVERFARM_DIR"), ".solverfarm")
+	return cmp.Or(flagText(cmd, "farm"), os.Getenv("SOLVERFARM_DIR"), farm.DefaultDir)
 }
+
+// farmPath is the access file if one is named, and otherwise the farm's folder.
+func farmPath(cmd *cobra.Command) string { return cmp.Or(flagText(cmd, "access"), farmDir(cmd)) }
 
 func accessPath(cmd *cobra.Command) string {
 	return cmp.Or(flagText(cmd, "access"), filepath.Join(farmDir(cmd), queue.AccessFile))
@@ -57,33 +60,22 @@ func explainMissingFarm(cmd *cobra.Command, err error) error {
 	return err
 }
 
-func readAccess(cmd *cobra.Command) (*queue.Access, error) {
-	access, err := queue.ReadAccess(accessPath(cmd))
-	return access, explainMissingFarm(cmd, err)
-}
-
 // connect reaches the coordinator.
-func connect(cmd *cobra.Command) (*client.Client, error) {
-	access, err := readAccess(cmd)
-	if err != nil {
-		return nil, err
-	}
-	return client.Connect(cmd.Context(), access)
+func connect(cmd *cobra.Command) (*farm.Farm, error) {
+	f, err := farm.Connect(cmd.Context(), farmPath(cmd))
+	return f, explainMissingFarm(cmd, err)
 }
 
-// openFarm reaches the coordinator or, if none is running, reads the farm's folder.
-func openFarm(cmd *cobra.Command) (client.Reader, error) {
-	if flagText(cmd, "access") != "" {
-		return connect(cmd)
-	}
-	reader, err := client.Open(cmd.Context(), farmDir(cmd))
-	return reader, explainMissingFarm(cmd, err)
+// readFarm reaches the coordinator or, if none is running, reads the farm's folder.
+func readFarm(cmd *cobra.Command) (*farm.Farm, error) {
+	f, err := farm.Read(cmd.Context(), farmPath(cmd))
+	return f, explainMissingFarm(cmd, err)
 }
 
 func newLog(cmd *cobra.Command, level zerolog.Level) zerolog.Logger {
 	if flagText(cmd, "verbose") == "true" {
 		level = zerolog.DebugLevel
 	}
-	out := zerolog.ConsoleWriter{Out: cmd.ErrOrStderr(), NoColor: !isTerminal(cmd.ErrOrStderr()), TimeFormat: time.DateTime}
+	out := zerolog.ConsoleWriter{Out: cmd.ErrOrStderr(), NoColor: true, TimeFormat: time.DateTime}
 	return zerolog.New(out).Level(level).With().Timestamp().Logger()
 }

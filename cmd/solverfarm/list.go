@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/solverfarm/solverfarm/plugins"
+	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
@@ -22,7 +24,7 @@ func newListCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		description, err := builtinPlanner().Describe(cmd.Context(), &pluginpb.DescribeRequest{})
+		description, err := plugins.NewService(builtin.Plugin()).Describe(cmd.Context(), &pluginpb.DescribeRequest{})
 		if err != nil {
 			return err
 		}

@@ -17,18 +17,17 @@ import (
 var errSweepFailures = errors.New("the sweep ended with failures")
 
 func main() {
-	if takeRole(os.Args[1:]) {
-		return
-	}
 	os.Exit(execute(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // execute runs one command line and returns the exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	shown := newProgress(stderr)
+	results := newResultWriter(stdout, shown)
+	defer results.text.Flush()
 	root := newRootCommand()
 	root.SetArgs(args)
-	shown := newProgress(stderr)
-	root.SetOut(resultWriter{stdout, shown})
+	root.SetOut(results)
 	root.SetErr(shown)
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -45,10 +44,10 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "solverfarm:", err)
+	fmt.Fprintln(shown, "solverfarm:", err)
 	switch {
 	case !started:
-		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
+		fmt.Fprintf(shown, "See '%s --help'.\n", cmd.CommandPath())
 		return 2
 	case usage.Is(err):
 		return 2

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/solverfarm/solverfarm/internal/plain"
 )
 
 const (
@@ -19,6 +21,7 @@ const (
 	// lineInterval is how often progress is printed where there is no terminal.
 	lineInterval = 30 * time.Second
 	eraseLine    = "\r\x1b[K"
+	eraseScreen  = "\x1b[H\x1b[2J"
 )
 
 // runsUntilStopped annotates a command that has no end to progress towards.
@@ -26,8 +29,10 @@ const runsUntilStopped = "runs until stopped"
 
 // progress is every command's standard error. It says what the command is doing: in the last line of a
 // terminal, out of the way of whatever else is printed, and elsewhere in a line now and then.
+// Text reaches the terminal only through package plain, here and in resultWriter.
 type progress struct {
 	out      io.Writer
+	messages *plain.Writer
 	terminal bool
 
 	mu          sync.Mutex
@@ -39,7 +44,7 @@ type progress struct {
 }
 
 func newProgress(stderr io.Writer) *progress {
-	return &progress{out: stderr, terminal: isTerminal(stderr), started: time.Now(), lastOutput: time.Now()}
+	return &progress{out: stderr, messages: plain.NewWriter(stderr), terminal: isTerminal(stderr), started: time.Now(), lastOutput: time.Now()}
 }
 
 func progressOf(cmd *cobra.Command) *progress { return cmd.ErrOrStderr().(*progress) }
@@ -72,7 +77,8 @@ func (p *progress) show(text string) { p.showShare(text, 0, 0) }
 func (p *progress) showShare(text string, done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.text, p.done, p.total = text, done, total; text == "" {
+	p.text, p.done, p.total = plain.Text(text), done, total
+	if text == "" {
 		p.erase()
 	}
 }
@@ -107,10 +113,10 @@ func (p *progress) draw(now time.Time) {
 }
 
 func bar(done, total int) string {
-	drawing := progressbar.NewOptions(total, progressbar.OptionSetWriter(io.Discard), progressbar.OptionSetWidth(20),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionSetRenderBlankState(true))
-	_ = drawing.Set(min(done, total-1)) // A full one is not drawn.
-	return drawing.String()
+	const width = 20
+	done = min(done, total)
+	filled := width * done / total
+	return fmt.Sprintf("%3d%% |%s%s| ", 100*done/total, strings.Repeat("█", filled), strings.Repeat(" ", width-filled))
 }
 
 func (p *progress) erase() {
@@ -125,28 +131,33 @@ func (p *progress) Write(text []byte) (int, error) {
 	defer p.mu.Unlock()
 	p.erase()
 	p.lastOutput = time.Now()
-	return p.out.Write(text)
+	return p.messages.Write(text)
 }
 
 // resultWriter is every command's standard output. Progress ends where results begin.
 type resultWriter struct {
 	out      io.Writer
+	text     *plain.Writer
 	progress *progress
+}
+
+func newResultWriter(stdout io.Writer, shown *progress) resultWriter {
+	return resultWriter{out: stdout, text: plain.NewWriter(stdout), progress: shown}
 }
 
 func (w resultWriter) Write(text []byte) (int, error) {
 	w.progress.hide()
-	return w.out.Write(text)
+	return w.text.Write(text)
+}
+
+// clearScreen does nothing unless standard output is a terminal.
+func clearScreen(cmd *cobra.Command) {
+	if out := cmd.OutOrStdout().(resultWriter).out; isTerminal(out) {
+		fmt.Fprint(out, eraseScreen)
+	}
 }
 
 func isTerminal(w io.Writer) bool {
-	switch w := w.(type) {
-	case *os.File:
-		return term.IsTerminal(int(w.Fd()))
-	case *progress:
-		return w.terminal
-	case resultWriter:
-		return isTerminal(w.out)
-	}
-	return false
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }

@@ -33,7 +33,7 @@ func TestProgressOnATerminalKeepsOutOfTheWay(t *testing.T) {
 	p.pulled(5, 10)
 	p.draw(time.Now().Add(silence))
 	expect("a share", "50%", "5/10 instances")
-	fmt.Fprint(resultWriter{&screen, p}, "the result")
+	fmt.Fprint(newResultWriter(&screen, p), "the result")
 	expect("a result", eraseLine+"the result")
 	p.draw(time.Now().Add(time.Hour))
 	expect("after the result")

@@ -19,13 +19,13 @@ func newPullCommand() *cobra.Command {
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := stopOnSignal(cmd, signalled)
-		farm, err := openFarm(cmd)
+		f, err := readFarm(cmd)
 		if err != nil {
 			return err
 		}
-		defer farm.Close()
+		defer f.Close()
 		path := bundlePath(*out, args[0])
-		manifest, err := farm.Pull(ctx, args[0], *revision, path, progressOf(cmd).pulled)
+		manifest, err := f.Pull(ctx, args[0], *revision, path, progressOf(cmd).pulled)
 		if err != nil {
 			return orCause(ctx, err)
 		}

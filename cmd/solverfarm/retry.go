@@ -1,13 +1,9 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/coordinator"
-	"github.com/solverfarm/solverfarm/jobs/queue"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/farm"
 )
 
 func newRetryCommand() *cobra.Command {
@@ -23,30 +19,19 @@ func newRetryCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		receipt, err := retry(cmd, args[0])
+		outline, err := farm.Retry(cmd.Context(), farmPath(cmd), args[0])
 		if err != nil {
-			return err
+			return explainMissingFarm(cmd, err)
 		} else if *asJSON {
 			return printJSON(cmd.OutOrStdout(), struct {
 				Name     string `json:"name"`
 				Revision uint32 `json:"revision"`
-				Jobs     uint32 `json:"jobs"`
+				Jobs     int    `json:"jobs"`
 				NewJobs  uint32 `json:"new_jobs"`
-			}{receipt.Name, receipt.Revision, receipt.Jobs, receipt.NewJobs})
+			}{outline.Name, outline.Revision, outline.Jobs, outline.NewJobs})
 		}
-		printReceipt(cmd.OutOrStdout(), receipt, nil)
+		printReceipt(cmd.OutOrStdout(), outline)
 		return nil
 	}
 	return cmd
-}
-
-func retry(cmd *cobra.Command, name string) (*farmpb.Receipt, error) {
-	farm, err := connect(cmd)
-	if errors.Is(err, queue.ErrUnreachable) && flagText(cmd, "access") == "" {
-		return coordinator.RetryLater(farmDir(cmd), name)
-	} else if err != nil {
-		return nil, err
-	}
-	defer farm.Close()
-	return farm.Retry(cmd.Context(), name)
 }

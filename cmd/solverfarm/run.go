@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +9,8 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/results/bundle"
-	"github.com/solverfarm/solverfarm/worker"
 )
 
 func newRunCommand() *cobra.Command {
@@ -33,42 +30,47 @@ func newRunCommand() *cobra.Command {
 		ctx := stopOnSignal(cmd, func(received os.Signal) error {
 			return fmt.Errorf("%w: the same command resumes the sweep", signalled(received))
 		})
-		sweep, path, err := loadForBundle(cmd, args[0], *out)
-		if err := cmp.Or(err, proc.Supported()); err != nil {
-			return orCause(ctx, err)
-		}
-		manifest, waiting, err := runHere(cmd, sweep, path, *options)
+		prepared, path, err := prepareForBundle(cmd, args[0], *out)
 		if err != nil {
 			return orCause(ctx, err)
 		}
-		if err := printSummary(cmd.OutOrStdout(), manifest, path, *asJSON); err != nil || waiting != nil {
-			return cmp.Or(err, waiting)
+		f, err := farm.Open(ctx, farm.Options{Dir: farmDir(cmd), Slots: options.Slots, Memory: options.Memory, Log: newLog(cmd, zerolog.WarnLevel)})
+		if err != nil {
+			return orCause(ctx, err)
 		}
-		if manifest.HasFailures() {
-			return errSweepFailures
-		}
-		return nil
+		manifest, err := measure(cmd, f, prepared, path)
+		err = errors.Join(orCause(ctx, err), f.Close())
+		return printEnd(cmd, manifest, path, *asJSON, err)
 	}
 	return cmd
 }
 
-// runHere writes the bundle even if some jobs are waiting for what this machine lacks, and says why they are.
-func runHere(cmd *cobra.Command, sweep *jobs.Loaded, path string, options worker.Options) (manifest *bundle.Manifest, waiting, err error) {
-	farm, err := startOwnFarm(cmd.Context(), cmd, "", zerolog.ErrorLevel)
+// prepareForBundle also checks that the bundle can take its place, which would otherwise show only at the end.
+func prepareForBundle(cmd *cobra.Command, file, out string) (prepared *farm.Prepared, path string, err error) {
+	prepared, err = prepare(cmd, file)
 	if err != nil {
-		return nil, nil, err
+		return nil, "", err
 	}
-	options.Access, options.Log = farm.access, newLog(cmd, zerolog.WarnLevel)
-	manifest, err = farm.measure(cmd.Context(), cmd, sweep, path, func() (err error) {
-		ctx, stop := context.WithCancel(cmd.Context())
-		stopped := make(chan error, 1)
-		go func() {
-			stopped <- worker.Run(ctx, options)
-			stop()
-		}()
-		waiting, err = awaitOwnWorkers(ctx, cmd, farm.Client, sweep.Sweep.Name, 1)
-		stop()
-		return cmp.Or(<-stopped, err)
-	})
-	return manifest, waiting, errors.Join(err, farm.stop())
+	path = bundlePath(out, prepared.Name())
+	return prepared, path, bundle.CheckDestination(path, prepared.Name())
+}
+
+func measure(cmd *cobra.Command, f *farm.Farm, prepared *farm.Prepared, path string) (*bundle.Manifest, error) {
+	submission, err := submit(cmd, f, prepared)
+	if err != nil {
+		return nil, err
+	}
+	return submission.Finish(cmd.Context(), path, showProgress(cmd))
+}
+
+// printEnd prints the summary if there is a bundle, which there may be despite an error, and returns the command's error.
+func printEnd(cmd *cobra.Command, manifest *bundle.Manifest, path string, asJSON bool, err error) error {
+	if manifest == nil {
+		return err
+	}
+	err = cmp.Or(printSummary(cmd.OutOrStdout(), manifest, path, asJSON), err)
+	if err == nil && manifest.HasFailures() {
+		return errSweepFailures
+	}
+	return err
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"solverfarm": main, "exe": main}) // a plugin is started as /proc/PID/exe
+	testscript.Main(m, map[string]func(){"solverfarm": main})
 }
 
 // TestScripts runs testdata/*.txtar, which read like a user's terminal.

@@ -6,19 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/farm/slurm"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/jobs/queue"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
-
-// slurmIdleExit is long enough to outlast a coordinator's restart.
-const slurmIdleExit = 2 * time.Minute
 
 func newSlurmCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -30,7 +24,7 @@ func newSlurmCommand() *cobra.Command {
 		Args:    beforeDash(cobra.NoArgs),
 	}
 	request := slurmFlags(cmd, "the `number` of array tasks")
-	idleExit := cmd.Flags().Duration("idle-exit", slurmIdleExit, "end a worker after this long with nothing to do; 0 for never")
+	idleExit := cmd.Flags().Duration("idle-exit", slurm.DefaultIdleExit, "end a worker after this long with nothing to do; 0 for never")
 	clientFlags(cmd.Flags())
 	cmd.PersistentFlags().String("logs", "", "the `folder` for the jobs' output (default logs, beside the access file)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -57,33 +51,23 @@ func newSlurmCommand() *cobra.Command {
 
 // checkFarmForNodes refuses a farm that workers could never serve, and warns of one that has no work for them yet.
 func checkFarmForNodes(cmd *cobra.Command) error {
-	access, err := readAccess(cmd)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && flagText(cmd, "dry-run") == "true":
+	err := explainMissingFarm(cmd, slurm.CheckAccess(farmPath(cmd), farmDir(cmd)))
+	if errors.Is(err, fs.ErrNotExist) && flagText(cmd, "dry-run") == "true" {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", err)
 		return nil
-	case err != nil:
+	} else if err != nil {
 		return err
-	case access.Role != queue.Full:
-		return fmt.Errorf("%w: workers need %s", queue.ErrOnlyViewer, queue.AccessFile)
-	case access.LoopbackOnly() && access.Address == "":
-		return usage.Errorf("compute nodes cannot reach NATS at %s, which is loopback.\n"+
-			"Start the coordinator again with the server's name on the cluster's network in --nats", access.Where())
-	case access.LoopbackOnly():
-		return usage.Errorf("the coordinator listens only on loopback (%s), where compute nodes cannot reach it.\n"+
-			"Stop it, which loses nothing, and start it again with:\n\n    solverfarm coordinator --farm %s --listen 0.0.0.0:0\n\n"+
-			"Add --advertise HOST if the nodes know this machine by another name", access.Where(), slurm.QuoteForShell(farmDir(cmd)))
 	}
-	var status *farmpb.FarmStatus
-	farm, err := client.Connect(cmd.Context(), access)
+	var status farm.Status
+	f, err := connect(cmd)
 	if err == nil {
-		defer farm.Close()
-		status, err = farm.Status(cmd.Context(), "")
+		defer f.Close()
+		status, err = f.Status(cmd.Context(), "")
 	}
-	if errors.Is(err, queue.ErrUnreachable) {
+	if errors.Is(err, farm.ErrUnreachable) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %v. Workers that find none exit as idle.\n", err)
 		return nil
-	} else if err == nil && !slices.ContainsFunc(status.Sweeps, func(s *farmpb.SweepStatus) bool { return !s.Ended() }) {
+	} else if err == nil && !slices.ContainsFunc(status.Sweeps, func(s farm.SweepStatus) bool { return !s.Ended() }) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the farm has nothing to measure. Submit a sweep, or the workers exit as idle.")
 	}
 	return err

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/solverfarm/solverfarm/farm/slurm"
-	"github.com/solverfarm/solverfarm/jobs"
 )
 
 // beforeDash checks the arguments that are not meant for sbatch.
@@ -26,10 +25,7 @@ func slurmFlags(cmd *cobra.Command, workersUsage string) *slurm.Request {
 	request, flags := &slurm.Request{}, cmd.Flags()
 	flags.IntVar(&request.Workers, "workers", 1, workersUsage)
 	flags.IntVar(&request.Cores, "cores", 1, "the `number` of physical cores for each worker")
-	flags.Func("memory", "the `size` of each worker's memory, such as 32GB (default 2000MB a core)", func(text string) (err error) {
-		request.Memory, err = jobs.ParseSize(text)
-		return err
-	})
+	flags.Func("memory", "the `size` of each worker's memory, such as 32GB (default 2000MB a core)", sizeInto(&request.Memory))
 	flags.Func("time", "the time `limit`, such as 8h or 8:00:00 (default 1h)", func(text string) (err error) {
 		request.Time, err = slurm.ParseTime(text)
 		return err

@@ -26,7 +26,7 @@ func newSlurmRunCommand() *cobra.Command {
 			return usage.Errorf("the job has its own coordinator: name a folder for it with --farm, not --access")
 		}
 		// Mistakes are to show now, not after a night in the queue.
-		sweep, bundle, err := loadForBundle(cmd, args[0], *out)
+		prepared, bundle, err := prepareForBundle(cmd, args[0], *out)
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func newSlurmRunCommand() *cobra.Command {
 			running.Close()
 			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: this farm has a coordinator. Unless that is an earlier job's, stop it before this job starts.")
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "The bundle of %s will be %s.\n", sweep.Sweep.Name, bundle)
+		fmt.Fprintf(cmd.ErrOrStderr(), "The bundle of %s will be %s.\n", prepared.Name(), bundle)
 		return submitJob(cmd, job, request.Logs)
 	}
 	return cmd

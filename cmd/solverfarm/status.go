@@ -10,8 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/farm"
 )
 
 // shownWorkers keeps a status on one screen; --json has more.
@@ -28,66 +27,63 @@ func newStatusCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name, out := append(args, "")[0], cmd.OutOrStdout()
-		farm, err := openFarm(cmd)
+		name := append(args, "")[0]
+		f, err := readFarm(cmd)
 		if err != nil {
 			return err
 		}
-		defer farm.Close()
-		if live, ok := farm.(*client.Client); ok && *watch {
-			return watchStatus(cmd, live, name, *asJSON)
+		defer f.Close()
+		if *watch {
+			return watchStatus(cmd, f, name, *asJSON)
 		}
-		status, err := farm.Status(cmd.Context(), name)
+		status, err := f.Status(cmd.Context(), name)
 		if err != nil {
 			return err
 		}
-		return printStatus(out, client.FarmOf(status), name, *asJSON)
+		return printStatus(cmd.OutOrStdout(), status, name, *asJSON)
 	}
 	return cmd
 }
 
-func watchStatus(cmd *cobra.Command, farm *client.Client, name string, asJSON bool) error {
-	const clearScreen = "\x1b[H\x1b[2J"
-	out, shown := cmd.OutOrStdout(), ""
-	return farm.Watch(cmd.Context(), name, time.Second, func(status *farmpb.FarmStatus) bool {
+func watchStatus(cmd *cobra.Command, f *farm.Farm, name string, asJSON bool) error {
+	shown := ""
+	return f.Watch(cmd.Context(), name, time.Second, func(status *farm.Status) bool {
 		var page bytes.Buffer
-		if isTerminal(out) {
-			page.WriteString(clearScreen)
-		}
 		if status != nil {
-			_ = printStatus(&page, client.FarmOf(status), name, asJSON) // A buffer takes everything.
+			_ = printStatus(&page, *status, name, asJSON) // A buffer takes everything.
 		} else if !asJSON {
-			fmt.Fprintln(&page, coordinatorAway)
+			fmt.Fprintln(&page, farm.CoordinatorAway)
 		}
 		if page.String() != shown {
 			shown = page.String()
-			fmt.Fprint(out, shown)
+			clearScreen(cmd)
+			fmt.Fprint(cmd.OutOrStdout(), shown)
 		}
-		return len(status.GetSweeps()) == 0 || slices.ContainsFunc(status.Sweeps, func(s *farmpb.SweepStatus) bool { return !s.Ended() })
+		return status == nil || len(status.Sweeps) == 0 || slices.ContainsFunc(status.Sweeps, func(s farm.SweepStatus) bool { return !s.Ended() })
 	})
 }
 
-func printStatus(w io.Writer, farm client.Farm, name string, asJSON bool) error {
+func printStatus(w io.Writer, status farm.Status, name string, asJSON bool) error {
 	if asJSON && name != "" {
-		return printJSON(w, farm.Sweeps[0])
+		return printJSON(w, status.Sweeps[0])
 	} else if asJSON {
-		return printJSON(w, farm)
+		return printJSON(w, status)
 	}
 	table := newTable(w)
 	fmt.Fprintln(table, "sweep\trevision\tstate\tjobs\tdone\tfailed\trunning\tpending\ttime left")
-	for _, s := range farm.Sweeps {
+	for _, s := range status.Sweeps {
 		fmt.Fprintf(table, "%s\t%d\t%s\t%d\t%d\t%d\t%d\t%d\t%s\n",
 			s.Name, s.Revision, s.State, s.Jobs, s.Done, s.Failed, s.Running, s.Pending, formatLeft(s.SecondsLeft))
 	}
 	fmt.Fprintln(table)
-	for _, problem := range farm.Problems {
+	for _, problem := range status.Problems {
 		fmt.Fprintln(table, "Problem:", problem)
 	}
-	for _, s := range farm.Sweeps {
-		printSetbacks(table, s, name != "" || len(farm.Sweeps) == 1)
+	for _, s := range status.Sweeps {
+		printSetbacks(table, s, name != "" || len(status.Sweeps) == 1)
 	}
-	fmt.Fprintf(table, "%s with %s\n", count(farm.WorkerCount, "worker"), count(farm.Slots, "slot"))
-	printWorkers(table, farm.Workers)
+	fmt.Fprintf(table, "%s with %s\n", count(status.WorkerCount, "worker"), count(status.Slots, "slot"))
+	printWorkers(table, status.Workers)
 	return table.Flush()
 }
 
@@ -98,7 +94,7 @@ func formatLeft(seconds float64) string {
 	return (time.Duration(seconds) * time.Second).String()
 }
 
-func printSetbacks(w io.Writer, s client.Sweep, inDetail bool) {
+func printSetbacks(w io.Writer, s farm.SweepStatus, inDetail bool) {
 	for _, group := range s.Waiting {
 		fmt.Fprintf(w, "%s: %s waiting: %s\n", s.Name, count(group.Jobs, "job"), group.Reason)
 	}
@@ -114,9 +110,9 @@ func printSetbacks(w io.Writer, s client.Sweep, inDetail bool) {
 	}
 }
 
-func printWorkers(w io.Writer, workers []client.Worker) {
+func printWorkers(w io.Writer, workers []farm.WorkerStatus) {
 	// Those that refuse work are the ones that somebody is looking for.
-	slices.SortStableFunc(workers, func(a, b client.Worker) int { return len(b.Refusals) - len(a.Refusals) })
+	slices.SortStableFunc(workers, func(a, b farm.WorkerStatus) int { return len(b.Refusals) - len(a.Refusals) })
 	for _, worker := range workers[:min(len(workers), shownWorkers)] {
 		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s", worker.ID, count(worker.Slots, "slot"),
 			count(worker.Running, "job"), humanize.IBytes(uint64(worker.Memory)), worker.CPUModel)

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 func newSubmitCommand() *cobra.Command {
@@ -25,62 +22,63 @@ func newSubmitCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sweep, err := loadSweep(cmd, args[0])
+		prepared, err := prepare(cmd, args[0])
 		if err != nil {
 			return err
 		}
-		farm, err := connect(cmd)
+		f, err := connect(cmd)
 		if err != nil {
 			return err
 		}
-		defer farm.Close()
-		receipt, err := submit(cmd.Context(), cmd, farm, sweep)
+		defer f.Close()
+		submission, err := submit(cmd, f, prepared)
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			err = printJSON(cmd.OutOrStdout(), sweep.Outline(receipt))
+			err = printJSON(cmd.OutOrStdout(), submission.Outline)
 		} else {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), receipt.Name)
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), submission.Outline.Name)
 		}
 		if err != nil || !*wait {
 			return err
 		}
-		return awaitEnd(cmd, farm, receipt)
+		return awaitEnd(cmd, submission)
 	}
 	return cmd
 }
 
 const lookingForResults = "looking for results to reuse"
 
-func loadSweep(cmd *cobra.Command, file string) (*jobs.Loaded, error) {
+func prepare(cmd *cobra.Command, file string) (*farm.Prepared, error) {
 	progressOf(cmd).show("reading the sweep and its files")
 	spec, err := sweep.Read(file)
 	if err != nil {
 		return nil, err
 	}
-	return jobs.Load(cmd.Context(), spec, builtinPlanner())
+	return farm.Prepare(cmd.Context(), spec)
 }
 
 // submit also says what is reused.
-func submit(ctx context.Context, cmd *cobra.Command, farm *client.Client, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
+func submit(cmd *cobra.Command, f *farm.Farm, prepared *farm.Prepared) (*farm.Submission, error) {
 	progressOf(cmd).show(lookingForResults)
-	receipt, err := farm.Submit(ctx, sweep)
-	if err == nil {
-		printReceipt(cmd.ErrOrStderr(), receipt, sweep.Sweep)
+	submission, err := f.SubmitPrepared(cmd.Context(), prepared)
+	if err != nil {
+		return nil, err
 	}
-	return receipt, err
+	printReceipt(cmd.ErrOrStderr(), submission.Outline)
+	return submission, nil
 }
 
-func awaitEnd(cmd *cobra.Command, farm *client.Client, receipt *farmpb.Receipt) error {
-	status, err := await(cmd.Context(), cmd, farm, receipt.Name, func(*farmpb.FarmStatus) bool { return false })
+func awaitEnd(cmd *cobra.Command, submission *farm.Submission) error {
+	status, err := submission.Wait(cmd.Context(), showProgress(cmd))
 	if err != nil {
 		return err
 	}
-	for _, failure := range client.SweepOf(status).Failures {
+	for _, failure := range status.Failures {
 		printFailure(cmd.ErrOrStderr(), failure)
 	}
-	if status.Progress.Failed+status.Progress.Flawed > 0 {
+	if status.Failed+status.Flawed > 0 {
 		return errSweepFailures
 	}
 	return nil

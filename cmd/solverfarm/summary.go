@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
@@ -22,22 +20,6 @@ func outFlag(cmd *cobra.Command) *string {
 }
 
 func bundlePath(out, sweep string) string { return cmp.Or(out, sweep+".bundle") }
-
-func printReceipt(w io.Writer, receipt *farmpb.Receipt, sweep *farmpb.Sweep) {
-	fmt.Fprintf(w, "%s, revision %d: %s, of which %s are reused and %s to be measured.\n", receipt.Name, receipt.Revision,
-		count(receipt.Jobs, "job"), humanize.Comma(int64(receipt.Jobs-receipt.NewJobs)), humanize.Comma(int64(receipt.NewJobs)))
-	if len(sweep.GetColumns()) == 0 || !slices.ContainsFunc(receipt.NewCells, func(cells uint32) bool { return cells != receipt.NewJobs }) {
-		return
-	}
-	if slices.Max(receipt.NewCells) == 0 {
-		fmt.Fprintln(w, "  Only the features are computed; all times are reused.")
-		return
-	}
-	for i, column := range sweep.Columns {
-		fmt.Fprintf(w, "  %s: %s new, %s reused\n", column.Name,
-			humanize.Comma(int64(receipt.NewCells[i])), humanize.Comma(int64(receipt.Jobs-receipt.NewCells[i])))
-	}
-}
 
 func printSummary(w io.Writer, m *bundle.Manifest, path string, asJSON bool) error {
 	if asJSON {

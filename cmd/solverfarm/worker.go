@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"strconv"
@@ -10,9 +9,8 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/jobs"
-	"github.com/solverfarm/solverfarm/worker"
+	"github.com/solverfarm/solverfarm/farm"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 )
 
 func newWorkerCommand() *cobra.Command {
@@ -30,34 +28,43 @@ func newWorkerCommand() *cobra.Command {
 	clientFlags(cmd.Flags())
 	cmd.Flags().DurationVar(&options.TimeLimit, "time-limit", 0, "stop after this long, and start no job that would not be done by then")
 	cmd.Flags().DurationVar(&options.IdleExit, "idle-exit", 0, "stop after this long with nothing to do")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if options.Access, err = readAccess(cmd); err != nil || proc.Supported() != nil {
-			return cmp.Or(proc.Supported(), err)
-		}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options.Log = newLog(cmd, zerolog.InfoLevel)
-		return worker.Run(stopOnSignal(cmd, func(received os.Signal) error {
+		ctx := stopOnSignal(cmd, func(received os.Signal) error {
 			if received == syscall.SIGUSR1 || received == syscall.SIGTERM && os.Getenv("SLURM_JOB_ID") != "" {
-				return worker.ErrAllocationEnded
+				return farm.ErrAllocationEnded
 			}
 			return signalled(received)
-		}), *options)
+		})
+		_, err := os.Stat(accessPath(cmd))
+		if err != nil {
+			return explainMissingFarm(cmd, err)
+		}
+		return farm.Work(ctx, farmPath(cmd), *options)
 	}
 	return cmd
 }
 
 // workerFlags adds what run and worker have in common.
-func workerFlags(cmd *cobra.Command) *worker.Options {
-	options := &worker.Options{Builtin: builtinPlanner()}
+func workerFlags(cmd *cobra.Command) *farm.WorkerOptions {
+	options := &farm.WorkerOptions{}
 	verboseFlag(cmd.Flags())
 	cmd.Flags().Func("slots", "the `number` of cores to use (default all physical ones)", func(text string) (err error) {
-		if options.Slots, err = strconv.Atoi(text); err != nil || options.Slots < 1 {
+		options.Slots, err = strconv.Atoi(text)
+		if err != nil || options.Slots < 1 {
 			return errors.New("it must be a whole number from 1")
 		}
 		return nil
 	})
-	cmd.Flags().Func("memory", "the `size` of memory to use, such as 16GB (default what is available)", func(text string) (err error) {
-		options.Memory, err = jobs.ParseSize(text)
-		return err
-	})
+	cmd.Flags().Func("memory", "the `size` of memory to use, such as 16GB (default what is available)", sizeInto(&options.Memory))
 	return options
+}
+
+// sizeInto parses the value of a flag such as --memory.
+func sizeInto(bytes *int64) func(string) error {
+	return func(text string) error {
+		size, err := sweep.ParseSize(text)
+		*bytes = int64(size)
+		return err
+	}
 }

@@ -40,10 +40,17 @@ type Sweep struct {
 	Failures    []bundle.Failure `json:"failures"`
 }
 
+// Ended reports whether nothing more will happen to the sweep.
+func (s Sweep) Ended() bool { return s.State == "finished" || s.State == "cancelled" }
+
 // Waiting is jobs that no worker can take.
 type Waiting struct {
 	Jobs   uint32 `json:"jobs"`
 	Reason string `json:"reason"`
+	// Cores, Memory and Seconds are the most that one of them needs of a worker.
+	Cores   uint32  `json:"cores"`
+	Memory  int64   `json:"memory_bytes"`
+	Seconds float64 `json:"seconds"`
 }
 
 // Worker is a connected worker.
@@ -86,7 +93,7 @@ func SweepOf(status *farmpb.SweepStatus) Sweep {
 		SecondsLeft: status.TimeLeft().Seconds(), Waiting: []Waiting{}, Failures: []bundle.Failure{},
 	}
 	for _, group := range status.Waiting {
-		sweep.Waiting = append(sweep.Waiting, Waiting{group.Jobs, group.Reason})
+		sweep.Waiting = append(sweep.Waiting, Waiting{group.Jobs, group.Reason, max(group.Cores, 1), group.Memory, time.Duration(group.NeedsNanos).Seconds()})
 	}
 	for _, failure := range p.Failures {
 		sweep.Failures = append(sweep.Failures, results.FailureOf(failure))

@@ -18,6 +18,9 @@ import (
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
+// DefaultIdleExit is how long a worker stays with nothing to do. It is long enough to outlast a coordinator's restart.
+const DefaultIdleExit = 2 * time.Minute
+
 const (
 	// warning is how long before the end the scripts ask for SIGUSR1.
 	warning = 30 * time.Second
@@ -86,8 +89,19 @@ func (a *Allocation) timeBefore(reserve time.Duration) time.Duration {
 	return max(a.left-reserve, time.Second)
 }
 
-// RunWorkers runs a worker on every node until all have ended. When the context ends, they get the warning signal.
-func (a *Allocation) RunWorkers(ctx context.Context, program string, arguments []string, log io.Writer) error {
+// nodeWorkers is a worker on every node of an allocation.
+type nodeWorkers struct {
+	allocation *Allocation
+	program    string
+	output     io.Writer
+}
+
+func (w nodeWorkers) Count() int { return w.allocation.Nodes }
+
+// Run runs the workers until all have ended. When the context ends, they get the warning signal.
+func (w nodeWorkers) Run(ctx context.Context, dir string) error {
+	a, program, log := w.allocation, w.program, w.output
+	arguments := []string{"--farm", dir, "--idle-exit", DefaultIdleExit.String()}
 	cores := strconv.Itoa(a.Cores)
 	// srun does not inherit --cpus-per-task, and a site may have it end all tasks when one ends.
 	command := []string{

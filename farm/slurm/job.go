@@ -75,7 +75,7 @@ func (r Request) fill(script, logPattern string, own ...string) (*Job, error) {
 	for _, o := range options {
 		fmt.Fprintln(&filled, directive+joinQuoted(o, quoteForSbatch))
 	}
-	fmt.Fprintf(&filled, "\nSOLVERFARM=%s\nset -- %s \"$@\"\n\n%s", QuoteForShell(r.Program), joinQuoted(r.Arguments, QuoteForShell), body)
+	fmt.Fprintf(&filled, "\nSOLVERFARM=%s\nset -- %s \"$@\"\n\n%s", quoteForShell(r.Program), joinQuoted(r.Arguments, quoteForShell), body)
 	return &Job{Script: filled.String(), options: slices.Concat(options...)}, nil
 }
 

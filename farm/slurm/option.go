@@ -51,8 +51,8 @@ func isPlain(word string) bool {
 	return word != "" && strings.Trim(word, plain) == ""
 }
 
-// QuoteForShell makes a word of any text.
-func QuoteForShell(word string) string {
+// quoteForShell makes a word of any text.
+func quoteForShell(word string) string {
 	if isPlain(word) {
 		return word
 	}

@@ -19,7 +19,7 @@ import (
 const (
 	BuiltinRole  = "builtin-plugin"
 	CommandsRole = "commands-plugin"
-	JanitorRole  = "janitor"
+	JanitorRole  = "solverfarm-janitor"
 )
 
 // ScratchVariable holds a plugin's own folder. Whatever the plugin starts inherits it,

@@ -1,0 +1,60 @@
+package farm
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/solverfarm/solverfarm/coordinator"
+	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/coordinator/dashboard"
+	"github.com/solverfarm/solverfarm/jobs/queue"
+)
+
+// DefaultLease is how long a worker may be silent before its jobs go to others.
+const DefaultLease = coordinator.DefaultLease
+
+// ServeOptions configure a lab's coordinator. The zero value serves [DefaultDir] on loopback.
+type ServeOptions struct {
+	Dir string
+	// Hub says where the coordinator is to be found.
+	Hub queue.HubOptions
+	// Lease is 0 for [DefaultLease].
+	Lease time.Duration
+	// Dashboard is the address of the dashboard and the metrics, or nil for none.
+	Dashboard *net.TCPAddr
+	Log       zerolog.Logger
+}
+
+// Serve runs a coordinator for other processes' sweeps and workers, until the context ends.
+func Serve(ctx context.Context, options ServeOptions) error {
+	options.Dir = cmp.Or(options.Dir, DefaultDir)
+	started, err := coordinator.Start(coordinator.Options{Dir: options.Dir, Hub: options.Hub, Lease: options.Lease, Log: options.Log})
+	if err != nil {
+		return err
+	}
+	stopDashboard := serveDashboard(started, options)
+	options.Log.Info().Str("farm", options.Dir).Str("nats", started.Access(queue.Full).Where()).Msg("the coordinator is ready")
+	<-ctx.Done()
+	stopDashboard()
+	return started.Close()
+}
+
+// serveDashboard only logs a failure, because the farm matters more than its dashboard.
+func serveDashboard(started *coordinator.Coordinator, options ServeOptions) (stop func()) {
+	if options.Dashboard == nil {
+		return func() {}
+	}
+	server, err := dashboard.Start(dashboard.Options{
+		Listen: *options.Dashboard, Dir: options.Dir, Log: options.Log,
+		Access: client.FromSameMachine(started.Access(queue.Viewer), options.Hub.Listen),
+	})
+	if err != nil {
+		options.Log.Warn().Err(err).Msg("going on without a dashboard")
+		return func() {}
+	}
+	return server.Close
+}
