@@ -28,6 +28,8 @@ type Reader struct {
 	Header []string
 	// Line is that of the row that was read last, at first the header's.
 	Line int
+	// Untrimmed lists the columns whose cells keep their spaces. A leading space must be within quotes.
+	Untrimmed []int
 
 	name     string
 	records  *csv.Reader
@@ -94,7 +96,9 @@ func (r *Reader) next() ([]string, error) {
 	line, _ := r.records.FieldPos(0)
 	r.Line = r.skipped + line
 	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
+		if !slices.Contains(r.Untrimmed, i) {
+			cells[i] = strings.TrimSpace(cell)
+		}
 	}
 	return cells, nil
 }

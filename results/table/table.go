@@ -39,6 +39,7 @@ type Table struct {
 
 	ParameterSets []string  // equal for repetitions of one parameter set; nil if unknown. See Groups.
 	FeatureCosts  []float64 // seconds; nil if unknown
+	Steps         []Step    // in which a scenario computes its features; nil for other input
 	Folds         []int     // a scenario's own folds, from 0; nil if it has none
 
 	// Notes are what a reader of any result should know about the input, such as rows that were left out.
@@ -136,6 +137,7 @@ func (t *Table) Rows(rows []int) *Table {
 	part.Sources = Pick(t.Sources, rows)
 	part.ParameterSets = Pick(t.ParameterSets, rows)
 	part.FeatureCosts = Pick(t.FeatureCosts, rows)
+	part.Steps = pickStepRows(t.Steps, rows)
 	part.Folds = Pick(t.Folds, rows)
 	part.Notes = slices.Clone(t.Notes)
 	part.Features = pickRows(t.Features, rows)

@@ -5,13 +5,42 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/userfile"
 )
 
-// eachARFFRow calls visit for every row of an ARFF file, with the attributes' names. The first of them must be leading.
-func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(attributes, cells []string) error) error {
+// A declaration is an @ATTRIBUTE line.
+type declaration struct {
+	name       string
+	categories []string // the values that it lists in braces; nil if it lists none, or only numbers
+}
+
+func parseDeclaration(text string) (declaration, error) {
+	name, kind, err := cutARFF(text, " \t{")
+	listed, isList := strings.CutPrefix(strings.TrimSpace(kind), "{")
+	if err != nil || !isList {
+		return declaration{name: name}, err
+	}
+	end := strings.LastIndex(listed, "}")
+	if end < 0 {
+		return declaration{}, errors.New("a brace is not closed")
+	}
+	categories, err := splitARFF(listed[:end])
+	isWord := func(category string) bool {
+		_, err := csvfile.ParseFinite(category)
+		return err != nil
+	}
+	if !slices.ContainsFunc(categories, isWord) {
+		categories = nil
+	}
+	return declaration{name, categories}, err
+}
+
+// eachARFFRow calls visit for every row of an ARFF file, with the attributes. The first of them must be leading.
+func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(attributes []declaration, cells []string) error) error {
 	file, err := f.Open(name)
 	if err != nil {
 		return err
@@ -19,7 +48,7 @@ func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(a
 	defer file.Close()
 	lines := bufio.NewScanner(userfile.Text(file))
 	lines.Buffer(nil, 1<<20)
-	var attributes []string
+	var attributes []declaration
 	inData := false
 	for number := 1; lines.Scan(); number++ {
 		line := strings.TrimSpace(lines.Text())
@@ -27,18 +56,20 @@ func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(a
 		switch {
 		case line == "" || line[0] == '%':
 		case inData:
-			if cells, err = splitARFF(line); err == nil && len(cells) != len(attributes) {
+			cells, err = splitARFF(line)
+			if err == nil && len(cells) != len(attributes) {
 				err = fmt.Errorf("%d values for %d attributes", len(cells), len(attributes))
 			} else if err == nil {
 				err = visit(attributes, cells)
 			}
 		case strings.EqualFold(strings.Fields(line)[0], "@attribute"):
-			var attribute string
-			attribute, _, err = cutARFF(line[len("@attribute"):], " \t")
+			var attribute declaration
+			attribute, err = parseDeclaration(line[len("@attribute"):])
 			attributes = append(attributes, attribute)
 		case strings.EqualFold(line, "@data"):
 			inData = true
-			if len(attributes) < len(leading) || !strings.EqualFold(strings.Join(attributes[:len(leading)], ","), strings.Join(leading, ",")) {
+			isCalled := func(a declaration, name string) bool { return strings.EqualFold(a.name, name) }
+			if len(attributes) < len(leading) || !slices.EqualFunc(attributes[:len(leading)], leading, isCalled) {
 				err = fmt.Errorf("the first attributes must be %s", strings.Join(leading, ", "))
 			}
 		}
@@ -46,7 +77,8 @@ func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(a
 			return userfile.Error(f.Path(name), number, err)
 		}
 	}
-	if err = lines.Err(); err == nil && !inData {
+	err = lines.Err()
+	if err == nil && !inData {
 		err = errors.New("no @DATA line")
 	}
 	if err != nil {
@@ -58,11 +90,13 @@ func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(a
 func splitARFF(line string) (cells []string, err error) {
 	for more := true; more; {
 		var cell string
-		if cell, line, err = cutARFF(line, ","); err != nil {
+		cell, line, err = cutARFF(line, ",")
+		if err != nil {
 			return nil, err
 		}
 		cells = append(cells, cell)
-		if line, more = strings.CutPrefix(strings.TrimSpace(line), ","); !more && line != "" {
+		line, more = strings.CutPrefix(strings.TrimSpace(line), ",")
+		if !more && line != "" {
 			return nil, fmt.Errorf("text after a closing quote: %.40q", line)
 		}
 	}

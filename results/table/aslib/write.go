@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,9 +15,6 @@ import (
 	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
 )
-
-// featureStep names the one step in which a scenario's features are computed.
-const featureStep = "all"
 
 // Write writes the table as an ASlib scenario with the given folds, which count from 0.
 // It calls create for each file.
@@ -35,24 +31,20 @@ func Write(t *table.Table, folds []int, create func(name string, write func(io.W
 	for _, feature := range t.Features {
 		features = append(features, numericAttribute(feature))
 	}
-	status := attribute{featureStep, "{ok, timeout, memout, presolved, crash, unknown, other}", func(row int) string {
-		if slices.ContainsFunc(t.Features, func(f table.Column) bool { return math.IsNaN(f.Values[row]) }) {
-			return "other" // the format forbids a missing value under ok
-		}
-		return "ok"
-	}}
+	steps := stepsToWrite(t)
+	statuses, costs := stepAttributes(t, steps)
 	err := errors.Join(
-		create(descriptionFile, func(w io.Writer) error { return writeDescription(t, w) }),
+		create(descriptionFile, func(w io.Writer) error { return writeDescription(t, steps, w) }),
 		create("readme.txt", func(w io.Writer) error { return writeReadme(t, w) }),
 		create(RunsFile, func(w io.Writer) error { return writeRuns(t, w) }),
 		byInstance(featuresFile, features...),
-		byInstance(statusFile, status),
+		byInstance(statusFile, statuses...),
 		byInstance(foldsFile, attribute{"fold", "NUMERIC", func(row int) string { return strconv.Itoa(folds[row] + 1) }}),
 	)
 	if err != nil || t.FeatureCosts == nil {
 		return err
 	}
-	return byInstance(costsFile, numericAttribute(table.Column{Name: featureStep, Values: t.FeatureCosts}))
+	return byInstance(costsFile, costs...)
 }
 
 func relationOf(t *table.Table, file string) string {
@@ -105,10 +97,7 @@ func (s seconds) MarshalYAML() (any, error) {
 	return float64(s), nil
 }
 
-func writeDescription(t *table.Table, w io.Writer) error {
-	type step struct {
-		Provides []string `yaml:"provides"`
-	}
+func writeDescription(t *table.Table, steps []table.Step, w io.Writer) error {
 	type algorithm struct {
 		Configuration string `yaml:"configuration"`
 		Deterministic bool   `yaml:"deterministic"`
@@ -117,6 +106,14 @@ func writeDescription(t *table.Table, w io.Writer) error {
 	algorithms := map[string]algorithm{}
 	for _, solver := range t.Solvers {
 		algorithms[solver.Name] = algorithm{Deterministic: true}
+	}
+	keys := map[string]stepKeys{}
+	var defaults []string
+	for _, step := range steps {
+		keys[step.Name] = stepKeys{Provides: step.Features, Requires: step.Requires}
+		if step.Default {
+			defaults = append(defaults, step.Name)
+		}
 	}
 	return yaml.NewEncoder(w).Encode(struct {
 		ID             string               `yaml:"scenario_id"`
@@ -128,17 +125,17 @@ func writeDescription(t *table.Table, w io.Writer) error {
 		FeaturesCutoff string               `yaml:"features_cutoff_time"`
 		FeaturesMemory string               `yaml:"features_cutoff_memory"`
 		StepCount      int                  `yaml:"number_of_feature_steps"`
-		Steps          map[string]step      `yaml:"feature_steps"`
+		Steps          map[string]stepKeys  `yaml:"feature_steps"`
 		DefaultSteps   []string             `yaml:"default_steps"`
 		Deterministic  []string             `yaml:"features_deterministic"`
 		Stochastic     []string             `yaml:"features_stochastic"`
 		Algorithms     map[string]algorithm `yaml:"metainfo_algorithms"`
-		Extras         scenarioExtras       `yaml:",inline"`
+		Extras         extras               `yaml:",inline"`
 	}{
 		ID: t.Title(), Measures: []string{measure}, Maximize: []bool{t.Maximize}, Types: []string{kind},
 		Cutoff: seconds(t.TimeLimit), Memory: "?", FeaturesCutoff: "?", FeaturesMemory: "?",
-		StepCount: 1, Steps: map[string]step{featureStep: {t.FeatureNames()}}, DefaultSteps: []string{featureStep},
-		Deterministic: t.FeatureNames(), Algorithms: algorithms, Extras: scenarioExtras{t.FeatureSet, t.UncheckedSolvers()},
+		StepCount: len(steps), Steps: keys, DefaultSteps: defaults,
+		Deterministic: t.FeatureNames(), Algorithms: algorithms, Extras: extras{t.FeatureSet, t.FeatureVersion, t.UncheckedSolvers()},
 	})
 }
 
@@ -148,7 +145,7 @@ func writeReadme(t *table.Table, w io.Writer) error {
 		"Each value is the mean of a solver's runs, and is given as its one deterministic repetition.",
 		"A run that is not ok holds the time limit or, without one, the worst value in the table. A crash may be a wrong answer.",
 		"The status other stands for an empty cell, or for a run that racing stopped, which holds the time it had used.",
-		"A missing feature is one that is undefined for the instance.",
+		"A missing feature is one that is undefined for the instance. It has a step of its own, which costs nothing, so that the others stay available.",
 	}
 	if unchecked := t.UncheckedSolvers(); unchecked != nil {
 		lines = append(lines, "Unchecked solvers: "+strings.Join(unchecked, ", ")+".")

@@ -17,7 +17,7 @@ import (
 // readBundle takes the values from metadata.csv, and from the other files what that leaves out.
 func readBundle(f *bundle.Reader) (*table.Table, error) {
 	manifest := f.Manifest
-	t, err := metadata.ReadFolder(f.Folder)
+	t, err := metadata.ReadBundle(f.Folder)
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,17 @@ func TestBundle(t *testing.T) {
 	}
 }
 
+func TestSpacesAroundANameBelongToIt(t *testing.T) {
+	files := smallBundle()
+	for name, text := range files {
+		files[name] = strings.ReplaceAll(text, "g_2,", `" g_1 ",`)
+	}
+	got, err := Table(saved(t, files))
+	if err != nil || got.Instances[1] != " g_1 " || got.Solvers[1].Statuses[1] != table.Timeout || got.FeatureCosts[1] != 0.25 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestATimeIsNoOperationCount(t *testing.T) {
 	files := smallBundle()
 	for name, text := range files {

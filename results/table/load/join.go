@@ -55,6 +55,9 @@ func join(parts []part) (*table.Table, error) {
 	if slices.ContainsFunc(parts, func(p part) bool { return p.Folds != nil }) {
 		t.Notef("A scenario's own folds are not used when it is joined with other input.")
 	}
+	if slices.ContainsFunc(parts, func(p part) bool { return p.Steps != nil }) {
+		t.Notef("When a scenario is joined with other input, all of its feature steps are used and charged, and none counts as solving an instance.")
+	}
 	for _, step := range []func() error{j.alignFeatures, j.placeRows, j.joinSolvers, j.applyOneTimeLimit} {
 		if err := step(); err != nil {
 			return nil, err

@@ -35,16 +35,33 @@ func ReadFile(path string) (*table.Table, error) {
 
 // ReadFolder reads a folder's metadata.csv.
 func ReadFolder(folder *userfile.Folder) (*table.Table, error) {
+	return readFolder(folder, trimmedNames)
+}
+
+// ReadBundle reads a bundle's metadata.csv. Its instances are named after files, so spaces around a name belong to it.
+func ReadBundle(folder *userfile.Folder) (*table.Table, error) { return readFolder(folder, exactNames) }
+
+// A naming says whether spaces around an instance's name are kept.
+type naming bool
+
+const (
+	trimmedNames naming = false
+	exactNames   naming = true
+)
+
+func readFolder(folder *userfile.Folder, names naming) (*table.Table, error) {
 	file, err := folder.Open(bundle.MetadataFile)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return Read(file, folder.Path(bundle.MetadataFile))
+	return read(file, folder.Path(bundle.MetadataFile), names)
 }
 
 // Read reads a table as programs and spreadsheets save it. Errors start with name.
-func Read(file io.Reader, name string) (*table.Table, error) {
+func Read(file io.Reader, name string) (*table.Table, error) { return read(file, name, trimmedNames) }
+
+func read(file io.Reader, name string, names naming) (*table.Table, error) {
 	rows, err := csvfile.NewReader(file, name, isHeader)
 	if errors.Is(err, csvfile.ErrNoHeader) {
 		return nil, fmt.Errorf("%w: a table needs a column Instances, and columns feature_NAME and algo_NAME", err)
@@ -56,6 +73,9 @@ func Read(file io.Reader, name string) (*table.Table, error) {
 	r := reader{table: t, rows: rows, lines: map[string]int{}}
 	if err := r.addHeader(rows.Header); err != nil {
 		return nil, userfile.Error(name, rows.Line, err)
+	}
+	if names == exactNames {
+		rows.Untrimmed = table.Where(len(r.columns), func(c int) bool { return r.columns[c].kind == instanceColumn })
 	}
 	if err := rows.Each(r.needed, r.addRow); err != nil {
 		return nil, err
