@@ -66,7 +66,7 @@ func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(a
 			var attribute declaration
 			attribute, err = parseDeclaration(line[len("@attribute"):])
 			attributes = append(attributes, attribute)
-		case strings.EqualFold(line, "@data"):
+		case strings.EqualFold(strings.TrimRight(line, ", "), "@data"): // CPMP-2015 has a comma there.
 			inData = true
 			isCalled := func(a declaration, name string) bool { return strings.EqualFold(a.name, name) }
 			if len(attributes) < len(leading) || !slices.EqualFunc(attributes[:len(leading)], leading, isCalled) {

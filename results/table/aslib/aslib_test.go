@@ -98,7 +98,6 @@ func TestBadScenarios(t *testing.T) {
 		{RunsFile, "runtime", "seconds", "no attribute runtime"},
 		{featuresFile, "x,2,3", "'x,2,3", "a quote is not closed"},
 		{featuresFile, "numeric\n@data", "{low, high}\n@data", `feature_values.arff:7: a b: "1" is not one of the values`},
-		{descriptionFile, "maximize: no", "maximize: no\nfeature_steps: {a: {requires: b}}", `names the step "b"`},
 		{featuresFile, "@data", "", "no @DATA"},
 		{descriptionFile, "maximize: no", "", "needs performance_measures, maximize"},
 	} {
@@ -106,6 +105,15 @@ func TestBadScenarios(t *testing.T) {
 		files[test.file] = strings.Replace(files[test.file], test.old, test.changed, 1)
 		if _, err := Read(tabletest.Folder(files)); !usage.Is(err) || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
+		}
+	}
+}
+
+func TestEveryPublishedScenarioOpens(t *testing.T) {
+	for name, instances := range map[string]int{"ASP-POTASSCO": 1294, "CPMP-2015": 527, "CSP-2010": 2024, "MAXSAT12-PMS": 876, "QBF-2011": 1368, "SAT11-HAND": 296} {
+		got, err := Read(userfile.Dir(testenv.Data(t, "isa/aslib/"+name)))
+		if err != nil || got.Len() != instances || got.Notes != nil {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

@@ -12,19 +12,38 @@ import (
 
 // A description holds what is read of description.txt.
 type description struct {
-	ID           string              `yaml:"scenario_id"`
-	Measures     list                `yaml:"performance_measures"`
-	Maximize     list                `yaml:"maximize"`
-	Types        list                `yaml:"performance_type"`
-	Cutoff       list                `yaml:"algorithm_cutoff_time"`
-	Steps        map[string]stepKeys `yaml:"feature_steps"`
-	DefaultSteps list                `yaml:"default_steps"`
-	Extras       extras              `yaml:",inline"`
+	ID           string  `yaml:"scenario_id"`
+	Measures     list    `yaml:"performance_measures"`
+	Maximize     list    `yaml:"maximize"`
+	Types        list    `yaml:"performance_type"`
+	Cutoff       list    `yaml:"algorithm_cutoff_time"`
+	Steps        stepMap `yaml:"feature_steps"`
+	DefaultSteps list    `yaml:"default_steps"`
+	Extras       extras  `yaml:",inline"`
+}
+
+// A stepMap is feature_steps. A scenario without steps has '?' or nothing there.
+type stepMap map[string]stepKeys
+
+func (m *stepMap) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return nil
+	}
+	return node.Decode((*map[string]stepKeys)(m))
 }
 
 type stepKeys struct {
 	Provides list `yaml:"provides"`
 	Requires list `yaml:"requires,omitempty"`
+}
+
+// UnmarshalYAML also reads the earlier form, in which a step is just the list of its features.
+func (k *stepKeys) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return node.Decode(&k.Provides)
+	}
+	type plain stepKeys
+	return node.Decode((*plain)(k))
 }
 
 // extras are keys of description.txt that only this program writes.

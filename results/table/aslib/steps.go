@@ -21,23 +21,25 @@ func readSteps(f *userfile.Folder, t *table.Table, d description, columns map[st
 	if len(d.Steps) > table.MaxFeatures {
 		return usage.Errorf("%s has over %d feature steps", f.Path(descriptionFile), table.MaxFeatures)
 	}
+	hasDefaults := slices.ContainsFunc(d.DefaultSteps, func(name string) bool {
+		_, described := d.Steps[name]
+		return described
+	})
 	for _, name := range slices.Sorted(maps.Keys(d.Steps)) {
 		keys := d.Steps[name]
-		step := table.Step{Name: name, Requires: keys.Requires, Default: len(d.DefaultSteps) == 0 || slices.Contains(d.DefaultSteps, name)}
+		step := table.Step{Name: name, Requires: keys.Requires, Default: !hasDefaults || slices.Contains(d.DefaultSteps, name)}
 		for _, feature := range keys.Provides {
 			step.Features = append(step.Features, columns[feature]...)
 		}
 		t.Steps = append(t.Steps, step)
 	}
-	named := slices.Clone(d.DefaultSteps)
-	for _, step := range t.Steps {
-		named = append(named, step.Requires...)
-	}
-	if i := slices.IndexFunc(named, func(name string) bool { return t.StepIndex(name) < 0 }); i >= 0 && t.Steps != nil {
-		return usage.Errorf("%s names the step %q, which feature_steps lacks", f.Path(descriptionFile), named[i])
-	}
 	if err := errors.Join(readCosts(f, t, rows), readPresolved(f, t, rows)); err != nil {
 		return err
+	}
+	for _, step := range t.Steps {
+		if i := slices.IndexFunc(step.Requires, func(name string) bool { return t.StepIndex(name) < 0 }); i >= 0 {
+			t.Notef("The feature step %s requires %s, which the scenario does not describe, so that is not charged.", step.Name, step.Requires[i])
+		}
 	}
 	addStepForTheRest(t)
 	return nil
