@@ -69,18 +69,18 @@ func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty,
 	if err := c.spend(command.Session); err != nil {
 		return nil, err
 	}
-	progress, err := c.ledger.Cancel(command.Name)
+	status, err := c.ledger.Cancel(command.Name)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if s := c.named(command.Name); s != nil {
-		s.progress = progress
+		s.progress = status.Progress
 		c.rest(s)
 		c.log.Info().Str("sweep", command.Name).Msg("a sweep was cancelled")
 	} else {
-		c.resting[command.Name] = &farmpb.SweepStatus{Name: command.Name, Revision: c.resting[command.Name].Revision, Progress: progress}
+		c.resting[command.Name] = status
 	}
 	return &farmpb.Empty{}, nil
 }
@@ -93,12 +93,14 @@ func (c *Coordinator) submit(submitted *farmpb.Sweep, retry bool) (*farmpb.Recei
 	}
 	c.mu.Lock()
 	old := c.named(submitted.Name)
+	underWay := old != nil && proto.Equal(old.Revision, draft.Revision) && draft.Damaged() == old.progress.Damaged
 	c.mu.Unlock()
-	if old != nil && proto.Equal(old.Revision, draft.Revision) {
+	draft.Receipt.RevisionId = draft.Revision.Id
+	if underWay {
 		return draft.Receipt, nil
 	}
-	if draft.Damaged > 0 {
-		c.log.Warn().Str("sweep", submitted.Name).Int("records", draft.Damaged).Msg("damaged records count as never measured")
+	if draft.Damaged() > 0 {
+		c.log.Warn().Str("sweep", submitted.Name).Uint32("records", draft.Damaged()).Msg("damaged records count as never measured")
 	}
 	if err := c.ledger.Adopt(draft); err != nil {
 		return nil, err

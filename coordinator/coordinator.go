@@ -112,18 +112,23 @@ func refuseSecond(dir string) error {
 	return fmt.Errorf("a coordinator is already running for %s, at %s: use submit, or choose another --farm", dir, access.Where())
 }
 
+// resume measures the unfinished sweeps again. One that cannot be read stays at rest, with the reason in its status.
 func (c *Coordinator) resume() error {
-	states, err := c.ledger.Latest()
+	stored, err := c.ledger.Status("")
 	if err != nil {
 		return err
 	}
-	for _, state := range states {
-		c.resting[state.Revision.Sweep.Name] = state.Status()
-		if c.options.Fresh || state.Progress.Cancelled || state.Progress.Finished() {
+	for _, status := range stored.Sweeps {
+		c.resting[status.Name] = status
+		if c.options.Fresh || status.Ended() {
 			continue
 		}
-		if _, err := c.submit(state.Revision.Sweep, false); err != nil {
-			return fmt.Errorf("resuming %s: %w", state.Revision.Sweep.Name, err)
+		state, err := c.ledger.Revision(status.Name, 0)
+		if err == nil {
+			_, err = c.submit(state.Revision.Sweep, false)
+		}
+		if err != nil {
+			c.setAside(status, err)
 		}
 	}
 	// Workers that outlived the last coordinator get time to claim their jobs before those are fed again.
@@ -131,6 +136,15 @@ func (c *Coordinator) resume() error {
 		s.feedFrom = queue.ReconnectWithin + c.heartbeat()
 	}
 	return nil
+}
+
+// setAside shows why a sweep cannot be measured. The caller holds c.mu, or is alone.
+func (c *Coordinator) setAside(status *farmpb.SweepStatus, cause error) {
+	c.log.Error().Err(cause).Str("sweep", status.Name).Msg("a sweep cannot be measured")
+	status.Waiting = []*farmpb.Waiting{{Jobs: status.Pending(), Reason: cause.Error()}}
+	if errors.Is(cause, ledger.ErrDamaged) {
+		status.Damage = cause.Error()
+	}
 }
 
 func (c *Coordinator) serve() error {
@@ -149,6 +163,7 @@ func (c *Coordinator) serve() error {
 		queue.Status.Handle(c.hub, c.handleStatus),
 		queue.Revision.Handle(c.hub, c.handleRevision),
 		queue.Rows.Handle(c.hub, c.handleRows),
+		queue.Logs.Handle(c.hub, c.handleLogs),
 		c.hub.Announce())
 }
 

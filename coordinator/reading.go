@@ -23,11 +23,15 @@ func (c *Coordinator) handleRevision(request *farmpb.RevisionRequest) (*farmpb.R
 func (c *Coordinator) handleRows(request *farmpb.RowsRequest) (*farmpb.Rows, error) {
 	c.mu.Lock()
 	s := c.named(request.Name)
-	if s == nil || s.Revision.Number != request.Number {
+	if s == nil || s.Revision.Number != request.Number || request.Id != 0 && s.Revision.Id != request.Id {
 		c.mu.Unlock()
 		return c.pager.Page(request, queue.MaxPayload)
 	}
-	model := s.progress.CpuModel
+	progress := s.progress
 	c.mu.Unlock()
-	return s.Page(request.From, model, queue.MaxPayload)
+	return s.CheckedPage(request.From, progress, queue.MaxPayload)
+}
+
+func (c *Coordinator) handleLogs(request *farmpb.LogsRequest) (*farmpb.Logs, error) {
+	return c.ledger.Logs(request, queue.MaxPayload)
 }

@@ -31,6 +31,8 @@ type Reader interface {
 	// Pull writes the bundle of a revision, or of the latest for 0, to a folder or a .zip file.
 	// Unless progress is nil, it is told now and then how many of the instances are written.
 	Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error)
+	// Logs returns the next chunks of some logs. [queue.ReadLogs] puts them together.
+	Logs(ctx context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error)
 	Close()
 }
 
@@ -196,6 +198,6 @@ func writeBundle(ctx context.Context, out string, state *farmpb.RevisionState, p
 		if progress != nil {
 			progress(int(from), int(state.Progress.GetJobs()))
 		}
-		return page(ctx, &farmpb.RowsRequest{Name: state.Revision.Sweep.Name, Number: state.Revision.Number, From: from})
+		return page(ctx, &farmpb.RowsRequest{Name: state.Revision.Sweep.Name, Number: state.Revision.Number, Id: state.Revision.Id, From: from})
 	})
 }

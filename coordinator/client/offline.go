@@ -16,15 +16,11 @@ type offline struct{ *ledger.Pager }
 func (o *offline) Close() { _ = o.Ledger.Close() }
 
 func (o *offline) Status(_ context.Context, name string) (*farmpb.FarmStatus, error) {
-	states, err := o.Ledger.Latest()
-	if err != nil {
-		return nil, err
-	}
-	status := &farmpb.FarmStatus{}
-	for _, state := range states {
-		status.Sweeps = append(status.Sweeps, state.Status())
-	}
-	return status, status.Narrow(name)
+	return o.Ledger.Status(name)
+}
+
+func (o *offline) Logs(_ context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error) {
+	return o.Ledger.Logs(request, queue.MaxPayload)
 }
 
 func (o *offline) Plan(_ context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {

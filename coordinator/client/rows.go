@@ -14,5 +14,10 @@ func (c *Client) Revision(ctx context.Context, name string, number uint32) (*far
 
 // Rows returns some of a revision's rows, from the given job on.
 func (c *Client) Rows(ctx context.Context, revision *farmpb.Revision, from uint32) (*farmpb.Rows, error) {
-	return queue.Rows.Call(ctx, c.conn, &farmpb.RowsRequest{Name: revision.Sweep.Name, Number: revision.Number, From: from})
+	return queue.Rows.Call(ctx, c.conn, &farmpb.RowsRequest{Name: revision.Sweep.Name, Number: revision.Number, Id: revision.Id, From: from})
+}
+
+// Logs returns the next chunks of some logs. [queue.ReadLogs] puts them together.
+func (c *Client) Logs(ctx context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error) {
+	return c.conn.Logs(ctx, request)
 }

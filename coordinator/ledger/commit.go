@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"fmt"
 
 	"go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
@@ -14,18 +15,19 @@ type Change struct {
 	View     *View
 	Progress *farmpb.Progress
 	Setbacks map[uint32]*farmpb.Setbacks
-	entries  []entry
-}
+	// Logs must come in the same commit as the records that name them, or in an earlier one.
+	Logs []*farmpb.LogChunk
 
-type entry struct {
-	job, sequence uint32
-	framed        []byte
+	// jobs follows entries.
+	jobs    []uint32
+	entries []entry
+	// first is the sequence number that the first entry was given.
+	first uint32
 }
 
 // Add appends a record for a job, and reports whether that finishes the job.
 func (c *Change) Add(job uint32, record *farmpb.Record) (finished bool, err error) {
-	record.InstanceKey = nil // The frame holds it.
-	encoded, err := proto.Marshal(record)
+	err = c.Append(job, record)
 	if err != nil {
 		return false, err
 	}
@@ -33,58 +35,86 @@ func (c *Change) Add(job uint32, record *farmpb.Record) (finished bool, err erro
 	if err != nil {
 		return false, err
 	}
-	c.entries = append(c.entries, entry{job: job, framed: frame(c.View.Plan.Key(int(job)), encoded)})
 	return c.View.Count(c.Progress, job, row), nil
+}
+
+// Append adds a record to the change as it is now, and leaves the progress alone.
+func (c *Change) Append(job uint32, record *farmpb.Record) error {
+	earlier, err := c.View.Records(job)
+	if err != nil {
+		return err
+	}
+	isNews := true
+	if len(earlier) > 0 {
+		newest := &farmpb.Record{}
+		err = proto.Unmarshal(earlier[len(earlier)-1], newest)
+		isNews = err != nil || factsOf(newest) != factsOf(record)
+	}
+	added, err := newEntry(c.View.Plan.Key(int(job)), record, isNews)
+	c.jobs, c.entries = append(c.jobs, job), append(c.entries, added)
+	return err
 }
 
 // Commit makes changes durable, all or none, and then shows them in their views.
 func (l *Ledger) Commit(changes ...*Change) error {
-	err := l.update(func(tx *bbolt.Tx) (err error) {
+	var file *bbolt.DB
+	err := l.update(func(tx *bbolt.Tx) error {
+		file = tx.DB()
 		for _, change := range changes {
-			err = errors.Join(err, change.write(tx))
+			err := surviveDamage(func() error { return change.write(tx) })
+			if err != nil {
+				return change.View.noteBreak(err)
+			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	for _, change := range changes {
-		change.View.mu.Lock()
-		for _, entry := range change.entries {
-			change.View.link(entry.job, entry.sequence)
-		}
-		change.View.mu.Unlock()
+		change.show(file)
 	}
 	return nil
 }
 
 func (c *Change) write(tx *bbolt.Tx) error {
-	name := c.View.Revision.Sweep.Name
-	records := part(tx, name, recordsBucket)
-	records.FillPercent = 1 // The log is only appended to.
-	for i := range c.entries {
-		sequence, err := records.NextSequence()
-		c.entries[i].sequence = uint32(sequence)
-		if err := errors.Join(err, records.Put(key(uint32(sequence)), c.entries[i].framed)); err != nil {
-			return err
-		}
+	revision := c.View.Revision
+	s, err := knownSweep(tx, revision.Sweep.Name)
+	if err != nil {
+		return err
 	}
-	for job, trouble := range c.Setbacks {
-		if err := put(part(tx, name, setbacksBucket), job, trouble); err != nil {
-			return err
-		}
+	if s.head.RevisionId != revision.Id {
+		return fmt.Errorf("revision %d of the sweep %s is no longer the latest", revision.Number, revision.Sweep.Name)
 	}
-	return put(part(tx, name, progressBucket), c.View.Revision.Number, c.Progress)
+	c.first, s.head.Progress = s.head.Records+1, c.Progress
+	for job, history := range c.Setbacks {
+		err = errors.Join(err, s.table(setbacksTable).putMessage(key(job), history))
+	}
+	return errors.Join(err, s.putLogs(c.Logs...), s.appendRecords(c.entries), s.saveHead())
 }
 
-// Cancel marks a sweep's latest revision as cancelled, and returns its progress.
-func (l *Ledger) Cancel(sweep string) (*farmpb.Progress, error) {
-	state, err := l.Revision(sweep, 0)
-	if err != nil {
-		return nil, err
+// show adds the records to the view's index. An index of another file finds them when it is built again.
+func (c *Change) show(file *bbolt.DB) {
+	c.View.mu.Lock()
+	defer c.View.mu.Unlock()
+	if c.View.file != file {
+		return
 	}
-	state.Progress.Cancelled = !state.Progress.Finished()
-	return state.Progress, l.update(func(tx *bbolt.Tx) error {
-		return put(part(tx, sweep, progressBucket), state.Revision.Number, state.Progress)
+	for i, job := range c.jobs {
+		c.View.link(job, c.first+uint32(i))
+	}
+}
+
+// Cancel marks a sweep's latest revision as cancelled, and returns its status.
+func (l *Ledger) Cancel(sweep string) (status *farmpb.SweepStatus, err error) {
+	err = l.update(func(tx *bbolt.Tx) error {
+		s, err := knownSweep(tx, sweep)
+		if err != nil {
+			return err
+		}
+		s.head.Progress.Cancelled = !s.head.Progress.Finished()
+		status = s.status()
+		return s.saveHead()
 	})
+	return status, err
 }

@@ -1,12 +1,10 @@
 package ledger
 
 import (
-	"errors"
 	"math/rand/v2"
 	"strings"
 	"time"
 
-	"go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/solverfarm/solverfarm/jobs"
@@ -35,14 +33,7 @@ func MatchesCPU(sweep *farmpb.Sweep, model string) bool {
 // Draft works out the revision that submitting a sweep would give, without storing it.
 // With retry, that is a new one in any case, which forgets all failures so far.
 func (l *Ledger) Draft(sweep *farmpb.Sweep, plan *jobs.Plan, retry bool) (*Draft, error) {
-	var latest *farmpb.RevisionState
-	var cpuModel string
-	err := l.view(func(tx *bbolt.Tx) (err error) {
-		if latest, err = readRevision(tx, sweep.Name, 0); latest != nil && err == nil {
-			cpuModel, err = lastModel(tx, sweep)
-		}
-		return err
-	})
+	latest, cpuModel, err := l.latest(sweep)
 	if err != nil {
 		return nil, err
 	}
@@ -83,24 +74,6 @@ func (l *Ledger) DraftStored(sweep *farmpb.Sweep, retry bool) (*Draft, error) {
 	return l.Draft(sweep, plan, retry)
 }
 
-// lastModel finds the model that the sweep was last bound to, among those that it now accepts.
-func lastModel(tx *bbolt.Tx, sweep *farmpb.Sweep) (string, error) {
-	cursor := part(tx, sweep.Name, progressBucket).Cursor()
-	for number, data := cursor.Last(); number != nil && sweep.Cpu != farmpb.AnyCPU; number, data = cursor.Prev() {
-		progress := &farmpb.Progress{}
-		if err := proto.Unmarshal(data, progress); err != nil || progress.CpuModel != "" && MatchesCPU(sweep, progress.CpuModel) {
-			return progress.CpuModel, err
-		}
-	}
-	// It may have run under cpu = "any" so far.
-	newest := &farmpb.Record{}
-	if _, framed := part(tx, sweep.Name, recordsBucket).Cursor().Last(); sweep.Cpu != farmpb.AnyCPU && intact(framed) &&
-		proto.Unmarshal(framed[recordStart:], newest) == nil && MatchesCPU(sweep, newest.Host.GetCpuModel()) {
-		return newest.Host.GetCpuModel(), nil
-	}
-	return "", nil
-}
-
 func (v *View) survey(cpuModel string) (*Draft, error) {
 	sweep, total := v.Revision.Sweep, uint32(v.Plan.Jobs())
 	d := &Draft{
@@ -109,7 +82,7 @@ func (v *View) survey(cpuModel string) (*Draft, error) {
 	}
 	var untouched uint32
 	for job := range total {
-		if v.last[job] == 0 {
+		if !v.HasRecords(job) {
 			d.Pending = append(d.Pending, job)
 			untouched++
 			continue
@@ -163,36 +136,4 @@ func (v *View) Count(progress *farmpb.Progress, job uint32, row *results.Row) bo
 		progress.Flawed++
 	}
 	return true
-}
-
-// Adopt stores a draft as its sweep's latest revision.
-func (l *Ledger) Adopt(draft *Draft) error {
-	revision := draft.Revision
-	return l.update(func(tx *bbolt.Tx) error {
-		for _, hash := range append(programHashes(revision.Sweep), revision.Sweep.PlanHash) {
-			if _, err := wholeBlob(tx, hash); err != nil {
-				return err
-			}
-		}
-		superseded, err := readRevision(tx, revision.Sweep.Name, 0)
-		if err != nil {
-			return err
-		}
-		sweep, err := tx.Bucket(sweepsBucket).CreateBucketIfNotExists([]byte(revision.Sweep.Name))
-		if err == nil && superseded != nil && !draft.Receipt.Unchanged {
-			err = sweep.DeleteBucket(setbacksBucket)
-		}
-		for _, name := range [][]byte{revisionsBucket, progressBucket, recordsBucket, setbacksBucket} {
-			if err == nil {
-				_, err = sweep.CreateBucketIfNotExists(name)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return errors.Join(
-			put(sweep.Bucket(revisionsBucket), revision.Number, revision),
-			put(sweep.Bucket(progressBucket), revision.Number, draft.Progress),
-			dropPrograms(tx, superseded.GetRevision().GetSweep()))
-	})
 }

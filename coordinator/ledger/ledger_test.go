@@ -54,13 +54,13 @@ func TestFormat1OpensWhole(t *testing.T) {
 
 func TestDamagedRecordIsMeasuredAgain(t *testing.T) {
 	dir := stored(t, func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("31337"), []byte("31338")) })
-	if manifest := testenv.Sure(pull(t, dir)); manifest.Complete || manifest.Instances["pending"] != 1 {
-		t.Errorf("a record with a changed answer was believed: %v", manifest.Instances)
+	if _, err := pull(t, dir); !errors.Is(err, ledger.ErrDamaged) {
+		t.Errorf("pulling a record with a changed answer gave %v", err)
 	}
 	store := testenv.Sure(ledger.Open(dir))
 	defer store.Close()
-	if draft := testenv.Sure(store.DraftStored(testenv.Sure(store.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged == 0 || len(draft.Pending) != 1 {
-		t.Errorf("%d records are damaged and %d jobs pending", draft.Damaged, len(draft.Pending))
+	if draft := testenv.Sure(store.DraftStored(testenv.Sure(store.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged() == 0 || len(draft.Pending) != 1 {
+		t.Errorf("%d records are damaged and %d jobs pending", draft.Damaged(), len(draft.Pending))
 	}
 }
 
@@ -96,13 +96,13 @@ func TestBlobIsCheckedBeforeItIsServed(t *testing.T) {
 	defer store.Close()
 	hash := jobs.BlobHash([]byte("onetwo"))
 	testenv.Sure(store.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("one")}))
-	_, halfErr := store.Blob(hash)
+	_, halfErr := store.Chunk(hash, 0)
 	_, changedErr := store.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("too"), Last: true})
 	if halfErr == nil || changedErr == nil {
 		t.Fatalf("half a blob gave %v, and a changed one %v", halfErr, changedErr)
 	}
 	testenv.Sure(store.PutChunk(&farmpb.Chunk{Hash: hash, Index: 1, Data: []byte("two"), Last: true}))
-	if !testenv.Sure(store.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("other")})) || string(testenv.Sure(store.Blob(hash))) != "onetwo" {
+	if !testenv.Sure(store.PutChunk(&farmpb.Chunk{Hash: hash, Data: []byte("other")})) || string(testenv.Sure(store.Chunk(hash, 0)).Data) != "one" {
 		t.Error("a whole blob was changed")
 	}
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -32,16 +33,29 @@ func (p *Pager) Page(request *farmpb.RowsRequest, size int) (*farmpb.Rows, error
 	if err != nil {
 		return nil, err
 	}
+	if request.Id != 0 && request.Id != state.Revision.Id {
+		return nil, fmt.Errorf("the sweep %s was removed, and another has its name", request.Name)
+	}
 	p.mu.Lock()
 	view := p.views[keyOf(state.Revision, state.Progress)]
 	p.mu.Unlock()
 	if view == nil {
-		if view, err = p.Ledger.View(state.Revision); err != nil {
+		view, err = p.Ledger.View(state.Revision)
+		if err != nil {
 			return nil, err
 		}
 		p.Keep(view, state.Progress)
 	}
-	return view.Page(request.From, state.Progress.CpuModel, size)
+	return view.CheckedPage(request.From, state.Progress, size)
+}
+
+// CheckedPage is [View.Page], but fails if damage has changed the rows since progress was counted.
+func (v *View) CheckedPage(from uint32, progress *farmpb.Progress, size int) (*farmpb.Rows, error) {
+	page, err := v.Page(from, progress.CpuModel, size)
+	if err != nil {
+		return nil, err
+	}
+	return page, v.checkWhole(progress)
 }
 
 // Keep saves indexing a revision whose view is at hand.

@@ -43,6 +43,7 @@ var (
 	Status    = Method[*farmpb.StatusRequest, *farmpb.FarmStatus]{"status", Viewer, 10 * time.Second, 4}
 	Revision  = Method[*farmpb.RevisionRequest, *farmpb.RevisionState]{"revision", Viewer, 30 * time.Second, 4}
 	Rows      = Method[*farmpb.RowsRequest, *farmpb.Rows]{"rows", Viewer, 15 * time.Minute, 4}
+	Logs      = Method[*farmpb.LogsRequest, *farmpb.Logs]{"logs", Viewer, time.Minute, 4}
 )
 
 func empty[Message proto.Message]() Message {

@@ -11,7 +11,18 @@ func (p *Progress) Finished() bool { return p.Done+p.Failed >= p.Jobs }
 
 // Status describes a revision that is not being measured.
 func (s *RevisionState) Status() *SweepStatus {
-	status := &SweepStatus{Name: s.Revision.Sweep.Name, Revision: s.Revision.Number, Progress: s.Progress}
+	r := s.Revision
+	return RestingStatus(&Head{
+		Name: r.Sweep.Name, LatestRevision: r.Number, RevisionId: r.Id, Owner: r.Owner, SubmittedUnix: r.SubmittedUnix, Progress: s.Progress,
+	})
+}
+
+// RestingStatus describes a sweep that is not being measured.
+func RestingStatus(head *Head) *SweepStatus {
+	status := &SweepStatus{
+		Name: head.Name, Revision: head.LatestRevision, RevisionId: head.RevisionId, Owner: head.Owner,
+		SubmittedUnix: head.SubmittedUnix, Progress: head.Progress,
+	}
 	if !status.Ended() {
 		status.Waiting = []*Waiting{{Jobs: status.Pending(), Reason: "no coordinator is serving the sweep: start one, or run the sweep again"}}
 	}
@@ -35,9 +46,11 @@ func (s *SweepStatus) Stuck() bool {
 	return !s.Ended() && s.Running == 0 && waiting == s.Pending()
 }
 
-// State is one word: finished, cancelled, waiting or running.
+// State is one word: damaged, finished, cancelled, waiting or running.
 func (s *SweepStatus) State() string {
 	switch {
+	case s.Damage != "":
+		return "damaged"
 	case s.Progress.Finished():
 		return "finished"
 	case s.Progress.Cancelled:

@@ -1,0 +1,103 @@
+package ledger
+
+import (
+	"errors"
+	"slices"
+
+	"go.etcd.io/bbolt"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+)
+
+// latest returns the latest revision that has the sweep's name, or nil, and the CPU model that a new one starts from.
+func (l *Ledger) latest(sweep *farmpb.Sweep) (state *farmpb.RevisionState, cpuModel string, err error) {
+	err = l.view(func(tx *bbolt.Tx) error {
+		s, err := findSweep(tx, sweep.Name)
+		if s == nil {
+			return err
+		}
+		cpuModel = s.lastModel(sweep)
+		state, err = s.revision(0)
+		return err
+	})
+	return state, cpuModel, err
+}
+
+// lastModel finds the model that the sweep was last bound to, among those that it now accepts.
+func (s *storedSweep) lastModel(sweep *farmpb.Sweep) string {
+	if sweep.Cpu == farmpb.AnyCPU {
+		return ""
+	}
+	for revision := s.head.LatestRevision; revision >= max(s.head.FirstRevision, 1); revision-- {
+		model := s.progress(revision).GetCpuModel()
+		if model != "" && MatchesCPU(sweep, model) {
+			return model
+		}
+	}
+	// It may have run under cpu = "any" so far.
+	newest := &farmpb.Record{}
+	stored, intact := s.table(recordsTable).get(key(s.head.Records))
+	if intact && proto.Unmarshal(stored[instanceKeySize:], newest) == nil && MatchesCPU(sweep, newest.Host.GetCpuModel()) {
+		return newest.Host.GetCpuModel()
+	}
+	return ""
+}
+
+// Adopt stores a draft as its sweep's latest revision.
+func (l *Ledger) Adopt(draft *Draft) error {
+	revision := draft.Revision
+	draft.Progress.Damaged = draft.Damaged()
+	var before []string
+	err := l.update(func(tx *bbolt.Tx) error {
+		for _, hash := range programHashes(revision.Sweep) {
+			_, err := sharedStore(tx).count(hash)
+			if err != nil {
+				return err
+			}
+		}
+		s, err := findSweep(tx, revision.Sweep.Name)
+		if s == nil && err == nil {
+			s, err = createSweep(tx, revision.Sweep.Name, draft.sweepID)
+		}
+		if err != nil {
+			return err
+		}
+		before = s.blobs()
+		if s.head.RevisionId != revision.Id {
+			err = s.forgetSetbacks()
+		}
+		return errors.Join(err, s.keepPlan(sharedStore(tx), revision.Sweep.PlanHash), s.putRevision(revision, draft.Progress), s.saveHead())
+	})
+	if err != nil {
+		return err
+	}
+	now := slices.Sorted(slices.Values(sharedBlobs(revision.Sweep)))
+	l.dropUnusedBlobs(slices.DeleteFunc(before, func(hash string) bool {
+		_, stillUsed := slices.BinarySearch(now, hash)
+		return stillUsed
+	}))
+	return nil
+}
+
+func (s *storedSweep) forgetSetbacks() error {
+	err := s.bucket.DeleteBucket([]byte(setbacksTable))
+	if err != nil {
+		return err
+	}
+	_, err = s.bucket.CreateBucket([]byte(setbacksTable))
+	return err
+}
+
+// keepPlan copies a plan from a store, unless the sweep has it whole.
+func (s *storedSweep) keepPlan(from blobStore, hash string) error {
+	_, err := s.plans().chunks(hash)
+	if err == nil {
+		return nil
+	}
+	chunks, err := from.chunks(hash)
+	if err != nil {
+		return err
+	}
+	return s.plans().put(chunks...)
+}
