@@ -109,7 +109,7 @@ func (c *Client) submit(ctx context.Context, sweep *jobs.Loaded, dryRun bool) (*
 }
 
 func (c *Client) uploadFile(ctx context.Context, file *farmpb.File) error {
-	if file.Installed {
+	if !file.HasBlob() {
 		return nil
 	}
 	content, err := os.Open(file.Path)

@@ -154,7 +154,7 @@ func sharedBlobs(sweep *farmpb.Sweep) []string {
 
 func programHashes(sweep *farmpb.Sweep) (hashes []string) {
 	for _, file := range sweep.GetFiles() {
-		if !file.Installed {
+		if file.HasBlob() {
 			hashes = append(hashes, file.Hash)
 		}
 	}

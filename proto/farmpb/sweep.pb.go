@@ -171,8 +171,16 @@ type Sweep struct {
 	// Compare wall time, not CPU time. The time-out then applies to wall time too.
 	ByWall bool `protobuf:"varint,27,opt,name=by_wall,json=byWall,proto3" json:"by_wall,omitempty"`
 	// The absolute difference up to which objectives agree.
-	AbsTolerance  float64  `protobuf:"fixed64,28,opt,name=abs_tolerance,json=absTolerance,proto3" json:"abs_tolerance,omitempty"`
-	Logs          KeptLogs `protobuf:"varint,29,opt,name=logs,proto3,enum=solverfarm.farm.v1.KeptLogs" json:"logs,omitempty"`
+	AbsTolerance float64  `protobuf:"fixed64,28,opt,name=abs_tolerance,json=absTolerance,proto3" json:"abs_tolerance,omitempty"`
+	Logs         KeptLogs `protobuf:"varint,29,opt,name=logs,proto3,enum=solverfarm.farm.v1.KeptLogs" json:"logs,omitempty"`
+	// The sweep file's folder, on the machine that submitted it.
+	Folder string   `protobuf:"bytes,50,opt,name=folder,proto3" json:"folder,omitempty"`
+	Traces []*Trace `protobuf:"bytes,51,rep,name=traces,proto3" json:"traces,omitempty"`
+	Probes []*Probe `protobuf:"bytes,52,rep,name=probes,proto3" json:"probes,omitempty"`
+	// The values of the variables that its programs inherit. They are secret: a viewer never gets them.
+	Inherited map[string][]byte `protobuf:"bytes,53,rep,name=inherited,proto3" json:"inherited,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The columns whose change since the last revision the user has declared harmless.
+	Harmless      []string `protobuf:"bytes,54,rep,name=harmless,proto3" json:"harmless,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -408,6 +416,41 @@ func (x *Sweep) GetLogs() KeptLogs {
 		return x.Logs
 	}
 	return KeptLogs_ALL_LOGS
+}
+
+func (x *Sweep) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *Sweep) GetTraces() []*Trace {
+	if x != nil {
+		return x.Traces
+	}
+	return nil
+}
+
+func (x *Sweep) GetProbes() []*Probe {
+	if x != nil {
+		return x.Probes
+	}
+	return nil
+}
+
+func (x *Sweep) GetInherited() map[string][]byte {
+	if x != nil {
+		return x.Inherited
+	}
+	return nil
+}
+
+func (x *Sweep) GetHarmless() []string {
+	if x != nil {
+		return x.Harmless
+	}
+	return nil
 }
 
 // Column is one solver with one choice of settings.
@@ -696,10 +739,21 @@ func (*Provider_Commands) isProvider_Kind() {}
 // Program is a command line, never given to a shell.
 type Program struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A File's path, as an argument or after its last =, stands for the worker's copy. An empty arguments[0] means solverfarm itself.
+	// A File's path, as an argument or after its last =, stands for the worker's copy. So does a path that starts with "/./",
+	// also in a list with colons. An empty arguments[0] means solverfarm itself.
 	Arguments []string `protobuf:"bytes,1,rep,name=arguments,proto3" json:"arguments,omitempty"`
-	// Declared files, by the relative name under which they appear in the working folder.
-	Links         map[string]string `protobuf:"bytes,2,rep,name=links,proto3" json:"links,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Files and folders, by the relative name under which they appear in the working folder.
+	Links map[string]string `protobuf:"bytes,2,rep,name=links,proto3" json:"links,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// NAME=value, with paths and placeholders as in arguments.
+	Environment []string `protobuf:"bytes,3,rep,name=environment,proto3" json:"environment,omitempty"`
+	// Names in Sweep.inherited.
+	Inherit []string `protobuf:"bytes,4,rep,name=inherit,proto3" json:"inherit,omitempty"`
+	// NAME=value for each of inherit. Only a worker fills them in, for its own plugin.
+	Secrets [][]byte `protobuf:"bytes,5,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// A hash of the command line, the environment and the files that they name.
+	Version string `protobuf:"bytes,6,opt,name=version,proto3" json:"version,omitempty"`
+	// The positions of those files in Sweep.files.
+	Files         []uint32 `protobuf:"varint,7,rep,packed,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -748,14 +802,55 @@ func (x *Program) GetLinks() map[string]string {
 	return nil
 }
 
+func (x *Program) GetEnvironment() []string {
+	if x != nil {
+		return x.Environment
+	}
+	return nil
+}
+
+func (x *Program) GetInherit() []string {
+	if x != nil {
+		return x.Inherit
+	}
+	return nil
+}
+
+func (x *Program) GetSecrets() [][]byte {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *Program) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Program) GetFiles() []uint32 {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// File is part of a program. With neither folder nor link, it has content.
 type File struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Absolute, on the machine that submitted it.
 	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
 	// SHA-256 in hex, which also names its blob.
 	Hash string `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
-	// It is part of the system and used in place, not copied.
-	Installed     bool `protobuf:"varint,3,opt,name=installed,proto3" json:"installed,omitempty"`
+	// It is used in place, not copied.
+	Installed bool `protobuf:"varint,3,opt,name=installed,proto3" json:"installed,omitempty"`
+	// It belongs to the base of the operating system, so a worker may have another.
+	Runtime bool `protobuf:"varint,4,opt,name=runtime,proto3" json:"runtime,omitempty"`
+	Folder  bool `protobuf:"varint,5,opt,name=folder,proto3" json:"folder,omitempty"`
+	// The text of a symbolic link in the copy.
+	Link          string `protobuf:"bytes,6,opt,name=link,proto3" json:"link,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -811,6 +906,260 @@ func (x *File) GetInstalled() bool {
 	return false
 }
 
+func (x *File) GetRuntime() bool {
+	if x != nil {
+		return x.Runtime
+	}
+	return false
+}
+
+func (x *File) GetFolder() bool {
+	if x != nil {
+		return x.Folder
+	}
+	return false
+}
+
+func (x *File) GetLink() string {
+	if x != nil {
+		return x.Link
+	}
+	return ""
+}
+
+// Trace is what is known of one program under one choice of settings. The next revision needs no trial run while it holds.
+type Trace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as "solver cbc", "generator grid" or "validator".
+	Owner string `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
+	// A hash of all that is known without running the program.
+	Recipe string `protobuf:"bytes,2,opt,name=recipe,proto3" json:"recipe,omitempty"`
+	// A hash of the files that it uses.
+	Version string `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
+	// The command line as people read it: with its settings, and with paths relative to the sweep's folder.
+	Arguments []string `protobuf:"bytes,4,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	// Its variables, likewise.
+	Environment map[string]string `protobuf:"bytes,5,rep,name=environment,proto3" json:"environment,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// A slow hash of the value of each inherited variable.
+	Inherited map[string]string `protobuf:"bytes,6,rep,name=inherited,proto3" json:"inherited,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Positions in Sweep.files and Sweep.probes.
+	Files  []uint32 `protobuf:"varint,7,rep,packed,name=files,proto3" json:"files,omitempty"`
+	Probes []uint32 `protobuf:"varint,8,rep,packed,name=probes,proto3" json:"probes,omitempty"`
+	// Names in the sweep's folder that it opens by relative paths.
+	Neighbours []string `protobuf:"bytes,9,rep,name=neighbours,proto3" json:"neighbours,omitempty"`
+	// If the trial run was cut short: after how long without a new file, and whether that was the limit for compiled programs.
+	CutNanos    int64 `protobuf:"varint,10,opt,name=cut_nanos,json=cutNanos,proto3" json:"cut_nanos,omitempty"`
+	CutCompiled bool  `protobuf:"varint,11,opt,name=cut_compiled,json=cutCompiled,proto3" json:"cut_compiled,omitempty"`
+	// Every trial run failed, so the next revision tries again.
+	Failed bool `protobuf:"varint,12,opt,name=failed,proto3" json:"failed,omitempty"`
+	// Why its files are not known. Its version is then random.
+	Blind string `protobuf:"bytes,13,opt,name=blind,proto3" json:"blind,omitempty"`
+	// The Column.reading under which a trial run went well.
+	Checked       uint64 `protobuf:"fixed64,14,opt,name=checked,proto3" json:"checked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trace) Reset() {
+	*x = Trace{}
+	mi := &file_farmpb_sweep_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trace) ProtoMessage() {}
+
+func (x *Trace) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_sweep_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trace.ProtoReflect.Descriptor instead.
+func (*Trace) Descriptor() ([]byte, []int) {
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Trace) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *Trace) GetRecipe() string {
+	if x != nil {
+		return x.Recipe
+	}
+	return ""
+}
+
+func (x *Trace) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Trace) GetArguments() []string {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *Trace) GetEnvironment() map[string]string {
+	if x != nil {
+		return x.Environment
+	}
+	return nil
+}
+
+func (x *Trace) GetInherited() map[string]string {
+	if x != nil {
+		return x.Inherited
+	}
+	return nil
+}
+
+func (x *Trace) GetFiles() []uint32 {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Trace) GetProbes() []uint32 {
+	if x != nil {
+		return x.Probes
+	}
+	return nil
+}
+
+func (x *Trace) GetNeighbours() []string {
+	if x != nil {
+		return x.Neighbours
+	}
+	return nil
+}
+
+func (x *Trace) GetCutNanos() int64 {
+	if x != nil {
+		return x.CutNanos
+	}
+	return 0
+}
+
+func (x *Trace) GetCutCompiled() bool {
+	if x != nil {
+		return x.CutCompiled
+	}
+	return false
+}
+
+func (x *Trace) GetFailed() bool {
+	if x != nil {
+		return x.Failed
+	}
+	return false
+}
+
+func (x *Trace) GetBlind() string {
+	if x != nil {
+		return x.Blind
+	}
+	return ""
+}
+
+func (x *Trace) GetChecked() uint64 {
+	if x != nil {
+		return x.Checked
+	}
+	return 0
+}
+
+// Probe is a path that a program looked at without reading it. If it is no longer as it was, the program may read other files.
+type Probe struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// What was there, such as "absent".
+	State string `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	// The state covers the names in the folder.
+	Listed bool `protobuf:"varint,3,opt,name=listed,proto3" json:"listed,omitempty"`
+	// The program writes the file, so it is no part of it whatever its state.
+	Written       bool `protobuf:"varint,4,opt,name=written,proto3" json:"written,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Probe) Reset() {
+	*x = Probe{}
+	mi := &file_farmpb_sweep_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Probe) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Probe) ProtoMessage() {}
+
+func (x *Probe) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_sweep_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Probe.ProtoReflect.Descriptor instead.
+func (*Probe) Descriptor() ([]byte, []int) {
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Probe) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Probe) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *Probe) GetListed() bool {
+	if x != nil {
+		return x.Listed
+	}
+	return false
+}
+
+func (x *Probe) GetWritten() bool {
+	if x != nil {
+		return x.Written
+	}
+	return false
+}
+
 // Commands configures the plugin that serves executables.
 type Commands struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -827,7 +1176,7 @@ type Commands struct {
 
 func (x *Commands) Reset() {
 	*x = Commands{}
-	mi := &file_farmpb_sweep_proto_msgTypes[5]
+	mi := &file_farmpb_sweep_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -839,7 +1188,7 @@ func (x *Commands) String() string {
 func (*Commands) ProtoMessage() {}
 
 func (x *Commands) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[5]
+	mi := &file_farmpb_sweep_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -852,7 +1201,7 @@ func (x *Commands) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commands.ProtoReflect.Descriptor instead.
 func (*Commands) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{5}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Commands) GetProblem() string {
@@ -930,7 +1279,7 @@ type SolverCommand struct {
 
 func (x *SolverCommand) Reset() {
 	*x = SolverCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[6]
+	mi := &file_farmpb_sweep_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +1291,7 @@ func (x *SolverCommand) String() string {
 func (*SolverCommand) ProtoMessage() {}
 
 func (x *SolverCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[6]
+	mi := &file_farmpb_sweep_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1304,7 @@ func (x *SolverCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolverCommand.ProtoReflect.Descriptor instead.
 func (*SolverCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{6}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SolverCommand) GetName() string {
@@ -1089,7 +1438,7 @@ type Metric struct {
 
 func (x *Metric) Reset() {
 	*x = Metric{}
-	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	mi := &file_farmpb_sweep_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1101,7 +1450,7 @@ func (x *Metric) String() string {
 func (*Metric) ProtoMessage() {}
 
 func (x *Metric) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	mi := &file_farmpb_sweep_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1114,7 +1463,7 @@ func (x *Metric) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metric.ProtoReflect.Descriptor instead.
 func (*Metric) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{7}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Metric) GetName() string {
@@ -1144,7 +1493,7 @@ type GeneratorCommand struct {
 
 func (x *GeneratorCommand) Reset() {
 	*x = GeneratorCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[8]
+	mi := &file_farmpb_sweep_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1156,7 +1505,7 @@ func (x *GeneratorCommand) String() string {
 func (*GeneratorCommand) ProtoMessage() {}
 
 func (x *GeneratorCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[8]
+	mi := &file_farmpb_sweep_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1169,7 +1518,7 @@ func (x *GeneratorCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GeneratorCommand.ProtoReflect.Descriptor instead.
 func (*GeneratorCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GeneratorCommand) GetName() string {
@@ -1203,7 +1552,7 @@ type FeatureCommand struct {
 
 func (x *FeatureCommand) Reset() {
 	*x = FeatureCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	mi := &file_farmpb_sweep_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1215,7 +1564,7 @@ func (x *FeatureCommand) String() string {
 func (*FeatureCommand) ProtoMessage() {}
 
 func (x *FeatureCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	mi := &file_farmpb_sweep_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1228,7 +1577,7 @@ func (x *FeatureCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeatureCommand.ProtoReflect.Descriptor instead.
 func (*FeatureCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{9}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *FeatureCommand) GetName() string {
@@ -1257,7 +1606,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_farmpb_sweep_proto_msgTypes[10]
+	mi := &file_farmpb_sweep_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1269,7 +1618,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[10]
+	mi := &file_farmpb_sweep_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1282,7 +1631,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{10}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Plan) GetBlocks() []*Block {
@@ -1316,7 +1665,7 @@ type KnownAnswer struct {
 
 func (x *KnownAnswer) Reset() {
 	*x = KnownAnswer{}
-	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	mi := &file_farmpb_sweep_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +1677,7 @@ func (x *KnownAnswer) String() string {
 func (*KnownAnswer) ProtoMessage() {}
 
 func (x *KnownAnswer) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	mi := &file_farmpb_sweep_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +1690,7 @@ func (x *KnownAnswer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownAnswer.ProtoReflect.Descriptor instead.
 func (*KnownAnswer) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{11}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *KnownAnswer) GetInstance() string {
@@ -1391,7 +1740,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_farmpb_sweep_proto_msgTypes[12]
+	mi := &file_farmpb_sweep_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1403,7 +1752,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[12]
+	mi := &file_farmpb_sweep_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1416,7 +1765,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{12}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Block) GetSource() string {
@@ -1484,7 +1833,7 @@ type InputFile struct {
 
 func (x *InputFile) Reset() {
 	*x = InputFile{}
-	mi := &file_farmpb_sweep_proto_msgTypes[13]
+	mi := &file_farmpb_sweep_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1496,7 +1845,7 @@ func (x *InputFile) String() string {
 func (*InputFile) ProtoMessage() {}
 
 func (x *InputFile) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[13]
+	mi := &file_farmpb_sweep_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1509,7 +1858,7 @@ func (x *InputFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputFile.ProtoReflect.Descriptor instead.
 func (*InputFile) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{13}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *InputFile) GetName() string {
@@ -1573,7 +1922,7 @@ type Instance struct {
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_farmpb_sweep_proto_msgTypes[14]
+	mi := &file_farmpb_sweep_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1934,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[14]
+	mi := &file_farmpb_sweep_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1947,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{14}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Instance) GetKey() []byte {
@@ -1668,7 +2017,8 @@ var File_farmpb_sweep_proto protoreflect.FileDescriptor
 
 const file_farmpb_sweep_proto_rawDesc = "" +
 	"\n" +
-	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xa3\b\n" +
+	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xc3\n" +
+	"\n" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aproblem\x18\x02 \x01(\tR\aproblem\x12\x16\n" +
@@ -1702,7 +2052,15 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x0fproblem_version\x18\x1a \x01(\tR\x0eproblemVersion\x12\x17\n" +
 	"\aby_wall\x18\x1b \x01(\bR\x06byWall\x12#\n" +
 	"\rabs_tolerance\x18\x1c \x01(\x01R\fabsTolerance\x120\n" +
-	"\x04logs\x18\x1d \x01(\x0e2\x1c.solverfarm.farm.v1.KeptLogsR\x04logs\"\x82\x05\n" +
+	"\x04logs\x18\x1d \x01(\x0e2\x1c.solverfarm.farm.v1.KeptLogsR\x04logs\x12\x16\n" +
+	"\x06folder\x182 \x01(\tR\x06folder\x121\n" +
+	"\x06traces\x183 \x03(\v2\x19.solverfarm.farm.v1.TraceR\x06traces\x121\n" +
+	"\x06probes\x184 \x03(\v2\x19.solverfarm.farm.v1.ProbeR\x06probes\x12F\n" +
+	"\tinherited\x185 \x03(\v2(.solverfarm.farm.v1.Sweep.InheritedEntryR\tinherited\x12\x1a\n" +
+	"\bharmless\x186 \x03(\tR\bharmless\x1a<\n" +
+	"\x0eInheritedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\x82\x05\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +
@@ -1730,18 +2088,55 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\bProvider\x125\n" +
 	"\x06plugin\x18\x01 \x01(\v2\x1b.solverfarm.farm.v1.ProgramH\x00R\x06plugin\x12:\n" +
 	"\bcommands\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.CommandsH\x00R\bcommandsB\x06\n" +
-	"\x04kind\"\x9f\x01\n" +
+	"\x04kind\"\xa5\x02\n" +
 	"\aProgram\x12\x1c\n" +
 	"\targuments\x18\x01 \x03(\tR\targuments\x12<\n" +
-	"\x05links\x18\x02 \x03(\v2&.solverfarm.farm.v1.Program.LinksEntryR\x05links\x1a8\n" +
+	"\x05links\x18\x02 \x03(\v2&.solverfarm.farm.v1.Program.LinksEntryR\x05links\x12 \n" +
+	"\venvironment\x18\x03 \x03(\tR\venvironment\x12\x18\n" +
+	"\ainherit\x18\x04 \x03(\tR\ainherit\x12\x18\n" +
+	"\asecrets\x18\x05 \x03(\fR\asecrets\x12\x18\n" +
+	"\aversion\x18\x06 \x01(\tR\aversion\x12\x14\n" +
+	"\x05files\x18\a \x03(\rR\x05files\x1a8\n" +
 	"\n" +
 	"LinksEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"L\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x92\x01\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\tR\x04hash\x12\x1c\n" +
-	"\tinstalled\x18\x03 \x01(\bR\tinstalled\"\xa2\x02\n" +
+	"\tinstalled\x18\x03 \x01(\bR\tinstalled\x12\x18\n" +
+	"\aruntime\x18\x04 \x01(\bR\aruntime\x12\x16\n" +
+	"\x06folder\x18\x05 \x01(\bR\x06folder\x12\x12\n" +
+	"\x04link\x18\x06 \x01(\tR\x04link\"\xd7\x04\n" +
+	"\x05Trace\x12\x14\n" +
+	"\x05owner\x18\x01 \x01(\tR\x05owner\x12\x16\n" +
+	"\x06recipe\x18\x02 \x01(\tR\x06recipe\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\tR\aversion\x12\x1c\n" +
+	"\targuments\x18\x04 \x03(\tR\targuments\x12L\n" +
+	"\venvironment\x18\x05 \x03(\v2*.solverfarm.farm.v1.Trace.EnvironmentEntryR\venvironment\x12F\n" +
+	"\tinherited\x18\x06 \x03(\v2(.solverfarm.farm.v1.Trace.InheritedEntryR\tinherited\x12\x14\n" +
+	"\x05files\x18\a \x03(\rR\x05files\x12\x16\n" +
+	"\x06probes\x18\b \x03(\rR\x06probes\x12\x1e\n" +
+	"\n" +
+	"neighbours\x18\t \x03(\tR\n" +
+	"neighbours\x12\x1b\n" +
+	"\tcut_nanos\x18\n" +
+	" \x01(\x03R\bcutNanos\x12!\n" +
+	"\fcut_compiled\x18\v \x01(\bR\vcutCompiled\x12\x16\n" +
+	"\x06failed\x18\f \x01(\bR\x06failed\x12\x14\n" +
+	"\x05blind\x18\r \x01(\tR\x05blind\x12\x18\n" +
+	"\achecked\x18\x0e \x01(\x06R\achecked\x1a>\n" +
+	"\x10EnvironmentEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
+	"\x0eInheritedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"c\n" +
+	"\x05Probe\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
+	"\x05state\x18\x02 \x01(\tR\x05state\x12\x16\n" +
+	"\x06listed\x18\x03 \x01(\bR\x06listed\x12\x18\n" +
+	"\awritten\x18\x04 \x01(\bR\awritten\"\xa2\x02\n" +
 	"\bCommands\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12;\n" +
 	"\asolvers\x18\x02 \x03(\v2!.solverfarm.farm.v1.SolverCommandR\asolvers\x12D\n" +
@@ -1851,7 +2246,7 @@ func file_farmpb_sweep_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_sweep_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_farmpb_sweep_proto_goTypes = []any{
 	(KeptLogs)(0),               // 0: solverfarm.farm.v1.KeptLogs
 	(Timing)(0),                 // 1: solverfarm.farm.v1.Timing
@@ -1860,59 +2255,69 @@ var file_farmpb_sweep_proto_goTypes = []any{
 	(*Provider)(nil),            // 4: solverfarm.farm.v1.Provider
 	(*Program)(nil),             // 5: solverfarm.farm.v1.Program
 	(*File)(nil),                // 6: solverfarm.farm.v1.File
-	(*Commands)(nil),            // 7: solverfarm.farm.v1.Commands
-	(*SolverCommand)(nil),       // 8: solverfarm.farm.v1.SolverCommand
-	(*Metric)(nil),              // 9: solverfarm.farm.v1.Metric
-	(*GeneratorCommand)(nil),    // 10: solverfarm.farm.v1.GeneratorCommand
-	(*FeatureCommand)(nil),      // 11: solverfarm.farm.v1.FeatureCommand
-	(*Plan)(nil),                // 12: solverfarm.farm.v1.Plan
-	(*KnownAnswer)(nil),         // 13: solverfarm.farm.v1.KnownAnswer
-	(*Block)(nil),               // 14: solverfarm.farm.v1.Block
-	(*InputFile)(nil),           // 15: solverfarm.farm.v1.InputFile
-	(*Instance)(nil),            // 16: solverfarm.farm.v1.Instance
-	nil,                         // 17: solverfarm.farm.v1.Column.SettingsEntry
-	nil,                         // 18: solverfarm.farm.v1.Program.LinksEntry
-	nil,                         // 19: solverfarm.farm.v1.SolverCommand.ValuesEntry
-	nil,                         // 20: solverfarm.farm.v1.SolverCommand.WordsEntry
-	(*pluginpb.FeatureSet)(nil), // 21: solverfarm.plugin.v1.FeatureSet
-	(*pluginpb.Generator)(nil),  // 22: solverfarm.plugin.v1.Generator
-	(*pluginpb.Answer)(nil),     // 23: solverfarm.plugin.v1.Answer
-	(*pluginpb.Companion)(nil),  // 24: solverfarm.plugin.v1.Companion
+	(*Trace)(nil),               // 7: solverfarm.farm.v1.Trace
+	(*Probe)(nil),               // 8: solverfarm.farm.v1.Probe
+	(*Commands)(nil),            // 9: solverfarm.farm.v1.Commands
+	(*SolverCommand)(nil),       // 10: solverfarm.farm.v1.SolverCommand
+	(*Metric)(nil),              // 11: solverfarm.farm.v1.Metric
+	(*GeneratorCommand)(nil),    // 12: solverfarm.farm.v1.GeneratorCommand
+	(*FeatureCommand)(nil),      // 13: solverfarm.farm.v1.FeatureCommand
+	(*Plan)(nil),                // 14: solverfarm.farm.v1.Plan
+	(*KnownAnswer)(nil),         // 15: solverfarm.farm.v1.KnownAnswer
+	(*Block)(nil),               // 16: solverfarm.farm.v1.Block
+	(*InputFile)(nil),           // 17: solverfarm.farm.v1.InputFile
+	(*Instance)(nil),            // 18: solverfarm.farm.v1.Instance
+	nil,                         // 19: solverfarm.farm.v1.Sweep.InheritedEntry
+	nil,                         // 20: solverfarm.farm.v1.Column.SettingsEntry
+	nil,                         // 21: solverfarm.farm.v1.Program.LinksEntry
+	nil,                         // 22: solverfarm.farm.v1.Trace.EnvironmentEntry
+	nil,                         // 23: solverfarm.farm.v1.Trace.InheritedEntry
+	nil,                         // 24: solverfarm.farm.v1.SolverCommand.ValuesEntry
+	nil,                         // 25: solverfarm.farm.v1.SolverCommand.WordsEntry
+	(*pluginpb.FeatureSet)(nil), // 26: solverfarm.plugin.v1.FeatureSet
+	(*pluginpb.Generator)(nil),  // 27: solverfarm.plugin.v1.Generator
+	(*pluginpb.Answer)(nil),     // 28: solverfarm.plugin.v1.Answer
+	(*pluginpb.Companion)(nil),  // 29: solverfarm.plugin.v1.Companion
 }
 var file_farmpb_sweep_proto_depIdxs = []int32{
-	21, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
+	26, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
 	3,  // 1: solverfarm.farm.v1.Sweep.columns:type_name -> solverfarm.farm.v1.Column
 	4,  // 2: solverfarm.farm.v1.Sweep.providers:type_name -> solverfarm.farm.v1.Provider
-	22, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
+	27, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
 	6,  // 4: solverfarm.farm.v1.Sweep.files:type_name -> solverfarm.farm.v1.File
 	0,  // 5: solverfarm.farm.v1.Sweep.logs:type_name -> solverfarm.farm.v1.KeptLogs
-	17, // 6: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
-	1,  // 7: solverfarm.farm.v1.Column.timing:type_name -> solverfarm.farm.v1.Timing
-	5,  // 8: solverfarm.farm.v1.Provider.plugin:type_name -> solverfarm.farm.v1.Program
-	7,  // 9: solverfarm.farm.v1.Provider.commands:type_name -> solverfarm.farm.v1.Commands
-	18, // 10: solverfarm.farm.v1.Program.links:type_name -> solverfarm.farm.v1.Program.LinksEntry
-	8,  // 11: solverfarm.farm.v1.Commands.solvers:type_name -> solverfarm.farm.v1.SolverCommand
-	10, // 12: solverfarm.farm.v1.Commands.generators:type_name -> solverfarm.farm.v1.GeneratorCommand
-	11, // 13: solverfarm.farm.v1.Commands.features:type_name -> solverfarm.farm.v1.FeatureCommand
-	5,  // 14: solverfarm.farm.v1.Commands.validator:type_name -> solverfarm.farm.v1.Program
-	5,  // 15: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
-	9,  // 16: solverfarm.farm.v1.SolverCommand.metrics:type_name -> solverfarm.farm.v1.Metric
-	19, // 17: solverfarm.farm.v1.SolverCommand.values:type_name -> solverfarm.farm.v1.SolverCommand.ValuesEntry
-	20, // 18: solverfarm.farm.v1.SolverCommand.words:type_name -> solverfarm.farm.v1.SolverCommand.WordsEntry
-	5,  // 19: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
-	5,  // 20: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
-	14, // 21: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
-	13, // 22: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	23, // 23: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
-	15, // 24: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
-	24, // 25: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
-	15, // 26: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
-	13, // 27: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	7,  // 6: solverfarm.farm.v1.Sweep.traces:type_name -> solverfarm.farm.v1.Trace
+	8,  // 7: solverfarm.farm.v1.Sweep.probes:type_name -> solverfarm.farm.v1.Probe
+	19, // 8: solverfarm.farm.v1.Sweep.inherited:type_name -> solverfarm.farm.v1.Sweep.InheritedEntry
+	20, // 9: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
+	1,  // 10: solverfarm.farm.v1.Column.timing:type_name -> solverfarm.farm.v1.Timing
+	5,  // 11: solverfarm.farm.v1.Provider.plugin:type_name -> solverfarm.farm.v1.Program
+	9,  // 12: solverfarm.farm.v1.Provider.commands:type_name -> solverfarm.farm.v1.Commands
+	21, // 13: solverfarm.farm.v1.Program.links:type_name -> solverfarm.farm.v1.Program.LinksEntry
+	22, // 14: solverfarm.farm.v1.Trace.environment:type_name -> solverfarm.farm.v1.Trace.EnvironmentEntry
+	23, // 15: solverfarm.farm.v1.Trace.inherited:type_name -> solverfarm.farm.v1.Trace.InheritedEntry
+	10, // 16: solverfarm.farm.v1.Commands.solvers:type_name -> solverfarm.farm.v1.SolverCommand
+	12, // 17: solverfarm.farm.v1.Commands.generators:type_name -> solverfarm.farm.v1.GeneratorCommand
+	13, // 18: solverfarm.farm.v1.Commands.features:type_name -> solverfarm.farm.v1.FeatureCommand
+	5,  // 19: solverfarm.farm.v1.Commands.validator:type_name -> solverfarm.farm.v1.Program
+	5,  // 20: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
+	11, // 21: solverfarm.farm.v1.SolverCommand.metrics:type_name -> solverfarm.farm.v1.Metric
+	24, // 22: solverfarm.farm.v1.SolverCommand.values:type_name -> solverfarm.farm.v1.SolverCommand.ValuesEntry
+	25, // 23: solverfarm.farm.v1.SolverCommand.words:type_name -> solverfarm.farm.v1.SolverCommand.WordsEntry
+	5,  // 24: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
+	5,  // 25: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
+	16, // 26: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
+	15, // 27: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	28, // 28: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
+	17, // 29: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
+	29, // 30: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
+	17, // 31: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
+	15, // 32: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_sweep_proto_init() }
@@ -1924,14 +2329,14 @@ func file_farmpb_sweep_proto_init() {
 		(*Provider_Plugin)(nil),
 		(*Provider_Commands)(nil),
 	}
-	file_farmpb_sweep_proto_msgTypes[11].OneofWrappers = []any{}
+	file_farmpb_sweep_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_sweep_proto_rawDesc), len(file_farmpb_sweep_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   19,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
