@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -18,17 +19,22 @@ const estimateBatch = 8192
 type expansion struct {
 	*loader
 	repetitions map[Key]uint32
+	companions  map[string]Key // by file name, a hash of its companions' paths
 	jobs        int
+	budget      budget
 }
+
+// tableKey names an [[instances]] table in errors.
+func tableKey(position int) string { return "instances." + strconv.Itoa(position+1) }
 
 func (l *loader) expand(ctx context.Context) (*farmpb.Plan, error) {
 	if len(l.spec.Instances) == 0 {
 		return nil, l.errorf("instances", "the file needs at least one [[instances]] table")
 	}
-	e := &expansion{loader: l, repetitions: map[Key]uint32{}}
+	e := &expansion{loader: l, repetitions: map[Key]uint32{}, companions: map[string]Key{}}
 	plan := &farmpb.Plan{}
 	for i, table := range l.spec.Instances {
-		block, err := e.block(ctx, fmt.Sprintf("instances.%d", i+1), table)
+		block, err := e.block(ctx, tableKey(i), table)
 		if err != nil {
 			return nil, err
 		}
@@ -40,17 +46,15 @@ func (l *loader) expand(ctx context.Context) (*farmpb.Plan, error) {
 }
 
 func (e *expansion) block(ctx context.Context, key string, table sweep.Instances) (*farmpb.Block, error) {
-	var err error
+	err := e.checkTable(key, table)
+	if err != nil {
+		return nil, err
+	}
 	block := &farmpb.Block{Source: cmp.Or(table.Source, table.Generator, "files"), Generator: table.Generator, Repetitions: 1}
-	switch {
-	case (table.Generator == "") == (table.Files == nil):
-		err = e.errorf(key, "an [[instances]] table has either a generator or files")
-	case table.Files == nil:
+	if table.Generator != "" {
 		err = e.generated(ctx, key, table, block)
-	case table.Params != nil || table.Where != "" || table.Repetitions != 0:
-		err = e.errorf(key, "params, where and repetitions go with a generator, not with files")
-	default:
-		err = e.wrap(key+".files", e.fromFiles(ctx, table, block))
+	} else {
+		err = e.fromFiles(ctx, key, table, block)
 	}
 	for i, estimate := range block.Memory {
 		block.Memory[i] = cmp.Or(int64(table.Memory), estimate)
@@ -61,10 +65,27 @@ func (e *expansion) block(ctx context.Context, key string, table sweep.Instances
 	return block, err
 }
 
+func (e *expansion) checkTable(key string, table sweep.Instances) error {
+	generated := table.Generator != ""
+	namesPath := slices.ContainsFunc(pathPlaceholders, func(name string) bool { return mentions([]string{table.Source}, name) })
+	switch {
+	case generated == (table.Files != nil):
+		return e.errorf(key, "an [[instances]] table has either a generator or files")
+	case !generated && (len(table.Params) > 0 || table.Where != "" || table.Repetitions != 0):
+		return e.errorf(key, "params, where and repetitions go with a generator, not with files")
+	case generated && (len(table.With) > 0 || namesPath):
+		return e.errorf(key, "with, and placeholders in source, go with files, not with a generator")
+	case table.Repetitions < 0 || table.Repetitions > MaxJobs:
+		return e.errorf(key+".repetitions", "repetitions must be from 1 to %d (found: %d)", MaxJobs, table.Repetitions)
+	}
+	return cmp.Or(e.wrap(key+".memory", checkSize(table.Memory)), e.wrap(key+".source", checkPlaceholders([]string{table.Source}, pathPlaceholders...)))
+}
+
 // add reports how many of an instance's repetitions earlier tables hold, and counts the rest.
 func (e *expansion) add(identity digest, repetitions uint32) (repeated uint32, err error) {
 	key := identity.key()
-	if repeated = e.repetitions[key]; repeated < repetitions {
+	repeated = e.repetitions[key]
+	if repeated < repetitions {
 		e.repetitions[key] = repetitions
 		e.jobs += int(repetitions - repeated)
 	}
@@ -83,22 +104,21 @@ func (e *expansion) generated(ctx context.Context, key string, table sweep.Insta
 		e.sweep.Generators = append(e.sweep.Generators, generator)
 		e.sweep.GeneratorProviders = append(e.sweep.GeneratorProviders, e.use(by))
 	}
-	if table.Repetitions < 0 || table.Repetitions > MaxJobs {
-		return e.errorf(key+".repetitions", "repetitions must be from 1 to %d (found: %d)", MaxJobs, table.Repetitions)
-	}
 	if !generator.Deterministic {
 		block.Repetitions = uint32(max(table.Repetitions, 1))
 	}
-	sets, err := newGrid(e.written, key, table, generator)
+	sets, err := newGrid(e.written, key, table, generator, &e.budget)
 	if err != nil {
 		return err
 	}
-	passed, prefix := false, make(digest, 0, 256).text("generator", generator.Name)
+	passed := false
+	prefix := make(digest, 0, 256).text("generator", generator.Name)
 	err = sets.each(ctx, func(values []float64) error {
 		passed = true
 		repeated, err := e.add(prefix.real(values...), block.Repetitions)
 		if repeated < block.Repetitions {
-			block.Values, block.Repeated = append(block.Values, values...), append(block.Repeated, repeated)
+			block.Values = append(block.Values, values...)
+			block.Repeated = append(block.Repeated, repeated)
 		}
 		return e.wrap(key, err)
 	})
@@ -127,7 +147,8 @@ func (e *expansion) estimate(ctx context.Context, by *provider, generator *plugi
 		if err != nil {
 			return err
 		}
-		if valid := copy(block.Memory[first:], response.Memory); valid*width < len(values) {
+		valid := copy(block.Memory[first:], response.Memory)
+		if valid*width < len(values) {
 			return fmt.Errorf("%s with %s: %s", generator.Name, farmpb.FormatParameters(generator, values[valid*width:]), response.Invalid)
 		}
 	}

@@ -1,148 +1,187 @@
 package jobs
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
-// makeColumns gives the sweep one column per solver and choice of settings.
-func (l *loader) makeColumns() error {
-	f := l.spec
-	if len(f.Solvers) == 0 {
-		return l.errorf("solvers", `the file must list solvers, such as solvers = ["hipr", "pseudoflow"]`)
+// makeColumns gives the sweep one column per solver and choice of settings and cores.
+func (l *loader) makeColumns(ctx context.Context) error {
+	err := l.checkSolverNames()
+	if err != nil {
+		return err
 	}
-	for i, name := range f.Solvers {
-		if slices.Contains(f.Solvers[:i], name) {
-			return l.errorf("solvers", "the solver %q is listed twice", name)
-		}
-		if err := l.addSolver(name); err != nil {
+	l.sweep.ByWall = l.sweep.ByWall || l.spec.Measure == "" && slices.ContainsFunc(l.spec.Solvers, l.hasSeveralCores)
+	for _, name := range l.spec.Solvers {
+		err := l.addSolver(ctx, name)
+		if err != nil {
 			return err
 		}
 	}
-	for _, name := range f.NeverCut {
-		if !slices.Contains(f.Solvers, name) {
-			return l.wrap("never_cut", usage.Unknown("solver", name, f.Solvers))
+	return l.checkTimings()
+}
+
+func (l *loader) checkSolverNames() error {
+	solvers := l.spec.Solvers
+	if len(solvers) == 0 {
+		return l.errorf("solvers", `the file must list solvers, such as solvers = ["hipr", "pseudoflow"]`)
+	}
+	for i, name := range solvers {
+		_, _, err := l.solver(name)
+		err = cmp.Or(err, checkName("solver", name))
+		if err != nil {
+			return l.wrap("solvers", err)
+		}
+		if slices.Contains(solvers[:i], name) {
+			return l.errorf("solvers", "the solver %q is listed twice", name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.Settings)) {
-		if _, _, err := l.solver(name); err != nil {
+	for _, name := range l.spec.NeverCut {
+		if !slices.Contains(solvers, name) {
+			return l.wrap("never_cut", usage.Unknown("solver", name, solvers))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.spec.Settings)) {
+		_, _, err := l.solver(name)
+		if err != nil {
 			return l.wrap("settings."+name, err)
 		}
 	}
-	if columns := len(l.sweep.Columns); columns > maxColumns || columns*f.Runs > maxRunsPerJob {
-		return l.errorf("solvers", "%d columns of %d runs are too many: the limits are %d columns and %d runs an instance",
-			columns, f.Runs, maxColumns, maxRunsPerJob)
-	}
-	l.markUnchecked()
-	return l.checkTimings()
+	return nil
 }
 
 func (l *loader) solver(name string) (*provider, *pluginpb.Solver, error) {
 	return lookUp(l, "solver", name, func(p *provider) []*pluginpb.Solver { return p.solvers })
 }
 
-func (l *loader) addSolver(name string) error {
+func (l *loader) coresOf(solver string) []int {
+	if own := l.spec.Commands[solver].Cores; own != nil {
+		return own
+	}
+	if l.spec.Cores != nil {
+		return l.spec.Cores
+	}
+	return []int{1}
+}
+
+func (l *loader) hasSeveralCores(solver string) bool {
+	return slices.ContainsFunc(l.coresOf(solver), func(count int) bool { return count > 1 })
+}
+
+func (l *loader) addSolver(ctx context.Context, name string) error {
 	by, solver, err := l.solver(name)
-	if err == nil {
-		err = checkName("solver", name)
-	}
-	if err != nil {
-		return l.wrap("solvers", err)
-	}
-	variants, err := l.variants(solver)
 	if err != nil {
 		return err
 	}
-	timing, counters, exempt := farmpb.Timing_SOLVE, solver.Counters, false
-	switch table := l.spec.Commands[name]; {
-	case by == l.commands && table.Seconds != "" && l.spec.Timing != "process":
-		timing, exempt = farmpb.Timing_REPORTED, !checked(table)
-	case by == l.commands:
-		timing, exempt = farmpb.Timing_PROCESS, !checked(table)
-	case l.spec.Timing == "process":
-		l.runAsCommand(by, name)
-		timing, counters, by = farmpb.Timing_PROCESS, nil, l.commands
+	variants, err := l.variants(solver, l.coresOf(name))
+	if err != nil {
+		return err
 	}
-	for _, variant := range variants {
-		column := &farmpb.Column{
-			Name: name + variant.suffix, Provider: l.use(by), Solver: name, Version: solver.Version, Settings: variant.settings,
-			Counters: counters, Timing: timing, Exempt: exempt, NeverCut: slices.Contains(l.spec.NeverCut, name),
+	if total := len(l.sweep.Columns) + len(variants); total > maxColumns || total*int(l.sweep.Runs) > maxRunsPerJob {
+		return l.errorf("solvers", "%d columns of %d runs are too many: the limits are %d columns and %d runs an instance",
+			total, l.sweep.Runs, maxColumns, maxRunsPerJob)
+	}
+	var columns []*farmpb.Column
+	if by == l.commands {
+		columns, err = l.commandColumns(ctx, name, variants)
+	} else {
+		columns, err = l.pluginColumns(by, solver, variants)
+	}
+	if err != nil {
+		return err
+	}
+	for i, column := range columns {
+		column.Name, column.Solver = variants[i].name, name
+		column.NeverCut = slices.Contains(l.spec.NeverCut, name)
+		if variants[i].cores > 1 {
+			column.Cores = uint32(variants[i].cores)
 		}
-		if slices.ContainsFunc(l.sweep.Columns, func(c *farmpb.Column) bool { return c.Name == column.Name }) {
+		if slices.ContainsFunc(l.sweep.Columns, func(other *farmpb.Column) bool { return other.Name == column.Name }) {
 			return l.errorf("settings."+name, "two columns would be named %q", column.Name)
 		}
-		column.Key = columnKey(l.sweep, column, variant.identity)
+		column.Key = columnKey(l.sweep, column, variants[i].identity())
 		l.sweep.Columns = append(l.sweep.Columns, column)
 	}
 	return nil
 }
 
-// runAsCommand starts a plugin anew for every run, so that its time is a whole process's.
-func (l *loader) runAsCommand(by *provider, name string) {
-	arguments := []string{"", host.BuiltinRole}
-	if plugin := by.config.GetPlugin(); plugin != nil {
-		arguments = plugin.Arguments
+// pluginColumns makes a column for each variant of a built-in solver or a plugin's.
+func (l *loader) pluginColumns(by *provider, solver *pluginpb.Solver, variants []variant) ([]*farmpb.Column, error) {
+	var command *farmpb.SolverCommand
+	if l.timesProcesses {
+		command = l.runAsCommand(by, solver.Name)
 	}
-	once := plugins.OnceArguments(l.sweep.Problem, name, slices.Sorted(maps.Keys(l.spec.Settings[name])))
-	config := l.commands.config.GetCommands()
-	config.Solvers = append(config.Solvers, &farmpb.SolverCommand{
-		Name: name, Objective: plugins.OnceObjective, OutputLimit: defaultOutputLimit,
-		Program: &farmpb.Program{Arguments: slices.Concat(arguments, once), Links: by.config.GetPlugin().GetLinks()},
-	})
-}
-
-// variant is one choice of a solver's settings. The suffix names those that vary.
-type variant struct {
-	suffix   string
-	settings map[string]string
-	identity digest
-}
-
-func (l *loader) variants(solver *pluginpb.Solver) ([]variant, error) {
-	variants := []variant{{settings: map[string]string{}}}
-	table := l.spec.Settings[solver.Name]
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		key, values := "settings."+solver.Name+"."+name, table[name]
-		if !slices.Contains(solver.Settings, name) {
-			return nil, l.wrap(key, usage.Unknown("setting of "+solver.Name, name, solver.Settings))
+	var columns []*farmpb.Column
+	for _, v := range variants {
+		column := &farmpb.Column{Version: solver.Version, Settings: v.texts(), Seeded: true}
+		if command != nil {
+			column.Provider, column.Timing, column.Reading = l.use(l.commands), farmpb.Timing_PROCESS, l.readingOf(command)
+		} else {
+			column.Provider, column.Timing, column.Counters = l.use(by), farmpb.Timing_SOLVE, solver.Counters
 		}
-		if len(values) == 0 || len(values)*len(variants) > maxColumns {
-			return nil, l.errorf(key, "the settings of %s must give from 1 to %d columns", solver.Name, maxColumns)
-		}
-		var product []variant
-		for _, earlier := range variants {
-			for _, value := range values {
-				text := value.Text
-				resolved, identity, err := l.argument(text)
-				if err != nil {
-					return nil, l.wrap(key, err)
-				}
-				next := variant{earlier.suffix, maps.Clone(earlier.settings), slices.Clone(earlier.identity).text(name, identity)}
-				if next.settings[name] = resolved; len(values) > 1 {
-					next.suffix += "_" + name + "=" + strings.Join(strings.Fields(text), "_")
-				}
-				product = append(product, next)
+		for _, name := range slices.Sorted(maps.Keys(v.settings)) {
+			err := l.setPluginSetting(column, name, v.settings[name])
+			if err != nil {
+				return nil, l.wrap("settings."+solver.Name+"."+name, err)
 			}
 		}
-		variants = product
+		columns = append(columns, column)
 	}
-	return variants, nil
+	return columns, nil
 }
 
-// markUnchecked finds the columns that nothing checks: no certificate, no validator and no second solver.
-func (l *loader) markUnchecked() {
-	agreed := !l.sweep.ByObjective && l.sweep.ComparesSolvers()
+// setPluginSetting gives a plugin the path of a setting's file, and adds the file's content to the column's version.
+func (l *loader) setPluginSetting(column *farmpb.Column, name string, value sweep.Value) error {
+	if value.Arguments != nil {
+		return errors.New("only a command's setting can be a list of arguments")
+	}
+	if value.File == "" {
+		return nil
+	}
+	path, err := l.settingFile(value)
+	if err != nil {
+		return err
+	}
+	resolved, identity, err := l.argument(path)
+	column.Settings[name] = resolved
+	column.Version = digest{}.text(column.Version, name, identity).version()
+	return err
+}
+
+// runAsCommand starts a plugin anew for every run, so that its time is a whole process's.
+func (l *loader) runAsCommand(by *provider, name string) *farmpb.SolverCommand {
+	program := &farmpb.Program{Arguments: []string{"", host.BuiltinRole}}
+	if plugin := by.config.GetPlugin(); plugin != nil {
+		program = proto.CloneOf(plugin)
+	}
+	settings := slices.Sorted(maps.Keys(l.spec.Settings[name]))
+	program.Arguments = append(program.Arguments, plugins.OnceArguments(l.sweep.Problem, name, settings)...)
+	command := &farmpb.SolverCommand{Name: name, Program: program, Objective: plugins.OnceObjective, OutputLimit: defaultOutputLimit}
+	config := l.commands.config.GetCommands()
+	config.Solvers = append(config.Solvers, command)
+	return command
+}
+
+// markUnchecked finds the columns that nothing checks: no certificate, no validator, no known answers and no second solver.
+func (l *loader) markUnchecked(allAnswersKnown bool) {
+	compared := !l.sweep.ByObjective && (l.sweep.ComparesSolvers() || allAnswersKnown)
 	for _, column := range l.sweep.Columns {
 		column.Validated = l.spec.Validator != nil && l.sweep.Providers[column.Provider] == l.commands.config
 		certified := l.sweep.Certifies && (!l.sweep.ByObjective || column.Provider == 0)
-		column.Unchecked = column.Exempt || !column.Validated && !certified && !agreed
+		column.Unchecked = column.Exempt || !column.Validated && !certified && !compared
 	}
 }
 

@@ -2,123 +2,158 @@ package jobs
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"maps"
-	"regexp"
 	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
-const defaultOutputLimit = 256 << 20
-
-// runPlaceholders are filled in for every run of a command.
-var runPlaceholders = []string{"instance", "seed", "timeout"}
-
 // defineCommands makes the provider for the executables that the file itself declares.
+// A solver's program is resolved later, for each of its columns, so one that is not listed need not even exist.
 func (l *loader) defineCommands() error {
-	config := &farmpb.Commands{Problem: l.sweep.Problem}
 	l.commands = &provider{
-		config:  &farmpb.Provider{Kind: &farmpb.Provider_Commands{Commands: config}},
+		config:  &farmpb.Provider{Kind: &farmpb.Provider_Commands{Commands: &farmpb.Commands{Problem: l.sweep.Problem}}},
 		problem: &pluginpb.Problem{Name: l.sweep.Problem},
 	}
 	l.providers = append(l.providers, l.commands)
+	filledByFarm := slices.Concat(runPlaceholders, l.companionNames())
+	for _, name := range slices.Sorted(maps.Keys(l.spec.Commands)) {
+		settings := placeholders(textsOf(l.spec.Commands[name].Program()))
+		settings = slices.DeleteFunc(settings, func(setting string) bool { return slices.Contains(filledByFarm, setting) })
+		l.commands.solvers = append(l.commands.solvers, &pluginpb.Solver{Name: name, Settings: settings})
+	}
 	for _, name := range slices.Sorted(maps.Keys(l.spec.Generators)) {
-		if err := l.defineGenerator(name, config); err != nil {
+		err := l.defineGenerator(name)
+		if err != nil {
 			return err
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.spec.Extractors)) {
-		key, table := "extractors."+name, l.spec.Extractors[name]
-		_, version, err := l.program(key, table)
-		if err := cmp.Or(err, l.wrap(key, checkName("extractor", name)), l.wrap(key+".run", checkPlaceholders(table.Run, "instance"))); err != nil {
-			return err
-		}
-		l.commands.problem.FeatureSets = append(l.commands.problem.FeatureSets, &pluginpb.FeatureSet{Name: name, Version: version})
-	}
-	var validatorVersion string
-	if table := l.spec.Validator; table != nil {
-		var err error
-		config.Validator, validatorVersion, err = l.program("validator", *table)
-		if err := cmp.Or(err, l.wrap("validator.run", checkPlaceholders(table.Run, "instance", "output", "objective"))); err != nil {
-			return err
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(l.spec.Commands)) {
-		solver := &pluginpb.Solver{Name: name, Settings: placeholders(l.spec.Commands[name].Run)}
-		solver.Settings = slices.DeleteFunc(solver.Settings, func(name string) bool { return slices.Contains(runPlaceholders, name) })
-		l.commands.solvers = append(l.commands.solvers, solver)
-		if !slices.Contains(l.spec.Solvers, name) {
-			continue // Its program need not even exist.
-		}
-		command, version, err := l.solverCommand(name)
+		err := l.defineExtractor(name)
 		if err != nil {
 			return err
 		}
-		solver.Version = digest{}.text(version, command.Objective, command.Seconds, validatorVersion, fmt.Sprint(command.ExitCodes)).
-			whole(command.OutputLimit).version()
-		config.Solvers = append(config.Solvers, command)
 	}
-	return nil
+	return l.defineValidator()
 }
 
-func (l *loader) defineGenerator(name string, config *farmpb.Commands) error {
+func (l *loader) defineGenerator(name string) error {
 	key, table := "generators."+name, l.spec.Generators[name]
 	program, version, err := l.program(key, table)
-	if err := cmp.Or(err, l.wrap(key, checkName("generator", name))); err != nil {
+	err = cmp.Or(err, l.wrap(key, checkName("generator", name)))
+	if err != nil {
 		return err
 	}
 	command := &farmpb.GeneratorCommand{Name: name, Program: program}
-	generator := &pluginpb.Generator{Name: name, Version: version, Deterministic: true}
-	for _, placeholder := range placeholders(table.Run) {
-		if placeholder == "seed" {
-			generator.Deterministic = false
-		} else if placeholder != "instance" {
+	generator := &pluginpb.Generator{Name: name, Version: version, Deterministic: !mentions(textsOf(table), "seed")}
+	for _, placeholder := range placeholders(textsOf(table)) {
+		if placeholder != "seed" && placeholder != "instance" {
 			command.Parameters = append(command.Parameters, placeholder)
 			generator.Parameters = append(generator.Parameters, &pluginpb.Parameter{Name: placeholder})
 		}
 	}
+	config := l.commands.config.GetCommands()
 	config.Generators = append(config.Generators, command)
 	l.commands.problem.Generators = append(l.commands.problem.Generators, generator)
 	return nil
 }
 
-func checked(t sweep.Command) bool { return t.Check == nil || *t.Check }
-
-func (l *loader) solverCommand(name string) (*farmpb.SolverCommand, string, error) {
-	key, table := "commands."+name, l.spec.Commands[name]
-	program, version, err := l.program(key, table.Program())
+func (l *loader) defineExtractor(name string) error {
+	key, table := "extractors."+name, l.spec.Extractors[name]
+	_, version, err := l.program(key, table)
+	err = cmp.Or(err, l.wrap(key, checkName("extractor", name)), l.checkUses(key, table, []string{"instance"}))
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	if table.Objective == "" && (checked(table) || l.sweep.ByObjective) {
-		return nil, "", l.errorf(key, `%s needs an objective, such as objective = 'flow: (\d+)'; to time it with no answer, set check = false`, key)
-	}
-	if slices.ContainsFunc(table.ExitCodes, func(code int) bool { return code < 0 || code > 255 }) {
-		return nil, "", l.errorf(key+".exit_codes", "exit codes are from 0 to 255")
-	}
-	command := &farmpb.SolverCommand{
-		Name: name, Program: program, Objective: table.Objective, Seconds: table.Seconds,
-		OutputLimit: cmp.Or(int64(table.OutputLimit), defaultOutputLimit),
-	}
-	for _, code := range table.ExitCodes {
-		command.ExitCodes = append(command.ExitCodes, int32(code))
-	}
-	if l.spec.Timing == "process" {
-		command.Seconds = ""
-	}
-	return command, version, cmp.Or(
-		l.wrap(key+".objective", checkPattern(table.Objective)),
-		l.wrap(key+".seconds", checkPattern(table.Seconds)),
-		l.wrap(key+".run", checkPlaceholders(table.Run, slices.Concat(runPlaceholders, slices.Sorted(maps.Keys(l.spec.Settings[name])))...)))
+	l.commands.problem.FeatureSets = append(l.commands.problem.FeatureSets, &pluginpb.FeatureSet{Name: name, Version: version})
+	return nil
 }
 
-func checkPattern(pattern string) error {
-	compiled, err := regexp.Compile(pattern)
-	if err == nil && pattern != "" && compiled.NumSubexp() != 1 {
-		return fmt.Errorf("the pattern '%s' needs exactly one (group), around the value; write other groups as (?:...)", pattern)
+func (l *loader) defineValidator() error {
+	if l.spec.Validator == nil {
+		return nil
 	}
-	return err
+	program, version, err := l.program("validator", *l.spec.Validator)
+	l.commands.config.GetCommands().Validator, l.validatorVersion = program, version
+	return cmp.Or(err, l.checkUses("validator", *l.spec.Validator, validatorPlaceholders))
+}
+
+// checkUses checks the placeholders of a program that is given an instance, and so its companions too.
+func (l *loader) checkUses(key string, program sweep.Program, known []string) error {
+	known = slices.Concat(known, l.companionNames())
+	variables := textsOf(program)[len(program.Run):]
+	return cmp.Or(
+		l.wrap(key+".run", checkPlaceholders(program.Run, known...)),
+		l.wrap(key+".env", checkPlaceholders(variables, known...)),
+		l.checkCompanionsGiven(key, program),
+	)
+}
+
+// commandColumns makes a column, with a SolverCommand of its own, for each variant of a command.
+func (l *loader) commandColumns(ctx context.Context, name string, variants []variant) ([]*farmpb.Column, error) {
+	table := l.spec.Commands[name]
+	known := slices.Concat(runPlaceholders, slices.Sorted(maps.Keys(l.spec.Settings[name])))
+	err := l.checkUses("commands."+name, table.Program(), known)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := l.newSolverCommand(name)
+	if err != nil {
+		return nil, err
+	}
+	var columns []*farmpb.Column
+	for _, v := range variants {
+		column, err := l.commandColumn(ctx, name, v, proto.CloneOf(shared))
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, column)
+	}
+	if table.Objective == "" && (isChecked(table) || l.sweep.ByObjective) {
+		return nil, l.errorf("commands."+name,
+			`commands.%s needs an objective, such as objective = 'flow: (\d+)', or a preset; to time it with no answer, set check = false`, name)
+	}
+	return columns, nil
+}
+
+func (l *loader) commandColumn(ctx context.Context, name string, v variant, command *farmpb.SolverCommand) (*farmpb.Column, error) {
+	table := l.spec.Commands[name]
+	filled, values, err := l.fillSettings(name, table.Program(), v)
+	if err != nil {
+		return nil, err
+	}
+	program, programVersion, err := l.program("commands."+name, filled)
+	if err != nil {
+		return nil, err
+	}
+	versionText, err := l.versionText(ctx, name, program)
+	if err != nil {
+		return nil, err
+	}
+	command.Name, command.Program, command.Values = v.name, program, values
+	config := l.commands.config.GetCommands()
+	config.Solvers = append(config.Solvers, command)
+
+	version := digest{}.text(programVersion).table(values).text(command.Outputs...).whole(command.OutputLimit)
+	if l.sweep.ByObjective && l.spec.Validator != nil { // A heuristic is then stopped in another way.
+		version = version.text("validated")
+	}
+	column := &farmpb.Column{
+		Provider: l.use(l.commands), Command: v.name, Settings: v.texts(),
+		Version: version.version(), VersionText: versionText, Reading: l.readingOf(command),
+		Seeded: mentions(textsOf(filled), "seed"), ToldTimeout: mentions(textsOf(filled), "timeout"),
+		Timing: farmpb.Timing_PROCESS, Exempt: !isChecked(table),
+	}
+	if command.Seconds != "" {
+		column.Timing = farmpb.Timing_REPORTED
+	}
+	for _, metric := range command.Metrics {
+		column.Metrics = append(column.Metrics, metric.Name)
+	}
+	return column, nil
 }

@@ -22,6 +22,7 @@ type expression struct {
 	text    string
 	program *vm.Program
 	machine vm.VM
+	budget  *budget
 	uses    []int // Positions of the parameters that it reads.
 }
 
@@ -32,6 +33,9 @@ var functions = map[string]func(float64) float64{
 	"sqrt": math.Sqrt, "cbrt": math.Cbrt, "exp": math.Exp, "log": math.Log, "log2": math.Log2, "log10": math.Log10,
 }
 
+// textFunctions make text or read the clock. Text can double in each step of a loop, with no limit on its memory.
+var textFunctions = []string{"now", "string", "type", "toJSON", "join", "keys", "toPairs"}
+
 // variableOf names a parameter within an expression, where one such as len or log must not be taken for the function.
 func variableOf(parameter string) string {
 	if _, isBuiltin := builtin.Index[parameter]; isBuiltin || functions[parameter] != nil {
@@ -40,14 +44,17 @@ func variableOf(parameter string) string {
 	return parameter
 }
 
-func compile(text string, parameters []string) (*expression, error) {
-	e := &expression{text: text, machine: vm.VM{MemoryBudget: 2 * MaxJobs}}
+func compile(text string, parameters []string, budget *budget) (*expression, error) {
+	e := &expression{text: text, budget: budget, machine: vm.VM{MemoryBudget: maxListLength}}
 	tree, err := parser.Parse(text)
 	if err != nil {
 		return nil, e.explain(err)
 	}
 	var found identifiers
 	ast.Walk(&tree.Node, &found)
+	if found.text {
+		return nil, e.explain(errors.New("it has text in it, but parameters are numbers"))
+	}
 	for _, name := range found.read {
 		if at := slices.Index(parameters, name); at >= 0 {
 			e.uses = append(e.uses, at)
@@ -56,13 +63,17 @@ func compile(text string, parameters []string) (*expression, error) {
 		}
 	}
 	options := []expr.Option{
-		expr.DisableBuiltin("now"), expr.Patch(asVariables(parameters)), expr.Patch(wholeOperands{}), withFunction("$whole", truncate),
-		expr.Function("$remainder", remainder),
+		expr.Patch(asVariables(parameters)), expr.Patch(wholeOperands{}), withFunction("$whole", truncate),
+		expr.Function("$remainder", remainder), expr.Patch(countedLoops{}), expr.Function("$step", budget.step),
+	}
+	for _, name := range textFunctions {
+		options = append(options, expr.DisableBuiltin(name))
 	}
 	for name, function := range functions {
 		options = append(options, withFunction(name, function))
 	}
-	if e.program, err = expr.Compile(text, options...); err != nil {
+	e.program, err = expr.Compile(text, options...)
+	if err != nil {
 		return nil, e.explain(err)
 	}
 	return e, nil
@@ -91,9 +102,14 @@ func (e *expression) explain(err error) error {
 	return fmt.Errorf("in the expression %q: %w", e.text, err)
 }
 
+func (e *expression) run(values variables) (any, error) {
+	e.budget.restartClock()
+	return e.machine.Run(e.program, values)
+}
+
 // numbers appends the one or many values of the expression.
 func (e *expression) numbers(list []float64, values variables) ([]float64, error) {
-	result, err := e.machine.Run(e.program, values)
+	result, err := e.run(values)
 	if err == nil {
 		list, err = flatten(list, result)
 	}
@@ -104,6 +120,9 @@ func (e *expression) numbers(list []float64, values variables) ([]float64, error
 }
 
 func flatten(list []float64, value any) (_ []float64, err error) {
+	if len(list) > maxListLength { // A list may hold one long list many times.
+		return nil, fmt.Errorf("it gives more than %d values", maxListLength)
+	}
 	switch value := value.(type) {
 	case []int:
 		for _, item := range value {
@@ -111,7 +130,8 @@ func flatten(list []float64, value any) (_ []float64, err error) {
 		}
 	case []any:
 		for _, item := range value {
-			if list, err = flatten(list, item); err != nil {
+			list, err = flatten(list, item)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -123,7 +143,7 @@ func flatten(list []float64, value any) (_ []float64, err error) {
 }
 
 func (e *expression) holds(values variables) (bool, error) {
-	result, err := e.machine.Run(e.program, values)
+	result, err := e.run(values)
 	if err != nil {
 		return false, e.explain(err)
 	}
@@ -134,12 +154,18 @@ func (e *expression) holds(values variables) (bool, error) {
 	return holds, nil
 }
 
-type identifiers struct{ read, declared []string }
+// identifiers gathers the names in an expression, and notes whether it has text in quotes.
+type identifiers struct {
+	read, declared []string
+	text           bool
+}
 
 func (found *identifiers) Visit(node *ast.Node) {
 	switch node := (*node).(type) {
 	case *ast.IdentifierNode:
 		found.read = append(found.read, node.Value)
+	case *ast.StringNode, *ast.BytesNode:
+		found.text = true
 	case *ast.VariableDeclaratorNode:
 		found.declared = append(found.declared, node.Name)
 	}

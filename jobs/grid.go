@@ -17,6 +17,9 @@ import (
 // maxCombinations bounds the parameter sets of one table before `where` thins them.
 const maxCombinations = 100_000_000
 
+// maxListLength bounds the values of one parameter.
+const maxListLength = 2 * MaxJobs
+
 // grid enumerates the parameter sets of one [[instances]] table.
 type grid struct {
 	spec      *sweep.Spec
@@ -44,7 +47,7 @@ type item struct {
 	number  float64
 }
 
-func newGrid(spec *sweep.Spec, key string, table sweep.Instances, generator *pluginpb.Generator) (*grid, error) {
+func newGrid(spec *sweep.Spec, key string, table sweep.Instances, generator *pluginpb.Generator, budget *budget) (*grid, error) {
 	g := &grid{spec: spec, key: key, generator: generator, variables: variables{}, values: make([]float64, len(generator.Parameters))}
 	var names []string
 	for _, parameter := range generator.Parameters {
@@ -57,36 +60,34 @@ func newGrid(spec *sweep.Spec, key string, table sweep.Instances, generator *plu
 	}
 	var unordered []*axis
 	for position, parameter := range generator.Parameters {
-		a, err := newAxis(position, parameter, table.Params[parameter.Name], names)
+		a, err := newAxis(position, parameter, table.Params[parameter.Name], names, budget)
 		if err != nil {
 			return nil, g.wrap(position, err)
 		}
 		unordered = append(unordered, a)
 	}
 	if table.Where != "" {
-		var err error
-		if g.where, err = compile(table.Where, names); err != nil {
+		where, err := compile(table.Where, names, budget)
+		if err != nil {
 			return nil, spec.Wrap(key+".where", err)
 		}
+		g.where = where
 	}
 	return g, g.order(unordered)
 }
 
-func newAxis(position int, parameter *pluginpb.Parameter, terms sweep.Param, names []string) (*axis, error) {
+func newAxis(position int, parameter *pluginpb.Parameter, terms sweep.Param, names []string, budget *budget) (*axis, error) {
 	if terms == nil && parameter.Default != nil {
 		terms = sweep.Numbers(*parameter.Default)
 	}
 	a := &axis{position: position, variable: variableOf(parameter.Name)}
 	for _, term := range terms {
-		var next item
-		var err error
-		if term.Formula == "" {
-			next.number, err = numberOf(term.Number)
-		} else if next.formula, err = compile(term.Formula, names); err == nil {
-			a.uses = append(a.uses, next.formula.uses...)
-		}
+		next, err := newItem(term, names, budget)
 		if err != nil {
 			return nil, err
+		}
+		if next.formula != nil {
+			a.uses = append(a.uses, next.formula.uses...)
 		}
 		a.items = append(a.items, next)
 	}
@@ -94,6 +95,15 @@ func newAxis(position int, parameter *pluginpb.Parameter, terms sweep.Param, nam
 		return nil, fmt.Errorf("it needs a value")
 	}
 	return a, nil
+}
+
+func newItem(term sweep.Term, names []string, budget *budget) (item, error) {
+	if term.Formula == "" {
+		number, err := numberOf(term.Number)
+		return item{number: number}, err
+	}
+	formula, err := compile(term.Formula, names, budget)
+	return item{formula: formula}, err
 }
 
 func (g *grid) wrap(position int, err error) error {
@@ -118,20 +128,27 @@ func (g *grid) order(rest []*axis) error {
 	return nil
 }
 
-func (g *grid) evaluate(a *axis) (err error) {
+func (g *grid) evaluate(a *axis) error {
 	if len(a.uses) == 0 && a.list != nil {
 		return nil
 	}
 	a.list = a.list[:0]
 	for _, item := range a.items {
-		before := len(a.list)
 		if item.formula == nil {
 			a.list = append(a.list, item.number)
-		} else if a.list, err = item.formula.numbers(a.list, g.variables); err != nil {
+			continue
+		}
+		longer, err := item.formula.numbers(a.list, g.variables)
+		if err != nil {
 			return g.wrap(a.position, err)
-		} else if len(a.list) == before && len(item.formula.uses) == 0 {
+		}
+		if len(longer) == len(a.list) && len(item.formula.uses) == 0 {
 			return g.wrap(a.position, item.formula.explain(errors.New("it gives no value; a range counts upwards")))
 		}
+		if len(longer) > maxListLength {
+			return g.wrap(a.position, fmt.Errorf("it has more than %d values", maxListLength))
+		}
+		a.list = longer
 	}
 	return nil
 }
@@ -178,14 +195,16 @@ func (g *grid) walk(ctx context.Context, depth int, yield func([]float64) error)
 }
 
 func (g *grid) leaf(ctx context.Context, yield func([]float64) error) error {
-	if g.visited++; g.visited > maxCombinations {
+	g.visited++
+	if g.visited > maxCombinations {
 		return g.spec.Errorf(g.key+".params", "the lists multiply to more than %d parameter sets", maxCombinations)
 	}
 	if g.visited%65536 == 0 && ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if g.where != nil {
-		if holds, err := g.where.holds(g.variables); !holds {
+		holds, err := g.where.holds(g.variables)
+		if !holds {
 			return g.spec.Wrap(g.key+".where", err)
 		}
 	}

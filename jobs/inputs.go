@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,9 +48,11 @@ func (l *loader) glob(patterns []string) ([]string, error) {
 }
 
 func (l *loader) match(pattern string) ([]string, error) {
-	if info, err := os.Stat(l.absolute(pattern)); err == nil && info.IsDir() {
+	info, err := os.Stat(l.absolute(pattern))
+	if err == nil && info.IsDir() {
 		return nil, fmt.Errorf("it is a folder: write %q for the files in it", filepath.Join(pattern, "*"))
-	} else if err == nil {
+	}
+	if err == nil {
 		return []string{l.absolute(pattern)}, nil
 	}
 	base, rest := doublestar.SplitPattern(filepath.Clean(pattern))
@@ -65,45 +66,89 @@ func (l *loader) match(pattern string) ([]string, error) {
 	}
 	slices.Sort(matches)
 	for i, match := range matches {
-		if matches[i] = filepath.Join(base, match); !utf8.ValidString(matches[i]) {
+		matches[i] = filepath.Join(base, match)
+		if !utf8.ValidString(matches[i]) {
 			return nil, fmt.Errorf("the name %q is not UTF-8: rename it", matches[i])
 		}
 	}
 	return matches, nil
 }
 
-func (e *expansion) fromFiles(ctx context.Context, table sweep.Instances, block *farmpb.Block) error {
+func (e *expansion) fromFiles(ctx context.Context, key string, table sweep.Instances, block *farmpb.Block) error {
 	paths, err := e.glob(table.Files)
 	if err != nil {
-		return err
+		return e.wrap(key+".files", err)
 	}
 	if len(paths) == 0 {
-		return errors.New("files is an empty list")
+		return e.errorf(key+".files", "files is an empty list")
 	}
-	hashes, err := hashFiles(ctx, paths)
+	paths, companions, err := e.findCompanions(key, table, paths)
 	if err != nil {
 		return err
+	}
+	hashes, err := hashInputs(ctx, paths, companions)
+	if err != nil {
+		return e.wrap(key+".files", err)
 	}
 	entries, err := e.inspect(ctx, paths)
 	if err != nil {
-		return err
+		return e.wrap(key+".files", err)
 	}
 	for _, entry := range entries {
-		name := e.relative(entry.Path)
-		if entry.Member != "" {
-			name += "/" + entry.Member
+		file := &farmpb.InputFile{
+			Name: e.relative(entry.Path), Path: entry.Path, Member: entry.Member, Hash: hashes[entry.Path],
+			Companions: companions[entry.Path], Source: sourceOf(table, entry.Path),
 		}
-		if repeated, err := e.add(digest{}.text("file", name), 1); err != nil {
-			return err
-		} else if repeated == 0 {
-			block.Files = append(block.Files, &farmpb.InputFile{Name: name, Path: entry.Path, Member: entry.Member, Hash: hashes[entry.Path]})
+		if entry.Member != "" {
+			file.Name += "/" + entry.Member
+		}
+		isNew, err := e.addFile(file)
+		if err != nil {
+			return e.wrap(key+".files", err)
+		}
+		if isNew {
+			block.Files = append(block.Files, file)
 			block.Memory = append(block.Memory, entry.Memory)
 		}
 	}
-	if folder := filepath.Dir(paths[0]); len(e.sweep.InputFolders) < maxInputFolders && !slices.Contains(e.sweep.InputFolders, folder) {
+	folder := filepath.Dir(paths[0])
+	if len(e.sweep.InputFolders) < maxInputFolders && !slices.Contains(e.sweep.InputFolders, folder) {
 		e.sweep.InputFolders = append(e.sweep.InputFolders, folder)
 	}
 	return nil
+}
+
+// addFile reports whether no earlier table or pattern holds the file.
+func (e *expansion) addFile(file *farmpb.InputFile) (isNew bool, err error) {
+	var paths digest
+	for _, companion := range file.Companions {
+		paths = paths.text(companion.Placeholder, companion.Path)
+	}
+	if earlier, seen := e.companions[file.Name]; seen && earlier != paths.key() {
+		return false, fmt.Errorf("an earlier table gives %q other companions, and two instances cannot have one name: "+
+			"list the file that differs under files, and this one under with", file.Name)
+	}
+	e.companions[file.Name] = paths.key()
+	repeated, err := e.add(digest{}.text("file", file.Name), 1)
+	return repeated == 0, err
+}
+
+// hashInputs returns the hashes of instances' files by path, and fills in those of their companions.
+func hashInputs(ctx context.Context, paths []string, companions map[string][]*pluginpb.Companion) (map[string][]byte, error) {
+	all := slices.Clone(paths)
+	for _, path := range paths {
+		for _, companion := range companions[path] {
+			all = append(all, companion.Path)
+		}
+	}
+	slices.Sort(all)
+	hashes, err := hashFiles(ctx, slices.Compact(all))
+	for _, path := range paths {
+		for _, companion := range companions[path] {
+			companion.Hash = hashes[companion.Path]
+		}
+	}
+	return hashes, err
 }
 
 func hashFiles(ctx context.Context, paths []string) (map[string][]byte, error) {
@@ -112,9 +157,10 @@ func hashFiles(ctx context.Context, paths []string) (map[string][]byte, error) {
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	for i, path := range paths {
 		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				hashes[i], err = HashFile(path)
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
+			hashes[i], err = HashFile(path)
 			return err
 		})
 	}

@@ -225,7 +225,7 @@ func TestFiles(t *testing.T) {
 
 func TestColumnKeyFollowsOnlyWhatAffectsTheResult(t *testing.T) {
 	const base = "problem = \"maxflow\"\nsolvers = [\"mine\"]\n#top\n" + ak +
-		"[commands.mine]\nrun = [\"sh\", \"solver.sh\", \"--options=options\", \"{beta}\", \"{alpha}\"]\nfiles = \"lib/*\"\nobjective = '(.+)'\n#command\n[settings.mine]\nalpha = 1\nbeta = \"tuning\"\n"
+		"[commands.mine]\nrun = [\"sh\", \"solver.sh\", \"--options=options\", \"{beta}\", \"{alpha}\"]\nfiles = \"lib/*\"\nobjective = '(.+)'\n#command\n[settings.mine]\nalpha = 1\nbeta = { file = \"tuning\" }\n"
 	key := func(from, to, file string) uint64 {
 		dir := t.TempDir()
 		write(t, dir, "solver.sh", "echo 1")
@@ -249,7 +249,7 @@ func TestColumnKeyFollowsOnlyWhatAffectsTheResult(t *testing.T) {
 		{"#top", "timeout = 5", "other", false},
 		{"#top", "cutoff = 2", "other", false},
 		{"#top", "seed = 2", "other", false},
-		{"#command", "exit_codes = [10]", "other", false},
+		{"#command", "exit_codes = [10]", "other", true},
 		{"#command", "seconds = '(.)'", "other", false},
 		{"", "", "solver.sh", false},
 		{"", "", "lib/table", false},

@@ -50,7 +50,8 @@ func (l *loader) findProviders(ctx context.Context, builtin plugins.Planner) err
 		return l.wrap("problem", usage.Unknown("problem", l.sweep.Problem, own.others))
 	}
 	l.providers = []*provider{own}
-	if err := cmp.Or(l.startPlugins(ctx), l.defineCommands()); err != nil {
+	err := cmp.Or(l.startPlugins(ctx), l.defineCommands())
+	if err != nil {
 		return err
 	}
 	owner := l.providers[slices.IndexFunc(l.providers, func(p *provider) bool { return p.definesProblem() || p == l.commands })]
@@ -133,7 +134,8 @@ func lookUp[T named](l *loader, kind, name string, offers func(*provider) []T) (
 	var known []string
 	for _, p := range l.providers {
 		for _, offer := range offers(p) {
-			if known = append(known, offer.GetName()); offer.GetName() != name {
+			known = append(known, offer.GetName())
+			if offer.GetName() != name {
 				continue
 			}
 			if by != nil {
@@ -151,9 +153,11 @@ func lookUp[T named](l *loader, kind, name string, offers func(*provider) []T) (
 // chooseFeatures takes the named set, or else the sweep's only extractor, or else the problem's first set.
 func (l *loader) chooseFeatures() error {
 	name := l.spec.Features
-	if extractors := l.commands.problem.FeatureSets; name == "" && len(extractors) > 1 {
+	extractors := l.commands.problem.FeatureSets
+	if name == "" && len(extractors) > 1 {
 		return l.errorf("extractors", `there are several extractors: choose one with features = "NAME"`)
-	} else if name == "" && len(extractors) == 1 {
+	}
+	if name == "" && len(extractors) == 1 {
 		name = extractors[0].Name
 	}
 	if sets := l.providers[0].problem.FeatureSets; name == "" && len(sets) > 0 {

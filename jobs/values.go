@@ -3,16 +3,7 @@ package jobs
 import (
 	"fmt"
 	"math"
-	"regexp"
-
-	"github.com/solverfarm/solverfarm/jobs/sweep"
 )
-
-// ParseSize reads an amount such as "16GB".
-func ParseSize(text string) (int64, error) {
-	size, err := sweep.ParseSize(text)
-	return int64(size), err
-}
 
 // maxExact is the end of the range in which a float64 holds every integer.
 const maxExact = 1 << 53
@@ -41,13 +32,4 @@ func truncate(value float64) float64 {
 		return nearest + 0
 	}
 	return math.Trunc(value) + 0
-}
-
-var nameForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$`)
-
-func checkName(kind, name string) error {
-	if !nameForm.MatchString(name) {
-		return fmt.Errorf("the %s name %q must start with a letter or digit, and have at most 64 letters, digits and . _ + -", kind, name)
-	}
-	return nil
 }

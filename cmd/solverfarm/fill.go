@@ -12,7 +12,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/internal/fill"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 )
 
@@ -40,7 +40,9 @@ func newFillCommand() *cobra.Command {
 	cobra.CheckErr(flags.MarkHidden("timeout")) // It is for plain tables.
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if *maxSize != "" {
-			if options.MaxSize, err = jobs.ParseSize(*maxSize); err != nil {
+			size, err := sweep.ParseSize(*maxSize)
+			options.MaxSize = int64(size)
+			if err != nil {
 				return usage.Errorf("--max-size: %w", err)
 			}
 		}

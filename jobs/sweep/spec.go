@@ -38,7 +38,7 @@ type Spec struct {
 	Maximize     bool          `key:"maximize"`
 	Timing       string        `key:"timing"`
 	Answers      string        `key:"answers,nonzero"`
-	Tolerance    float64       `key:"tolerance"`
+	Tolerance    *float64      `key:"tolerance"`
 	AbsTolerance *float64      `key:"abs_tolerance"`
 	Extension    string        `key:"extension"`
 	Logs         string        `key:"logs"`
@@ -74,7 +74,7 @@ type Program struct {
 	Inherit []string          `key:"inherit,single"`
 }
 
-// A Command is a solver that is any executable. The fields from Objective to Version may come from its Preset.
+// A Command is a solver that is any executable. Its Preset supplies the keys that it leaves out.
 type Command struct {
 	Preset  string            `key:"preset,nonzero"`
 	Run     []string          `key:"run"`
@@ -84,7 +84,9 @@ type Command struct {
 	Cores   []int             `key:"cores,single"`
 
 	Objective      string            `key:"objective"`
+	Words          map[string]string `key:"words"` // the answers that some values of Objective stand for
 	Solved         string            `key:"solved,nonzero"`
+	Unsolved       string            `key:"unsolved,nonzero"`
 	Infeasible     string            `key:"infeasible,nonzero"`
 	Unbounded      string            `key:"unbounded,nonzero"`
 	TimedOut       string            `key:"timed_out,nonzero"`

@@ -1,0 +1,83 @@
+package jobs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/solverfarm/solverfarm/internal/tail"
+	"github.com/solverfarm/solverfarm/jobs/sweep"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+)
+
+// Limits on asking a program for its version. One that does not know the arguments may start to solve.
+const (
+	versionTimeout     = 10 * time.Second
+	maxVersionOutput   = 64 << 10
+	longestVersionText = 200
+)
+
+// versionText asks a command's executable for its version. A preset's way of asking may fail, since minisat, say, has
+// none. The user's own must work.
+func (l *loader) versionText(ctx context.Context, name string, program *farmpb.Program) (string, error) {
+	table := l.spec.Commands[name]
+	if len(table.Version) == 0 {
+		return "", nil
+	}
+	question := digest{}.text(program.Arguments[0], table.VersionPattern).text(table.Version...).key()
+	if text, asked := l.versionTexts[question]; asked {
+		return text, nil
+	}
+	text, err := askVersion(ctx, program, table)
+	if err != nil && l.written.Commands[name].Sets("version") {
+		return "", l.wrapCommand(name, "version", err)
+	}
+	l.versionTexts[question] = text
+	return text, ctx.Err()
+}
+
+func askVersion(ctx context.Context, program *farmpb.Program, table sweep.Command) (string, error) {
+	dir, err := os.MkdirTemp("", "solverfarm-version-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
+	defer cancel()
+	output := &firstBytes{}
+	cmd := exec.CommandContext(ctx, program.Arguments[0], table.Version...)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second
+	err = cmd.Run()
+	// Some programs give their version only in a help text, and then fail. A pattern tells that from an error message.
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || table.VersionPattern == "") {
+		return "", fmt.Errorf("asking for the version failed: %w", err)
+	}
+	pattern := regexp.MustCompile(cmp.Or(table.VersionPattern, `(\S.*)`)) // It has been checked.
+	for line := range bytes.Lines(output.kept) {
+		groups := pattern.FindStringSubmatch(strings.TrimSpace(string(line)))
+		if groups != nil {
+			return fmt.Sprintf("%.*s", longestVersionText, tail.Text(strings.Join(groups[1:], ""))), nil
+		}
+	}
+	return "", fmt.Errorf("asked for its version, it printed no line that matches '%s'", pattern)
+}
+
+// firstBytes keeps the start of what is written to it.
+type firstBytes struct{ kept []byte }
+
+func (f *firstBytes) Write(data []byte) (int, error) {
+	f.kept = append(f.kept, data[:min(len(data), maxVersionOutput-len(f.kept))]...)
+	return len(data), nil
+}
