@@ -27,6 +27,9 @@ func Prepare(ctx context.Context, spec *sweep.Spec) (*Prepared, error) {
 // Name returns the sweep's name.
 func (p *Prepared) Name() string { return p.loaded.Sweep.Name }
 
+// Loaded returns the sweep as the farm will store it, with its versions and instances. It must not be changed.
+func (p *Prepared) Loaded() *jobs.Loaded { return p.loaded }
+
 // Outline says what an empty farm would measure.
 func (p *Prepared) Outline() Outline { return p.loaded.Outline(p.loaded.FirstReceipt()) }
 

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 	"github.com/solverfarm/solverfarm/results/userfile"
 )
+
+// ErrNoAnswers means that a sweep's answers file is of no use to it, which is most likely a mistake in the names.
+var ErrNoAnswers = errors.New("the answers file names none of the sweep's instances")
 
 // knownAnswers returns what the sweep's answers file says of the plan's instances.
 func (l *loader) knownAnswers(plan *Plan) ([]*farmpb.KnownAnswer, error) {
@@ -21,7 +25,7 @@ func (l *loader) knownAnswers(plan *Plan) ([]*farmpb.KnownAnswer, error) {
 	}
 	if len(matches) == 0 {
 		example := l.sweep.InstanceName(plan.Instance(0))
-		return nil, l.errorf("answers", "%s names none of the sweep's instances, such as %q", l.spec.Answers, example)
+		return nil, l.errorf("answers", "%w, such as %q", ErrNoAnswers, example)
 	}
 	var known []*farmpb.KnownAnswer
 	for _, match := range matches {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/plane"
-	"github.com/solverfarm/solverfarm/internal/fill"
+	"github.com/solverfarm/solverfarm/explore/fill"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
@@ -69,7 +69,7 @@ func compare(b *testing.B, bundle string, t *table.Table) {
 			o.Space, o.Cells, o.Seed = space, *cells, uint64(seed+1)
 			adjust(&o)
 			out := filepath.Join(b.TempDir(), "next.toml")
-			report, err := fill.Run(b.Context(), fill.Request{Bundles: []string{bundle}, Table: t, Out: out, Builtin: builtin.Plugin(), Progress: func(_, _, _ int) {}}, o)
+			report, err := fill.Run(b.Context(), fill.Request{Bundles: []string{bundle}, Table: t, Out: out, Progress: func(_, _, _ int) {}}, o)
 			if err != nil {
 				b.Fatal(err)
 			}

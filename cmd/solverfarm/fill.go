@@ -10,10 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
-	"github.com/solverfarm/solverfarm/internal/fill"
+	"github.com/solverfarm/solverfarm/explore/fill"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
-	"github.com/solverfarm/solverfarm/plugins/builtin"
 )
 
 func newFillCommand() *cobra.Command {
@@ -47,7 +46,8 @@ func newFillCommand() *cobra.Command {
 			}
 		}
 		if *space != "" {
-			if options.Space, err = isa.LoadSpace(*space); err != nil {
+			options.Space, err = isa.LoadSpace(*space)
+			if err != nil {
 				return err
 			}
 		}
@@ -55,7 +55,7 @@ func newFillCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		request := fill.Request{Bundles: args, Table: input, Out: *out, Builtin: builtin.Plugin(), Progress: searchProgress(cmd.ErrOrStderr())}
+		request := fill.Request{Bundles: args, Table: input, Out: *out, Progress: searchProgress(cmd.ErrOrStderr())}
 		report, err := fill.Run(cmd.Context(), request, options)
 		if err != nil {
 			return err
@@ -110,7 +110,8 @@ func printFill(w io.Writer, r *fill.Report) error {
 func spacedOut(lines []string) []string {
 	spaced := make([]string, len(lines))
 	for i, line := range lines {
-		if spaced[i] = strings.Join(strings.Split(line, ""), " "); len(spaced[i]) > 120 {
+		spaced[i] = strings.Join(strings.Split(line, ""), " ")
+		if len(spaced[i]) > 120 {
 			return lines
 		}
 	}

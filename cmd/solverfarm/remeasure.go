@@ -8,8 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/solverfarm/solverfarm/analysis/selector"
-	"github.com/solverfarm/solverfarm/internal/remeasure"
-	"github.com/solverfarm/solverfarm/plugins/builtin"
+	"github.com/solverfarm/solverfarm/explore/remeasure"
 )
 
 func newRemeasureCommand() *cobra.Command {
@@ -28,10 +27,11 @@ func newRemeasureCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if request.Model, err = selector.Load(args[0]); err != nil {
+		request.Model, err = selector.Load(args[0])
+		if err != nil {
 			return err
 		}
-		request.Bundle, request.Builtin = args[1], builtin.Plugin()
+		request.Bundle = args[1]
 		report, err := remeasure.Run(cmd.Context(), request)
 		if err != nil {
 			return err

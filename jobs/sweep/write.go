@@ -42,12 +42,8 @@ func (s *Spec) format() []byte {
 		if section.header != "" {
 			text.WriteString("\n" + section.header + "\n")
 		}
-		width := 0
 		for _, pair := range section.pairs {
-			width = max(width, len(formatKey(pair.key)))
-		}
-		for _, pair := range section.pairs {
-			fmt.Fprintf(&text, "%-*s = %s\n", width, formatKey(pair.key), pair.value)
+			text.WriteString(formatKey(pair.key) + " = " + pair.value + "\n")
 		}
 	}
 	return text.Bytes()

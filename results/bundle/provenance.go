@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,16 +12,14 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/solverfarm/solverfarm/results/csvfile"
-	"github.com/solverfarm/solverfarm/results/userfile"
 )
 
 // A Provenance is what a bundle records of how its table came about.
 type Provenance struct {
-	Input    string // the bundle's path
-	Manifest *Manifest
-	// Sweep is the sweep file, whose keys and tables are partly the user's own. Keys at the top are in lower case.
-	Sweep   map[string]any
-	Recipes []Recipe // of every instance, in the table or not
+	Input     string // the bundle's path
+	Manifest  *Manifest
+	SweepText []byte   // the sweep file
+	Recipes   []Recipe // of every instance, in the table or not
 }
 
 // A Recipe is a row of instances.csv.
@@ -28,6 +27,19 @@ type Recipe struct {
 	Name, Source, Status, Hash string
 	Generator, Parameters      string // such as "rmf" and "a=8 b=64"; empty for a file
 	Repetition                 int
+}
+
+// Values reads Parameters. A value that is no number becomes NaN, which no sweep accepts.
+func (r Recipe) Values() (names []string, values []float64) {
+	for field := range strings.FieldsSeq(r.Parameters) {
+		name, number, _ := strings.Cut(field, "=")
+		value, err := strconv.ParseFloat(number, 64)
+		if err != nil {
+			value = math.NaN()
+		}
+		names, values = append(names, name), append(values, value)
+	}
+	return names, values
 }
 
 // Lost reports whether the instance was taken on but gave no row: it has no optimum, or could not be made.
@@ -47,7 +59,7 @@ func ReadProvenance(input string) (*Provenance, error) {
 		return nil, err
 	}
 	recipes, err := r.Recipes()
-	return &Provenance{Input: input, Manifest: r.Manifest, Sweep: sweep, Recipes: recipes}, err
+	return &Provenance{Input: input, Manifest: r.Manifest, SweepText: sweep, Recipes: recipes}, err
 }
 
 // Recipes reads instances.csv.
@@ -80,38 +92,23 @@ func generatedWithoutParameters(manifest *Manifest, name, repetition string) boo
 // WithoutRepetition leaves the generator and the parameters of a generated instance's name.
 func WithoutRepetition(name string) string { return name[:max(0, strings.LastIndex(name, "_"))] }
 
-func (r *Reader) readSweep() (map[string]any, error) {
+func (r *Reader) readSweep() ([]byte, error) {
+	const beyondAnySweep = 1 << 20
 	file, err := r.Open(SweepFile)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	sweep, err := ParseSweep(file)
-	if err != nil {
-		return nil, userfile.Error(r.Path(SweepFile), 0, err)
-	}
-	return sweep, nil
-}
-
-// ParseSweep reads a sweep file as [Provenance.Sweep] holds it, without checking it.
-func ParseSweep(r io.Reader) (map[string]any, error) {
-	var written map[string]any
-	// A sweep's comments may be in any encoding.
-	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err == nil {
-		err = toml.Unmarshal(text, &written)
-	}
-	sweep := map[string]any{}
-	for key, value := range written {
-		sweep[strings.ToLower(key)] = value
-	}
-	return sweep, err
+	return io.ReadAll(io.LimitReader(file, beyondAnySweep))
 }
 
 // AllowsAnyCPU reports whether the sweep lets its rows come from different CPU models.
 func (p *Provenance) AllowsAnyCPU() bool {
-	cpu, _ := p.Sweep["cpu"].(string)
-	return strings.EqualFold(strings.TrimSpace(cpu), anyCPU)
+	var keys struct{ CPU string }
+	// A sweep's comments may be in any encoding.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), p.SweepText)
+	err := toml.Unmarshal(text, &keys)
+	return err == nil && strings.EqualFold(strings.TrimSpace(keys.CPU), anyCPU)
 }
 
 // Solver returns what the manifest says of a column, or nil.

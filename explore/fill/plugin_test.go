@@ -29,7 +29,7 @@ func TestAPluginsGeneratorIsSearched(t *testing.T) {
 		t.Skip(err)
 	}
 	binary, dir := testenv.Binary(t), t.TempDir()
-	testenv.Build(t, "./internal/fill/testdata/boxes", filepath.Join(dir, "boxes"))
+	testenv.Build(t, "./explore/fill/testdata/boxes", filepath.Join(dir, "boxes"))
 	if err := os.WriteFile(filepath.Join(dir, "first.toml"), []byte(boxesSweep), 0o666); err != nil {
 		t.Fatal(err)
 	}

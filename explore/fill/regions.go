@@ -50,7 +50,8 @@ func (s *search) regions(placed *isa.Placement) []Region {
 				nearest = row
 			}
 		}
-		if region.Needs = needs(region.Centre); placed.Table.Sources != nil {
+		region.Needs = needs(region.Centre)
+		if placed.Table.Sources != nil {
 			region.Nearest = placed.Table.Sources[nearest]
 		}
 		regions = append(regions, region)

@@ -81,7 +81,8 @@ func newSearch(space *isa.Space, placed *isa.Placement, families []*family, prog
 		Options: o, space: space, grid: NewGrid(space.Boundary, o.Cells), families: families, programs: programs, random: random,
 		nicheAt: map[nicheKey]*niche{}, byFamily: map[*family][]*niche{}, seen: map[string]bool{},
 	}
-	if s.Tries = cmp.Or(o.Tries, max(3000, 25*o.Count)); programs.startsCommands() {
+	s.Tries = cmp.Or(o.Tries, max(3000, 25*o.Count))
+	if programs.startsCommands() {
 		s.Tries = cmp.Or(o.Tries, max(500, 5*o.Count))
 	}
 	s.before, s.candidates = s.grid.count(placed.Points), make([][]*candidate, len(s.grid.inside))

@@ -29,7 +29,8 @@ func NewGrid(boundary plane.Ring, cells int) *Grid {
 	g.inside = make([]bool, g.columns*g.rows)
 	within := plane.Region{boundary}.Locator()
 	for square := range g.inside {
-		if g.inside[square] = within.Contains(g.centre(square)); g.inside[square] {
+		g.inside[square] = within.Contains(g.centre(square))
+		if g.inside[square] {
 			g.cells = append(g.cells, square)
 		}
 	}

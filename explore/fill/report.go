@@ -55,7 +55,8 @@ func (r *Report) describe(s *search, placed *isa.Placement, chosen []*candidate)
 		for _, a := range f.axes {
 			searched.Ranges[f.names[a.position]] = [2]float64{a.low, a.high}
 		}
-		if r.Generators = append(r.Generators, searched); f.risky && used[f] > 0 {
+		r.Generators = append(r.Generators, searched)
+		if f.risky && used[f] > 0 {
 			risky = append(risky, fmt.Sprintf("%s (%d)", f.name, used[f]))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/explore"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 	"github.com/solverfarm/solverfarm/results/bundle"
 )
@@ -34,7 +35,7 @@ func familyOf(sets [][2]float64, lost func(a, b float64) bool, declared *pluginp
 		}
 		origin.Recipes = append(origin.Recipes, recipe)
 	}
-	f := familiesOf([]*bundle.Provenance{origin})[0]
+	f := familiesOf([]explore.Origin{{Provenance: origin}})[0]
 	f.generator, f.most = &pluginpb.Generator{Parameters: []*pluginpb.Parameter{declared, declared}}, int64(declared.Max)
 	f.findAxes(4)
 	return f

@@ -100,7 +100,8 @@ func (p *programs) startSlots() error {
 		return err
 	}
 	p.cleanups = append(p.cleanups, func() { _ = node.Close() })
-	if p.prepared, err = node.Prepare(ctx, &farmpb.Revision{Sweep: p.sweep}, p.copyFile); err != nil {
+	p.prepared, err = node.Prepare(ctx, &farmpb.Revision{Sweep: p.sweep}, p.copyFile)
+	if err != nil {
 		return err
 	}
 	cores, err := proc.PhysicalCores()
@@ -168,7 +169,8 @@ func (p *programs) describeAll(ctx context.Context, instances []*farmpb.Instance
 				} else {
 					descriptions[i], err = p.describeInSlot(ctx, p.slots[worker], instances[i], share(p.memory/int64(workers)))
 				}
-				if err = errors.Join(err, ctx.Err()); err != nil {
+				err = errors.Join(err, ctx.Err())
+				if err != nil {
 					return err
 				}
 			}

@@ -7,9 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/solverfarm/solverfarm/internal/sequel"
+	"github.com/solverfarm/solverfarm/explore"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
-	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -34,18 +33,18 @@ type knownSet struct {
 }
 
 // familiesOf lists the generators in the order in which the bundles first use them.
-func familiesOf(bundles []*bundle.Provenance) []*family {
+func familiesOf(origins []explore.Origin) []*family {
 	var families []*family
 	byName, sets := map[string]*family{}, map[[2]string]*knownSet{}
-	for _, bundle := range bundles {
-		for _, recipe := range bundle.Recipes {
+	for _, origin := range origins {
+		for _, recipe := range origin.Recipes {
 			if recipe.Generator == "" {
 				continue
 			}
 			key := [2]string{recipe.Generator, recipe.Parameters}
 			f, set := byName[recipe.Generator], sets[key]
 			if set == nil {
-				names, values := sequel.ParseParameters(recipe.Parameters)
+				names, values := recipe.Values()
 				if f == nil {
 					f = &family{name: recipe.Generator, source: recipe.Source, names: names}
 					byName[f.name], families = f, append(families, f)
@@ -59,7 +58,8 @@ func familiesOf(bundles []*bundle.Provenance) []*family {
 			if recipe.Source != f.source { // A new instance belongs to neither.
 				f.source = f.name
 			}
-			if set.instances = append(set.instances, recipe.Name); recipe.Lost() {
+			set.instances = append(set.instances, recipe.Name)
+			if recipe.Lost() {
 				set.lost, f.risky = set.lost+1, true
 			}
 		}
@@ -154,7 +154,8 @@ func (f *family) likelyLost(values []float64) bool {
 	}
 	unit, distances, toLost := f.unit(values), make([]float64, len(f.known)), math.Inf(1)
 	for i, set := range f.known {
-		if distances[i] = floats.Distance(unit, set.unit, 2); set.lost > 0 {
+		distances[i] = floats.Distance(unit, set.unit, 2)
+		if set.lost > 0 {
 			toLost = min(toLost, distances[i])
 		}
 	}

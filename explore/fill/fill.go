@@ -8,9 +8,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
-	"github.com/solverfarm/solverfarm/internal/sequel"
+	"github.com/solverfarm/solverfarm/explore"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/plugins"
+	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -58,7 +58,6 @@ type Request struct {
 	Bundles []string
 	Table   *table.Table // the bundles as one
 	Out     string       // the sweep file to write
-	Builtin plugins.Plugin
 	// Progress hears how many instances were tried, of at most how many, and how many empty cells they reached.
 	Progress func(tried, most, reached int)
 }
@@ -68,16 +67,16 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	bundles, err := sequel.ReadBundles(request.Bundles)
+	origins, err := explore.ReadOrigins(request.Bundles...)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := sequel.New("fill", request.Out, bundles, request.Table.SolverNames())
+	next, err := explore.NewNext("fill", request.Out, origins, request.Table.SolverNames())
 	if err != nil {
 		return nil, err
 	}
-	families, planner := familiesOf(bundles), plugins.NewService(request.Builtin)
-	sweep, err := loadExamples(ctx, draft, families, planner)
+	families := familiesOf(origins)
+	sweep, err := loadExamples(ctx, next, families)
 	if err != nil {
 		return nil, err
 	}
@@ -86,12 +85,13 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Sweep: request.Out, Space: space.Name, Asked: o.Count, Notes: []string{}}
-	programs, err := startPrograms(sweep, request.Builtin)
+	programs, err := startPrograms(sweep, builtin.Plugin())
 	if err != nil {
 		return nil, err
 	}
 	defer programs.close()
-	if families, err = report.bound(ctx, families, programs, o); err != nil {
+	families, err = report.bound(ctx, families, programs, o)
+	if err != nil {
 		return nil, err
 	}
 	s := newSearch(space, placed, families, programs, o, rand.New(rand.NewPCG(o.Seed, 0)))
@@ -102,7 +102,7 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 	if len(chosen) == 0 {
 		return nil, s.whyNothing()
 	}
-	if err := write(ctx, draft, chosen, planner); err != nil {
+	if err := write(ctx, next, chosen); err != nil {
 		return nil, err
 	}
 	report.describe(s, placed, chosen)
@@ -110,7 +110,8 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 }
 
 func place(t *table.Table, o Options) (space *isa.Space, placed *isa.Placement, err error) {
-	if space = o.Space; space == nil {
+	space = o.Space
+	if space == nil {
 		options := isa.DefaultOptions()
 		options.Seed = o.Seed
 		space, err = isa.Chart(t, options)

@@ -26,7 +26,8 @@ func (r *Report) bound(ctx context.Context, families []*family, programs *progra
 			if err != nil {
 				return nil, err
 			}
-			if f.most = max(f.most, size); size > 0 {
+			f.most = max(f.most, size)
+			if size > 0 {
 				smallest = min(smallest, size)
 			}
 		}
