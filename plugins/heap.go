@@ -37,7 +37,8 @@ func (h *heap) keepBelow(bytes int64) {
 	if h.ballast == nil || bytes == h.limit {
 		return
 	}
-	if h.limit = bytes; bytes == 0 {
+	h.limit = bytes
+	if bytes == 0 {
 		bytes = math.MaxInt64 - ballastSize
 	}
 	debug.SetMemoryLimit(ballastSize + bytes - bytes/5)

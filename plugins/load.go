@@ -10,6 +10,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/tail"
+	"github.com/solverfarm/solverfarm/plugins/internal/fault"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
@@ -25,7 +26,10 @@ func (s *Service) Load(_ context.Context, request *pluginpb.LoadRequest) (*plugi
 	response := &pluginpb.LoadResponse{}
 	for i, wanted := range request.Instances {
 		loaded := &pluginpb.LoadedInstance{}
-		if err := s.load(problem, i, wanted, loaded); err != nil {
+		err := s.load(problem, i, wanted, loaded)
+		if reason := fault.OfError(err); reason != "" {
+			loaded = &pluginpb.LoadedInstance{Failure: tail.Text(reason), MachineFault: true}
+		} else if err != nil {
 			loaded = &pluginpb.LoadedInstance{Failure: tail.Text(err.Error())}
 		}
 		response.Instances = append(response.Instances, loaded)
@@ -79,8 +83,9 @@ func (s *Service) examine(problem Problem, instance Instance, wanted *pluginpb.I
 			return fmt.Errorf("the feature set %s gave %d values for %d features", set.Name, len(loaded.Features), len(set.Features))
 		}
 	}
-	if wanted.Generator != "" || wanted.WriteTo != "" {
-		if loaded.Hash, err = hashAndWrite(instance, wanted.WriteTo); err != nil {
+	if wanted.Generator != "" || wanted.WriteTo != "" || wanted.Hash {
+		loaded.Hash, err = hashAndWrite(instance, wanted.WriteTo)
+		if err != nil {
 			return err
 		}
 	}
@@ -109,7 +114,7 @@ func (s *Service) certify(problem Problem, instance Instance) (*pluginpb.Answer,
 	if err != nil {
 		return nil, err
 	}
-	answer, err := solveUntimed(engine, Input{Instance: instance, Seed: 1})
+	answer, err := solveUntimed(engine, Input{Instance: instance, Seed: 1, Cores: 1})
 	if err == nil && !answer.Certified {
 		err = errors.New("its answer has no certificate")
 	}
@@ -120,10 +125,12 @@ func (s *Service) certify(problem Problem, instance Instance) (*pluginpb.Answer,
 }
 
 func solveUntimed(engine Engine, input Input) (Answer, error) {
-	if err := engine.Load(input); err != nil {
+	err := engine.Load(input)
+	if err != nil {
 		return Answer{}, err
 	}
-	if err := engine.Solve(func() bool { return false }); err != nil {
+	err = engine.Solve(func() bool { return false })
+	if err != nil {
 		return Answer{}, err
 	}
 	return engine.Answer()

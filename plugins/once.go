@@ -3,6 +3,7 @@ package plugins
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,11 +35,12 @@ type onceRequest struct {
 
 func parseOnce(arguments []string) (onceRequest, bool) {
 	at := slices.Index(arguments, onceFlag)
-	if arguments = arguments[at+1:]; at < 0 || len(arguments) < 4 {
+	arguments = arguments[at+1:]
+	if at < 0 || len(arguments) < 4 {
 		return onceRequest{}, false
 	}
 	seed, err := strconv.ParseUint(arguments[3], 10, 64)
-	request := onceRequest{arguments[0], arguments[1], arguments[2], Input{Seed: seed, SkipCheck: true, Settings: map[string]string{}}}
+	request := onceRequest{arguments[0], arguments[1], arguments[2], Input{Seed: seed, Cores: runtime.NumCPU(), SkipCheck: true, Settings: map[string]string{}}}
 	for _, setting := range arguments[4:] {
 		name, value, _ := strings.Cut(setting, "=")
 		request.input.Settings[name] = value
@@ -53,7 +55,8 @@ func solveOnce(plugin Plugin, request onceRequest, out io.Writer) error {
 	}
 	request.input.Instance = File(request.path)
 	if problem, _ := plugin.Problem(request.problem); problem.Read != nil {
-		if request.input.Instance, err = problem.Read(request.path, ""); err != nil {
+		request.input.Instance, err = problem.Read(request.path, "")
+		if err != nil {
 			return err
 		}
 	}

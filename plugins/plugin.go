@@ -30,6 +30,8 @@ type Solver struct {
 	Version                Version
 	// Counters names the values of [Answer.Counters].
 	Counters []string
+	// Metrics names the values of [Answer.Metrics].
+	Metrics []string
 	// Settings names what a sweep may put in [Input.Settings].
 	Settings []string
 	// New makes an engine. One engine serves many runs and instances, so it may keep its buffers.
@@ -43,7 +45,7 @@ type Engine interface {
 	Load(input Input) error
 	// Solve goes from initialisation to a complete feasible solution. It calls stop every few
 	// thousand operations, and returns at once, with any error or none, when that reports true.
-	// Goroutines and processes that it starts have ended when it returns.
+	// Goroutines and processes that it starts have ended when it returns. Any of the goroutines may call stop.
 	Solve(stop func() bool) error
 	// Answer reads out the solution and checks it if it can. An error makes the run wrong.
 	// After a stop it is called only when a sweep compares solution quality; an empty Answer
@@ -59,6 +61,8 @@ type Input struct {
 	// Seed is for randomised solvers, and differs from run to run.
 	Seed     uint64
 	Settings map[string]string
+	// Cores is the number of cores that the run has, and so of the goroutines that can work at once.
+	Cores int
 	// SkipCheck says that the whole process is timed, so that Answer should leave checking to the worker.
 	SkipCheck bool
 }
@@ -84,6 +88,8 @@ type Answer struct {
 	Certified bool
 	// Counters are copied, so the engine may use the slice again.
 	Counters []int64
+	// Metrics are figures that may have fractions, such as a gap. NaN is a missing value. They are copied too.
+	Metrics []float64
 }
 
 // Instance is one input in memory. WriteTo writes the plain file that other solvers read.

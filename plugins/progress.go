@@ -28,7 +28,8 @@ func OpenProgress(path string) (*Progress, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if _, err := file.Write(make([]byte, 8)); err != nil { // A sparse file could fault on a full disk.
+	_, err = file.Write(make([]byte, 8)) // A sparse file could fault on a full disk.
+	if err != nil {
 		return nil, err
 	}
 	page, err := unix.Mmap(int(file.Fd()), 0, 8, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)

@@ -78,7 +78,9 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 			proc.KillChildren()
 		}
 	}()
-	if err := engine.Load(Input{Instance: s.instances[run.Instance], Seed: run.Seed, Settings: run.Settings}); err != nil {
+	cores := max(1, int(run.Cores))
+	err := engine.Load(Input{Instance: s.instances[run.Instance], Seed: run.Seed, Settings: run.Settings, Cores: cores})
+	if err != nil {
 		return fail(pluginpb.Status_CRASH, err.Error())
 	}
 	s.heap.collectIfDue()
@@ -86,15 +88,16 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 	limitNanos, overrun := run.Limit()
 	limit := time.Duration(limitNanos)
 	s.progress.Set(Timed(position))
-	lap, err := s.watch.time(engine.Solve, limit)
+	lap, err := s.watch.time(engine.Solve, budget{limit, run.WallClock, cores})
 	s.progress.Set(Untimed(position))
 	result.CpuNanos, result.WallNanos = lap.cpu.Nanoseconds(), lap.wall.Nanoseconds()
 
 	if run.Anytime {
 		limit += limit/100 + 10*time.Millisecond // A heuristic stops at its first poll after the budget.
 	}
-	if lap.cpu > limit || lap.stopped && !run.Anytime {
-		return fail(overrun, OverrunReason(run, overrun))
+	if time.Duration(run.Spent(result)) > limit || lap.stopped && !run.Anytime {
+		Overrun(run, result)
+		return result
 	}
 	if err != nil && !lap.stopped {
 		return fail(pluginpb.Status_CRASH, err.Error())
@@ -113,14 +116,18 @@ func (s *Service) run(engine Engine, position int, run *pluginpb.Run) (result *p
 	case empty:
 		return fail(pluginpb.Status_CRASH, "its answer has no objective")
 	}
-	result.Answer, result.Counters = answer.message(), slices.Clone(answer.Counters)
+	result.Counters, result.Metrics = slices.Clone(answer.Counters), slices.Clone(answer.Metrics)
+	result.Answer = answer.message()
 	return result
 }
 
-// OverrunReason words the reason of a run that passed a limit. Racing stops many runs, and gives none.
-func OverrunReason(run *pluginpb.Run, status pluginpb.Status) string {
-	if status != pluginpb.Status_TIMEOUT {
-		return ""
+// Overrun marks a result as that of a run which passed its time-out or cutoff. Racing stops many runs, and gives no reason.
+func Overrun(run *pluginpb.Run, result *pluginpb.RunResult) {
+	_, result.Status = run.Limit()
+	result.Answer = nil
+	if result.Status != pluginpb.Status_TIMEOUT {
+		return
 	}
-	return fmt.Sprintf("it needed more than %v of CPU time", time.Duration(run.TimeoutNanos))
+	result.Reason = fmt.Sprintf("it needed more than %v of %s", time.Duration(run.TimeoutNanos), run.ClockName())
+	result.Limit, result.LimitSize = run.TimeLimit(), run.TimeoutNanos
 }

@@ -3,6 +3,7 @@ package plugins
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"sync"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	goplugin "github.com/hashicorp/go-plugin"
+	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
@@ -29,7 +31,8 @@ const Window = 1 << 20
 
 // Serve answers a worker until it is done with the plugin. It is all that a plugin's main does.
 func Serve(plugin Plugin) {
-	if err := serve(plugin, os.Args[1:]); err != nil {
+	err := serve(plugin, os.Args[1:])
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -64,7 +67,7 @@ func ServeService(service pluginpb.PluginServer) {
 		Plugins:         PluginSet(service),
 		Logger:          hclog.NewNullLogger(),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.NumStreamWorkers(1), grpc.UnaryInterceptor(interceptor),
+			return grpc.NewServer(append(options, grpc.NumStreamWorkers(1), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnaryInterceptor(interceptor),
 				grpc.StaticStreamWindowSize(Window), grpc.StaticConnWindowSize(Window))...)
 		},
 	})
@@ -73,10 +76,17 @@ func ServeService(service pluginpb.PluginServer) {
 // printDirectly undoes go-plugin's relay of standard output and error over gRPC. The relay's work
 // and garbage would be charged to the solver that prints, or to the one after it.
 func printDirectly() grpc.UnaryServerInterceptor {
-	// The real standard output would block after a line of 64 KiB. If this fails, printing does too.
-	stdout, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	stderr := os.Stderr
-	restore := sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
+	stdout, stderr := os.Stdout, os.Stderr
+	restore := sync.OnceFunc(func() {
+		os.Stdout, os.Stderr = stdout, stderr
+		// go-plugin stops reading the real standard output at a line of 64 KiB, and the writer then blocks
+		// for ever. C code and child processes write to the descriptor, so that is what has to change.
+		nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+		if err == nil {
+			_ = unix.Dup2(int(nowhere.Fd()), unix.Stdout)
+			nowhere.Close()
+		}
+	})
 	return func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 		restore()
 		return handler(ctx, request)

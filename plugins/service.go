@@ -88,7 +88,7 @@ func (s *Service) Describe(context.Context, *pluginpb.DescribeRequest) (*pluginp
 	for _, solver := range s.plugin.Solvers {
 		description.Solvers = append(description.Solvers, &pluginpb.Solver{
 			Name: solver.Name, Problem: solver.Problem, Summary: solver.Summary, Version: solver.Version.text(),
-			Counters: solver.Counters, Settings: solver.Settings, FloorNanos: floor.Nanoseconds(),
+			Counters: solver.Counters, Metrics: solver.Metrics, Settings: solver.Settings, FloorNanos: floor.Nanoseconds(),
 		})
 	}
 	return description, nil
@@ -126,7 +126,8 @@ func (s *Service) Estimate(_ context.Context, request *pluginpb.EstimateRequest)
 	for values := range slices.Chunk(request.Values, max(1, len(generator.Parameters))) {
 		var memory int64
 		if generator.Estimate != nil {
-			if memory, err = generator.Estimate(values); err != nil {
+			memory, err = generator.Estimate(values)
+			if err != nil {
 				response.Invalid = tail.Text(err.Error())
 				break
 			}
@@ -147,7 +148,8 @@ func (s *Service) Inspect(_ context.Context, request *pluginpb.InspectRequest) (
 		members := []Member{{}}
 		if problem.Inspect != nil {
 			// A malformed file's error is reported by its job.
-			if found, err := problem.Inspect(path); err == nil && len(found) > 0 {
+			found, err := problem.Inspect(path)
+			if err == nil && len(found) > 0 {
 				members = found
 			}
 		}

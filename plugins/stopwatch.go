@@ -2,20 +2,29 @@ package plugins
 
 import (
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 )
 
+// budget is the time that a solve may take.
+type budget struct {
+	limit     time.Duration
+	wallClock bool
+	cores     int
+}
+
 // stopwatch times a solve on the process's CPU clock, and tells it when its budget is spent.
 type stopwatch struct {
 	stop      func() bool // Bound once, so that a run allocates nothing.
 	startWall time.Time
 	startCPU  time.Duration
-	limit     time.Duration
-	safeUntil time.Duration
-	stopped   bool
+	budget    budget
+	// A solver with several cores calls stop from several goroutines.
+	safeUntil atomic.Int64
+	stopped   atomic.Bool
 }
 
 type lap struct {
@@ -29,32 +38,42 @@ func newStopwatch() *stopwatch {
 	return w
 }
 
-func (w *stopwatch) time(solve func(stop func() bool) error, limit time.Duration) (lap, error) {
-	w.limit, w.safeUntil, w.stopped = limit, limit, false
+func (w *stopwatch) time(solve func(stop func() bool) error, allowed budget) (lap, error) {
+	w.budget = allowed
+	w.safeUntil.Store(int64(allowed.limit) / int64(allowed.cores))
+	w.stopped.Store(false)
 	children := childrenCPUTime()
 	w.startWall = time.Now()
 	w.startCPU = proc.CPUTime()
 	err := solve(w.stop)
 	cpu := proc.CPUTime() - w.startCPU
 	wall := time.Since(w.startWall)
-	return lap{cpu: cpu + childrenCPUTime() - children, wall: wall, stopped: w.stopped}, err
+	return lap{cpu: cpu + childrenCPUTime() - children, wall: wall, stopped: w.stopped.Load()}, err
 }
 
-// expired reads the CPU clock, a system call, only when it could matter: on one core,
+// expired reads the CPU clock, a system call, only when it could matter: on each core,
 // CPU time cannot run ahead of the far cheaper wall clock.
 func (w *stopwatch) expired() bool {
-	if elapsed := time.Since(w.startWall); elapsed >= w.safeUntil && !w.stopped {
-		left := w.limit - (proc.CPUTime() - w.startCPU)
-		w.safeUntil, w.stopped = elapsed+left, left <= 0
+	elapsed := time.Since(w.startWall)
+	if int64(elapsed) < w.safeUntil.Load() || w.stopped.Load() {
+		return w.stopped.Load()
 	}
-	return w.stopped
+	left := w.budget.limit - elapsed
+	if !w.budget.wallClock {
+		left = (w.budget.limit - (proc.CPUTime() - w.startCPU)) / time.Duration(w.budget.cores)
+	}
+	w.safeUntil.Store(int64(elapsed + left))
+	if left <= 0 {
+		w.stopped.Store(true)
+	}
+	return left <= 0
 }
 
 // floor returns the median reading for a solve that does nothing.
 func (w *stopwatch) floor() time.Duration {
 	readings := make([]time.Duration, 51)
 	for i := range readings {
-		lap, _ := w.time(func(func() bool) error { return nil }, time.Second)
+		lap, _ := w.time(func(func() bool) error { return nil }, budget{limit: time.Second, cores: 1})
 		readings[i] = lap.cpu
 	}
 	slices.Sort(readings)

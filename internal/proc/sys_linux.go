@@ -79,3 +79,15 @@ func HasChildren() bool {
 	var info unix.Siginfo
 	return unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil
 }
+
+// NoExec reports whether programs cannot be started from the file system of path.
+func NoExec(path string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(path, &disk) == nil && disk.Flags&unix.ST_NOEXEC != 0
+}
+
+// InMemory reports whether path is on a tmpfs.
+func InMemory(path string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(path, &disk) == nil && disk.Type == unix.TMPFS_MAGIC
+}

@@ -41,3 +41,21 @@ func AdoptOrphans() error { return errNeedsLinux }
 
 // HasChildren is not available.
 func HasChildren() bool { return false }
+
+// NoExec is not available.
+func NoExec(string) bool { return false }
+
+// InMemory is not available.
+func InMemory(string) bool { return false }
+
+// TreeClock is not available.
+type TreeClock struct{}
+
+// StartTreeClock returns nil.
+func StartTreeClock() *TreeClock { return nil }
+
+// Read returns 0.
+func (*TreeClock) Read() time.Duration { return 0 }
+
+// Close does nothing.
+func (*TreeClock) Close() {}

@@ -24,24 +24,6 @@ func Descendants(pid int) []int {
 	return tree[1:]
 }
 
-// Memory returns the resident bytes of a process, less mapped files, which the kernel can reclaim.
-func Memory(pid int) int64 {
-	pages := strings.Fields(readText(fmt.Sprintf("/proc/%d/statm", pid)))
-	if len(pages) < 3 {
-		return 0
-	}
-	return (number(pages[1]) - number(pages[2])) * int64(os.Getpagesize())
-}
-
-// TreeMemory adds up the Memory of a process and its descendants.
-func TreeMemory(pid int) int64 {
-	total := Memory(pid)
-	for _, descendant := range Descendants(pid) {
-		total += Memory(descendant)
-	}
-	return total
-}
-
 // KillTree kills a process and its descendants. It stops them first, so that none can fork away.
 func KillTree(pid int) {
 	stopped := map[int]bool{}

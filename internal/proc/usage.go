@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -22,20 +23,22 @@ type Usage struct {
 	CPU      time.Duration
 	// ChildrenCPU is that of the children which it has waited for, rounded down.
 	ChildrenCPU time.Duration
+	// IgnoresChildren says that it ignores SIGCHLD, so that its children are never added to that.
+	IgnoresChildren bool
 }
 
 // UsageOf returns the zero Usage if the process is gone.
 func UsageOf(pid int) Usage {
-	stat := readText(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]) // The name before it may hold anything.
-	const childrenUser, childrenSystem, startTime = 13, 14, 19
-	if len(fields) <= startTime {
+	fields := statFields(fmt.Sprintf("/proc/%d/stat", pid))
+	const childrenUser, childrenSystem, startTime, ignoredSignals = 13, 14, 19, 30
+	if len(fields) <= ignoredSignals {
 		return Usage{}
 	}
 	return Usage{
-		Identity:    Identity{pid, number(fields[startTime])},
-		CPU:         CPUTimeOf(pid),
-		ChildrenCPU: time.Duration(number(fields[childrenUser])+number(fields[childrenSystem])) * clockTick,
+		Identity:        Identity{pid, number(fields[startTime])},
+		CPU:             CPUTimeOf(pid),
+		ChildrenCPU:     time.Duration(number(fields[childrenUser])+number(fields[childrenSystem])) * clockTick,
+		IgnoresChildren: number(fields[ignoredSignals])&(1<<(syscall.SIGCHLD-1)) != 0,
 	}
 }
 
@@ -49,13 +52,24 @@ func TreeCPU(pid int) time.Duration {
 	return total
 }
 
-// PeakMemory returns the most resident bytes that a process has had since it started its program.
-func PeakMemory(pid int) int64 {
-	return kilobytes(readText(fmt.Sprintf("/proc/%d/status", pid)), "VmHWM")
+// Awake reports whether a thread of the process runs, or waits for a CPU, for a disk or to be continued.
+func Awake(pid int) bool {
+	const asleep = "SIZX"
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, thread := range threads {
+		fields := statFields(fmt.Sprintf("/proc/%d/task/%s/stat", pid, thread.Name()))
+		if len(fields) > 0 && !strings.Contains(asleep, fields[0]) {
+			return true
+		}
+	}
+	return len(threads) == 0 // It has only just ended.
 }
 
-// ResetPeakMemory lowers this process's peak to its present size, where the kernel allows that.
-func ResetPeakMemory() { _ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) }
+// statFields returns what follows the name, which may hold anything.
+func statFields(path string) []string {
+	stat := readText(path)
+	return strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+}
 
 // kilobytes returns, in bytes, a size from a "key: value kB" listing.
 func kilobytes(listing, key string) int64 {

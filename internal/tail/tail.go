@@ -13,11 +13,13 @@ const Size = 1024
 type Buffer struct {
 	mu   sync.Mutex
 	kept []byte
+	head []byte
 }
 
 func (b *Buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.head = append(b.head, p[:min(len(p), Size-len(b.head))]...)
 	b.kept = append(b.kept, p[max(0, len(p)-Size):]...)
 	b.kept = append(b.kept[:0], b.kept[max(0, len(b.kept)-Size):]...)
 	return len(p), nil
@@ -27,7 +29,14 @@ func (b *Buffer) Write(p []byte) (int, error) {
 func (b *Buffer) Reset() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.kept = b.kept[:0]
+	b.kept, b.head = b.kept[:0], b.head[:0]
+}
+
+// Head returns the start of what was written, where a program that prints a long stack trace names the cause.
+func (b *Buffer) Head() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return string(b.head)
 }
 
 // After returns reason, followed by what the buffer holds.

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -12,24 +11,34 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/tail"
 	"github.com/solverfarm/solverfarm/plugins"
+	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/internal/fault"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/runlog"
 )
 
-// reportLimit bounds the output of a feature command or a validator, which is kept in memory.
-const reportLimit = 16 << 20
+// featureOutputLimit bounds the output of a feature command.
+const featureOutputLimit = 16 << 20
 
 type generator struct {
 	program    *program
 	parameters []string
 }
 
+// interruption is a failure that says nothing about the instance unless it happens again.
+type interruption struct{ error }
+
+// machineError is a failure that another worker would not have.
+type machineError struct{ error }
+
 // Load replaces the instances that the plugin holds.
 func (s *server) Load(_ context.Context, request *pluginpb.LoadRequest) (*pluginpb.LoadResponse, error) {
 	for _, old := range s.instances {
 		if old != nil {
-			old.files.remove()
+			old.remove()
 		}
 	}
 	s.instances = make([]*instance, len(request.Instances))
@@ -37,16 +46,27 @@ func (s *server) Load(_ context.Context, request *pluginpb.LoadRequest) (*plugin
 	for i, wanted := range request.Instances {
 		s.progress.Set(plugins.Untimed(i))
 		loaded, err := s.load(i, wanted)
-		if errors.As(err, &interruption{}) { // It says nothing about the instance unless it happens again.
+		if errors.As(err, &interruption{}) {
 			os.Remove(wanted.WriteTo)
 			loaded, err = s.load(i, wanted)
 		}
 		if err != nil {
-			loaded = &pluginpb.LoadedInstance{Failure: tail.Text(err.Error())}
+			loaded = failedInstance(err)
 		}
 		response.Instances = append(response.Instances, loaded)
 	}
 	return response, nil
+}
+
+func failedInstance(err error) *pluginpb.LoadedInstance {
+	reason := fault.OfError(err)
+	if ofMachine, is := errors.AsType[machineError](err); is {
+		reason = fault.OfScratch(ofMachine.error)
+	}
+	if reason != "" {
+		return &pluginpb.LoadedInstance{Failure: tail.Text(reason), MachineFault: true}
+	}
+	return &pluginpb.LoadedInstance{Failure: tail.Text(err.Error())}
 }
 
 func (s *server) load(position int, wanted *pluginpb.InstanceRequest) (loaded *pluginpb.LoadedInstance, err error) {
@@ -54,41 +74,31 @@ func (s *server) load(position int, wanted *pluginpb.InstanceRequest) (loaded *p
 	path := wanted.WriteTo
 	switch {
 	case wanted.Generator != "":
-		loaded.Hash, err = s.generate(wanted)
+		err = s.generate(wanted)
 	case wanted.WriteTo != "":
 		err = s.unpack(wanted.Path, wanted.WriteTo)
 	default:
 		path = wanted.Path
 	}
-	if err != nil {
-		return nil, err
+	if err == nil && (wanted.Generator != "" || wanted.Hash) {
+		hash := sha256.New()
+		_, err = plugins.File(path).WriteTo(hash)
+		loaded.Hash = hash.Sum(nil)
 	}
-	if s.instances[position] == nil {
-		s.instances[position] = newInstance(path, filepath.Join(s.dir, "instance"+strconv.Itoa(position)))
+	if err == nil && s.instances[position] == nil {
+		s.instances[position], err = s.newInstance(wanted, path, filepath.Join(s.dir, "instance"+strconv.Itoa(position)))
 	}
-	if wanted.FeatureSet != "" && s.features != nil {
+	if err == nil && wanted.FeatureSet != "" && s.features != nil {
 		err = s.computeFeatures(s.instances[position], loaded)
 	}
 	return loaded, err
 }
 
-func (s *server) unpack(from, to string) error {
-	content, err := s.open(from)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	if err := writeFile(to, 0o400, content); err != nil {
-		return fmt.Errorf("reading %s: %w", from, err)
-	}
-	return nil
-}
-
-// generate makes an instance's file and returns its hash.
-func (s *server) generate(wanted *pluginpb.InstanceRequest) ([]byte, error) {
+// generate makes an instance's file.
+func (s *server) generate(wanted *pluginpb.InstanceRequest) error {
 	g, known := s.generators[wanted.Generator]
 	if !known || g.program == nil || len(wanted.Values) != len(g.parameters) {
-		return nil, fmt.Errorf("there is no generator %q with %d parameters", wanted.Generator, len(wanted.Values))
+		return fmt.Errorf("there is no generator %q with %d parameters", wanted.Generator, len(wanted.Values))
 	}
 	pairs := []string{"{seed}", strconv.FormatUint(wanted.Seed, 10)}
 	for i, name := range g.parameters {
@@ -96,64 +106,68 @@ func (s *server) generate(wanted *pluginpb.InstanceRequest) ([]byte, error) {
 	}
 	t, err := g.program.task(wanted.WriteTo, pairs...)
 	if err != nil {
-		return nil, err
+		return machineError{err}
 	}
-	t.stdin, t.stdout, t.outputLimit = "", io.Discard, halfOfFreeSpace(s.dir)
+	// A generator that never stops must not fill the disk, and the solvers' copy needs room too.
+	t.stdin, t.stdout, t.limits.Output = "", io.Discard, max(1, proc.FreeSpace(s.dir)/2)
 	if !g.program.namesInstance {
 		file, err := os.OpenFile(wanted.WriteTo, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
 		if err != nil {
-			return nil, err
+			return machineError{err}
 		}
 		defer file.Close()
 		t.stdout = file
 	}
-	if _, err := s.runStep("the generator "+wanted.Generator, t); err != nil {
-		return nil, err
+	err = s.runStep("the generator "+wanted.Generator, t, func(*runlog.Log) error { return nil })
+	if err != nil {
+		return err
 	}
-	hash := sha256.New()
-	size, err := plugins.File(wanted.WriteTo).WriteTo(hash)
-	if size == 0 {
-		return nil, fmt.Errorf("the generator %s made no instance: it must print one, or write it to {instance} if it is given that", wanted.Generator)
+	made, err := os.Stat(wanted.WriteTo)
+	if err != nil || made.Size() == 0 {
+		return fmt.Errorf("the generator %s made no instance: it must print one, or write it to {instance} if it is given that", wanted.Generator)
 	}
-	return hash.Sum(nil), err
-}
-
-// halfOfFreeSpace keeps a generator that never stops from filling the disk, and leaves room for the solvers' copy.
-func halfOfFreeSpace(dir string) int64 {
-	var disk syscall.Statfs_t
-	_ = syscall.Statfs(dir, &disk) // 0 stands for the default limit.
-	return int64(disk.Bavail * uint64(disk.Bsize) / 2)
+	return nil
 }
 
 func (s *server) computeFeatures(input *instance, loaded *pluginpb.LoadedInstance) error {
 	t, err := s.features.taskOn(input)
 	if err != nil {
-		return err
+		return machineError{err}
 	}
-	var output bytes.Buffer
-	t.stdout, t.outputLimit = &output, reportLimit
-	ended, err := s.runStep("the feature command", t)
-	if err != nil {
-		return err
-	}
-	found, err := parseFeatures(output.Bytes())
-	if err != nil {
-		return errors.New(ended.stderr.After("the feature command's output: " + err.Error()))
-	}
-	loaded.FeatureNames, loaded.Features, loaded.FeatureNanos = found.names, found.values, ended.cpu.Nanoseconds()
-	return nil
+	t.limits.Output = featureOutputLimit
+	return s.runStep("the feature command", t, func(log *runlog.Log) error {
+		found, err := parseFeatures(log.Stdout.Text)
+		if err != nil {
+			return errors.New(withLastLines("the feature command's output: "+err.Error(), &runlog.Log{Stderr: log.Stderr}))
+		}
+		cost := log.Ending.CPU + log.Ending.Waited
+		loaded.FeatureNames, loaded.Features, loaded.FeatureNanos = found.names, found.values, cost.Nanoseconds()
+		return nil
+	})
 }
 
-// interruption is the failure of a step that was ended from outside.
-type interruption struct{ error }
-
-// runStep runs a program that has to succeed. The host's watchdog limits its time.
-func (s *server) runStep(name string, t task) (ending, error) {
-	ended, err := s.supervisor.run(t)
-	if failure := ended.failure(0); err == nil && failure != "" {
-		if err = errors.New(ended.stderr.After(name + " " + failure)); ended.interrupted() {
-			err = interruption{err}
-		}
+// runStep runs a program that has to succeed, and gives its log to use. The host's watchdog limits its time.
+func (s *server) runStep(name string, t task, use func(*runlog.Log) error) error {
+	step, err := s.helpers.run(t)
+	if err != nil {
+		return machineError{err}
 	}
-	return ended, err
+	defer step.close()
+	e := step.Ending
+	if e.Exited() && e.ExitCode == 0 {
+		return use(&step.Log)
+	}
+	err = errors.New(withLastLines(name+" "+e.String(), &step.Log))
+	failure := step.failure(0)
+	failure.Room = fault.UsualRoom
+	if e.Stopped == runlog.AtOutputLimit && t.stdout != nil && e.Limits.Output < fault.UsualRoom {
+		return machineError{fmt.Errorf("%s: %w", name, syscall.ENOSPC)}
+	}
+	if reason := failure.Reason(); reason != "" {
+		return machineError{errors.New(reason)}
+	}
+	if host.FromOutside(failure.Signal) || failure.MayPass() {
+		return interruption{err}
+	}
+	return err
 }

@@ -1,8 +1,11 @@
 package command
 
 import (
+	"cmp"
 	"strings"
 	"testing"
+
+	"github.com/solverfarm/solverfarm/results/runlog"
 )
 
 func TestPatterns(t *testing.T) {
@@ -21,7 +24,12 @@ func TestPatterns(t *testing.T) {
 		{`flow: ([\d.]+)`, "flow: 1.2e+06\n", "", `only "1.2" of "1.2e+06"`},
 		{`flow: (.+)`, "flow: " + strings.Repeat("x", 300), "", "captures 300 bytes"},
 	} {
-		value, err := must(newPattern("objective", c.expression))(t).last([]byte(c.output))
+		var compile compiler
+		found := cmp.Or(compile.value("objective", c.expression).last([]*source{{Output: runlog.Output{Text: []byte(c.output)}}}), &match{})
+		value, err := found.value, found.err
+		if err != nil {
+			value = ""
+		}
 		if value != c.value || (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 			t.Errorf("%s in %q gives %q, %v", c.expression, c.output, value, err)
 		}

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,23 +53,9 @@ func substitute(argument string, pairs []string) string {
 	return strings.NewReplacer(pairs...).Replace(argument)
 }
 
-// taskOn is task for a loaded instance, as it was before any program had it.
-func (p *program) taskOn(input *instance, pairs ...string) (task, error) {
-	if err := input.files.restore(); err != nil {
-		return task{}, err
-	}
-	return p.task(input.path, pairs...)
-}
-
-// instance is this slot's commands' own copy of an input.
-type instance struct {
-	path  string
-	files *copies
-}
-
-func newInstance(original, dir string) *instance {
-	files := newCopies(dir)
-	return &instance{path: files.add(original, filepath.Base(original)), files: files}
+// mentions reports whether the program is given a placeholder.
+func (p *program) mentions(placeholder string) bool {
+	return slices.ContainsFunc(p.arguments, func(argument string) bool { return strings.Contains(argument, placeholder) })
 }
 
 // decimal never uses an exponent, which a program that wants an integer would misread.

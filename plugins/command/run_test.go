@@ -216,7 +216,7 @@ func TestPeakMemory(t *testing.T) {
 	}
 	expectBetween(t, "one process's MiB", peak(`"$0" hold 200 0s`), 200, 280)
 	expectBetween(t, "two processes' MiB", peak(`"$0" hold 100 2s & "$0" hold 100 2s`), 200, 300)
-	expectBetween(t, "a small process's MiB", peak(`sleep 0.1`), 1, 5)
+	expectBetween(t, "a small process's KiB", s.run(&pluginpb.Run{Settings: map[string]string{"work": "sleep 0.1"}}).PeakMemory>>10, 20, 2000)
 	peak(`head -c 100000000 /dev/zero | tr '\0' '\n'`) // Searching this makes the plugin itself large.
 	expectBetween(t, "MiB after a long output", peak(`:`), 0, 5)
 }

@@ -35,7 +35,8 @@ func Serve(configPath string, open func(path string) (io.ReadCloser, error)) err
 		return err
 	}
 	config := &farmpb.Commands{}
-	if err := proto.Unmarshal(data, config); err != nil {
+	err = proto.Unmarshal(data, config)
+	if err != nil {
 		return fmt.Errorf("%s: %w", configPath, err)
 	}
 	dir, err := os.MkdirTemp("", "commands")
@@ -57,18 +58,19 @@ func Serve(configPath string, open func(path string) (io.ReadCloser, error)) err
 
 type server struct {
 	pluginpb.UnimplementedPluginServer
-	config     *farmpb.Commands
-	dir        string
-	open       func(path string) (io.ReadCloser, error)
-	progress   *plugins.Progress
-	supervisor *supervisor
-	signals    chan os.Signal
-	files      *copies
-	solvers    map[string]*solver
-	generators map[string]generator
-	features   *program
-	validator  *program
-	instances  []*instance
+	config   *farmpb.Commands
+	dir      string
+	open     func(path string) (io.ReadCloser, error)
+	progress *plugins.Progress
+	// supervisor runs solvers. helpers runs all else, in another folder, since a validator reads what a solver left.
+	supervisor, helpers *supervisor
+	signals             chan os.Signal
+	files               *copies
+	solvers             map[string]*solver
+	generators          map[string]generator
+	features            *program
+	validator           *program
+	instances           []*instance
 }
 
 func newServer(config *farmpb.Commands, dir string, files *copies, open func(string) (io.ReadCloser, error)) (*server, error) {
@@ -76,14 +78,21 @@ func newServer(config *farmpb.Commands, dir string, files *copies, open func(str
 	s.signals = make(chan os.Signal, 1)
 	signal.Notify(s.signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGUSR1)
 	var err error
-	if s.progress, err = plugins.OpenProgress(os.Getenv(plugins.ProgressVariable)); err != nil {
+	s.progress, err = plugins.OpenProgress(os.Getenv(plugins.ProgressVariable))
+	if err != nil {
 		return nil, err
 	}
-	if s.supervisor, err = newSupervisor(filepath.Join(dir, "work")); err != nil {
+	s.supervisor, err = newSupervisor(filepath.Join(dir, "work"))
+	if err != nil {
+		return nil, err
+	}
+	s.helpers, err = newSupervisor(filepath.Join(dir, "helper"))
+	if err != nil {
 		return nil, err
 	}
 	for _, command := range config.Solvers {
-		if s.solvers[command.Name], err = newSolver(command, s.program(command.Program)); err != nil {
+		s.solvers[command.Name], err = newSolver(command, s.program(command.Program))
+		if err != nil {
 			return nil, fmt.Errorf("the command %s: %w", command.Name, err)
 		}
 	}
@@ -129,8 +138,12 @@ func (s *server) processFloor(arguments []string) time.Duration {
 		return 0
 	}
 	return median(5, func() time.Duration {
-		ended, _ := s.supervisor.run(task{arguments: append([]string{path}, arguments[1:]...), stdout: io.Discard})
-		return ended.cpu
+		idle, err := s.supervisor.run(task{arguments: append([]string{path}, arguments[1:]...)})
+		if err != nil {
+			return 0
+		}
+		defer idle.close()
+		return idle.Ending.CPU
 	})
 }
 

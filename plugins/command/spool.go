@@ -1,69 +1,58 @@
 package command
 
-import (
-	"os"
+import "os"
 
-	"golang.org/x/sys/unix"
-)
-
-// spoolMemory is the most output that is kept in memory.
+// spoolMemory is the most of a stream that is kept in memory.
 const spoolMemory = 256 << 10
 
-// spool keeps a solver's standard output: in memory while it is short, then in a file,
+// spool keeps a program's stream: in memory while it is short, then in a file,
 // so that it counts neither towards the job's memory nor towards the next child's peak.
 type spool struct {
-	path   string
+	dir    string
 	memory []byte
 	file   *os.File
-	size   int
-	mapped []byte
+	size   int64
 }
 
 func (s *spool) Write(p []byte) (int, error) {
-	s.size += len(p)
-	if s.size <= spoolMemory {
+	if s.file == nil && len(s.memory)+len(p) <= spoolMemory {
 		s.memory = append(s.memory, p...)
 		return len(p), nil
 	}
-	if err := s.spill(); err != nil {
+	err := s.spill()
+	if err != nil {
 		return 0, err
 	}
-	return s.file.Write(p)
+	n, err := s.file.Write(p)
+	s.size += int64(n)
+	return n, err
 }
 
-func (s *spool) spill() (err error) {
+// spill moves to a file without a name, which disappears with its last use.
+func (s *spool) spill() error {
 	if s.file != nil {
 		return nil
 	}
-	if s.file, err = os.Create(s.path); err == nil {
-		_, err = s.file.Write(s.memory)
+	file, err := os.CreateTemp(s.dir, "output")
+	if err != nil {
+		return err
 	}
+	os.Remove(file.Name())
+	n, err := file.Write(s.memory)
+	s.file, s.size = file, int64(n)
 	return err
 }
 
-// bytes returns the output, which is valid until keep or close.
-func (s *spool) bytes() (output []byte, err error) {
+// text returns all that was written. It is valid as long as the recording.
+func (s *spool) text(r *recording) ([]byte, error) {
 	if s.file == nil {
 		return s.memory, nil
 	}
-	s.mapped, err = unix.Mmap(int(s.file.Fd()), 0, s.size, unix.PROT_READ, unix.MAP_SHARED)
-	return s.mapped, err
-}
-
-// keep leaves the first size bytes in the file at path.
-func (s *spool) keep(size int) error {
-	if err := s.spill(); err != nil {
-		return err
-	}
-	return s.file.Truncate(int64(size))
+	return r.mapFile(s.file, s.size)
 }
 
 func (s *spool) close() {
-	if s.mapped != nil {
-		_ = unix.Munmap(s.mapped)
-	}
 	if s.file != nil {
 		s.file.Close()
-		os.Remove(s.path)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,9 +14,10 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/internal/tail"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/internal/fault"
+	"github.com/solverfarm/solverfarm/results/runlog"
 )
 
 // defaultOutputLimit applies where the sweep gives none.
@@ -26,13 +28,15 @@ type task struct {
 	arguments []string
 	links     map[string]string
 	stdin     string // A path, or empty for no input.
-	stdout    io.Writer
+	// stdout takes the program's standard output in place of the log, if it is set.
+	stdout io.Writer
 	// terminal makes standard output one, so that the C library and Python flush every line.
 	terminal bool
-	// Limits on time are 0 if there are none.
-	cpuLimit, wallLimit time.Duration
-	outputLimit         int64
-	// grace is the time between SIGTERM and SIGKILL at the CPU limit; 0 sends only SIGKILL.
+	// outputs names the files that are added to the log.
+	outputs []string
+	limits  runlog.Limits
+	cores   int
+	// grace is the time between SIGTERM and SIGKILL at the time limit; 0 sends only SIGKILL.
 	grace time.Duration
 }
 
@@ -43,10 +47,13 @@ type supervisor struct {
 	fileLimit   syscall.Rlimit
 	buffer      []byte
 	footprint   footprint
+	oom         fault.OOMWatch
+	// inMemory says that the working folder is on a tmpfs.
+	inMemory bool
 }
 
 func newSupervisor(workDir string) (*supervisor, error) {
-	s := &supervisor{workDir: workDir, buffer: make([]byte, pipeSize)}
+	s := &supervisor{workDir: workDir, buffer: make([]byte, pipeSize), inMemory: proc.InMemory(filepath.Dir(workDir))}
 	s.environment = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"PWD", "TMPDIR", plugins.ProgressVariable, plugins.Handshake.MagicCookieKey}, name)
@@ -57,65 +64,108 @@ func newSupervisor(workDir string) (*supervisor, error) {
 		syscall.Getrlimit(syscall.RLIMIT_FSIZE, &s.fileLimit))
 }
 
-// run executes a task in a fresh working folder, and returns when nothing of it is left.
-// An error is the machine's fault; what the program does wrong is in the ending.
-func (s *supervisor) run(t task) (ending, error) {
-	t.outputLimit = cmp.Or(t.outputLimit, defaultOutputLimit)
-	if err := os.Mkdir(s.workDir, 0o700); err != nil {
-		return ending{}, err
-	}
-	defer func() {
-		if syscall.Rmdir(s.workDir) != nil {
-			host.RemoveAll(s.workDir)
-		}
-	}()
-	if err := host.Link(s.workDir, t.links); err != nil {
-		return ending{}, err
-	}
-	stdin, err := syscall.Open(cmp.Or(t.stdin, os.DevNull), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+// run executes a task in a fresh working folder, and returns when nothing of it is left. The caller
+// closes the recording before the next task. An error is the machine's fault.
+func (s *supervisor) run(t task) (*recording, error) {
+	t.limits.Output = cmp.Or(t.limits.Output, defaultOutputLimit)
+	err := os.Mkdir(s.workDir, 0o700)
 	if err != nil {
-		return ending{}, fmt.Errorf("opening %s: %w", t.stdin, err)
+		return nil, err
 	}
-	defer syscall.Close(stdin)
-	w := watch{task: t, buffer: s.buffer, ending: ending{stderr: &tail.Buffer{}}}
-	if w.out, err = openStream(t.stdout, t.terminal); err != nil {
-		return ending{}, err
+	r := &recording{workDir: s.workDir, oom: &s.oom}
+	r.Ending.Limits = t.limits
+	err = s.record(t, r)
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (s *supervisor) record(t task, r *recording) error {
+	err := host.Link(s.workDir, t.links)
+	if err != nil {
+		return err
+	}
+	stdout, stderr := &spool{dir: filepath.Dir(s.workDir)}, &spool{dir: filepath.Dir(s.workDir)}
+	defer stdout.close()
+	defer stderr.close()
+	w := &watch{task: t, recording: r, ending: &r.Ending, buffer: s.buffer}
+	w.out, err = openStream(cmp.Or(t.stdout, io.Writer(stdout)), t.terminal)
+	if err != nil {
+		return err
 	}
 	defer w.out.close()
-	if w.errors, err = openStream(w.stderr, false); err != nil {
-		return ending{}, err
+	w.errors, err = openStream(stderr, false)
+	if err != nil {
+		return err
 	}
 	defer w.errors.close()
 
-	s.footprint.shrink()
-	runtime.LockOSThread() // Timer slack belongs to a thread, and the child inherits it.
-	defer runtime.UnlockOSThread()
-	defer ordinaryTimers()()
-	started := time.Now()
-	if w.tree, err = s.start(t, stdin, w.out.writeEnd, w.errors.writeEnd); err != nil {
-		w.fault = fmt.Sprintf("could not be started: %s: %v%s", t.arguments[0], err, startHint(err))
-		return w.ending, nil
+	err = s.execute(w)
+	if errors.Is(err, syscall.ENOSPC) && proc.SpaceUsed(s.workDir) >= t.limits.Output { // The program filled the disk itself.
+		r.Ending.Stopped, err = runlog.AtOutputLimit, nil
 	}
-	defer w.tree.close()
-	err = w.follow(started)
-	w.peakMemory = max(w.tree.sampledPeak, s.footprint.ownPeak(w.tree.reapedPeak))
-	return w.ending, err
+	if err != nil {
+		return err
+	}
+	var outErr, errorsErr error
+	r.Stdout.Text, outErr = stdout.text(r)
+	r.Stderr.Text, errorsErr = stderr.text(r)
+	return errors.Join(outErr, errorsErr, r.addOutputs(t.outputs, w.timeOfFile))
 }
 
-func (s *supervisor) start(t task, stdin, stdout, stderr int) (*tree, error) {
+func (s *supervisor) execute(w *watch) error {
+	stdin, err := syscall.Open(cmp.Or(w.stdin, os.DevNull), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return fmt.Errorf("opening %s: %w", w.stdin, err)
+	}
+	defer syscall.Close(stdin)
+	if w.limits.WallClock {
+		w.out.enlarge()
+	}
+	s.footprint.shrink()
+	s.oom.Start()
+	runtime.LockOSThread() // Timer slack and the tree's clock belong to a thread, and the child inherits them.
+	defer runtime.UnlockOSThread()
+	defer ordinaryTimers()()
+	w.tree = &tree{pidfd: -1, clock: proc.StartTreeClock()}
+	defer w.tree.close()
+	if s.inMemory {
+		w.tree.files.workDir = s.workDir
+	}
+
+	w.started = time.Now()
+	err = s.start(w, stdin)
+	if fault.OfError(err) != "" {
+		return fmt.Errorf("starting %s: %w", w.arguments[0], err)
+	} else if err != nil {
+		w.ending.StartError = fmt.Sprintf("%s: %v%s", w.arguments[0], err, startHint(err))
+		return nil
+	}
+	err = w.follow()
+
+	e := w.ending
+	e.PeakMemory = max(w.tree.sampledPeak, s.footprint.ownPeak(w.tree.reapedPeak)-w.tree.meter.MappedFiles)
+	if e.Stopped == runlog.NotStopped && e.Signal == int(syscall.SIGXFSZ) && uint64(e.Limits.Output) <= s.fileLimit.Cur {
+		e.Stopped = runlog.AtOutputLimit
+	}
+	return err
+}
+
+func (s *supervisor) start(w *watch, stdin int) error {
 	// The child inherits the limit on file size, and so has it from its first instruction.
-	limit := syscall.Rlimit{Cur: min(uint64(t.outputLimit), s.fileLimit.Cur), Max: s.fileLimit.Max}
-	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
-		return nil, err
+	limit := syscall.Rlimit{Cur: min(uint64(w.limits.Output), s.fileLimit.Cur), Max: s.fileLimit.Max}
+	err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)
+	if err != nil {
+		return err
 	}
 	defer syscall.Setrlimit(syscall.RLIMIT_FSIZE, &s.fileLimit) //nolint:errcheck // It was the limit before.
-	started := &tree{pidfd: -1, seen: map[proc.Identity]time.Duration{}}
-	var err error
-	started.root, err = syscall.ForkExec(t.arguments[0], t.arguments, &syscall.ProcAttr{
-		Dir: s.workDir, Env: s.environment, Sys: childAttributes(&started.pidfd),
-		Files: []uintptr{uintptr(stdin), uintptr(stdout), uintptr(stderr)},
+	w.tree.root, err = syscall.ForkExec(w.arguments[0], w.arguments, &syscall.ProcAttr{
+		Dir: s.workDir, Env: s.environment, Sys: childAttributes(&w.tree.pidfd),
+		Files: []uintptr{uintptr(stdin), uintptr(w.out.writeEnd), uintptr(w.errors.writeEnd)},
 	})
-	return started, err
+	return err
 }
 
 func startHint(err error) string {

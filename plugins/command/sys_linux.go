@@ -32,21 +32,31 @@ func sleep(pidfd int, nap time.Duration) {
 
 func openPipe() (readEnd, writeEnd int, err error) {
 	var ends [2]int
-	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+	err = unix.Pipe2(ends[:], unix.O_CLOEXEC)
+	if err != nil {
 		return 0, 0, err
 	}
 	_, err = unix.FcntlInt(uintptr(ends[0]), unix.F_SETFL, unix.O_NONBLOCK)
 	return ends[0], ends[1], err
 }
 
+func resizePipe(fd, size int) error {
+	_, err := unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size)
+	return err
+}
+
 // openTerminal returns the ends of a pseudo-terminal that passes bytes on unchanged.
 func openTerminal() (readEnd, writeEnd int, err error) {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
-	if readEnd, err = unix.Open("/dev/ptmx", flags|unix.O_NONBLOCK, 0); err != nil {
+	readEnd, err = unix.Open("/dev/ptmx", flags|unix.O_NONBLOCK, 0)
+	if err != nil {
 		return 0, 0, err
 	}
 	number, err := unix.IoctlGetUint32(readEnd, unix.TIOCGPTN)
-	if err = errors.Join(err, unix.IoctlSetPointerInt(readEnd, unix.TIOCSPTLCK, 0)); err == nil {
+	if err == nil {
+		err = unix.IoctlSetPointerInt(readEnd, unix.TIOCSPTLCK, 0)
+	}
+	if err == nil {
 		writeEnd, err = unix.Open("/dev/pts/"+strconv.Itoa(int(number)), flags, 0)
 	}
 	if err != nil {

@@ -20,3 +20,5 @@ func sleep(_ int, nap time.Duration) { time.Sleep(nap) }
 func openPipe() (readEnd, writeEnd int, err error) { return 0, 0, proc.Supported() }
 
 func openTerminal() (readEnd, writeEnd int, err error) { return 0, 0, proc.Supported() }
+
+func resizePipe(int, int) error { return proc.Supported() }

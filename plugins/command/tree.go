@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,11 +17,19 @@ type tree struct {
 	status syscall.WaitStatus
 	// ended is true of the root, and empty of the whole tree.
 	ended, empty bool
-	reapedCPU    time.Duration
-	// seen has each process's own time at the last look. The kernel forgets the time of children
-	// whose parent ignores SIGCHLD, and this is the only record of them.
-	seen                    map[proc.Identity]time.Duration
-	seenCPU                 time.Duration
+	// members are the processes at the last look, parents first.
+	members   []int
+	reapedCPU time.Duration
+
+	// The kernel forgets the time of children whose parent ignores SIGCHLD. Once that is noticed, the
+	// clock counts. Where there is none, the only record of them is seen: each process's time at the last look.
+	losesChildren bool
+	clock         *proc.TreeClock
+	seen          map[proc.Identity]time.Duration
+	seenCPU       time.Duration
+
+	meter                   proc.MemoryMeter
+	files                   memoryFiles
 	reapedPeak, sampledPeak int64
 }
 
@@ -37,7 +46,8 @@ func (t *tree) reap() bool {
 		var status syscall.WaitStatus
 		var usage syscall.Rusage
 		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, &usage)
-		if t.empty = errors.Is(err, syscall.ECHILD); pid <= 0 {
+		t.empty = errors.Is(err, syscall.ECHILD)
+		if pid <= 0 {
 			break
 		}
 		t.reapedCPU += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
@@ -49,24 +59,51 @@ func (t *tree) reap() bool {
 	return t.empty
 }
 
-// sample returns the CPU time so far. Parents are read first, so a child that is reaped meanwhile
+// sampleCPU returns the CPU time so far. Parents are read first, so a child that is reaped meanwhile
 // is missed for one look and never counted twice.
-func (t *tree) sample() time.Duration {
-	cpu, memory := t.reapedCPU, int64(0)
-	for _, pid := range proc.Descendants(os.Getpid()) {
+func (t *tree) sampleCPU() time.Duration {
+	cpu := t.reapedCPU
+	t.members = proc.Descendants(os.Getpid())
+	seen := make(map[proc.Identity]time.Duration, len(t.members))
+	for _, pid := range t.members {
 		usage := proc.UsageOf(pid)
 		cpu += usage.CPU + usage.ChildrenCPU
-		if gain := usage.CPU - t.seen[usage.Identity]; gain > 0 {
-			t.seen[usage.Identity], t.seenCPU = usage.CPU, t.seenCPU+gain
-		}
-		memory += proc.Memory(pid)
-		t.sampledPeak = max(t.sampledPeak, memory, proc.PeakMemory(pid))
+		t.seenCPU += max(0, usage.CPU-t.seen[usage.Identity])
+		seen[usage.Identity] = max(usage.CPU, t.seen[usage.Identity])
+		t.losesChildren = t.losesChildren || usage.IgnoresChildren
+	}
+	t.seen = seen
+	return t.withLostChildren(cpu)
+}
+
+// totalCPU returns the CPU time of a tree that is empty.
+func (t *tree) totalCPU() time.Duration {
+	// A parent can also discard its children with SA_NOCLDWAIT, which shows only in their missing time.
+	t.losesChildren = t.losesChildren || t.seenCPU > t.reapedCPU+time.Millisecond
+	return t.withLostChildren(t.reapedCPU)
+}
+
+// withLostChildren uses the clock only where it is needed, since it also counts what a hypervisor takes away.
+func (t *tree) withLostChildren(cpu time.Duration) time.Duration {
+	if t.losesChildren {
+		cpu = max(cpu, t.clock.Read())
 	}
 	return max(cpu, t.seenCPU)
 }
 
-// total returns the CPU time of a tree that is empty.
-func (t *tree) total() time.Duration { return max(t.reapedCPU, t.seenCPU) }
+// sampleMemory returns the most that the members have held so far.
+func (t *tree) sampleMemory() int64 {
+	holding := t.meter.Read(t.members)
+	// Mapped pages of the tree's tmpfs files are in both figures.
+	shared := max(holding.Shared, t.files.size(t.members))
+	t.sampledPeak = max(t.sampledPeak, holding.Anonymous+shared, t.meter.LargestPeak)
+	return t.sampledPeak
+}
+
+// asleep reports whether no member wants a CPU or waits for a disk.
+func (t *tree) asleep() bool {
+	return len(t.members) > 0 && !slices.ContainsFunc(t.members, proc.Awake)
+}
 
 func (t *tree) signal(signal syscall.Signal) {
 	for _, pid := range proc.Descendants(os.Getpid()) {
@@ -86,6 +123,7 @@ func (t *tree) kill() {
 }
 
 func (t *tree) close() {
+	t.clock.Close()
 	if t.pidfd >= 0 {
 		_ = syscall.Close(t.pidfd)
 	}

@@ -2,155 +2,163 @@ package command
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/solverfarm/solverfarm/internal/tail"
-	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/results/runlog"
 )
 
 const (
-	// The supervisor shares the program's core, so it looks rarely, and output does not wake it.
-	firstLook = 10 * time.Millisecond
+	// The supervisor shares the program's cores, so it looks rarely, and output does not wake it.
+	firstLook = 2 * time.Millisecond
 	rareLook  = 20 * time.Millisecond
-	// closestLook spaces the looks just before the CPU limit.
+	// closestLook spaces the looks just before the time limit.
 	closestLook = 500 * time.Microsecond
+	// firstMemoryLook spares short runs the dearest part of a look.
+	firstMemoryLook = 8 * time.Millisecond
 	// shortestNap spaces the reads of a program that fills its pipe.
 	shortestNap = 50 * time.Microsecond
+	// wallClockNap bounds how long a full pipe can hold up a program whose wall time counts.
+	wallClockNap = 2 * time.Millisecond
 	// longestTick is the most that one nap adds to the wall time, so a suspended job is not charged.
 	longestTick = 5 * rareLook
-	// lateness is how far past the CPU limit the scheduler may let a program run before a look.
+	// suspension is a nap so long that load does not explain it.
+	suspension = 2 * time.Second
+	// lateness is how far past the time limit the scheduler may let a program run before a look.
 	lateness = 5 * time.Millisecond
 )
 
-// limit names what a program was stopped for.
-type limit int
-
-const (
-	noLimit limit = iota
-	cpuLimit
-	wallLimit
-	outputLimit
-)
-
-// ending is how a task went.
-type ending struct {
-	status  syscall.WaitStatus
-	stopped limit
-	// fault says why it was not started, or was stopped for anything but CPU time.
-	fault      string
-	cpu, wall  time.Duration
-	peakMemory int64
-	// timely counts the bytes of standard output that were written within the CPU limit.
-	timely int64
-	stderr *tail.Buffer
-}
-
-// failure says what went wrong, or nothing if the program exited with an accepted code.
-func (e ending) failure(accepted ...int32) string {
-	switch {
-	case e.fault != "":
-		return e.fault
-	case e.status.Signaled():
-		return fmt.Sprintf("ended by signal %d (%v)", e.status.Signal(), e.status.Signal())
-	case slices.Contains(accepted, int32(e.status.ExitStatus())):
-		return ""
-	}
-	return fmt.Sprintf("exited with code %d", e.status.ExitStatus())
-}
-
-// interrupted reports whether the program was ended from outside.
-func (e ending) interrupted() bool { return e.stopped == noLimit && host.FromOutside(e.status) }
-
-// watch holds a running task to its limits.
+// watch holds a running task to its limits, and fills in its recording.
 type watch struct {
 	task
-	ending
+	recording   *recording
+	ending      *runlog.Ending
 	tree        *tree
 	out, errors stream
 	buffer      []byte
+	started     time.Time
+	waiting     waiting
+
+	// charged is the wall time up to lastTick, without suspensions.
+	charged, lastTick time.Duration
+	// filled says that a pipe has held the program up since the last look.
+	filled bool
+	// lastLook is the time at the last look, and finish that at which all had been read.
+	lastLook, finish runlog.Time
 }
 
 // follow waits for the program, stops it at a limit, and kills what it leaves behind.
-func (w *watch) follow(started time.Time) error {
-	err := w.enforce(started)
-	w.wall = time.Since(started)
-	if err == nil && w.stopped == cpuLimit && w.grace > 0 {
+func (w *watch) follow() error {
+	e := w.ending
+	err := w.enforce()
+	e.Wall = time.Since(w.started)
+	graceful := err == nil && e.Stopped == runlog.AtTimeLimit && w.grace > 0
+	if graceful {
 		err = w.terminate()
 	}
 	w.tree.kill()
 	_, drainErr := w.drain()
-	w.status = w.tree.status
-	if w.stopped != cpuLimit || w.grace == 0 {
-		w.cpu = w.tree.total()
+
+	e.CPU = w.tree.totalCPU()
+	w.finish = runlog.Time{Wall: e.Wall, CPU: e.CPU}
+	if graceful { // The grace is not part of its time. The millisecond keeps the two apart in a stored log.
+		e.CPU = w.lastLook.CPU
+		w.finish.Wall = time.Since(w.started) + time.Millisecond
 	}
-	if w.stopped == noLimit {
-		w.markTimely()
-		w.checkOutput()
+	w.mark(w.finish)
+	if status := w.tree.status; status.Signaled() {
+		e.Signal = int(status.Signal())
+	} else {
+		e.ExitCode = status.ExitStatus()
+	}
+	if e.Stopped == runlog.NotStopped && w.flooded() {
+		e.Stopped = runlog.AtOutputLimit
+	}
+	if !w.limits.WallClock && !w.limits.Anytime {
+		e.Waited = w.waiting.total(runlog.Time{Wall: w.charged, CPU: e.CPU}, w.tree.losesChildren && w.tree.clock == nil)
 	}
 	return errors.Join(err, drainErr)
 }
 
-func (w *watch) enforce(last time.Time) error {
-	var charged time.Duration
+func (w *watch) enforce() error {
 	nap, nextLook := firstLook, w.untilLook(firstLook)
-	for w.stopped == noLimit {
-		if w.tree.wait(min(nap, nextLook-charged)) {
+	for w.ending.Stopped == runlog.NotStopped {
+		ended := w.tree.wait(min(nap, nextLook-w.charged))
+		w.tick(time.Since(w.started))
+		if ended {
 			return nil
 		}
-		now := time.Now()
-		charged, last = charged+min(now.Sub(last), longestTick), now
 		var err error
-		if nap, err = w.pace(nap); err != nil {
+		nap, err = w.pace(nap)
+		switch {
+		case err != nil:
 			return err
-		}
-		w.checkOutput()
-		if charged >= nextLook && w.stopped == noLimit {
-			w.look(charged)
-			nextLook = charged + w.untilLook(min(charged, rareLook))
+		case w.flooded():
+			w.ending.Stopped = runlog.AtOutputLimit
+		case w.charged >= nextLook:
+			w.look()
+			nextLook = w.charged + w.untilLook(min(w.charged, rareLook))
 		}
 	}
 	return nil
 }
 
-// untilLook uses that on one core, CPU time cannot run ahead of the wall clock.
+// tick charges the wall time since the last tick.
+func (w *watch) tick(now time.Duration) {
+	passed := now - w.lastTick
+	w.charged, w.lastTick = w.charged+min(passed, longestTick), now
+	w.recording.suspended = w.recording.suspended || passed > suspension
+}
+
+// untilLook uses that CPU time grows no faster than the wall clock on each core.
 func (w *watch) untilLook(usual time.Duration) time.Duration {
-	if w.cpuLimit == 0 {
+	if w.limits.Time == 0 {
 		return usual
 	}
-	return max(closestLook, min(usual, w.cpuLimit-w.cpu))
+	left := w.limits.Time - w.limits.Clock(w.lastLook)
+	if !w.limits.WallClock {
+		left /= time.Duration(max(1, w.cores))
+	}
+	return max(closestLook, min(usual, left))
 }
 
 // look comes after a read, so that all output so far was written within the time that it finds.
-func (w *watch) look(charged time.Duration) {
-	w.cpu = w.tree.sample()
-	w.markTimely()
-	switch {
-	case w.cpuLimit > 0 && w.cpu > w.cpuLimit:
-		w.stopped = cpuLimit
-	case w.wallLimit > 0 && charged > w.wallLimit:
-		w.stopped = wallLimit
-		w.fault = fmt.Sprintf("killed at the wall limit of %v, having used %v of CPU time", w.wallLimit, w.cpu.Round(time.Millisecond))
+func (w *watch) look() {
+	w.lastLook = runlog.Time{Wall: time.Since(w.started), CPU: w.tree.sampleCPU()}
+	w.mark(w.lastLook)
+	now := runlog.Time{Wall: w.charged, CPU: w.lastLook.CPU}
+	w.waiting.note(now, !w.filled && !w.waiting.busy(now) && w.tree.asleep())
+	w.filled = false
+	var memory int64
+	if w.charged >= firstMemoryLook {
+		memory = w.tree.sampleMemory()
+	}
+	switch limits := w.limits; {
+	case limits.Memory > 0 && memory > limits.Memory:
+		w.ending.Stopped = runlog.AtMemoryLimit
+	case limits.Time > 0 && limits.Clock(w.lastLook) > limits.Time:
+		w.ending.Stopped = runlog.AtTimeLimit
+	case limits.Wall > 0 && w.charged > limits.Wall:
+		w.ending.Stopped = runlog.AtWallLimit
 	}
 }
 
-func (w *watch) markTimely() {
-	if w.cpuLimit == 0 || w.cpu <= w.cpuLimit+lateness {
-		w.timely = w.out.count
+func (w *watch) mark(now runlog.Time) {
+	if w.stdout == nil {
+		w.recording.Stdout.Mark(w.out.count, now)
 	}
+	w.recording.Stderr.Mark(w.errors.count, now)
 }
 
-func (w *watch) checkOutput() {
-	if w.flooded() || w.status.Signal() == syscall.SIGXFSZ {
-		w.stopped, w.fault = outputLimit, "stopped at the output limit of "+humanize.IBytes(uint64(w.outputLimit))
+// timeOfFile dates an output file, of which only the last change is known.
+func (w *watch) timeOfFile(changed time.Time) runlog.Time {
+	if changed.Sub(w.started) <= w.ending.Wall {
+		return runlog.Time{Wall: w.ending.Wall, CPU: w.ending.CPU}
 	}
+	return w.finish
 }
 
-func (w *watch) flooded() bool { return w.out.count+w.errors.count > w.outputLimit }
+func (w *watch) flooded() bool { return int64(w.out.count+w.errors.count) > w.limits.Output }
 
 // terminate lets the program write down its solution.
 func (w *watch) terminate() (err error) {
@@ -169,8 +177,12 @@ func (w *watch) terminate() (err error) {
 // pace reads what has been printed, and returns a nap short enough to keep the pipes from filling.
 func (w *watch) pace(nap time.Duration) (time.Duration, error) {
 	filling, err := w.drain()
-	if filling {
-		return max(shortestNap, nap/8), err
+	w.filled = w.filled || filling
+	switch {
+	case filling:
+		return max(shortestNap, nap/4), err
+	case w.limits.WallClock:
+		return min(2*nap, wallClockNap), err
 	}
 	return min(2*nap, rareLook), err
 }

@@ -3,7 +3,6 @@
 package host
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -11,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -21,6 +19,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/tail"
 	"github.com/solverfarm/solverfarm/plugins"
+	"github.com/solverfarm/solverfarm/plugins/internal/fault"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
@@ -61,27 +60,38 @@ type Process struct {
 
 	startsCommands bool
 	peakMemory     int64
+	meter          proc.MemoryMeter
+	oom            fault.OOMWatch
 }
 
 // Start starts a plugin on the thread's CPU, in a new folder under scratch.
 func Start(thread *proc.Thread, scratch *Scratch, launch Launch) (*Process, error) {
 	dir, err := os.MkdirTemp(scratch.Dir, "p")
 	if err != nil {
-		return nil, err
+		return nil, errors.New(fault.OfScratch(err))
 	}
 	p := &Process{dir: dir, cmd: exec.Command(launch.Arguments[0], launch.Arguments[1:]...), startsCommands: launch.StartsCommands}
-	if p.progress, err = plugins.OpenProgress(filepath.Join(dir, ".progress")); err != nil {
-		return nil, err
+	p.progress, err = plugins.OpenProgress(filepath.Join(dir, ".progress"))
+	if err != nil {
+		RemoveAll(dir)
+		return nil, errors.New(fault.OfScratch(err))
 	}
-	if err := p.start(thread, scratch, launch); err != nil {
+	err = p.start(thread, scratch, launch)
+	if err != nil {
+		reason := p.stderr.After(fmt.Sprintf("starting the plugin %s: %v", launch.Arguments[0], err))
+		cause := p.failure(reason, 0).Reason()
 		p.Close()
-		return nil, errors.New(p.stderr.After(fmt.Sprintf("starting the plugin %s: %v", launch.Arguments[0], err)))
+		if cause != "" {
+			reason = cause + " (" + reason + ")"
+		}
+		return nil, errors.New(reason)
 	}
 	return p, nil
 }
 
 func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) error {
-	if err := Link(p.dir, launch.Links); err != nil {
+	err := Link(p.dir, launch.Links)
+	if err != nil {
 		return err
 	}
 	p.cmd.Dir = p.dir
@@ -104,7 +114,6 @@ func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) er
 		},
 	})
 	var address net.Addr
-	var err error
 	thread.Do(func() {
 		_ = proc.SetTimerSlack(timerSlack)
 		defer proc.SetTimerSlack(0) //nolint:errcheck // It only fails for other arguments.
@@ -132,7 +141,8 @@ func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) er
 func Link(dir string, links map[string]string) error {
 	for name, target := range links {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Symlink(target, path)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Symlink(target, path))
+		if err != nil {
 			return err
 		}
 	}
@@ -140,7 +150,10 @@ func Link(dir string, links map[string]string) error {
 }
 
 // Memory returns the bytes that the plugin and its descendants hold.
-func (p *Process) Memory() int64 { return proc.TreeMemory(p.cmd.Process.Pid) }
+func (p *Process) Memory() int64 {
+	pid := p.cmd.Process.Pid
+	return p.meter.Read(append([]int{pid}, proc.Descendants(pid)...)).Total()
+}
 
 // PeakMemory returns the most that the watchdog saw them hold in the last call. It is 0 for a call of less than a [Tick].
 func (p *Process) PeakMemory() int64 { return p.peakMemory }
@@ -180,90 +193,4 @@ func (p *Process) waitExit(patience time.Duration) bool {
 		time.Sleep(time.Millisecond)
 	}
 	return p.client.Exited()
-}
-
-// explain finds out why a call failed that the watchdog did not end.
-func (p *Process) explain(callErr error) (reason string, interrupted bool) {
-	diedByItself := p.waitExit(500 * time.Millisecond)
-	proc.KillMarked(mark(p.dir))
-	p.Close()
-	if !diedByItself {
-		return p.stderr.After("the plugin failed: " + tail.Text(callErr.Error())), false
-	}
-	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
-	return p.stderr.After("the plugin ended with " + p.cmd.ProcessState.String()), FromOutside(status)
-}
-
-// FromOutside reports whether a process was ended by a signal that programs do not bring on themselves.
-func FromOutside(status syscall.WaitStatus) bool {
-	switch status.Signal() {
-	case syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGUSR1:
-		return true
-	}
-	return false
-}
-
-// planningLimit bounds a call that should take moments.
-const planningLimit = 10 * time.Minute
-
-// Describe lists what the plugin offers.
-func (p *Process) Describe(ctx context.Context, request *pluginpb.DescribeRequest) (*pluginpb.Description, error) {
-	return call(ctx, p, Guard{StepLimit: planningLimit}, nil, p.service.Describe, request)
-}
-
-// Estimate checks parameter sets and predicts their memory.
-func (p *Process) Estimate(ctx context.Context, request *pluginpb.EstimateRequest) (*pluginpb.EstimateResponse, error) {
-	return call(ctx, p, Guard{StepLimit: planningLimit}, nil, p.service.Estimate, request)
-}
-
-// Inspect lists the instances in files.
-func (p *Process) Inspect(ctx context.Context, request *pluginpb.InspectRequest) (*pluginpb.InspectResponse, error) {
-	return call(ctx, p, Guard{StepLimit: planningLimit}, nil, p.service.Inspect, request)
-}
-
-// Load replaces the plugin's instances. Its error is the context's or a [*Death].
-func (p *Process) Load(ctx context.Context, guard Guard, request *pluginpb.LoadRequest) (*pluginpb.LoadResponse, error) {
-	response, err := call(ctx, p, guard, nil, p.service.Load, request)
-	if err == nil && len(response.Instances) != len(request.Instances) {
-		return nil, p.breach(fmt.Sprintf("%d answers for %d instances", len(response.Instances), len(request.Instances)))
-	}
-	return response, err
-}
-
-// Run returns results for one or more of the first runs. Its error is the context's or a [*Death].
-func (p *Process) Run(ctx context.Context, guard Guard, request *pluginpb.RunRequest) (*pluginpb.RunResponse, error) {
-	response, err := call(ctx, p, guard, request, p.service.Run, request)
-	if err == nil && (len(response.Results) == 0 || len(response.Results) > len(request.Runs)) {
-		return nil, p.breach(fmt.Sprintf("%d results for %d runs", len(response.Results), len(request.Runs)))
-	}
-	for position, result := range response.GetResults() {
-		if fault := review(request.Runs[position], result); fault != "" {
-			death := p.breach(fault)
-			death.Run = position
-			return nil, death
-		}
-	}
-	return response, err
-}
-
-// review holds a result to the contract, since a plugin in another language has no library to do so.
-func review(run *pluginpb.Run, result *pluginpb.RunResult) (fault string) {
-	switch {
-	case pluginpb.Status_name[int32(result.Status)] == "":
-		return fmt.Sprintf("the unknown status %d", result.Status)
-	case result.CpuNanos < 0 || result.WallNanos < 0:
-		return "a negative time"
-	case result.Status == pluginpb.Status_OK && result.Answer == nil:
-		return "a run that is OK but has no answer"
-	}
-	if nanos, overrun := run.Limit(); result.Status == pluginpb.Status_OK && !run.Anytime && result.CpuNanos > nanos {
-		result.Status, result.Answer = overrun, nil
-	}
-	result.Reason = tail.Text(result.Reason)
-	return ""
-}
-
-func (p *Process) breach(what string) *Death {
-	p.Close()
-	return &Death{Result: &pluginpb.RunResult{Status: pluginpb.Status_CRASH, Reason: "the plugin broke the contract: " + what}}
 }

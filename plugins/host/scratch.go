@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/plugins/internal/fault"
 )
 
 // The solverfarm binary takes these roles when one is its first argument.
@@ -47,24 +49,27 @@ func NewScratch(self string) (*Scratch, error) {
 	}
 	name := "solverfarm-" + rand.Text()[:10]
 	s := &Scratch{Dir: filepath.Join(parent, name)}
-	if s.Sockets = s.Dir; len(s.Sockets) > socketRoom {
+	s.Sockets = s.Dir
+	if len(s.Sockets) > socketRoom {
 		s.Sockets = filepath.Join("/tmp", name)
 	}
 	// The janitor comes first, so that there is never a folder without one.
 	s.janitor = exec.Command(self, JanitorRole, s.Dir, s.Sockets)
 	s.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if s.lifeline, err = s.janitor.StdinPipe(); err != nil {
-		return nil, err
+	s.lifeline, err = s.janitor.StdinPipe()
+	if err != nil {
+		return nil, errors.New(fault.OfScratch(err))
 	}
-	if err := s.janitor.Start(); err != nil {
-		return nil, err
+	err = s.janitor.Start()
+	if err != nil {
+		return nil, errors.New(cmp.Or(fault.OfError(err), err.Error()))
 	}
 	err = os.Mkdir(s.Dir, 0o700)
 	if err == nil && s.Sockets != s.Dir {
 		err = os.Mkdir(s.Sockets, 0o700)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(errors.New(fault.OfScratch(err)), s.Close())
 	}
 	return s, nil
 }

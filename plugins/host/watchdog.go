@@ -19,7 +19,7 @@ const Tick = 25 * time.Millisecond
 type Guard struct {
 	// StepLimit is the wall time for anything that is not a timed solve.
 	StepLimit time.Duration
-	// Memory is told what the plugin and its descendants hold, and reports whether they may.
+	// Memory is told what the plugin and its descendants hold, and reports whether the worker has that much.
 	// It is called from another goroutine, but never after the call has returned. Nil allows anything.
 	Memory func(bytes int64) bool
 	// OnTick is told at every Tick which of the request's runs is under way, and how long the call has
@@ -27,33 +27,25 @@ type Guard struct {
 	OnTick func(run int, wall time.Duration)
 }
 
-// Death says why a plugin is gone.
-type Death struct {
-	// Run is the position of the run to blame. The results of earlier ones are lost.
-	Run    int
-	Result *pluginpb.RunResult
-}
-
-func (d *Death) Error() string { return d.Result.Reason }
-
 // call makes one gRPC call under the watchdog. If it fails, the plugin is closed.
 func call[Request, Response any](ctx context.Context, p *Process, guard Guard, runs *pluginpb.RunRequest,
 	method func(context.Context, Request, ...grpc.CallOption) (*Response, error), request Request,
 ) (*Response, error) {
 	p.progress.Set(0)
 	p.stderr.Reset()
+	p.oom.Start()
 	callCtx, cancel := context.WithCancel(ctx)
 	dog := watchdog{process: p, guard: guard, runs: runs, started: time.Now()}
-	verdict := make(chan *Death, 1)
+	kill := make(chan *Death, 1)
 	timer := time.AfterFunc(Tick, func() {
-		verdict <- dog.watch(callCtx)
+		kill <- dog.watch(callCtx)
 		cancel()
 	})
 	response, err := method(callCtx, request)
 	cancel()
 	var death *Death
 	if !timer.Stop() {
-		death = <-verdict
+		death = <-kill
 	}
 	p.peakMemory = dog.peakMemory
 	switch {
@@ -68,7 +60,7 @@ func call[Request, Response any](ctx context.Context, p *Process, guard Guard, r
 		return nil, ctx.Err()
 	}
 	death = dog.blame(p.progress.Get(), pluginpb.Status_CRASH, "")
-	death.Result.Reason, death.Result.Interrupted = p.explain(err)
+	p.explain(err, runs.GetMemory(), death.Result)
 	return nil, death
 }
 
@@ -100,7 +92,8 @@ func (w *watchdog) watch(ctx context.Context) *Death {
 		if w.guard.OnTick != nil {
 			w.guard.OnTick(w.step.Run(), time.Since(w.started))
 		}
-		if death := w.judge(); death != nil {
+		death := w.checkLimits()
+		if death != nil {
 			return death
 		}
 		select {
@@ -112,31 +105,72 @@ func (w *watchdog) watch(ctx context.Context) *Death {
 	}
 }
 
-func (w *watchdog) judge() *Death {
-	if w.guard.Memory != nil && !w.guard.Memory(w.memory) {
-		return w.blame(w.step, pluginpb.Status_MEMOUT, "killed while holding "+humanize.IBytes(uint64(w.memory)))
+// checkLimits returns nil while the plugin keeps to its limits.
+func (w *watchdog) checkLimits() *Death {
+	death := w.checkMemory()
+	if death != nil {
+		return death
 	}
 	wallLimit := w.guard.StepLimit
-	if w.process.startsCommands {
-		wallLimit += 2 * time.Duration(w.runs.GetWallLimitNanos()) // One step holds the solver and its validator.
-	}
-	if position := w.step.Run(); position < len(w.runs.GetRuns()) && w.step != plugins.Untimed(position) {
-		nanos, overrun := w.runs.Runs[position].Limit()
-		limit := time.Duration(nanos)
-		wallLimit = time.Duration(w.runs.WallLimitNanos)
-		backstop := limit + limit/10 + 250*time.Millisecond
-		if w.step == 0 { // The plugin does not say when its solve begins, so leave room for reading.
-			backstop, wallLimit = 2*limit+time.Minute, 2*wallLimit+time.Minute
+	if position := w.step.Run(); position < len(w.runs.GetRuns()) {
+		run := w.runs.Runs[position]
+		runLimit := time.Duration(w.runs.WallLimitNanos)
+		if run.WallClock { // The time-out stops it first.
+			runLimit = max(runLimit, backstop(2*time.Duration(run.TimeoutNanos), w.step))
 		}
-		if w.cpu > backstop {
-			return w.blame(w.step, overrun, "killed, since it did not stop at its limit")
+		switch {
+		case w.process.startsCommands:
+			wallLimit += 3 * runLimit // One step holds the solver, perhaps twice, and its validator.
+		case w.step == plugins.Untimed(position):
+		case w.overran(run):
+			death := w.blame(w.step, pluginpb.Status_TIMEOUT, "")
+			plugins.Overrun(run, death.Result)
+			death.Result.Reason = "killed, since it did not stop at its limit"
+			return death
+		case w.step == 0:
+			wallLimit = backstop(runLimit, w.step)
+		default:
+			wallLimit = runLimit
 		}
 	}
-	if w.wall > wallLimit {
-		return w.blame(w.step, pluginpb.Status_TIMEOUT,
-			fmt.Sprintf("killed at the wall limit of %v, having used %v of CPU time", wallLimit, w.cpu.Round(time.Millisecond)))
+	if w.wall <= wallLimit {
+		return nil
 	}
-	return nil
+	death = w.blame(w.step, pluginpb.Status_TIMEOUT,
+		fmt.Sprintf("killed at the wall limit of %v, having used %v of CPU time", wallLimit, w.cpu.Round(time.Millisecond)))
+	death.Result.Limit, death.Result.LimitSize = pluginpb.Limit_WALL_TIME, w.runs.GetWallLimitNanos()
+	return death
+}
+
+// checkMemory leaves the sweep's limit to the commands plugin, which does not count itself and keeps the log.
+func (w *watchdog) checkMemory() *Death {
+	limit := w.runs.GetMemoryLimit()
+	overLimit := limit > 0 && w.memory > limit && !w.process.startsCommands
+	if !overLimit && (w.guard.Memory == nil || w.guard.Memory(w.memory)) {
+		return nil
+	}
+	death := w.blame(w.step, pluginpb.Status_MEMOUT, "killed while holding "+humanize.IBytes(uint64(w.memory)))
+	death.Result.Limit = pluginpb.Limit_MEMORY
+	if overLimit {
+		death.Result.LimitSize = limit
+	}
+	return death
+}
+
+func (w *watchdog) overran(run *pluginpb.Run) bool {
+	limit, _ := run.Limit()
+	if run.WallClock {
+		return w.wall > backstop(time.Duration(limit), w.step)
+	}
+	return w.cpu > backstop(time.Duration(limit), w.step)
+}
+
+// backstop is when a plugin is killed that should have stopped at limit.
+func backstop(limit time.Duration, step plugins.Step) time.Duration {
+	if step == 0 { // The plugin does not say when its solve begins, so leave room for reading.
+		return 2*limit + time.Minute
+	}
+	return limit + limit/10 + 250*time.Millisecond
 }
 
 func (w *watchdog) blame(step plugins.Step, status pluginpb.Status, reason string) *Death {

@@ -39,10 +39,34 @@ func (a *Answer) GivesUp() bool {
 	return slices.ContainsFunc(nonAnswers, func(nonAnswer string) bool { return strings.EqualFold(word, nonAnswer) })
 }
 
-// Limit returns the CPU time at which the run is stopped, and the status that it then gets.
+// Limit returns the time at which the run is stopped, and the status that it then gets.
 func (r *Run) Limit() (nanos int64, status Status) {
 	if cutoff := r.GetCutoffNanos(); cutoff > 0 && cutoff < r.GetTimeoutNanos() {
 		return cutoff, Status_CUTOFF
 	}
 	return r.GetTimeoutNanos(), Status_TIMEOUT
+}
+
+// Spent returns a result's time on the clock that the run's limits apply to.
+func (r *Run) Spent(result *RunResult) int64 {
+	if r.GetWallClock() {
+		return result.GetWallNanos()
+	}
+	return result.GetCpuNanos()
+}
+
+// ClockName names that clock in messages.
+func (r *Run) ClockName() string {
+	if r.GetWallClock() {
+		return "wall time"
+	}
+	return "CPU time"
+}
+
+// TimeLimit is the limit that a run reaches at its time-out.
+func (r *Run) TimeLimit() Limit {
+	if r.GetWallClock() {
+		return Limit_WALL_TIME
+	}
+	return Limit_CPU_TIME
 }
