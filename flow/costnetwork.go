@@ -27,8 +27,9 @@ type CostArc struct {
 // bounds are allowed. Nothing in this library changes a CostNetwork that it is given.
 type CostNetwork struct {
 	// Supply has an entry for every node, counting from 0. A demand is a negative supply.
-	Supply []int64
-	Arcs   []CostArc
+	Supply   []int64
+	Arcs     []CostArc
+	Notation Notation
 }
 
 // Extent says how large the numbers in a CostNetwork and in its solution can be.
@@ -86,7 +87,8 @@ func (n *CostNetwork) Validate() (Extent, error) {
 		gainful = finite
 	}
 	flow := (supply/2+forced+gainful)*(1+1e-6) + 2
-	if err := n.validateTotals(flow, cost, supply+2*forced, forcedCost); err != nil {
+	err := n.validateTotals(flow, cost, supply+2*forced, forcedCost)
+	if err != nil {
 		return Extent{}, err
 	}
 	return Extent{Cost: int64(cost), Flow: int64(flow)}, nil

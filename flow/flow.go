@@ -16,6 +16,7 @@ type Network struct {
 	Nodes        int
 	Source, Sink int32
 	Arcs         []Arc
+	Notation     Notation
 }
 
 // ErrStopped is returned by a solver whose stop function told it to give up.

@@ -17,7 +17,7 @@ func Features(path, set string) (Fields[float64], error) {
 	if err != nil {
 		return nil, err
 	}
-	instance, err := in.read()
+	instance, err := in.readForFeatures()
 	if err != nil {
 		return nil, usage.Mark(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
@@ -92,7 +93,13 @@ func readImage(path string) (image.Image, error) {
 	if int64(config.Width)*int64(config.Height) > maxImagePixels {
 		return nil, fmt.Errorf("%d×%d is more than %d pixels", config.Width, config.Height, maxImagePixels)
 	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
+	// A pixel becomes a node, and takes up to 8 bytes, or 24 in a progressive JPEG.
+	err = flow.Footprint{PerNode: 24}.Check(config.Width*config.Height, 0)
+	if err != nil {
+		return nil, err
+	}
+	_, err = file.Seek(0, io.SeekStart)
+	if err != nil {
 		return nil, err
 	}
 	img, _, err := image.Decode(file)

@@ -73,7 +73,8 @@ func (o output) save() error {
 
 func buffered(w io.Writer, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
-	if err := write(buffer); err != nil {
+	err := write(buffer)
+	if err != nil {
 		return err
 	}
 	return buffer.Flush()

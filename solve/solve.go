@@ -16,6 +16,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/plugins"
+	"github.com/solverfarm/solverfarm/plugins/builtin"
 )
 
 // Options says how to solve. The zero value runs the problem's default solver and writes no file.
@@ -45,7 +46,8 @@ type Report struct {
 
 // File solves the instance at a path that dimacs.Open accepts, and checks the answer.
 func File(ctx context.Context, path string, options Options) (Report, error) {
-	if err := options.check(); err != nil {
+	err := options.check()
+	if err != nil {
 		return Report{}, err
 	}
 	in, err := open(path)
@@ -58,10 +60,15 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 		return Report{}, err
 	}
 	// All of a problem's solvers write the same files, so this need not wait for the pick.
-	if _, err := options.outputs(path, in.problem, choice.solver.New()); err != nil {
+	_, err = options.outputs(path, in.problem, choice.solver.New())
+	if err != nil {
 		return Report{}, err
 	}
-	instance, err := in.read()
+	read := in.read
+	if choice.selector != nil {
+		read = in.readForFeatures
+	}
+	instance, err := read()
 	if err != nil {
 		return Report{}, usage.Mark(err)
 	}
@@ -82,6 +89,9 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 	if answer.Outcome == plugins.Optimal {
 		report.Objective = new(json.Number(answer.Objective))
 	}
+	if shifter, ok := engine.(builtin.Shifter); ok {
+		report.Objective = new(json.Number(shifter.FileObjective()))
+	}
 	outputs, err := options.outputs(path, in.problem, engine)
 	for _, out := range outputs {
 		if answer.Outcome != plugins.Optimal { // An older file must not pass for this instance's.
@@ -97,13 +107,14 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 
 // run times the same span as a worker does.
 func run(ctx context.Context, engine plugins.Engine, instance plugins.Instance) (plugins.Answer, time.Duration, error) {
-	if err := engine.Load(plugins.Input{Instance: instance, Seed: 1}); err != nil {
+	err := engine.Load(plugins.Input{Instance: instance, Seed: 1})
+	if err != nil {
 		return plugins.Answer{}, 0, usage.Mark(err)
 	}
 	runtime.GC() // A collection that loading began would be charged to the solver.
 	stop := func() bool { return ctx.Err() != nil }
 	started := proc.CPUTime()
-	err := engine.Solve(stop)
+	err = engine.Solve(stop)
 	cpu := proc.CPUTime() - started
 	if err != nil {
 		return plugins.Answer{}, 0, cmp.Or(context.Cause(ctx), err)

@@ -31,7 +31,8 @@ type member struct {
 func openMember(archive *Reader, wanted string) (*Reader, error) {
 	m := newMember(archive, wanted)
 	var err error
-	switch m.name, err = m.nextMatch(); {
+	m.name, err = m.nextMatch()
+	switch {
 	case err == nil:
 		r := NewReader(m, archive.name+":"+m.name)
 		r.closers = archive.closers
@@ -121,7 +122,8 @@ func (m *member) finish() error {
 		return fmt.Errorf("the archive holds several instances, such as %q and %q: name one as ARCHIVE:MEMBER, or unpack it", m.name, other)
 	}
 	if errors.Is(err, io.EOF) {
-		if _, failure := io.Copy(io.Discard, m.stream); failure != nil {
+		_, failure := io.Copy(io.Discard, m.stream)
+		if failure != nil {
 			return failure
 		}
 	}

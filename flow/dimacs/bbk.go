@@ -37,20 +37,23 @@ func (t bbkType) size() int {
 	return [...]int{1, 1, 2, 2, 4, 4, 8, 8, 4, 8}[t]
 }
 
-// capacity decodes a value, and reports whether it is a whole number from 0 to 2^63-1.
+// capacity decodes a value, and reports whether it is a whole number below 2^63 in size.
 func (t bbkType) capacity(field []byte) (int64, bool) {
 	var wide [8]byte
 	copy(wide[:], field[:t.size()])
 	raw := binary.LittleEndian.Uint64(wide[:])
-	if t < bbkFloat32 {
-		negative := t%2 == 1 && raw>>(8*t.size()-1) == 1
-		return int64(raw), !negative && raw <= math.MaxInt64
+	switch unused := 64 - 8*t.size(); {
+	case t < bbkFloat32 && t%2 == 0:
+		return int64(raw), raw <= math.MaxInt64
+	case t < bbkFloat32:
+		value := int64(raw) << unused >> unused
+		return value, value != math.MinInt64
 	}
 	value := math.Float64frombits(raw)
 	if t == bbkFloat32 {
 		value = float64(math.Float32frombits(uint32(raw)))
 	}
-	return int64(value), value >= 0 && value < 1<<63 && value == math.Trunc(value)
+	return int64(value), math.Abs(value) < 1<<63 && value == math.Trunc(value)
 }
 
 // recordSize is that of some node numbers and two capacities, padded to a multiple of 8.
@@ -60,7 +63,8 @@ func (t bbkType) recordSize(nodes int) int {
 
 func (r *Reader) readBBKHeader() {
 	h := new(bbkHeader)
-	switch err := binary.Read(r.raw, binary.LittleEndian, h); {
+	err := binary.Read(r.raw, binary.LittleEndian, h)
+	switch {
 	case err != nil:
 		r.failf("reading the .bbk header: %w", err)
 	case max(h.NeighborType, h.TerminalType) > bbkFloat64:
@@ -85,7 +89,8 @@ func (r *Reader) readBBK(net *flow.Network) {
 	net.Source, net.Sink = 0, 1
 	r.readBBKRecords(net, "terminal", 1, r.bbk.TerminalType, int(r.bbk.Terminals))
 	r.readBBKRecords(net, "neighbor", 2, r.bbk.NeighborType, int(r.bbk.Neighbors))
-	if _, err := r.raw.ReadByte(); err == nil {
+	_, err := r.raw.ReadByte()
+	if err == nil {
 		r.failf("more data than the header declares")
 	} else if !errors.Is(err, io.EOF) {
 		r.failf("%w", err)
@@ -100,17 +105,28 @@ func (r *Reader) readBBKRecords(net *flow.Network, kind string, nodes int, numbe
 		records = bufio.NewReader(bytes.NewReader(r.readSnappyBlock(count * len(record))))
 	}
 	for i := 1; i <= count && r.err == nil; i++ {
-		if _, err := io.ReadFull(records, record); err != nil {
+		_, err := io.ReadFull(records, record)
+		if err != nil {
 			r.failf("%s record %d of %d: %w", kind, i, count, err)
 			return
 		}
 		u, v := binary.LittleEndian.Uint64(record), binary.LittleEndian.Uint64(record[8*(nodes-1):])
 		first, firstOK := number.capacity(record[8*nodes:])
 		second, secondOK := number.capacity(record[8*nodes+number.size():])
-		if max(u, v) >= r.bbk.Nodes {
+		switch least := min(first, second); {
+		case max(u, v) >= r.bbk.Nodes:
 			r.failf("%s record %d: node %d is not below %d", kind, i, max(u, v), r.bbk.Nodes)
-		} else if !firstOK || !secondOK {
-			r.failf("%s record %d: a capacity is negative, fractional or above 2^63-1", kind, i)
+		case !firstOK || !secondOK:
+			r.failf("%s record %d: a capacity is fractional or above 2^63-1", kind, i)
+		case least < 0 && nodes == 2:
+			r.failf("%s record %d: a capacity is negative", kind, i)
+		case least < 0:
+			// Raising both of a node's terminal arcs raises every cut by that amount.
+			first, second = first-least, second-least
+			net.Notation.Shift -= least
+			if min(first, second, net.Notation.Shift) < 0 {
+				r.failOverflow(net)
+			}
 		}
 		tail, head := int32(u)+2, int32(v)+2
 		pair := [2]flow.Arc{{Tail: tail, Head: head, Capacity: first}, {Tail: head, Head: tail, Capacity: second}}
@@ -119,9 +135,11 @@ func (r *Reader) readBBKRecords(net *flow.Network, kind string, nodes int, numbe
 		}
 		for _, arc := range pair {
 			if len(net.Arcs) == cap(net.Arcs) {
-				net.Arcs = moreRoom(r, net.Arcs)
+				net.Arcs = moreRoom(r, net.Arcs, flow.NetworkFootprint)
 			}
-			net.Arcs = append(net.Arcs, arc)
+			if r.err == nil {
+				net.Arcs = append(net.Arcs, arc)
+			}
 		}
 	}
 }
@@ -140,6 +158,10 @@ func (r *Reader) readSnappyBlock(size int) []byte {
 	}
 	if claimed, _ := snappy.DecodedLen(block.Bytes()); claimed != size || size > maxSnappyRatio*block.Len() {
 		r.failf("a compressed block does not hold the %d bytes that the header declares", size)
+		return nil
+	}
+	r.checkMemory(flow.Footprint{PerArc: 32}, 0, r.header.Arcs) // A record has up to 32 bytes for its two arcs.
+	if r.err != nil {
 		return nil
 	}
 	records, err := snappy.DecodeStrict(nil, block.Bytes())

@@ -2,12 +2,13 @@ package dimacs
 
 import (
 	"bytes"
-	"io"
+	"math"
 
 	"github.com/solverfarm/solverfarm/flow"
 )
 
-const undeclared = -1
+// undeclared is no node, not even one that is stored as -1.
+const undeclared = -2
 
 // ReadMaxFlow reads the maximum-flow instance at a path that [Open] accepts.
 func ReadMaxFlow(path string) (*flow.Network, error) {
@@ -20,6 +21,7 @@ func ReadMaxFlow(path string) (*flow.Network, error) {
 }
 
 // MaxFlow reads a "p max" or .bbk instance, keeping every arc in order. The result is valid.
+// Its Notation says whether fractions were scaled.
 func (r *Reader) MaxFlow() (*flow.Network, error) {
 	header, err := r.Header()
 	if err != nil {
@@ -32,7 +34,10 @@ func (r *Reader) MaxFlow() (*flow.Network, error) {
 	case r.bbk != nil:
 		r.readBBK(net)
 	default:
-		r.readMaxFlowLines(net)
+		g := &maxFlowGrammar{Reader: r, net: net, numbering: newNumbering(r)}
+		g.amounts = unit{scanner: &r.scanner, earlier: g.capacities, limit: math.MaxInt64}
+		r.readLines(g, 3)
+		g.finish()
 	}
 	if r.err != nil {
 		return nil, r.err
@@ -40,76 +45,137 @@ func (r *Reader) MaxFlow() (*flow.Network, error) {
 	return net, nil
 }
 
-func (r *Reader) readMaxFlowLines(net *flow.Network) {
-	var totals flow.TerminalTotals
-	for kind := r.next(); kind != 0; kind = r.next() {
-		switch kind {
-		case 'a':
-			if len(net.Arcs) == cap(net.Arcs) {
-				net.Arcs = moreRoom(r, net.Arcs)
-			}
-			arc := flow.Arc{Tail: r.node("tail"), Head: r.node("head"), Capacity: r.amount("capacity")}
-			r.endLine()
-			if !totals.Add(net, arc) {
-				r.failf("%w", flow.ErrOverflow)
-			}
-			net.Arcs = append(net.Arcs, arc)
-		case 'n':
-			r.readTerminal(net)
-			totals = r.recount(net)
-		case 'p':
-			r.failf("a second problem line")
-		default:
-			r.failf("a maximum-flow instance has no %q lines", kind)
-		}
-	}
-	r.checkArcCount(len(net.Arcs))
-	if net.Source == undeclared {
-		r.failf("no source: want a line \"n NODE s\"")
-	}
-	if net.Sink == undeclared {
-		r.failf("no sink: want a line \"n NODE t\"")
+type maxFlowGrammar struct {
+	*Reader
+	net       *flow.Network
+	numbering numbering
+	amounts   unit
+	totals    flow.TerminalTotals
+	// zeros counts the arcs of capacity 0. The .bbk authors' converter leaves them out of the header's count.
+	zeros int
+}
+
+func (g *maxFlowGrammar) takeRows(rows []int64) {
+	for ; len(rows) >= 3 && g.err == nil; rows = rows[3:] {
+		g.line++
+		g.addArc(rows[0], rows[1], whole(rows[2]))
 	}
 }
 
-func (r *Reader) readTerminal(net *flow.Network) {
-	node := r.node("node")
-	terminal, name := &net.Source, "source"
-	switch role := r.word(); string(bytes.ToLower(role)) {
+func (g *maxFlowGrammar) takeLine(kind byte) {
+	switch kind {
+	case 'a':
+		g.takeArc()
+	case 'n':
+		g.takeTerminal()
+	default:
+		g.failf("a maximum-flow instance has no %q lines", kind)
+	}
+	g.recountAfterScaling()
+}
+
+func (g *maxFlowGrammar) takeArc() {
+	// That converter also writes a pair of empty arcs as one line with two zeros.
+	if len(g.fields) == 4 && string(g.fields[2]) == "0" && string(g.fields[3]) == "0" {
+		g.fields = g.fields[:3]
+	}
+	if g.hasFields("an arc", "tail", "head", "capacity") {
+		g.addArc(g.integer(0, "tail"), g.integer(1, "head"), g.number(2, "capacity"))
+	}
+}
+
+func (g *maxFlowGrammar) addArc(tail, head int64, capacity decimal) {
+	net := g.net
+	arc := flow.Arc{Tail: g.numbering.node(tail, "tail"), Head: g.numbering.node(head, "head"), Capacity: g.amounts.scale(capacity, "capacity")}
+	switch {
+	case arc.Capacity < 0:
+		g.failf("capacity %s is negative", capacity)
+	case arc.Capacity == 0:
+		g.zeros++
+	case len(net.Arcs)-g.zeros == g.header.Arcs:
+		g.failTooManyArcs()
+	case !g.totals.Add(net, arc):
+		g.failOverflow(net)
+	}
+	if len(net.Arcs) == cap(net.Arcs) {
+		net.Arcs = moreRoom(g.Reader, net.Arcs, flow.NetworkFootprint)
+	}
+	if g.err == nil {
+		net.Arcs = append(net.Arcs, arc)
+	}
+}
+
+func (g *maxFlowGrammar) takeTerminal() {
+	if !g.hasFields("a node line", "node", "s or t") {
+		return
+	}
+	number := g.integer(0, "node")
+	terminal, name := &g.net.Source, "source"
+	switch string(bytes.ToLower(g.fields[1])) {
 	case "s":
 	case "t":
-		terminal, name = &net.Sink, "sink"
+		terminal, name = &g.net.Sink, "sink"
 	default:
-		r.failf("node %d is marked %s: want s or t", node+1, quote(role))
+		g.failf("node %d is marked %s: want s or t", number, quote(g.fields[1]))
 	}
-	r.endLine()
 	if *terminal != undeclared {
-		r.failf("a second %s", name)
+		g.failf("a second %s", name)
 	}
-	*terminal = node
-	if net.Source == net.Sink {
-		r.failf("node %d is both source and sink", node+1)
+	*terminal = g.numbering.node(number, "node")
+	if g.net.Source == g.net.Sink {
+		g.failf("node %d is both source and sink", number)
+	}
+	g.totals = g.recount(g.net)
+}
+
+func (g *maxFlowGrammar) recountAfterScaling() {
+	if g.net.Notation.FlowDecimals != g.amounts.decimals {
+		g.net.Notation.FlowDecimals = g.amounts.decimals
+		g.totals = g.recount(g.net)
 	}
 }
 
-// recount adds up the arcs that came before their terminal was declared.
+func (g *maxFlowGrammar) capacities(yield func(*int64) bool) {
+	for i := range g.net.Arcs {
+		if !yield(&g.net.Arcs[i].Capacity) {
+			return
+		}
+	}
+}
+
+func (g *maxFlowGrammar) finish() {
+	net := g.net
+	if len(net.Arcs)-g.zeros != g.header.Arcs {
+		g.checkArcCount(len(net.Arcs))
+	}
+	if net.Source == undeclared {
+		g.failf("no source: want a line \"n NODE s\"")
+	}
+	if net.Sink == undeclared {
+		g.failf("no sink: want a line \"n NODE t\"")
+	}
+	if g.numbering.fromZero() {
+		net.Notation.FromZero = true
+		net.Source++
+		net.Sink++
+		for i := range net.Arcs {
+			net.Arcs[i].Tail++
+			net.Arcs[i].Head++
+		}
+	}
+}
+
+// recount adds up the terminal arcs, after a terminal or the unit has changed.
 func (r *Reader) recount(net *flow.Network) (totals flow.TerminalTotals) {
 	for _, arc := range net.Arcs {
 		if !totals.Add(net, arc) {
-			r.failf("%w", flow.ErrOverflow)
+			r.failOverflow(net)
 			break
 		}
 	}
 	return totals
 }
 
-// WriteMaxFlow writes net as a "p max" instance, below a comment that may be empty.
-func WriteMaxFlow(w io.Writer, net *flow.Network, comment string) error {
-	out := newLineWriter(w, comment)
-	out.line("p max", int64(net.Nodes), int64(len(net.Arcs)))
-	out.printf("n %d s\nn %d t\n", net.Source+1, net.Sink+1)
-	for _, arc := range net.Arcs {
-		out.line("a", int64(arc.Tail)+1, int64(arc.Head)+1, arc.Capacity)
-	}
-	return out.Flush()
+func (r *Reader) failOverflow(net *flow.Network) {
+	r.failf("%w%s", flow.ErrOverflow, roundingAdvice(net.Notation.FlowDecimals))
 }

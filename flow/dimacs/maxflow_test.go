@@ -52,6 +52,8 @@ func TestMaxFlowFilesAsPeopleSaveThem(t *testing.T) {
 		"comments":         with("\n", "\nc\nc---\nc caf\xe9\n"),
 		"long comment":     with("sample", strings.Repeat("x", 3*firstBuffer)),
 		"signs and zeros":  with(" 7", " +7", " 0", " 000000000000000000000"),
+		"floats":           with(" 7", " 7.000", " 12345678901", " 1.2345678901e+10", " 0", " -0.0", "a 1", "a 1.0"),
+		"uncounted zeros":  with("3 3", "3 2", "3 0", "3 0 0"),
 		"terminals last":   with("n 1 s\nn 3 t\n", "") + "n 3 t\nn 1 s\n",
 	} {
 		for _, input := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
@@ -69,7 +71,7 @@ func TestMaxFlowErrorsNameLineAndCause(t *testing.T) {
 		{"a 1 2 3\n", ":1: an 'a' line comes before the problem line"},
 		{"tail,head\n", `:1: a line starts with "tail,head"`},
 		{"p min 3 0\n", `:1: the problem is "min"`},
-		{"p max 3\n", ":1: the line ends before its arc count"},
+		{"p max 3\n", ":1: the problem line needs three fields (problem, node count, arc count), and this has two"},
 		{"p max 3 4000000000\n", ":1: arc count 4000000000 is outside"},
 		{"p max 900000000 1\n", ":1: the header claims 900000000 nodes"},
 		{top + "p max 3 2\n", ":4: a second problem line"},
@@ -78,15 +80,21 @@ func TestMaxFlowErrorsNameLineAndCause(t *testing.T) {
 		{"p max 3 0\nn 1 5\n", `:2: node 1 is marked "5"`},
 		{"p max 3 0\nn 1 s\n", "no sink"},
 		{top + "a 1 2 3\n", ":4: the input ends after 1 of the 2 arcs"},
-		{top + "a 1 2 3\na 1 2", ":5: the line ends before its capacity"},
+		{top + "a 1 2 3\na 1 2", ":5: an arc needs three fields (tail, head, capacity), and this has two"},
 		{top + "a 1 2 3\r\n\r\na 1 2 3\r\na 1 2 3\r\n", ":7: more arcs than the 2"},
-		{top + "a 0 2 3\n", ":4: tail 0 is outside 1..3"},
+		{top + "a 0 2 3\n", ":4: tail 0 is outside 1..3: the nodes count from 1, since line 3 has a node 3"},
 		{top + "a 1 4 3\n", ":4: head 4 is outside 1..3"},
 		{top + "a 1 4294967298 3\n", ":4: head 4294967298 is outside"},
 		{top + "a 1 2 -3\n", ":4: capacity -3 is negative"},
-		{top + "a 1 2 3.5\n", `:4: capacity "3.5" is not a whole number`},
-		{top + "a 1 2 1,000\n", `:4: capacity "1,000" is not a whole number`},
-		{top + "a 1 2 0 9 4\n", `:4: unexpected "9"`},
+		{top + "a 1.5 2 3\n", ":4: tail 1.5 is not a whole number"},
+		{top + "a 1 2 1e-19\n", `:4: capacity "1e-19" has more than 18 decimals`},
+		{top + "a 1 2 1e999999999\n", `:4: capacity "1e999999999" does not fit`},
+		{top + "a 1 2 nan\n", `:4: capacity "nan" is not a number`},
+		{top + "a 1 2 1e18\na 2 3 0.5\n", ":5: capacity 0.5 has 1 decimals, with which the earlier 1000000000000000000 could overflow"},
+		{"p max 3 3\nn 1 s\nn 3 t\na 1 2 9e17\na 1 2 9e17\na 2 3 0.5\n", ":6: the capacities out of the source"},
+		{top + "a 1 2 0\na 1 2 0\na 1 2 3\n", "more arcs than the 2"},
+		{top + "a 1 2 1,000\n", `:4: capacity "1,000" is not a number`},
+		{top + "a 1 2 0 9 4\n", ":4: an arc needs three fields (tail, head, capacity), and this has five"},
 		{top + "a 1 2 9223372036854775808\n", `:4: capacity "9223372036854775808" does not fit`},
 		{top + "a 1 2 9223372036854775807\na 1 2 1\n", ":5: the capacities out of the source"},
 		{"p max 3 2\na 2 3 9223372036854775807\na 2 3 1\nn 3 t\n", ":4: the capacities out of the source, or into the sink"},
@@ -138,6 +146,7 @@ func TestMaxFlowRoundTrip(t *testing.T) {
 func FuzzMaxFlow(f *testing.F) {
 	f.Add([]byte(cleanMaxFlow))
 	f.Add([]byte("p max 2 1\r\nn 2 s\rn 1 T\n\ta 2 1 +9223372036854775807"))
+	f.Add([]byte("p max 3 2\nn 0 s\nn 2 t\na 0 1 2.5e-1\na 1 1 0 0\na 1 2 1e3\n"))
 	f.Add(sampleBBK[int32](5, false, 4))
 	f.Add(sampleBBK[float64](9, true, 4))
 	f.Add(sampleTar("a.max", cleanMaxFlow))
@@ -152,7 +161,9 @@ func FuzzMaxFlow(f *testing.F) {
 		if err := errors.Join(net.Validate(), WriteMaxFlow(&text, net, "")); err != nil {
 			t.Fatal(err)
 		}
-		if again, err := parseMaxFlow(&text); err != nil || !reflect.DeepEqual(again, net) {
+		net.Notation.FromZero, net.Notation.Shift = false, 0
+		again, err := parseMaxFlow(&text)
+		if err != nil || !reflect.DeepEqual(again, net) {
 			t.Fatalf("%+v became %+v: %v", net, again, err)
 		}
 	})

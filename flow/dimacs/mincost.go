@@ -1,7 +1,7 @@
 package dimacs
 
 import (
-	"io"
+	"bytes"
 
 	"github.com/solverfarm/solverfarm/flow"
 )
@@ -20,129 +20,195 @@ func ReadMinCost(path string) (*flow.CostNetwork, error) {
 }
 
 // MinCost reads a "p min" or "p asn" instance, keeping every arc in order. The result is valid,
-// though its supplies need not balance. A capacity of -1 is [flow.Unlimited].
+// though its supplies need not balance. A capacity of -1 or inf is [flow.Unlimited].
+// The network's Notation says whether fractions were scaled.
 func (r *Reader) MinCost() (*flow.CostNetwork, error) {
 	header, err := r.Header()
 	if err != nil {
 		return nil, err
 	}
-	net := new(flow.CostNetwork)
-	if header.Problem == "min" || header.Problem == "asn" {
-		r.readMinCostLines(net, header.Problem == "asn")
-	} else {
-		r.failf("the problem is %.32q: want \"min\" or \"asn\"", header.Problem)
+	if header.Problem != "min" && header.Problem != "asn" {
+		return nil, r.Errorf("the problem is %.32q: want \"min\" or \"asn\"", header.Problem)
 	}
+	net := &flow.CostNetwork{Notation: flow.Notation{Assignment: header.Problem == "asn"}}
+	g := &minCostGrammar{Reader: r, net: net, numbering: newNumbering(r)}
+	g.amounts = unit{scanner: &r.scanner, earlier: g.storedAmounts, limit: flow.Unlimited - 1}
+	g.costs = unit{scanner: &r.scanner, earlier: g.storedCosts, limit: flow.MaxPathCost / int64(header.Nodes+1)}
+	width := 5
+	if net.Notation.Assignment {
+		width = 3
+	}
+	r.readLines(g, width)
+	g.finish()
 	if r.err != nil {
 		return nil, r.err
-	}
-	if _, err := net.Validate(); err != nil {
-		return nil, &Error{File: r.name, Cause: err}
 	}
 	return net, nil
 }
 
-// nodeLine is kept until the arcs have been read, which vouch for the header's number of nodes.
+type minCostGrammar struct {
+	*Reader
+	net            *flow.CostNetwork
+	numbering      numbering
+	amounts, costs unit
+	// nodeLines are kept until the arcs have been read, which vouch for the header's number of nodes.
+	nodeLines []nodeLine
+}
+
 type nodeLine struct {
 	line   int
 	node   int32
 	supply int64
 }
 
-func (r *Reader) readMinCostLines(net *flow.CostNetwork, assignment bool) {
-	var nodeLines []nodeLine
-	mostCost := flow.MaxPathCost / int64(r.header.Nodes+1)
-	for kind := r.next(); kind != 0; kind = r.next() {
-		switch kind {
-		case 'a':
-			if len(net.Arcs) == cap(net.Arcs) {
-				net.Arcs = moreRoom(r, net.Arcs)
-			}
-			arc := flow.CostArc{Tail: r.node("tail"), Head: r.node("head"), Capacity: 1}
-			if !assignment {
-				arc.Lower, arc.Capacity = r.bounds()
-			}
-			if arc.Cost = r.integer("cost"); arc.Cost > mostCost || arc.Cost < -mostCost {
-				r.failf("cost %d could overflow 64 bits: with %d nodes the limit is %d", arc.Cost, r.header.Nodes, mostCost)
-			}
-			net.Arcs = append(net.Arcs, arc)
-		case 'n':
-			entry := nodeLine{line: r.line, node: r.node("node"), supply: 1}
-			if !assignment {
-				entry.supply = r.within("supply", -flow.MaxTotal, flow.MaxTotal)
-			}
-			if nodeLines = append(nodeLines, entry); len(nodeLines) > r.header.Nodes {
-				r.failf("more node lines than the %d nodes that the header declares", r.header.Nodes)
-			}
-		case 'p':
-			r.failf("a second problem line")
-		default:
-			r.failf("a minimum-cost flow instance has no %q lines", kind)
-		}
-		r.endLine()
+func (g *minCostGrammar) takeRows(rows []int64) {
+	for ; g.net.Notation.Assignment && len(rows) >= 3 && g.err == nil; rows = rows[3:] {
+		g.line++
+		g.addArc(rows[0], rows[1], whole(0), whole(1), whole(rows[2]))
 	}
-	if r.checkArcCount(len(net.Arcs)); r.err == nil {
-		r.setSupplies(net, nodeLines, assignment)
+	for ; len(rows) >= 5 && g.err == nil; rows = rows[5:] {
+		g.line++
+		g.addArc(rows[0], rows[1], whole(rows[2]), whole(rows[3]), whole(rows[4]))
 	}
 }
 
-func (r *Reader) bounds() (lower, capacity int64) {
-	lower, capacity = r.within("lower bound", -flow.MaxTotal, flow.MaxTotal), r.integer("capacity")
+func (g *minCostGrammar) takeLine(kind byte) {
+	switch assignment := g.net.Notation.Assignment; {
+	case kind == 'a' && assignment:
+		if g.hasFields("an arc", "tail", "head", "cost") {
+			g.addArc(g.integer(0, "tail"), g.integer(1, "head"), whole(0), whole(1), g.number(2, "cost"))
+		}
+	case kind == 'a':
+		if g.hasFields("an arc", "tail", "head", "lower bound", "capacity", "cost") {
+			g.addArc(g.integer(0, "tail"), g.integer(1, "head"), g.number(2, "lower bound"), g.capacity(3), g.number(4, "cost"))
+		}
+	case kind == 'n' && assignment:
+		if g.hasFields("a node line", "node") {
+			g.addSupply(g.integer(0, "node"), whole(1))
+		}
+	case kind == 'n':
+		if g.hasFields("a node line", "node", "supply") {
+			g.addSupply(g.integer(0, "node"), g.number(1, "supply"))
+		}
+	default:
+		g.failf("a minimum-cost flow instance has no %q lines", kind)
+	}
+}
+
+func (g *minCostGrammar) capacity(field int) decimal {
+	if bytes.EqualFold(g.fields[field], []byte("inf")) {
+		return whole(flow.Unlimited)
+	}
+	return g.number(field, "capacity")
+}
+
+func (g *minCostGrammar) addArc(tail, head int64, lower, capacity, cost decimal) {
+	net := g.net
+	arc := flow.CostArc{Tail: g.numbering.node(tail, "tail"), Head: g.numbering.node(head, "head"), Capacity: flow.Unlimited}
+	if lower.decimals != 0 {
+		g.amounts.admit(lower, "lower bound") // now, since the capacity would not be among the earlier values
+	}
+	if capacity != whole(noLimit) && capacity != whole(flow.Unlimited) {
+		arc.Capacity = g.amounts.scale(capacity, "capacity")
+	}
+	arc.Lower, arc.Cost = g.amounts.scale(lower, "lower bound"), g.costs.scale(cost, "cost")
 	switch {
-	case capacity == noLimit && lower < 0:
-		r.failf("capacity -1 after the lower bound %d may mean -1 or no limit: reverse the arc, or write %d for no limit", lower, int64(flow.Unlimited))
-	case capacity == noLimit:
-		capacity = flow.Unlimited
-	case capacity < lower:
-		r.failf("capacity %d is below the lower bound %d (only -1 means no limit)", capacity, lower)
+	case arc.Lower < 0 && capacity == whole(noLimit):
+		g.failf("capacity -1 after the lower bound %s may mean -1 or no limit: reverse the arc, or write inf for no limit", lower)
+	case arc.Capacity < arc.Lower:
+		g.failf("capacity %s is below the lower bound %s (only -1 means no limit)", capacity, lower)
+	case len(net.Arcs) == g.header.Arcs:
+		g.failTooManyArcs()
+	case len(net.Arcs) == cap(net.Arcs):
+		net.Arcs = moreRoom(g.Reader, net.Arcs, flow.CostNetworkFootprint)
 	}
-	return lower, capacity
+	if g.err == nil {
+		net.Arcs = append(net.Arcs, arc)
+	}
 }
 
-// setSupplies gives an assignment's unlisted nodes a demand of one.
-func (r *Reader) setSupplies(net *flow.CostNetwork, nodeLines []nodeLine, assignment bool) {
-	net.Supply = make([]int64, r.header.Nodes)
-	listed := make([]bool, r.header.Nodes)
-	for _, entry := range nodeLines {
-		if listed[entry.node] {
-			r.line = entry.line
-			r.failf("a second line for node %d", entry.node+1)
-		}
-		listed[entry.node], net.Supply[entry.node] = true, entry.supply
+func (g *minCostGrammar) addSupply(node int64, supply decimal) {
+	entry := nodeLine{line: g.line, node: g.numbering.node(node, "node"), supply: g.amounts.scale(supply, "supply")}
+	g.nodeLines = append(g.nodeLines, entry)
+	if len(g.nodeLines) > g.header.Nodes {
+		g.failf("more node lines than the %d nodes that the header declares", g.header.Nodes)
 	}
-	if !assignment {
-		return
-	}
-	for node := range listed {
-		if !listed[node] {
-			net.Supply[node] = -1
+}
+
+func (g *minCostGrammar) storedAmounts(yield func(*int64) bool) {
+	for i := range g.nodeLines {
+		if !yield(&g.nodeLines[i].supply) {
+			return
 		}
 	}
-	r.line = 0
-	for _, arc := range net.Arcs {
-		if !listed[arc.Tail] || listed[arc.Head] {
-			r.failf("the arc from %d to %d must lead from a node with an n line to one without", arc.Tail+1, arc.Head+1)
+	for i := range g.net.Arcs {
+		arc := &g.net.Arcs[i]
+		if !yield(&arc.Lower) || arc.Capacity != flow.Unlimited && !yield(&arc.Capacity) {
 			return
 		}
 	}
 }
 
-// WriteMinCost writes net as a "p min" instance, below a comment that may be empty. An arc whose
-// capacity really is -1 is written in reverse, with its bounds and cost negated.
-func WriteMinCost(w io.Writer, net *flow.CostNetwork, comment string) error {
-	out := newLineWriter(w, comment)
-	out.line("p min", int64(len(net.Supply)), int64(len(net.Arcs)))
+func (g *minCostGrammar) storedCosts(yield func(*int64) bool) {
+	for i := range g.net.Arcs {
+		if !yield(&g.net.Arcs[i].Cost) {
+			return
+		}
+	}
+}
+
+func (g *minCostGrammar) finish() {
+	net := g.net
+	g.checkArcCount(len(net.Arcs))
+	if g.err != nil {
+		return
+	}
+	net.Notation.FlowDecimals, net.Notation.CostDecimals = g.amounts.decimals, g.costs.decimals
+	if g.numbering.fromZero() {
+		net.Notation.FromZero = true
+		for i := range net.Arcs {
+			net.Arcs[i].Tail++
+			net.Arcs[i].Head++
+		}
+		for i := range g.nodeLines {
+			g.nodeLines[i].node++
+		}
+	}
+	g.setSupplies()
+	g.line = 0
+	if net.Notation.Assignment {
+		g.completeAssignment()
+	}
+	_, err := net.Validate()
+	if err != nil {
+		g.failf("%w%s", err, roundingAdvice(g.amounts.decimals+g.costs.decimals))
+	}
+}
+
+func (g *minCostGrammar) setSupplies() {
+	g.net.Supply = make([]int64, g.header.Nodes)
+	listed := make([]bool, g.header.Nodes)
+	for _, entry := range g.nodeLines {
+		if listed[entry.node] {
+			g.line = entry.line
+			g.failf("a second line for node %d", g.net.Notation.Node(entry.node))
+		}
+		listed[entry.node], g.net.Supply[entry.node] = true, entry.supply
+	}
+}
+
+// completeAssignment gives the nodes that have no line a demand of one.
+func (g *minCostGrammar) completeAssignment() {
+	net := g.net
 	for node, supply := range net.Supply {
-		if supply != 0 {
-			out.line("n", int64(node)+1, supply)
+		if supply == 0 {
+			net.Supply[node] = -1
 		}
 	}
 	for _, arc := range net.Arcs {
-		if arc.Capacity == noLimit {
-			arc = flow.CostArc{Tail: arc.Head, Head: arc.Tail, Lower: -arc.Capacity, Capacity: -arc.Lower, Cost: -arc.Cost}
-		} else if arc.Capacity == flow.Unlimited && arc.Lower >= 0 {
-			arc.Capacity = noLimit
+		if net.Supply[arc.Tail] < 0 || net.Supply[arc.Head] > 0 {
+			g.failf("the arc from %d to %d must lead from a node with an n line to one without", net.Notation.Node(arc.Tail), net.Notation.Node(arc.Head))
+			return
 		}
-		out.line("a", int64(arc.Tail)+1, int64(arc.Head)+1, arc.Lower, arc.Capacity, arc.Cost)
 	}
-	return out.Flush()
 }

@@ -37,31 +37,33 @@ func TestMinCostReadsFilesAsTheyAreSaved(t *testing.T) {
 
 func TestMinCostReadsAssignments(t *testing.T) {
 	want := &flow.CostNetwork{Supply: []int64{-1, 1}, Arcs: []flow.CostArc{{Tail: 1, Head: 0, Capacity: 1, Cost: 7}}}
+	want.Notation.Assignment = true
 	if got, err := parseMinCost("p asn 2 1\nn 2\na 2 1 7\n"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 var badMinCost = map[string]string{
-	"p max 2 0\n":                              `in.min:1: the problem is "max"`,
-	"p min 2 1\na 1 2 5 3 1\n":                 "in.min:2: capacity 3 is below the lower bound 5",
-	"p min 2 1\na 1 2 0 -2 1\n":                "in.min:2: capacity -2 is below the lower bound 0",
-	"p min 2 1\na 1 2 -3 -1 1\n":               "in.min:2: capacity -1 after the lower bound -3 may mean",
-	"p min 2 1\na 0 2 0 3 1\n":                 "in.min:2: tail 0 is outside 1..2",
-	"p min 2 1\na 1 2 0 3 1.5\n":               `in.min:2: cost "1.5" is not a whole number`,
-	"p min 2 1\na 1 2 3 1\n":                   "in.min:2: capacity 1 is below",
-	"p min 2 1\na 1 2 0 3\n":                   "in.min:2: the line ends before its cost",
-	"p min 2 1\na 1 2 0 3 1 9\n":               `in.min:2: unexpected "9"`,
-	"p min 2 2\na 1 2 0 3 1\n":                 "in.min:2: the input ends after 1 of the 2 arcs",
-	"p min 2 0\na 1 2 0 3 1\n":                 "in.min:2: more arcs than the 0",
-	"p min 3 0\nn 1 2\nn 1 2\nn 2 -4\n":        "in.min:3: a second line for node 1",
-	"p min 2 0\nx 1\n":                         "in.min:2: a minimum-cost flow instance has no 'x' lines",
-	"p min 2 0\np min 2 0\n":                   "in.min:2: a second problem line",
-	"p min 2 1\na 1 2 0 1 -9000000000000000":   "in.min:2: cost -9000000000000000 could overflow",
-	"p min 2 0\nn 1 9223372036854775807\n":     "in.min:2: supply 9223372036854775807 is outside",
-	"p min 1 1\na 1 1 0 999999999999 -9999999": "in.min: the total cost could overflow",
-	"p asn 2 1\nn 1\na 2 1 5\n":                "in.min: the arc from 2 to 1 must lead from",
-	"p asn 2 1\nn 1 1\na 1 2 5\n":              `in.min:2: unexpected "1"`,
+	"p max 2 0\n":                                `in.min:1: the problem is "max"`,
+	"p min 2 1\na 1 2 5 3 1\n":                   "in.min:2: capacity 3 is below the lower bound 5",
+	"p min 2 1\na 1 2 0 -2 1\n":                  "in.min:2: capacity -2 is below the lower bound 0",
+	"p min 2 1\na 1 2 -3 -1 1\n":                 "in.min:2: capacity -1 after the lower bound -3 may mean",
+	"p min 2 1\na 0 2 0 3 1\n":                   "in.min:2: head 2 is outside 0..1: the nodes count from 0",
+	"p min 2 1\na 1 2 0 3 1,5\n":                 `in.min:2: cost "1,5" is not a number`,
+	"p min 2 1\na 1 2 0 3 0.30000000000000004\n": "in.min:2: cost 0.30000000000000004 could overflow",
+	"p min 2 1\na 1 2 1.5\n":                     "in.min:2: an arc needs five fields (tail, head, lower bound, capacity, cost), and this has three",
+	"p min 2 1\na 1 2 0 3\n":                     "in.min:2: an arc needs five fields (tail, head, lower bound, capacity, cost), and this has four",
+	"p min 2 1\na 1 2 0 3 1 9\n":                 "in.min:2: an arc needs five fields (tail, head, lower bound, capacity, cost), and this has six",
+	"p min 2 2\na 1 2 0 3 1\n":                   "in.min:2: the input ends after 1 of the 2 arcs",
+	"p min 2 0\na 1 2 0 3 1\n":                   "in.min:2: more arcs than the 0",
+	"p min 3 0\nn 1 2\nn 1 2\nn 2 -4\n":          "in.min:3: a second line for node 1",
+	"p min 2 0\nx 1\n":                           "in.min:2: a minimum-cost flow instance has no 'x' lines",
+	"p min 2 0\np min 2 0\n":                     "in.min:2: a second problem line",
+	"p min 2 1\na 1 2 0 1 -9000000000000000":     "in.min:2: cost -9000000000000000 could overflow",
+	"p min 2 0\nn 1 9223372036854775807\n":       "in.min:2: supply 9223372036854775807 could overflow",
+	"p min 1 1\na 1 1 0 999999999999 -9999999":   "in.min: the total cost could overflow",
+	"p asn 2 1\nn 1\na 2 1 5\n":                  "in.min: the arc from 2 to 1 must lead from",
+	"p asn 2 1\nn 1 1\na 1 2 5\n":                "in.min:2: a node line needs one field (node), and this has two",
 }
 
 func TestMinCostNamesPlaceAndCause(t *testing.T) {
@@ -85,6 +87,7 @@ func FuzzMinCost(f *testing.F) {
 	f.Add(smallMinCost)
 	f.Add("p asn 4 2\nn 1\nn 2\na 1 3 7\na 2 4 -1\n")
 	f.Add("p min 3 3\nn 1 999999999999999999\nn 2 -999999999999999999\na 1 2 0 -1 1\na 2 3 0 7 -1\na 3 1 -5 9223372036854775807 -1\n")
+	f.Add("p min 2 2\nn 0 1.5\nn 1 -1.5\na 0 1 -0.25 inf 1e-2\na 1 0 -2.5 -0.01 3\n")
 	for text := range badMinCost {
 		f.Add(text)
 	}
@@ -101,7 +104,9 @@ func FuzzMinCost(f *testing.F) {
 		if err := WriteMinCost(&written, net, "again"); err != nil {
 			t.Fatal(err)
 		}
-		if again, err := parseMinCost(written.String()); err != nil || !reflect.DeepEqual(again, net) {
+		net.Notation.FromZero, net.Notation.Assignment = false, false
+		again, err := parseMinCost(written.String())
+		if err != nil || !reflect.DeepEqual(again, net) {
 			t.Fatalf("%+v became %+v, %v", net, again, err)
 		}
 		if _, err := mincost.Solve(t.Context(), net); err != nil {

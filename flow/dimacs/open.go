@@ -57,7 +57,8 @@ func Unpack(stream io.Reader, name, member string) (*Reader, error) {
 	switch {
 	case isArchive:
 		var inner *Reader
-		if inner, err = openMember(r, member); err == nil {
+		inner, err = openMember(r, member)
+		if err == nil {
 			return inner, nil
 		}
 	case member != "":
@@ -72,7 +73,8 @@ func Unpack(stream io.Reader, name, member string) (*Reader, error) {
 // unwrap returns a Reader of the stream's uncompressed contents.
 func unwrap(stream io.Reader, name string) (r *Reader, isArchive bool, err error) {
 	packed := bufio.NewReaderSize(stream, firstBuffer)
-	switch unpacker, err := decompress(packed); {
+	unpacker, err := decompress(packed)
+	switch {
 	case err != nil:
 		return nil, false, &Error{File: name, Cause: err}
 	case unpacker != nil:

@@ -140,3 +140,17 @@ func TestBBK(t *testing.T) {
 		wantError(t, saved(t, sampleBBK[int32](10, packed, 4)), "unknown .bbk capacity type 10")
 	}
 }
+
+func TestBBKTerminalCapacitiesMayBeNegative(t *testing.T) {
+	file := sampleBBK[int8](1, false, 4)
+	const firstSinkCapacity = 29 + 8 + 1
+	file[firstSinkCapacity] = 256 - 3
+	net, err := ReadMaxFlow(saved(t, file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The least cut leaves the first pixel with the source: -3 for its arc into the sink, and 4 to the other.
+	if net.Arcs[0].Capacity != 12 || net.Arcs[1].Capacity != 0 || net.Notation.CutCapacity(4) != "1" {
+		t.Errorf("got %+v", net)
+	}
+}

@@ -1,7 +1,8 @@
 // Package dimacs reads and writes networks in the formats of the first DIMACS challenge.
 //
 // It reads files as they come: compressed, in archives, with any line ending, byte-order mark,
-// spacing or letter case. What it cannot use is refused with an [*Error].
+// spacing or letter case, with decimal fractions, and with nodes that count from 0.
+// What it cannot use is refused with an [*Error].
 package dimacs
 
 import (
@@ -9,7 +10,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"math"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,10 +22,8 @@ import (
 const (
 	// maxIdleNodes is how many more nodes a header may claim than its arcs can touch. Each takes
 	// memory in a solver but no room in the file.
-	maxIdleNodes = 1 << 24
-	// The least memory that reading and solving take, in bytes.
-	bytesPerNode, bytesPerArc = 32, 40
-	shortestArcLine           = int64(len("a 1 2 0\n"))
+	maxIdleNodes    = 1 << 24
+	shortestArcLine = int64(len("a 1 2 0\n"))
 )
 
 // Header is what an instance says about itself before its nodes and arcs.
@@ -46,8 +45,7 @@ type Reader struct {
 // NewReader reads an uncompressed instance from r. Errors call it name.
 func NewReader(r io.Reader, name string) *Reader {
 	raw := bufio.NewReaderSize(r, firstBuffer)
-	text := transform.NewReader(raw, unicode.BOMOverride(transform.Nop))
-	return &Reader{scanner: scanner{name: name, source: text}, raw: raw}
+	return &Reader{scanner: scanner{name: name, splitter: splitter{source: raw}}, raw: raw}
 }
 
 // Errorf returns an [*Error] on the line that was read last.
@@ -70,20 +68,28 @@ func (r *Reader) Header() (Header, error) {
 	if r.header.Problem != "" || r.err != nil {
 		return r.header, r.err
 	}
-	if start, err := peek(r.raw, len(bbkMagic)); err != nil {
+	start, err := peek(r.raw, len(bbkMagic))
+	switch {
+	case err != nil:
 		r.failf("%w", err)
-	} else if start == bbkMagic || start == packedBBKMagic {
+	case start == bbkMagic || start == packedBBKMagic:
 		r.readBBKHeader()
-	} else {
+	default:
+		// Plain ASCII passes through the decoder unchanged, and much faster without it.
+		if start != "" && start[0] >= utf8.RuneSelf {
+			r.splitter.source = transform.NewReader(r.raw, unicode.BOMOverride(transform.Nop))
+		}
 		r.readProblemLine()
 	}
-	nodes, arcs := int64(r.header.Nodes), int64(r.header.Arcs)
+	nodes, arcs := r.header.Nodes, r.header.Arcs
 	if nodes > 2*arcs+maxIdleNodes {
 		r.failf("the header claims %d nodes, but %d arcs would leave more than %d of them unconnected", nodes, arcs, maxIdleNodes)
 	}
-	if need, have := nodes*bytesPerNode+arcs*bytesPerArc, memory.Total(); need > have {
-		r.failf("the header claims %d nodes and %d arcs, which need over %d MB; this machine has %d MB", nodes, arcs, need/1e6, have/1e6)
+	footprint := flow.CostNetworkFootprint
+	if r.header.Problem == "max" {
+		footprint = flow.NetworkFootprint
 	}
+	r.checkMemory(footprint, nodes, arcs)
 	if r.err != nil {
 		r.header = Header{}
 	}
@@ -91,7 +97,7 @@ func (r *Reader) Header() (Header, error) {
 }
 
 func (r *Reader) readProblemLine() {
-	switch kind := r.next(); kind {
+	switch kind := r.firstLine(); kind {
 	case 'p':
 	case 0:
 		r.failf("no problem line, such as \"p max NODES ARCS\"")
@@ -100,43 +106,64 @@ func (r *Reader) readProblemLine() {
 		r.failf("an %q line comes before the problem line", kind)
 		return
 	}
-	r.header.Problem = string(bytes.ToLower(r.word()))
-	r.header.Nodes = int(r.within("node count", 0, flow.MaxNodes))
-	r.header.Arcs = int(r.within("arc count", 0, flow.MaxArcs))
-	r.endLine()
+	if !r.hasFields("the problem line", "problem", "node count", "arc count") {
+		return
+	}
+	r.header = Header{
+		Problem: string(bytes.ToLower(r.fields[0])),
+		Nodes:   r.count(1, "node count", flow.MaxNodes), Arcs: r.count(2, "arc count", flow.MaxArcs),
+	}
 	if r.size > 0 && int64(r.header.Arcs) > r.size/shortestArcLine {
 		r.failf("the header claims %d arcs, more than a file of %d bytes can hold: is it truncated?", r.header.Arcs, r.size)
 	}
 }
 
-// node reads a node's number, and returns it counted from 0.
-func (r *Reader) node(what string) int32 {
-	return int32(r.within(what, 1, int64(r.header.Nodes)) - 1)
-}
-
-// amount reads a number that may not be negative.
-func (r *Reader) amount(what string) int64 {
-	return r.within(what, 0, math.MaxInt64)
-}
-
-// moreRoom returns arcs, which is full, with room for more. Where the input's size does not vouch
-// for the header, the room grows in eightfold steps that end at the declared count: a false claim
-// costs little, and a true one wastes a seventh.
-func moreRoom[A any](r *Reader, arcs []A) []A {
-	room := r.header.Arcs
-	if len(arcs) >= room {
-		r.failf("more arcs than the %d that the header declares", room)
-		return arcs
+func (r *Reader) count(field int, what string, most int64) int {
+	count := r.integer(field, what)
+	if count < 0 || count > most {
+		r.failf("%s %d is outside 0..%d", what, count, most)
+		return 0
 	}
+	return int(count)
+}
+
+func (r *Reader) checkMemory(footprint flow.Footprint, nodes, arcs int) {
+	err := footprint.Check(nodes, arcs)
+	if err != nil {
+		r.failf("%w", err)
+	}
+}
+
+// moreRoom returns arcs, which is full, with room for more, unless it fails. Where the input's size does not
+// vouch for the header, the room grows in eightfold steps that end at the declared count: a false claim
+// costs little, and a true one wastes a seventh. Beyond that count there can only be empty arcs.
+func moreRoom[A flow.Arc | flow.CostArc](r *Reader, arcs []A, footprint flow.Footprint) []A {
+	room := r.header.Arcs
 	for r.size == 0 && room/8 > max(len(arcs), 1<<12) {
 		room /= 8
+	}
+	if room <= len(arcs) {
+		room = min(2*len(arcs)+1, flow.MaxArcs)
+	}
+	if room == len(arcs) {
+		r.failTooManyArcs()
+	}
+	r.checkMemory(footprint, r.header.Nodes, room)
+	if r.err != nil {
+		return arcs
 	}
 	return append(memory.Reserve[A](room), arcs...)
 }
 
-// checkArcCount fails if the input has ended early.
+func (r *Reader) failTooManyArcs() {
+	r.failf("more arcs than the %d that the header declares", r.header.Arcs)
+}
+
+// checkArcCount fails unless the input had as many arcs as its header declares.
 func (r *Reader) checkArcCount(found int) {
 	if found < r.header.Arcs {
 		r.failf("the input ends after %d of the %d arcs that the header declares", found, r.header.Arcs)
+	} else if found > r.header.Arcs {
+		r.failTooManyArcs()
 	}
 }

@@ -2,16 +2,23 @@ package dimacs
 
 import (
 	"embed"
-	"io/fs"
 
 	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/source"
 )
 
-//go:embed archive.go bbk.go maxflow.go mincost.go open.go reader.go scanner.go
+//go:embed archive.go bbk.go blocks.go maxflow.go mincost.go number.go numbering.go open.go reader.go rows.go scanner.go unit.go
 var readerSource embed.FS
+
+//go:embed writer.go
+var writerSource embed.FS
 
 // Version changes whenever the code does that decides which network a file holds.
 func Version() string {
-	files, _ := fs.Glob(readerSource, "*.go")
-	return flow.SourceVersion(readerSource, files...)
+	return flow.SourceVersion(readerSource, source.Names(readerSource)...)
+}
+
+// WriterVersion changes whenever the code does that decides which bytes a network of whole numbers is written as.
+func WriterVersion() string {
+	return source.Version("", writerSource, "writer.go")
 }

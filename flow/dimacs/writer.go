@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strconv"
+	"math"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/flow"
@@ -16,42 +16,56 @@ type lineWriter struct{ *bufio.Writer }
 func newLineWriter(w io.Writer, comment string) lineWriter {
 	out := lineWriter{bufio.NewWriter(w)}
 	for line := range strings.FieldsFuncSeq(comment, func(c rune) bool { return c == '\n' || c == '\r' }) {
-		out.printf("c %s\n", line)
+		fmt.Fprintf(out, "c %s\n", line)
 	}
 	return out
 }
 
-func (w lineWriter) printf(format string, args ...any) {
-	fmt.Fprintf(w, format, args...)
-}
-
-func (w lineWriter) line(kind string, fields ...int64) {
+func (w lineWriter) line(kind string, fields ...decimal) {
 	text := append(w.AvailableBuffer(), kind...)
 	for _, field := range fields {
-		text = strconv.AppendInt(append(text, ' '), field, 10)
+		text = flow.AppendDecimal(append(text, ' '), field.digits, field.decimals)
 	}
 	_, _ = w.Write(append(text, '\n'))
 }
 
-// WriteFlow writes a DIMACS solution: "s OBJECTIVE", then "f TAIL HEAD FLOW" for each of the arcs.
-func WriteFlow(w io.Writer, objective int64, arcs int, arc func(i int) (tail, head int32, amount int64)) error {
-	out := newLineWriter(w, "")
-	out.line("s", objective)
-	for i := range arcs {
-		tail, head, amount := arc(i)
-		out.line("f", int64(tail)+1, int64(head)+1, amount)
+// fromOne is a node's number in an instance that we write, which any DIMACS program must be able to read.
+func fromOne(node int32) decimal { return decimal{digits: int64(node) + 1} }
+
+// WriteMaxFlow writes net as a "p max" instance, below a comment that may be empty.
+// Numbers are in the units of its Notation, and nodes count from 1.
+func WriteMaxFlow(w io.Writer, net *flow.Network, comment string) error {
+	out := newLineWriter(w, comment)
+	fmt.Fprintf(out, "p max %d %d\nn %d s\nn %d t\n", net.Nodes, len(net.Arcs), net.Source+1, net.Sink+1)
+	for _, arc := range net.Arcs {
+		out.line("a", fromOne(arc.Tail), fromOne(arc.Head), decimal{arc.Capacity, net.Notation.FlowDecimals})
 	}
 	return out.Flush()
 }
 
-// WriteCut writes a cut as "s CAPACITY", then "n NODE" for each node on the source's side.
-func WriteCut(w io.Writer, net *flow.Network, capacity int64, onSourceSide func(node int32) bool) error {
-	out := newLineWriter(w, "")
-	out.line("s", capacity)
-	for node := range int32(net.Nodes) {
-		if onSourceSide(node) {
-			out.line("n", int64(node)+1)
+// WriteMinCost is [WriteMaxFlow] for a "p min" instance. An arc whose capacity really is -1 is
+// written in reverse, with its bounds and cost negated.
+func WriteMinCost(w io.Writer, net *flow.CostNetwork, comment string) error {
+	out := newLineWriter(w, comment)
+	decimals := net.Notation.FlowDecimals
+	fmt.Fprintf(out, "p min %d %d\n", len(net.Supply), len(net.Arcs))
+	for node, supply := range net.Supply {
+		if supply != 0 {
+			out.line("n", fromOne(int32(node)), decimal{supply, decimals})
 		}
+	}
+	minusOne := -int64(math.Pow10(decimals))
+	for _, arc := range net.Arcs {
+		if arc.Capacity == minusOne {
+			arc = flow.CostArc{Tail: arc.Head, Head: arc.Tail, Lower: -arc.Capacity, Capacity: -arc.Lower, Cost: -arc.Cost}
+		}
+		capacity := decimal{arc.Capacity, decimals}
+		if arc.Capacity == flow.Unlimited && arc.Lower >= 0 {
+			capacity = decimal{digits: -1}
+		} else if arc.Capacity == flow.Unlimited {
+			capacity.decimals = 0
+		}
+		out.line("a", fromOne(arc.Tail), fromOne(arc.Head), decimal{arc.Lower, decimals}, capacity, decimal{arc.Cost, net.Notation.CostDecimals})
 	}
 	return out.Flush()
 }

@@ -41,13 +41,14 @@ func minCostFeatures(net *flow.CostNetwork) []float64 {
 	}
 	cost, capacity := describeArcs(net.Arcs)
 	treeCost, treeCapacity := describeArcs(spanningForest(net))
+	costScale, flowScale := math.Pow10(net.Notation.CostDecimals), math.Pow10(net.Notation.FlowDecimals)
 	return []float64{
 		float64(len(net.Supply)), float64(len(net.Arcs)),
-		cost.least, cost.most, cost.sum, cost.mean, cost.deviation,
-		capacity.least, capacity.most, capacity.sum, capacity.mean, capacity.deviation,
-		supply, sources, fewestArcs(net, source, sink),
-		treeCost.sum, treeCost.mean, treeCost.deviation,
-		treeCapacity.sum, treeCapacity.mean, treeCapacity.deviation,
+		cost.least / costScale, cost.most / costScale, cost.sum / costScale, cost.mean, cost.deviation,
+		capacity.least / flowScale, capacity.most / flowScale, capacity.sum / flowScale, capacity.mean, capacity.deviation,
+		supply / flowScale, sources, fewestArcs(net, source, sink),
+		treeCost.sum / costScale, treeCost.mean, treeCost.deviation,
+		treeCapacity.sum / flowScale, treeCapacity.mean, treeCapacity.deviation,
 		sinks,
 	}
 }

@@ -11,6 +11,9 @@ import (
 //go:embed *.go
 var sources embed.FS
 
+// Footprint is the most memory that computing any set takes, beside the network's.
+var Footprint = flow.Footprint{PerNode: 160, PerArc: 40}
+
 // Set is a list of features of networks of type N.
 type Set[N any] struct {
 	Name, Summary string

@@ -3,7 +3,6 @@
 package generate
 
 import (
-	"embed"
 	"fmt"
 	"maps"
 	"math"
@@ -11,11 +10,7 @@ import (
 	"strconv"
 
 	"github.com/solverfarm/solverfarm/flow"
-	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
-
-//go:embed *.go
-var sources embed.FS
 
 // maxExact is the largest whole number that a parameter can hold with no doubt about rounding.
 const maxExact = 1<<53 - 1
@@ -64,35 +59,6 @@ type Generator[N any] struct {
 	measure func(v Values) (nodes, arcs float64, err error)
 	// build gets values that passed measure, defaults included.
 	build func(v Values, size Size, random *random) N
-}
-
-// Version changes with the generator's source code. It is computed on each call.
-func (g Generator[N]) Version() string {
-	return flow.SourceVersion(sources, g.sourceFiles()...)
-}
-
-func (g Generator[N]) sourceFiles() []string {
-	return append([]string{"generator.go", "random.go"}, g.files...)
-}
-
-// Size checks the values and tells how large the network would be, without building it.
-func (g Generator[N]) Size(values Values) (Size, error) {
-	_, size, err := g.check(values)
-	return size, err
-}
-
-// Generate builds a network. It refuses one that is too large for the machine's memory.
-func (g Generator[N]) Generate(values Values, seed uint64) (N, error) {
-	const bytesPerArc = 16
-	values, size, err := g.check(values)
-	if err == nil && int64(size.Arcs)*bytesPerArc > memory.Total() {
-		err = fmt.Errorf("%s: %d arcs do not fit in this machine's memory", g.Name, size.Arcs)
-	}
-	if err != nil {
-		var none N
-		return none, err
-	}
-	return g.build(values, size, newRandom(seed)), nil
 }
 
 func (g Generator[N]) check(given Values) (Values, Size, error) {

@@ -196,7 +196,7 @@ func TestVersionsCoverTheSource(t *testing.T) {
 	for _, listed := range slices.CompactFunc(slices.Clone(lists), slices.Equal) {
 		flowtest.SelfContained(t, listed)
 	}
-	flowtest.NoSourceLeftOut(t, sources, slices.Concat(lists...), "maxflow.go", "mincost.go")
+	flowtest.NoSourceLeftOut(t, sources, slices.Concat(lists...), "generate.go", "maxflow.go", "mincost.go")
 }
 
 func sourceLists[N any](generators []Generator[N]) (lists [][]string) {

@@ -41,7 +41,7 @@ func TestMinCostSeedsArePinned(t *testing.T) {
 	} {
 		name, values, _ := strings.Cut(settings, " ")
 		net := generateMinCost(t, name, flowtest.Values(t, values), 1)
-		if got := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, *net))); got != want {
+		if got := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "{%v %v}", net.Supply, net.Arcs))); got != want {
 			t.Errorf("%s: hash %s, want %s", settings, got, want)
 		}
 	}

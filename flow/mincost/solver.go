@@ -38,6 +38,7 @@ type Solver struct {
 	graph  residual
 	// cycles finds the proof of unboundedness.
 	cycles   labeller
+	budget   memory.Budget
 	loaded   bool
 	solution Solution
 }
@@ -50,6 +51,11 @@ func (a Algorithm) NewSolver() *Solver { return &Solver{method: a.method()} }
 func (s *Solver) Load(net *flow.CostNetwork) error {
 	s.loaded = false
 	s.solution.reset()
+	nodes, arcs := len(net.Supply), len(net.Arcs)
+	err := s.budget.Grow(flow.Footprint{PerNode: 320, PerArc: 128}.Bytes(nodes, arcs), nodes, arcs)
+	if err != nil {
+		return err
+	}
 	if err := s.graph.load(net); err != nil {
 		return err
 	}
@@ -158,8 +164,13 @@ func (s *Solver) readFlow() (cost int64) {
 func (s *Solver) explainInfeasible() {
 	g, solution := &s.graph, &s.solution
 	solution.Reason = "the arcs' bounds let no flow meet the supplies"
-	if g.imbalance != 0 {
-		solution.Reason = fmt.Sprintf("supplies do not balance: they sum to %d", g.imbalance)
+	switch notation, nodes := g.net.Notation, int64(g.nodes); {
+	case notation.Assignment && g.imbalance != 0:
+		solution.Reason = fmt.Sprintf("the sides have %d and %d nodes, so not every node can be matched", (nodes+g.imbalance)/2, (nodes-g.imbalance)/2)
+	case notation.Assignment:
+		solution.Reason = "some nodes have too few neighbours for every node to be matched"
+	case g.imbalance != 0:
+		solution.Reason = "supplies do not balance: they sum to " + notation.Amount(g.imbalance)
 	}
 	for v := range int32(g.nodes) {
 		if g.imbalance != 0 || g.hops[v] == unreachable {

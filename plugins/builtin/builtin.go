@@ -49,3 +49,11 @@ type FlowWriter interface {
 type CutWriter interface {
 	WriteCut(w io.Writer) error
 }
+
+// Shifter is an engine whose instance may differ from its file by a constant, as one read from a
+// .bbk file with negative terminal capacities does. Its Answer is for the instance, which is what
+// other solvers are given.
+type Shifter interface {
+	// FileObjective is the optimum of the file's own network, after an optimal Answer.
+	FileObjective() string
+}

@@ -3,7 +3,6 @@ package builtin
 import (
 	"image"
 	"io"
-	"strconv"
 
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/dimacs"
@@ -44,6 +43,7 @@ type maxFlowEngine struct {
 	counters [6]int64
 	// The text of the last value serves again, so that further runs allocate nothing.
 	value     int64
+	decimals  int
 	objective string
 }
 
@@ -56,7 +56,8 @@ func (e *maxFlowEngine) Load(input plugins.Input) error {
 
 func (e *maxFlowEngine) Solve(stop func() bool) error {
 	e.toCut.start()
-	if err := e.solver.FindCut(stop); err != nil {
+	err := e.solver.FindCut(stop)
+	if err != nil {
 		return err
 	}
 	e.toCut.take()
@@ -69,21 +70,25 @@ func (e *maxFlowEngine) Answer() (plugins.Answer, error) {
 		return plugins.Answer{}, flow.ErrStopped
 	}
 	if e.checks {
-		if err := e.checker.Check(e.net, solution); err != nil {
+		err := e.checker.Check(e.net, solution)
+		if err != nil {
 			return plugins.Answer{}, err
 		}
 	}
-	if value := solution.Value(); value != e.value || e.objective == "" {
-		e.value, e.objective = value, strconv.FormatInt(value, 10)
+	value, notation := solution.Value(), e.net.Notation
+	if value != e.value || notation.FlowDecimals != e.decimals || e.objective == "" {
+		e.value, e.decimals, e.objective = value, notation.FlowDecimals, notation.Amount(value)
 	}
 	c := e.solver.Counters()
 	e.counters = [...]int64{c.ArcScans, c.SaturatingPushes, c.Pushes - c.SaturatingPushes, c.Relabels, c.GlobalUpdates, e.toCut.elapsed.Nanoseconds()}
 	return plugins.Answer{Outcome: plugins.Optimal, Objective: e.objective, Certified: e.checks, Counters: e.counters[:]}, nil
 }
 
+func (e *maxFlowEngine) FileObjective() string { return e.net.Notation.CutCapacity(e.value) }
+
 func (e *maxFlowEngine) WriteFlow(w io.Writer) error {
 	solution := e.solver.Solution()
-	return dimacs.WriteFlow(w, e.value, len(e.net.Arcs), func(i int) (int32, int32, int64) {
+	return dimacs.WriteFlowIn(w, e.net.Notation, e.objective, len(e.net.Arcs), func(i int) (int32, int32, int64) {
 		return e.net.Arcs[i].Tail, e.net.Arcs[i].Head, solution.Flow(i)
 	})
 }

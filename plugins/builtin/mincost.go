@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"io"
-	"strconv"
 
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/dimacs"
@@ -48,7 +47,7 @@ func (e *minCostEngine) Answer() (plugins.Answer, error) {
 	case mincost.Unsolved:
 		return plugins.Answer{}, flow.ErrStopped
 	case mincost.Optimal:
-		answer.Outcome, answer.Objective = plugins.Optimal, strconv.FormatInt(solution.Cost, 10)
+		answer.Outcome, answer.Objective = plugins.Optimal, e.net.Notation.TotalCost(solution.Cost)
 	case mincost.Infeasible:
 		answer.Outcome = plugins.Infeasible
 	case mincost.Unbounded:
@@ -57,7 +56,8 @@ func (e *minCostEngine) Answer() (plugins.Answer, error) {
 	if !e.checks {
 		return answer, nil
 	}
-	if err := mincost.Check(e.net, solution); err != nil {
+	err := mincost.Check(e.net, solution)
+	if err != nil {
 		return plugins.Answer{}, err
 	}
 	return answer, nil
@@ -65,7 +65,7 @@ func (e *minCostEngine) Answer() (plugins.Answer, error) {
 
 func (e *minCostEngine) WriteFlow(w io.Writer) error {
 	solution := e.solver.Solution()
-	return dimacs.WriteFlow(w, solution.Cost, len(e.net.Arcs), func(i int) (int32, int32, int64) {
+	return dimacs.WriteFlowIn(w, e.net.Notation, e.net.Notation.TotalCost(solution.Cost), len(e.net.Arcs), func(i int) (int32, int32, int64) {
 		return e.net.Arcs[i].Tail, e.net.Arcs[i].Head, solution.Flow[i]
 	})
 }

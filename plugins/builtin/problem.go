@@ -25,7 +25,7 @@ type problem[N any] struct {
 	bytesPerNode, bytesPerArc int64
 }
 
-var readerVersion = sync.OnceValue(dimacs.Version)
+var readerVersion, writerVersion = sync.OnceValue(dimacs.Version), sync.OnceValue(dimacs.WriterVersion)
 
 // offer is a problem with its type of network put out of sight.
 type offer struct {
@@ -123,8 +123,10 @@ func (p problem[N]) generator(g generate.Generator[N]) plugins.Generator {
 		}
 		return named
 	}
+	// An instance is known by its bytes, which the generator and the writer decide together.
+	version := func() string { return g.Version() + writerVersion()[:8] }
 	served := plugins.Generator{
-		Name: g.Name, Summary: g.Summary, Version: sync.OnceValue(g.Version), Deterministic: g.Deterministic,
+		Name: g.Name, Summary: g.Summary, Version: sync.OnceValue(version), Deterministic: g.Deterministic,
 		Estimate: func(values []float64) (int64, error) {
 			size, err := g.Size(byName(values))
 			return p.memory(size.Nodes, size.Arcs), err

@@ -1,10 +1,5 @@
-//go:build !linux && !darwin
+//go:build !linux
 
 package memory
 
-import "math"
-
 func adviseHugePages([]byte) {}
-
-// Total sets no limit on systems where it cannot tell the machine's memory.
-func Total() int64 { return math.MaxInt64 }

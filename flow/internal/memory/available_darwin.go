@@ -6,10 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func adviseHugePages([]byte) {}
-
-// Total returns the bytes of memory that the machine has.
-func Total() int64 {
+// Available returns the bytes of memory that the machine has.
+func Available() int64 {
 	total, err := unix.SysctlUint64("hw.memsize")
 	if err != nil {
 		return math.MaxInt64
