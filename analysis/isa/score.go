@@ -149,7 +149,7 @@ func scoreSelector(sc *portfolio.Scorer, predicted Prediction) *SelectorScore {
 		raced = raced || sc.Raced(final, i) || sc.Raced(portfolio.Always(single), i)
 	}
 	s.Precision, s.Recall = defined(hits/float64(s.Selected.Instances)), defined(hits/solvable)
-	if closed, ok := sc.GapClosed(final, portfolio.Always(single), nil); ok && !raced {
+	if closed, ok := sc.GapClosed(sc.ChargesOf(final), portfolio.Always(single)); ok && !raced {
 		s.GapClosed = &closed
 	}
 	return s

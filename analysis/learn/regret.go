@@ -37,20 +37,15 @@ func (l LeastRegret) Fit(examples Examples, rng *rand.Rand) Classifier {
 			target[0], target[1+k] = 1, float32(mean-regret)
 		}
 	}
-	outputs := examples.Classes
-	if outputs > 2*sketchOutputs+1 {
-		outputs = sketchOutputs
-	}
-	return newEnsemble(examples, growMany(l.Trees, features, outputs, rule, rng, func(g *grower, rng *rand.Rand) Splits {
+	return newEnsemble(examples, growMany(l.Trees, features, gains.splitOutputs(), rule, rng, func(_ int, g *grower, rng *rand.Rand) Splits {
+		gains.lend(g, rng)
 		leaf := meanLeaf
-		if outputs == examples.Classes {
-			g.targets = gains
-		} else {
+		if gains.splitOutputs() < gains.outputs {
 			leaf = gains.mean
-			gains.sketch(g.targets, rng)
 		}
 		// Random splits waste the few leaves of a small tree.
-		if g.rule.randomSplits = l.Leaves == 0 && rng.Float64() >= bestSplitShare; g.rule.randomSplits {
+		g.rule.randomSplits = l.Leaves == 0 && rng.Float64() >= bestSplitShare
+		if g.rule.randomSplits {
 			return g.grow(rowsUpTo(n), examples.Classes, leaf, rng)
 		}
 		return g.grow(shareOf(nil, n, sampledShare, rng), examples.Classes, leaf, rng)
@@ -58,6 +53,23 @@ func (l LeastRegret) Fit(examples Examples, rng *rand.Rand) Classifier {
 }
 
 const sketchOutputs = 7
+
+// splitOutputs returns how many outputs the splits follow: all, or a sketch of many.
+func (t targets) splitOutputs() int {
+	if t.outputs > 2*sketchOutputs+1 {
+		return sketchOutputs
+	}
+	return t.outputs
+}
+
+// lend gives a grower of splitOutputs the targets for its next tree.
+func (t targets) lend(g *grower, rng *rand.Rand) {
+	if t.splitOutputs() == t.outputs {
+		g.targets = t
+	} else {
+		t.sketch(g.targets, rng)
+	}
+}
 
 // sketch projects many outputs on a few random ones, which splits then follow about as well and much faster (Iosipoi
 // and Vakhrushev 2022).

@@ -60,7 +60,8 @@ func classWeights(examples Examples, balanced bool) []float64 {
 		weights[class]++
 	}
 	for class, count := range weights {
-		if weights[class] = 1; balanced && count > 0 {
+		weights[class] = 1
+		if balanced && count > 0 {
 			weights[class] = float64(len(examples.Labels)) / count
 		}
 	}
@@ -84,7 +85,7 @@ func (f Forest) String() string {
 func (f Forest) Fit(examples Examples, rng *rand.Rand) Classifier {
 	features, weights, n := binFeatures(examples.X, maxBins), classWeights(examples, f.Balanced), len(examples.Labels)
 	rule := growth{criterion: f.Criterion, depth: f.Depth, features: int(math.Sqrt(float64(len(features))))}
-	return newEnsemble(examples, growMany(f.Trees, features, examples.Classes, rule, rng, func(g *grower, rng *rand.Rand) Splits {
+	return newEnsemble(examples, growMany(f.Trees, features, examples.Classes, rule, rng, func(_ int, g *grower, rng *rand.Rand) Splits {
 		draws := make([]int32, n)
 		for range n {
 			draws[rng.IntN(n)]++
@@ -101,13 +102,13 @@ func (f Forest) Fit(examples Examples, rng *rand.Rand) Classifier {
 }
 
 // growMany grows independent trees on all cores, each from a random stream of its own.
-func growMany(count int, features []binnedFeature, outputs int, rule growth, rng *rand.Rand, grow func(*grower, *rand.Rand) Splits) []Splits {
+func growMany(count int, features []binnedFeature, outputs int, rule growth, rng *rand.Rand, grow func(tree int, g *grower, rng *rand.Rand) Splits) []Splits {
 	trees, growers, seed := make([]Splits, count), make([]*grower, parallel.Workers()), rng.Uint64()
 	parallel.Limited(len(growers), count, func(worker, t int) {
 		if growers[worker] == nil {
 			growers[worker] = newGrower(features, outputs, rule)
 		}
-		trees[t] = grow(growers[worker], rand.New(rand.NewPCG(seed, uint64(t))))
+		trees[t] = grow(t, growers[worker], rand.New(rand.NewPCG(seed, uint64(t))))
 	})
 	return trees
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
@@ -47,25 +48,34 @@ type Average struct {
 
 // Average returns the mean charge of a choice.
 func (sc *Scorer) Average(choose Choice) Average {
-	var values []float64
-	var stopped, stoppedSize, size float64
+	var charges []float64
+	var stopped []bool
 	for i := range sc.Table.Len() {
 		if s := choose(i); s != None {
-			y := sc.Charges[s][i]
-			values, size = append(values, y), size+math.Abs(y)
-			if sc.Table.Solvers[s].Statuses[i] != table.Measured {
-				stopped, stoppedSize = stopped+1, stoppedSize+math.Abs(y)
-			}
+			charges = append(charges, sc.Charges[s][i])
+			stopped = append(stopped, sc.Table.Solvers[s].Statuses[i] != table.Measured)
 		}
 	}
-	a := Average{Instances: len(values)}
-	if len(values) > 1 {
-		a.Mean, a.Deviation = stat.MeanStdDev(values, nil)
-	} else if len(values) == 1 {
-		a.Mean = values[0]
+	return AverageOf(charges, stopped)
+}
+
+// AverageOf returns the mean of charges, of which those that are flagged stand for no measured value.
+func AverageOf(charges []float64, stopped []bool) Average {
+	a := Average{Instances: len(charges)}
+	if len(charges) > 1 {
+		a.Mean, a.Deviation = stat.MeanStdDev(charges, nil)
+	} else if len(charges) == 1 {
+		a.Mean = charges[0]
 	}
-	if stopped > 0 {
-		a.Stopped = stopped / float64(len(values))
+	var size, stoppedSize float64
+	for i, charge := range charges {
+		size += math.Abs(charge)
+		if stopped[i] {
+			stoppedSize += math.Abs(charge)
+		}
+	}
+	if count := Count(stopped); count > 0 {
+		a.Stopped = float64(count) / float64(len(charges))
 	}
 	if stoppedSize > 0 {
 		a.StoppedWeight = stoppedSize / size
@@ -149,17 +159,21 @@ func (sc *Scorer) Raced(choose Choice, row int) bool {
 	return sc.Table.Solvers[choose(row)].Statuses[row] == table.Cutoff
 }
 
-// GapClosed estimates a choice's share of the way from the baseline's mean charge to the oracle's. extra is added to the
-// choice's charges by row, and may be nil. ok is false if there is no gap.
-func (sc *Scorer) GapClosed(choose, baseline Choice, extra []float64) (closed learn.Estimate, ok bool) {
-	saved, gap := make([]float64, sc.Table.Len()), make([]float64, sc.Table.Len())
-	for i := range saved {
-		base := sc.Charges[baseline(i)][i]
-		saved[i], gap[i] = base-sc.Charges[choose(i)][i], base-sc.Charges[sc.Oracle(i)][i]
-		if extra != nil {
-			saved[i] -= extra[i]
-		}
+// ChargesOf returns by row the charge of a choice that skips no row.
+func (sc *Scorer) ChargesOf(choose Choice) []float64 {
+	charges := make([]float64, sc.Table.Len())
+	for i := range charges {
+		charges[i] = sc.Charges[choose(i)][i]
 	}
+	return charges
+}
+
+// GapClosed estimates how far the mean of some charges lies on the way from the baseline's to the oracle's.
+// ok is false if there is no gap.
+func (sc *Scorer) GapClosed(charges []float64, baseline Choice) (closed learn.Estimate, ok bool) {
+	saved, gap := sc.ChargesOf(baseline), sc.ChargesOf(baseline)
+	floats.Sub(saved, charges)
+	floats.Sub(gap, sc.ChargesOf(sc.Oracle))
 	return learn.Ratio(saved, gap, sc.Groups, sc.Random())
 }
 

@@ -20,6 +20,16 @@ func Usable(input *table.Table, sparseShare float64) (*table.Table, error) {
 	return t, dropUselessFeatures(t, sparseShare)
 }
 
+// Measured is Usable for a selector, which must cope with an instance that has no features, and whose trees can use a
+// feature that is often missing.
+func Measured(input *table.Table) (*table.Table, error) {
+	t, err := keepRows(input, "no results", input.HasResult)
+	if err != nil {
+		return nil, err
+	}
+	return t, dropUselessFeatures(t, 1)
+}
+
 // keepRows returns a table of the rows that pass the test. lack says what the others have.
 func keepRows(input *table.Table, lack string, usable func(row int) bool) (*table.Table, error) {
 	switch {
@@ -29,7 +39,7 @@ func keepRows(input *table.Table, lack string, usable func(row int) bool) (*tabl
 		return nil, usage.Errorf("%s has no solvers: their columns are named algo_NAME", input.Name)
 	}
 	t := input.Rows(table.Where(input.Len(), usable))
-	if math.IsNaN(t.Worst()) {
+	if math.IsNaN(t.Worst()) || table.Where(t.Len(), t.HasFeature) == nil {
 		return nil, usage.Errorf("%s has no instance with both features and a result", t.Name)
 	}
 	if t.Len() < input.Len() {
@@ -61,7 +71,11 @@ func dropUselessFeatures(t *table.Table, sparseShare float64) error {
 		reasons = append(reasons, strings.Join(constant, ", ")+" (constant)")
 	}
 	if sparse != nil {
-		reasons = append(reasons, fmt.Sprintf("%s (missing in %.4g%% of the rows or more)", strings.Join(sparse, ", "), 100*sparseShare))
+		reason := fmt.Sprintf(" (missing in %.4g%% of the rows or more)", 100*sparseShare)
+		if sparseShare == 1 {
+			reason = " (always missing)"
+		}
+		reasons = append(reasons, strings.Join(sparse, ", ")+reason)
 	}
 	if len(kept) == 0 {
 		return usage.Errorf("%s has no usable feature: %s", t.Name, strings.Join(reasons, "; "))

@@ -21,7 +21,7 @@ const (
 	// ModelFile is the model's name in the folder that train writes.
 	ModelFile = "model"
 	// FormatVersion rises when an older program could no longer read a model rightly.
-	FormatVersion = 1
+	FormatVersion = 2
 
 	// A file is this line, with the format and the SHA-256 of the rest, and then a Model in gob, compressed with zstd.
 	header = "solverfarm model %d %x\n"
@@ -46,7 +46,11 @@ func (m *Model) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(gob.NewEncoder(packer).Encode(m), packer.Close()); err != nil {
+	stored := *m
+	if m.Scheduler != nil {
+		stored.Classifier = nil // decode makes it again from the scheduler, which is far smaller.
+	}
+	if err := errors.Join(gob.NewEncoder(packer).Encode(&stored), packer.Close()); err != nil {
 		return err
 	}
 	if _, err := fmt.Fprintf(w, header, FormatVersion, sha256.Sum256(body.Bytes())); err != nil {
@@ -78,11 +82,13 @@ func Read(r io.Reader) (*Model, error) {
 	const longestHeader = 100
 	var format int
 	var sum []byte
-	if fields, err := fmt.Fscanf(io.LimitReader(r, longestHeader), header, &format, &sum); fields == 0 {
+	fields, err := fmt.Fscanf(io.LimitReader(r, longestHeader), header, &format, &sum)
+	switch {
+	case fields == 0:
 		return nil, errors.New("this is not a model that 'solverfarm train' wrote")
-	} else if format > FormatVersion {
+	case format > FormatVersion:
 		return nil, fmt.Errorf("the model has format %d, and this program reads up to %d: use a newer solverfarm", format, FormatVersion)
-	} else if err != nil || format < 1 {
+	case err != nil || format < 1:
 		return nil, errors.New("the model is damaged: its first line cannot be read")
 	}
 	body, err := io.ReadAll(io.LimitReader(r, maxModelBytes))
@@ -110,5 +116,11 @@ func decode(body []byte) (*Model, error) {
 	if err := gob.NewDecoder(io.LimitReader(unpacker, maxModelBytes)).Decode(&m); err != nil {
 		return nil, err
 	}
-	return &m, m.check()
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	if m.Scheduler != nil {
+		m.Classifier = m.Scheduler.lonePicker()
+	}
+	return &m, nil
 }

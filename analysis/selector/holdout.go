@@ -7,46 +7,72 @@ import (
 	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
-	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// holdOut returns for every row the pick of a model, and the single best solver, that were found without its fold.
-func (tr *trainer) holdOut(ctx context.Context, folds learn.Folds, fit func(train []int) fitted) (picks, baseline []int, err error) {
-	picks, baseline = make([]int, len(folds)), make([]int, len(folds))
-	for _, fold := range slices.Compact(slices.Sorted(slices.Values(folds))) {
-		if err := context.Cause(ctx); err != nil {
-			return nil, nil, err
-		}
-		train, test := folds.Split(fold)
-		single := tr.singleBest(train)
-		for i, pick := range fit(train).pick(test) {
-			picks[test[i]], baseline[test[i]] = pick, single
-		}
-	}
-	return picks, baseline, nil
+// A heldOut has for every row a decision, and the single best solver, that were found without the row's fold.
+type heldOut struct {
+	decisions []Decision
+	baseline  []int
 }
 
-// refitter trains the chosen setting again, on a sample where so many fits would take long.
-func (tr *trainer) refitter(best finalist, stage string, progress func(string)) func(train []int) fitted {
-	const mostRows = 20_000
-	fits := 0
-	return func(train []int) fitted {
-		fits++
-		progress(fmt.Sprintf("%s: fit %d", stage, fits))
-		return tr.fit(best.learner, tr.sample(train, mostRows, 0))
+// holdOut calls fit once for each fold, with the rows outside it and those in it. The folds divide the given rows.
+func (tr *trainer) holdOut(ctx context.Context, rows []int, folds learn.Folds, fit func(train, test []int) *Model) (heldOut, error) {
+	h := heldOut{make([]Decision, len(rows)), make([]int, len(rows))}
+	for _, fold := range distinct(folds) {
+		if err := context.Cause(ctx); err != nil {
+			return heldOut{}, err
+		}
+		outside, inside := folds.Split(fold)
+		train, test := table.Pick(rows, outside), table.Pick(rows, inside)
+		single := tr.singleBest(train)
+		for i, decision := range tr.decide(fit(train, test), test) {
+			h.decisions[inside[i]], h.baseline[inside[i]] = decision, single
+		}
 	}
+	return h, nil
+}
+
+func distinct(folds learn.Folds) []int { return slices.Compact(slices.Sorted(slices.Values(folds))) }
+
+// crossValidate scores the chosen setting on all rows, by the table's own folds if it has some.
+func (tr *trainer) crossValidate(ctx context.Context, best finalist, s *Study, progress func(string)) error {
+	all := table.UpTo(tr.Table.Len())
+	folds, own := learn.Folds(tr.Table.Folds), true
+	if len(distinct(folds)) < 2 {
+		folds, own = tr.folds(all, splitStream), false
+	}
+	s.Folds = len(distinct(folds))
+	importance := tr.newImportance(s.Folds)
+	h, err := tr.holdOut(ctx, all, folds, func(train, test []int) *Model {
+		progress(fmt.Sprintf("scoring out of sample, fold %d of %d", importance.folds+1, s.Folds))
+		m := tr.fit(best, tr.refitRows(best.kind, train))
+		importance.add(m, test)
+		return m
+	})
+	if err != nil {
+		return err
+	}
+	hindsight := tr.singleBest(all)
+	s.Decisions, s.Importance = h.decisions, importance.ranking()
+	s.Score = scoreRows(tr.Scorer, all, h.decisions, slices.Repeat([]int{hindsight}, len(all)))
+	if own {
+		s.OwnFolds = &OwnFolds{Folds: s.Folds, Score: s.Score, Hindsight: s.Score.SingleBest, HindsightAverage: s.Score.Baseline.Average}
+	}
+	return nil
 }
 
 func (tr *trainer) families(ctx context.Context, best finalist, progress func(string)) (*Families, error) {
-	// Beyond mostFits sources, several are held out together.
-	const mostFits, mostListed = 20, 50
+	// Beyond mostFits sources, several are held out together. So many fits would take long on more than mostRows.
+	const mostFits, mostRows, mostListed = 20, 20_000, 50
 	var names []string
 	var members [][]int
 	numbers, family := map[string]int{}, make([]int, len(tr.Table.Sources))
 	for row, source := range tr.Table.Sources {
 		if _, ok := numbers[source]; !ok {
-			numbers[source], names, members = len(names), append(names, source), append(members, nil)
+			numbers[source] = len(names)
+			names = append(names, source)
+			members = append(members, nil)
 		}
 		family[row] = numbers[source]
 		members[family[row]] = append(members[family[row]], row)
@@ -61,20 +87,24 @@ func (tr *trainer) families(ctx context.Context, best finalist, progress func(st
 			return nil, nil
 		}
 	}
-	refit := tr.refitter(best, "holding out whole families", progress)
-	picks, baseline, err := tr.holdOut(ctx, folds, func(train []int) fitted { return refit(tr.unrelated(train)) })
+	all, fits := table.UpTo(len(family)), 0
+	h, err := tr.holdOut(ctx, all, folds, func(train, _ []int) *Model {
+		fits++
+		progress(fmt.Sprintf("holding out whole families, fit %d of %d", fits, folds.Count()))
+		return tr.fit(best, tr.sample(tr.unrelated(train), mostRows, 0))
+	})
 	if err != nil {
 		return nil, err
 	}
 	// What is drawn at random here is a family, so the pooled interval draws families too.
 	byFamily := new(*tr.Scorer)
 	byFamily.Groups = family
-	result := &Families{Pooled: scoreRows(byFamily, table.UpTo(len(picks)), picks, baseline)}
+	result := &Families{Pooled: scoreRows(byFamily, all, h.decisions, h.baseline)}
 	order := table.UpTo(len(names))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(members[b]), len(members[a])) })
 	for _, f := range order[:min(len(order), mostListed)] {
 		rows := members[f]
-		result.Each = append(result.Each, Family{names[f], scoreRows(tr.Scorer, rows, table.Pick(picks, rows), table.Pick(baseline, rows))})
+		result.Each = append(result.Each, Family{names[f], scoreRows(tr.Scorer, rows, table.Pick(h.decisions, rows), table.Pick(h.baseline, rows))})
 	}
 	return result, nil
 }
@@ -89,21 +119,4 @@ func (tr *trainer) unrelated(rows []int) []int {
 		absent[tr.Groups[row]]--
 	}
 	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return absent[tr.Groups[row]] > 0 })
-}
-
-func (tr *trainer) ownFolds(ctx context.Context, best finalist, progress func(string)) (*OwnFolds, error) {
-	folds := tr.Table.Folds
-	count := len(slices.Compact(slices.Sorted(slices.Values(folds))))
-	if count < 2 {
-		return nil, nil
-	}
-	picks, baseline, err := tr.holdOut(ctx, folds, tr.refitter(best, "the scenario's own folds", progress))
-	if err != nil {
-		return nil, err
-	}
-	hindsight := tr.SingleBest()
-	return &OwnFolds{
-		Folds: count, Score: scoreRows(tr.Scorer, table.UpTo(len(picks)), picks, baseline),
-		Hindsight: tr.Table.Solvers[hindsight].Name, HindsightAverage: tr.Average(portfolio.Always(hindsight)),
-	}, nil
 }

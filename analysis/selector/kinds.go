@@ -26,13 +26,20 @@ const (
 // Kinds lists them all.
 func Kinds() []Kind { return []Kind{Runtime, KNN, SVM, Tree, Forest, MLP, AdaBoost, Boosting} }
 
+// AllKinds stands for every kind in a list of names.
+const AllKinds = "all"
+
 // ParseKinds reads names of kinds, in any letter case.
 func ParseKinds(names []string) ([]Kind, error) {
 	var kinds []Kind
 	for _, name := range names {
 		kind := Kind(strings.ToLower(strings.TrimSpace(name)))
+		if kind == AllKinds {
+			kinds = append(kinds, Kinds()...)
+			continue
+		}
 		if !slices.Contains(Kinds(), kind) {
-			var known []string
+			known := []string{AllKinds}
 			for _, kind := range Kinds() {
 				known = append(known, string(kind))
 			}

@@ -3,8 +3,11 @@
 package selector
 
 import (
+	"cmp"
 	"errors"
 	"hash/fnv"
+	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -26,8 +29,31 @@ type Model struct {
 	SingleBest int      // the solver with the best mean on the training rows
 	Scaler     learn.Scaler
 	Classifier learn.Classifier
+
+	TimeLimit float64    // of the training runs; 0 if they had none, or no time was measured
+	Steps     []string   // the scenario's feature steps that it pays for; nil for other input
+	Scheduler *Scheduler // nil if the model runs only its pick
+
 	// Seen holds the sorted fingerprints of the training rows, so that a later score can leave them out.
 	Seen []uint64
+	// HeldOut holds what cross-validation decided for the training rows, sorted by fingerprint. The model knows their
+	// results, so only these decisions can be scored. It is nil if the model left some rows unseen instead.
+	HeldOut []HeldOutDecision
+}
+
+// A HeldOutDecision was made for a training row by a model that did not learn from it.
+type HeldOutDecision struct {
+	Fingerprint uint64 // of the row's name and features
+	Decision
+}
+
+func heldOutDecisions(instances []string, features []table.Column, decisions []Decision) []HeldOutDecision {
+	held := make([]HeldOutDecision, len(decisions))
+	for row, decision := range decisions {
+		held[row] = HeldOutDecision{fingerprint(instances[row], features, row), decision}
+	}
+	slices.SortStableFunc(held, func(a, b HeldOutDecision) int { return cmp.Compare(a.Fingerprint, b.Fingerprint) })
+	return held
 }
 
 // A Feature has the range of its training values.
@@ -40,12 +66,21 @@ func (m *Model) check() error {
 	switch {
 	case len(m.Features) == 0 || len(m.Features) > table.MaxFeatures || len(m.Solvers) > table.MaxSolvers:
 		return errors.New("the numbers of features and solvers are impossible")
-	case m.SingleBest < 0 || m.SingleBest >= len(m.Solvers) || m.Classifier == nil:
+	case m.SingleBest < 0 || m.SingleBest >= len(m.Solvers) || m.Classifier == nil && m.Scheduler == nil:
 		return errors.New("the solvers or the classifier are missing")
 	case len(m.Scaler) != len(m.Features):
 		return errors.New("the scaling does not fit the features")
+	case slices.ContainsFunc(m.HeldOut, m.unfit):
+		return errors.New("a stored decision does not fit the solvers")
+	case m.Scheduler != nil:
+		return errors.Join(m.Scaler.Check(), m.Scheduler.check(len(m.Features), len(m.Solvers)))
 	}
 	return errors.Join(m.Scaler.Check(), m.Classifier.Check(len(m.Features), len(m.Solvers)))
+}
+
+func (m *Model) unfit(d HeldOutDecision) bool {
+	solvers := len(m.Solvers)
+	return d.Solver < 0 || d.Solver >= solvers || !validRuns(d.Presolve, solvers) || !validRuns(d.Runs, solvers)
 }
 
 // match returns the place of each of the model's features among names.
@@ -53,7 +88,8 @@ func (m *Model) match(names []string) ([]int, error) {
 	places := make([]int, len(m.Features))
 	var absent []string
 	for f, feature := range m.Features {
-		if places[f] = table.IndexOf(names, feature.Name); places[f] < 0 {
+		places[f] = table.IndexOf(names, feature.Name)
+		if places[f] < 0 {
 			absent = append(absent, feature.Name)
 		}
 	}
@@ -89,6 +125,27 @@ func (p *Picker) Pick(values []float64) int {
 	return floats.MaxIdx(p.scores)
 }
 
+// Schedule returns the runs that should share the seconds left after the model's presolver and the features. values is
+// nil if the features could not be computed. A model without a scheduler gives all of the time to its pick, or else to
+// the single best solver.
+func (p *Picker) Schedule(values []float64, left float64) []Run {
+	m := p.model
+	known := values != nil && slices.ContainsFunc(p.places, func(place int) bool { return !math.IsNaN(values[place]) })
+	pick := m.SingleBest
+	if known {
+		pick = p.Pick(values)
+	}
+	if m.Scheduler == nil {
+		return []Run{{pick, left}}
+	}
+	planner := m.Scheduler.planner()
+	var near []learn.Neighbour
+	if known {
+		near = planner.finder.Near(p.point)
+	}
+	return planner.plan(near, left)
+}
+
 // Outside names the features whose values lie outside the training range. The pick is then a guess.
 func (p *Picker) Outside(values []float64) []string {
 	var names []string
@@ -101,9 +158,9 @@ func (p *Picker) Outside(values []float64) []string {
 }
 
 // fingerprint is stored in model files, so it must not change.
-func fingerprint(features []table.Column, row int) uint64 {
+func fingerprint(name string, features []table.Column, row int) uint64 {
 	hash := fnv.New64a()
-	hash.Write([]byte(table.RowKey(features, row)))
+	hash.Write([]byte(name + table.RowKey(features, row)))
 	return hash.Sum64()
 }
 

@@ -1,7 +1,9 @@
 package selector
 
 import (
+	"bytes"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +37,7 @@ func TestAnInstanceWithoutFeaturesGetsTheSingleBest(t *testing.T) {
 	}
 	s := train(t, input, Tree)
 	p := predict(t, s.Model, input)
-	if p.Picks[7] != s.Model.SingleBest || p.Score.Selector != s.Contenders[0].Test.Selector || !strings.Contains(strings.Join(p.Notes, ""), "no features at all: 2") {
+	if s.Score.Instances != 200 || p.Picks[7] != s.Model.SingleBest || p.Score.Selector != s.Contenders[0].Test.Selector || !strings.Contains(strings.Join(p.Notes, ""), "no features at all: 2") {
 		t.Errorf("got %+v", p)
 	}
 	if _, err := s.Model.Predict(input.Rows([]int{7, 90})); !usage.Is(err) {
@@ -77,5 +79,28 @@ func TestAScoreOnUndeclaredTimeOutsSaysSo(t *testing.T) {
 	copy(input.Solvers[0].Values, []float64{600, 600, 600})
 	if notes := predict(t, s.Model, input).Notes; !strings.Contains(strings.Join(notes, ""), "give --timeout") {
 		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestTrainingRowsGetTheirHeldOutPicks(t *testing.T) {
+	input := tabletest.Study(200, 3, 3, 1)
+	s := train(t, input.Rows(table.Where(input.Len(), func(row int) bool { return row%5 > 0 })))
+	p := predict(t, s.Model, input)
+	if len(s.Train) != 160 || !slices.Equal(table.Pick(p.Picks, p.Unseen), Picks(s.Decisions)) || !reflect.DeepEqual(*p.Score, s.Score) {
+		t.Errorf("%d rows trained the model, and %d are scored: %+v, want %+v", len(s.Train), len(p.Unseen), p.Score, s.Score)
+	}
+}
+
+func TestAnotherExtractorIsRefused(t *testing.T) {
+	input := tabletest.Study(100, 3, 2, 1)
+	input.FeatureSet, input.FeatureVersion = "mine", "first"
+	m, err := Read(bytes.NewReader(file(t, train(t, input).Model)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	predict(t, m, input)
+	input.FeatureVersion = "second"
+	if _, err := m.Predict(input); !usage.Is(err) || !strings.Contains(err.Error(), "extractor of the features has changed") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
@@ -14,27 +15,33 @@ import (
 // Goodness says when a pick is good.
 func Goodness() portfolio.Goodness { return portfolio.Goodness{Epsilon: 0.05} }
 
-// A Performance describes one way of choosing solvers. A stopped run is never best or good.
+// A Performance describes one way of choosing solvers. A stopped run is never best or good. Accuracy and Good are those
+// of the pick, and Average that of the whole schedule, if there is one.
 type Performance struct {
 	Accuracy learn.Estimate    `json:"accuracy"` // share of the picks that are best, or tie with it
 	Good     learn.Estimate    `json:"good"`
-	Average  portfolio.Average `json:"average"` // without the features' cost
+	Average  portfolio.Average `json:"average"` // without the features' seconds, but with the time-outs that they cause
 	// Raced counts the picks that racing stopped. They are charged the time that they had used, which flatters them.
 	Raced int `json:"raced"`
 }
 
-// A Score compares a selector's picks with the single best solver and the oracle, on rows that trained neither.
+// A Score compares a selector with the single best solver and the oracle, on rows that did not train it.
 type Score struct {
 	Instances int         `json:"instances"`
 	Groups    int         `json:"groups"` // that the intervals resample
 	Selector  Performance `json:"selector"`
-	// Baseline always picks the solver with the best mean on the training rows. SingleBest names it, and is "" if
-	// that differs between folds.
+	// Baseline always picks one solver, the one with the best mean. SingleBest names it, and is "" if it was chosen
+	// for each fold and differs between them.
 	Baseline   Performance       `json:"baseline"`
 	SingleBest string            `json:"single_best"`
 	Oracle     portfolio.Average `json:"oracle"`
-	// FeatureCost is the mean in seconds. It is nil if the table does not record it, or does not measure time.
+	// FeatureCost is the seconds that the features add to the selector's mean; the penalty of a time-out covers them.
+	// It is nil if the table does not record them, or does not measure time.
 	FeatureCost *float64 `json:"feature_cost"`
+	// NetMean is the selector's mean with the features charged. With a time limit, it is PAR10 by ASlib's rules.
+	NetMean float64 `json:"net_mean"`
+	// Pushed counts the time-outs of picks that would have finished, had the features left them the time.
+	Pushed int `json:"pushed"`
 	// GapClosed is the selector's share of the way from the baseline's mean to the oracle's, and NetGapClosed the same
 	// with the features charged. Both are upper bounds if Selector.Raced > 0, and lower bounds if Baseline.Raced > 0.
 	// They are nil if both holds, or if there is no gap.
@@ -58,42 +65,60 @@ func newScorer(t *table.Table, seed uint64) *portfolio.Scorer {
 	return portfolio.NewScorer(t, portfolio.Label(t, Goodness()), func() *rand.Rand { return random(seed, intervalStream, 0) })
 }
 
-// scoreRows takes a pick and a baseline for each of the given rows.
-func scoreRows(whole *portfolio.Scorer, rows, picks, baseline []int) Score {
-	j := whole.Rows(rows)
-	s := Score{Instances: len(rows), Groups: j.GroupCount(), Selector: performance(j, picks), Baseline: performance(j, baseline), Oracle: j.Average(j.Oracle)}
-	if slices.Min(baseline) == slices.Max(baseline) {
-		s.SingleBest = j.Table.Solvers[baseline[0]].Name
+// scoreRows takes a decision and a baseline for each of the given rows.
+func scoreRows(whole *portfolio.Scorer, rows []int, decisions []Decision, baseline []int) Score {
+	sc := whole.Rows(rows)
+	attempts, rivals := play(sc, table.UpTo(len(rows)), decisions), make([]attempt, len(rows))
+	charges, featureSeconds := make([]float64, len(rows)), make([]float64, len(rows))
+	s := Score{Instances: len(rows), Groups: sc.GroupCount(), Oracle: sc.Average(sc.Oracle)}
+	for i, a := range attempts {
+		rivals[i] = alone(sc, baseline[i], i)
+		charges[i], featureSeconds[i] = a.charge, a.featureSeconds
+		if a.pushed {
+			s.Pushed++
+		}
 	}
-	gapClosed := func(extra []float64) *learn.Estimate {
-		closed, ok := j.GapClosed(portfolio.Picks(picks), portfolio.Picks(baseline), extra)
+	s.Selector, s.Baseline = performance(sc, attempts), performance(sc, rivals)
+	if slices.Min(baseline) == slices.Max(baseline) {
+		s.SingleBest = sc.Table.Solvers[baseline[0]].Name
+	}
+	gapClosed := func(charges []float64) *learn.Estimate {
+		closed, ok := sc.GapClosed(charges, portfolio.Picks(baseline))
 		if !ok || s.Selector.Raced > 0 && s.Baseline.Raced > 0 {
 			return nil
 		}
 		return &closed
 	}
-	s.GapClosed = gapClosed(nil)
-	if costs := j.Table.FeatureCosts; costs != nil && j.Table.Measure == table.Time {
-		s.FeatureCost, s.NetGapClosed = new(stat.Mean(costs, nil)), gapClosed(costs)
+	s.GapClosed, s.NetMean = gapClosed(charges), s.Selector.Average.Mean
+	if sc.Table.FeatureCosts != nil && sc.Table.Measure == table.Time {
+		s.FeatureCost = new(stat.Mean(featureSeconds, nil))
+		s.NetMean += *s.FeatureCost
+		floats.Add(charges, featureSeconds)
+		s.NetGapClosed = gapClosed(charges)
 	}
-	s.Verdict = s.verdict()
+	s.Verdict = s.verdict(sc.Average(func(i int) int { return attempts[i].pick }).Mean)
 	return s
 }
 
-func performance(j *portfolio.Scorer, picks []int) Performance {
-	flags := func(test func(row int) bool) []bool { return portfolio.Flags(len(picks), test) }
+func performance(sc *portfolio.Scorer, attempts []attempt) Performance {
+	flags := func(test func(row int) bool) []bool { return portfolio.Flags(len(attempts), test) }
+	charges := make([]float64, len(attempts))
+	for i, a := range attempts {
+		charges[i] = a.charge
+	}
 	return Performance{
-		Accuracy: j.Share(flags(func(i int) bool { return j.IsBest(picks[i], i) })),
-		Good:     j.Share(flags(func(i int) bool { return j.Labels.Good[picks[i]][i] })),
-		Average:  j.Average(portfolio.Picks(picks)),
-		Raced:    portfolio.Count(flags(func(i int) bool { return j.Raced(portfolio.Picks(picks), i) })),
+		Accuracy: sc.Share(flags(func(i int) bool { return sc.IsBest(attempts[i].pick, i) })),
+		Good:     sc.Share(flags(func(i int) bool { return sc.Labels.Good[attempts[i].pick][i] })),
+		Average:  portfolio.AverageOf(charges, flags(func(i int) bool { return attempts[i].stopped })),
+		Raced:    portfolio.Count(flags(func(i int) bool { return attempts[i].raced })),
 	}
 }
 
 // LeastGroups is the least number of which a bootstrap says anything.
 const LeastGroups = 5
 
-func (s Score) verdict() Verdict {
+// verdict takes the mean that the picks would have if the features took no time.
+func (s Score) verdict(freeMean float64) Verdict {
 	net := s.GapClosed
 	if s.NetGapClosed != nil {
 		net = s.NetGapClosed
@@ -105,7 +130,7 @@ func (s Score) verdict() Verdict {
 		return Unproven
 	case net == nil && s.Selector.Average.Stopped < s.Baseline.Average.Stopped:
 		return Unproven // With no time limit, a run with no result can be charged no more than a result.
-	case net != nil && s.GapClosed.Value > 0:
+	case net != nil && (s.GapClosed.Value > 0 || s.Pushed > 0 && freeMean < s.Baseline.Average.Mean):
 		return FeaturesTooCostly
 	}
 	return DoesNotBeat

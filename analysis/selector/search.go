@@ -14,11 +14,11 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// A finalist is the best setting of a kind, with its cross-validated pick for each training row.
+// A finalist is the best setting of a kind, with its cross-validated decision for each training row.
 type finalist struct {
-	kind    Kind
-	learner learn.Learner
-	picks   []int
+	kind      Kind
+	learner   learn.Learner
+	decisions []Decision
 }
 
 // A rung of the search tries settings on the first few folds, with so many rows to learn from and to be judged on.
@@ -33,9 +33,6 @@ func (tr *trainer) rungs(kind Kind, rows int) []rung {
 	}
 	whole.train, _ = kind.rowLimits()
 	settings, most := len(tr.grid(kind)), min(rows, whole.train)
-	if settings == 1 {
-		return []rung{whole}
-	}
 	// Judging on few rows is noise, so a small table gives the early rungs more folds.
 	const enoughJudged = 1500
 	folds := func(least int) int { return min(max(least, foldCount*enoughJudged/rows), foldCount) }
@@ -49,6 +46,10 @@ func (tr *trainer) rungs(kind Kind, rows int) []rung {
 // search finds a kind's most accurate setting. Of equally accurate ones the first in the grid wins, as in the paper.
 func (tr *trainer) search(ctx context.Context, kind Kind, rows []int, progress func(string)) (finalist, error) {
 	grid, folds := tr.grid(kind), tr.folds(rows, foldStream)
+	if kind == Runtime {
+		progress("cross-validating")
+		return tr.validateRuntime(ctx, rows, folds)
+	}
 	alive, picks := table.UpTo(len(grid)), make([][]int, len(grid))
 	for _, r := range tr.rungs(kind, len(rows)) {
 		right := make([]int, len(grid))
@@ -81,31 +82,35 @@ func (tr *trainer) search(ctx context.Context, kind Kind, rows []int, progress f
 		slices.SortFunc(alive, func(a, b int) int { return cmp.Or(cmp.Compare(right[b], right[a]), cmp.Compare(a, b)) })
 		alive = alive[:min(r.keep, len(alive))]
 	}
-	return finalist{kind, grid[alive[0]], picks[alive[0]]}, nil
+	return finalist{kind, grid[alive[0]], tr.decisionsOf(picks[alive[0]])}, nil
+}
+
+// validateRuntime cross-validates the default kind, which has one setting.
+func (tr *trainer) validateRuntime(ctx context.Context, rows []int, folds learn.Folds) (finalist, error) {
+	f := finalist{kind: Runtime, learner: tr.grid(Runtime)[0]}
+	h, err := tr.holdOut(ctx, rows, folds, func(train, _ []int) *Model { return tr.fit(f, train) })
+	f.decisions = h.decisions
+	return f, err
 }
 
 // choose compares the finalists by their share of good picks plus the share of the gap that they close. A few slow
 // instances can make up most of the gap, so the highest sum is often luck: the default kind gives way only to one whose
 // whole interval is ahead.
 func (tr *trainer) choose(finalists []finalist, rows []int) int {
-	j, single := tr.Rows(rows), tr.singleBest(rows)
-	gap := 0.0
-	for i := range rows {
-		gap += j.Loss(j.Charges[single][i]-j.Charges[j.Oracle(i)][i]) / float64(len(rows))
-	}
+	gap, _ := tr.gapOn(rows)
 	merits := make([][]float64, len(finalists))
 	for k, f := range finalists {
-		merits[k] = portfolio.Indicator(portfolio.Flags(len(rows), func(i int) bool { return j.Labels.Good[f.picks[i]][i] }))
-		for i, pick := range f.picks {
+		merits[k] = portfolio.Indicator(portfolio.Flags(len(rows), func(i int) bool { return tr.Labels.Good[f.decisions[i].Solver][rows[i]] }))
+		for i, a := range play(tr.Scorer, rows, f.decisions) {
 			if gap > 0 {
-				merits[k][i] -= j.Loss(j.Charges[pick][i]-j.Charges[single][i]) / gap
+				merits[k][i] -= tr.Loss(a.charge+a.featureSeconds) / gap * float64(len(rows))
 			}
 		}
 	}
 	best, _ := portfolio.Lowest(len(merits), func(k int) float64 { return -floats.Sum(merits[k]) })
 	if finalists[0].kind == Runtime {
 		lead := floats.SubTo(make([]float64, len(rows)), merits[best], merits[0])
-		if learn.Mean(lead, j.Groups, j.Random()).Low <= 0 {
+		if learn.Mean(lead, table.Pick(tr.Groups, rows), tr.Random()).Low <= 0 {
 			return 0
 		}
 	}

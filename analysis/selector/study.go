@@ -1,16 +1,18 @@
 package selector
 
 import (
+	"slices"
+
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// Options say how to train. The zero value searches every kind.
+// Options say how to train. The zero value trains the kind Runtime.
 type Options struct {
 	Kinds []Kind `json:"kinds"`
-	// Exhaustive cross-validates every setting on every training row, as the paper does.
+	// Exhaustive cross-validates every setting on every training row, as the paper does. Without Kinds, it searches all.
 	Exhaustive bool `json:"exhaustive"`
-	// Maximize says that more is better in a plain table.
+	// Maximize is set from the table, for the record.
 	Maximize bool `json:"maximize"`
 	// Small trains only the kind Runtime, with a few small trees: a model of some kilobytes that picks in a microsecond.
 	Small bool   `json:"small"`
@@ -22,14 +24,20 @@ type Study struct {
 	Options Options
 	Table   *table.Table // the usable rows and features, with notes
 	Labels  *portfolio.Labels
-	// Train and Test list the rows on the two sides of the split, and Picks has the model's pick for each of Test.
-	Train, Test, Picks []int
 
-	Model      *Model // the chosen contender, as it was scored: trained on Train alone
-	Contenders []Contender
-	Chosen     int // by cross-validation, before the test rows were looked at
+	// Score is the chosen setting's on all rows, by cross-validation in so many Folds, against the single best solver
+	// in hindsight. Decisions holds what was decided for each row without its fold.
+	Score     Score
+	Folds     int
+	Decisions []Decision
 
-	// Confusion counts the test rows by best solver and pick. A pick that ties with the best counts as the best, and
+	// Model was trained on the rows of Train. Those are all, unless a search set the rows of Test aside.
+	Model       *Model
+	Train, Test []int
+	Contenders  []Contender
+	Chosen      int // by cross-validation, before the test rows were looked at
+
+	// Confusion counts the rows by best solver and pick. A pick that ties with the best counts as the best, and
 	// rows that no solver finished are left out.
 	Confusion  [][]int
 	Importance []Importance // most important first
@@ -37,6 +45,9 @@ type Study struct {
 	Families   *Families // nil with fewer than two sources, or if one has all parameter sets
 	OwnFolds   *OwnFolds // nil unless the input has folds of its own
 }
+
+// Searched reports whether kinds and settings were compared.
+func (s *Study) Searched() bool { return !slices.Equal(s.Options.Kinds, []Kind{Runtime}) }
 
 // A Contender is the best setting of one kind.
 type Contender struct {
@@ -50,13 +61,13 @@ type Contender struct {
 	Test               Score   `json:"test"`
 }
 
-// Importance is what the model loses on the test rows when one feature's values are shuffled (Breiman 2001).
+// Importance is what the model loses on rows that did not train it when one feature's values are shuffled (Breiman 2001).
 type Importance struct {
 	Feature  string  `json:"feature"`
 	GoodLost float64 `json:"good_lost"` // share of the picks
 }
 
-// Rules are a small tree, fitted to the training rows so that people can read it. It is not the model.
+// Rules are a small tree, fitted to four fifths of the rows so that people can read it. It is not the model.
 type Rules struct {
 	Rules []Rule `json:"rules"` // exactly one applies to any instance
 	Test  Score  `json:"test"`
@@ -66,7 +77,7 @@ type Rules struct {
 type Rule struct {
 	Conditions []Condition `json:"conditions"`
 	Solver     string      `json:"solver"`
-	Rows       int         `json:"rows"` // of the test rows
+	Rows       int         `json:"rows"` // of the other fifth
 	Good       int         `json:"good"` // picks among those
 }
 
@@ -89,7 +100,7 @@ type Family struct {
 	Score
 }
 
-// OwnFolds scores the chosen setting on all rows, by the folds that an ASlib scenario prescribes.
+// OwnFolds is the study's score, where its folds are those that an ASlib scenario prescribes.
 type OwnFolds struct {
 	Folds int `json:"folds"`
 	Score

@@ -7,13 +7,11 @@ import (
 	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
-	"github.com/solverfarm/solverfarm/analysis/portfolio"
-	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
 const (
-	// One fold of five is the test rows, and the other four are dealt into five again for the search.
+	// foldCount serves the cross-validation of all rows, the fifth that tests a search, and the search itself.
 	foldCount = 5
 	// LeastParameterSets gives every fold one.
 	LeastParameterSets = 10
@@ -33,54 +31,78 @@ func random(seed, stream uint64, index int) *rand.Rand {
 	return rand.New(rand.NewPCG(seed, stream<<32|uint64(index)))
 }
 
-// Train follows Herrmann et al. (2022), section 4.4: it sets a fifth of the rows aside, tunes each kind by
-// cross-validation on the rest, refits it, and looks at the test rows once. Unlike the paper it keeps repetitions on
-// one side of every split, scales the features within each fold, and chooses the kind before that look.
-// progress is told of each stage.
+// Train scores a selector by cross-validation on all rows, and trains it on them all. progress is told of each stage.
+//
+// If the options ask for kinds with settings to search, it first follows Herrmann et al. (2022), section 4.4: see
+// compareKinds. The model then leaves out the fifth of the rows that tested the kinds.
 func Train(ctx context.Context, input *table.Table, options Options, progress func(stage string)) (*Study, error) {
 	tr, err := newTrainer(input, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &Study{Options: tr.options, Table: tr.Table, Labels: tr.Labels}
-	s.Train, s.Test = tr.split()
-
-	searched := make([]finalist, len(tr.options.Kinds))
-	for k, kind := range tr.options.Kinds {
-		report := func(step string) { progress(fmt.Sprintf("%s (%d of %d): %s", kind, k+1, len(searched), step)) }
-		if searched[k], err = tr.search(ctx, kind, s.Train, report); err != nil {
+	s := &Study{Options: tr.options, Table: tr.Table, Labels: tr.Labels, Train: table.UpTo(tr.Table.Len())}
+	train, test := tr.split()
+	best := finalist{kind: Runtime, learner: tr.grid(Runtime)[0]}
+	if s.Searched() {
+		s.Train, s.Test = train, test
+		best, err = tr.compareKinds(ctx, s, progress)
+		if err != nil {
 			return nil, err
 		}
 	}
-	s.Chosen = tr.choose(searched, s.Train)
-
-	baseline := slices.Repeat([]int{tr.singleBest(s.Train)}, len(s.Test))
-	for k, best := range searched {
-		if err := context.Cause(ctx); err != nil {
-			return nil, err
-		}
-		progress(fmt.Sprintf("refitting %s: %s", best.kind, best.learner))
-		fitted := tr.fit(best.learner, tr.refitRows(best.kind, s.Train))
-		picks := fitted.pick(s.Test)
-		validated := tr.tally(s.Train, best.picks)
-		s.Contenders = append(s.Contenders, Contender{
-			Kind: best.kind, Settings: best.learner.String(), Tried: len(tr.grid(best.kind)), Rows: fitted.rows,
-			ValidationAccuracy: validated.accuracy(), ValidationGood: validated.goodShare(),
-			Test: scoreRows(tr.Scorer, s.Test, picks, baseline),
-		})
-		if k == s.Chosen {
-			s.Model, s.Picks = tr.model(best, fitted, s.Train), picks
-		}
-	}
-
-	progress("explaining the model")
-	s.Confusion, s.Importance = tr.confusion(s.Test, s.Picks), tr.importance(s.Model, s.Test)
-	s.Rules = tr.rules(s.Train, s.Test, baseline)
-	if s.Families, err = tr.families(ctx, searched[s.Chosen], progress); err != nil {
+	if err := tr.crossValidate(ctx, best, s, progress); err != nil {
 		return nil, err
 	}
-	s.OwnFolds, err = tr.ownFolds(ctx, searched[s.Chosen], progress)
+	if !s.Searched() {
+		progress("training on all instances")
+		s.Model = tr.fit(best, s.Train)
+		s.Contenders = []Contender{{
+			Kind: Runtime, Settings: settingsOf(best, s.Model), Tried: 1, Rows: len(s.Train),
+			ValidationAccuracy: s.Score.Selector.Accuracy.Value, ValidationGood: s.Score.Selector.Good.Value, Test: s.Score,
+		}}
+		s.Model.HeldOut = heldOutDecisions(tr.Table.Instances, tr.featuresOf(s.Model), s.Decisions)
+	}
+	tr.describe(s.Model, best, s.Train)
+
+	s.Confusion = tr.confusion(Picks(s.Decisions))
+	s.Rules = tr.rules(train, test)
+	s.Families, err = tr.families(ctx, best, progress)
 	return s, err
+}
+
+// compareKinds tunes each kind by cross-validation on the study's training rows, refits it, and looks at the test rows
+// once. Unlike the paper it keeps repetitions on one side of every split, scales the features within each fold, and
+// chooses the kind before that look. It sets the study's contenders and model, and returns the chosen setting.
+func (tr *trainer) compareKinds(ctx context.Context, s *Study, progress func(string)) (finalist, error) {
+	finalists := make([]finalist, len(tr.options.Kinds))
+	for k, kind := range tr.options.Kinds {
+		report := func(step string) { progress(fmt.Sprintf("%s (%d of %d): %s", kind, k+1, len(finalists), step)) }
+		var err error
+		finalists[k], err = tr.search(ctx, kind, s.Train, report)
+		if err != nil {
+			return finalist{}, err
+		}
+	}
+	s.Chosen = tr.choose(finalists, s.Train)
+
+	baseline := slices.Repeat([]int{tr.singleBest(s.Train)}, len(s.Test))
+	for k, f := range finalists {
+		if err := context.Cause(ctx); err != nil {
+			return finalist{}, err
+		}
+		progress(fmt.Sprintf("refitting %s", f.kind))
+		rows := tr.refitRows(f.kind, s.Train)
+		m, validated := tr.fit(f, rows), tr.tally(s.Train, Picks(f.decisions))
+		s.Contenders = append(s.Contenders, Contender{
+			Kind: f.kind, Settings: settingsOf(f, m), Tried: len(tr.grid(f.kind)), Rows: len(rows),
+			ValidationAccuracy: validated.accuracy(), ValidationGood: validated.goodShare(),
+			Test: scoreRows(tr.Scorer, s.Test, tr.decide(m, s.Test), baseline),
+		})
+		if k == s.Chosen {
+			s.Model = m
+		}
+	}
+	return finalists[s.Chosen], nil
 }
 
 // CrossValidate returns the default kind's pick for every usable row, trained without that row's fold.
@@ -93,44 +115,36 @@ func CrossValidate(ctx context.Context, input *table.Table, folds learn.Folds, s
 	if len(folds) != tr.Table.Len() {
 		return nil, fmt.Errorf("%s has %d usable rows, and the folds have %d", input.Name, tr.Table.Len(), len(folds))
 	}
-	picks, _, err := tr.holdOut(ctx, folds, func(train []int) fitted { return tr.fit(Runtime.grid()[0], train) })
-	return picks, err
+	f, err := tr.validateRuntime(ctx, table.UpTo(len(folds)), folds)
+	return Picks(f.decisions), err
 }
 
-func usable(input *table.Table, options Options) (*table.Table, error) {
-	if options.Maximize && input.Measure != "" && !input.Maximize {
-		return nil, usage.Errorf("%s records that less is better", input.Name)
+func settingsOf(f finalist, m *Model) string {
+	if m.Scheduler != nil {
+		return fmt.Sprintf("schedules, from %d trees", schedulerTrees)
 	}
-	oriented := new(*input)
-	oriented.Maximize = input.Maximize || options.Maximize
-	t, err := portfolio.Usable(oriented, 0.2)
-	if err != nil {
-		return nil, err
-	}
-	if len(t.Solvers) < 2 {
-		return nil, usage.Errorf("%s has only the solver %s, so there is nothing to choose", t.Name, t.Solvers[0].Name)
-	}
-	return t, nil
+	return f.learner.String()
 }
 
-func (tr *trainer) model(best finalist, f fitted, train []int) *Model {
-	t := tr.Table
-	m := &Model{
-		Name: t.Title(), Origin: table.Origin{Problem: t.Problem, FeatureSet: t.FeatureSet, Measure: t.Measure, Maximize: t.Maximize},
-		Kind: best.kind, Settings: best.learner.String(), Solvers: t.SolverNames(), Unchecked: t.UncheckedSolvers(), SingleBest: tr.singleBest(train),
-		Scaler: f.scaler, Classifier: f.classifier,
+// describe adds to a model what its file records of how it was made.
+func (tr *trainer) describe(m *Model, best finalist, train []int) {
+	t, features := tr.Table, tr.featuresOf(m)
+	m.Name, m.Origin, m.Unchecked = t.Title(), t.Origin(), t.UncheckedSolvers()
+	m.Kind, m.Settings = best.kind, settingsOf(best, m)
+	if t.Penalised() {
+		m.TimeLimit = t.TimeLimit
 	}
-	for _, feature := range t.Features {
-		known := Feature{Name: feature.Name}
+	for f, feature := range features {
 		if values := table.Present(table.Pick(feature.Values, train)); len(values) > 0 {
-			known.Low, known.High = slices.Min(values), slices.Max(values)
+			m.Features[f].Low, m.Features[f].High = slices.Min(values), slices.Max(values)
 		}
-		m.Features = append(m.Features, known)
 	}
+	columns := valuesOf(features)
 	for _, row := range train {
-		m.Seen = append(m.Seen, fingerprint(t.Features, row))
+		if hasValue(columns, row) {
+			m.Seen = append(m.Seen, fingerprint("", features, row))
+		}
 	}
 	slices.Sort(m.Seen)
 	m.Seen = slices.Compact(m.Seen)
-	return m
 }

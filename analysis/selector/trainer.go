@@ -14,28 +14,52 @@ import (
 type trainer struct {
 	*portfolio.Scorer
 	options Options
-	columns [][]float64
+	columns [][]float64 // of all features
+	steps   []int       // the default ones; nil if the table has none
 }
 
 func newTrainer(input *table.Table, options Options) (*trainer, error) {
-	t, err := usable(input, options)
+	t, err := usable(input)
 	if err != nil {
 		return nil, err
 	}
 	wanted := options.Kinds
-	if options.Small {
-		if slices.ContainsFunc(wanted, func(kind Kind) bool { return kind != Runtime }) {
-			return nil, usage.Errorf("only the model %s comes in a small size", Runtime)
-		}
+	switch {
+	case options.Small && slices.ContainsFunc(wanted, func(kind Kind) bool { return kind != Runtime }):
+		return nil, usage.Errorf("only the model %s comes in a small size", Runtime)
+	case len(wanted) == 0 && options.Exhaustive && !options.Small:
+		wanted = Kinds()
+	case len(wanted) == 0:
 		wanted = []Kind{Runtime}
 	}
-	options.Kinds = slices.DeleteFunc(Kinds(), func(kind Kind) bool { return len(wanted) > 0 && !slices.Contains(wanted, kind) })
-	tr := &trainer{newScorer(t, options.Seed), options, valuesOf(t.Features)}
+	options.Kinds = slices.DeleteFunc(Kinds(), func(kind Kind) bool { return !slices.Contains(wanted, kind) })
+	options.Maximize = t.Maximize
+	tr := &trainer{newScorer(t, options.Seed), options, valuesOf(t.Features), defaultSteps(t)}
 	if sets := slices.Max(tr.Groups) + 1; sets < LeastParameterSets {
 		return nil, usage.Errorf("%s has %d instances of %d different parameter sets, and training needs %d sets: repetitions stay on one side of a split",
 			t.Name, t.Len(), sets, LeastParameterSets)
 	}
 	return tr, nil
+}
+
+// usable returns the rows with results, and the features of the default steps that can be of use.
+func usable(input *table.Table) (*table.Table, error) {
+	offered := *input
+	offered.Features = featuresFrom(input, defaultSteps(input))
+	t, err := portfolio.Measured(&offered)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.Solvers) < 2 {
+		return nil, usage.Errorf("%s has only the solver %s, so there is nothing to choose", t.Name, t.Solvers[0].Name)
+	}
+	if unused := len(input.Features) - len(offered.Features); unused > 0 {
+		t.Notef("Features that are neither used nor charged, since default_steps leaves out their steps: %d.", unused)
+	}
+	if featureless := t.Len() - len(table.Where(t.Len(), t.HasFeature)); featureless > 0 {
+		t.Notef("Instances with no features: %d. They get the model's fallback, and count in every score.", featureless)
+	}
+	return t, nil
 }
 
 func (tr *trainer) grid(kind Kind) []learn.Learner {
@@ -54,7 +78,8 @@ func (tr *trainer) folds(rows []int, stream uint64) learn.Folds {
 func (tr *trainer) split() (train, test []int) {
 	folds := tr.folds(table.UpTo(tr.Table.Len()), splitStream)
 	for fold := range foldCount {
-		if train, test = folds.Split(fold); 2*len(test) <= len(train) {
+		train, test = folds.Split(fold)
+		if 2*len(test) <= len(train) {
 			break
 		}
 	}
@@ -78,7 +103,8 @@ func (tr *trainer) singleBest(rows []int) int {
 	sums, stopped := make([]float64, len(tr.Charges)), make([]int, len(tr.Charges))
 	for s, solver := range tr.Table.Solvers {
 		for _, row := range rows {
-			if sums[s] += tr.Loss(tr.Charges[s][row]); solver.Statuses[row] != table.Measured {
+			sums[s] += tr.Loss(tr.Charges[s][row])
+			if solver.Statuses[row] != table.Measured {
 				stopped[s]++
 			}
 		}
@@ -95,9 +121,10 @@ type lesson struct {
 }
 
 func (tr *trainer) lesson(rows []int) lesson {
-	// Where no solver finished, no pick is better than another.
-	if solved := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return tr.Labels.Best[row] == portfolio.None }); len(solved) > 0 {
-		rows = solved
+	// Where no solver finished, no pick is better than another, and where there are no features, none is asked for.
+	telling := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return tr.Labels.Best[row] == portfolio.None || !hasValue(tr.columns, row) })
+	if len(telling) > 0 {
+		rows = telling
 	}
 	scaler := learn.FitScaler(tr.columns, rows)
 	l := lesson{learn.Examples{X: scaler.Matrix(tr.columns, rows), Classes: len(tr.Charges), Regrets: tr.regrets(rows)}, scaler}
@@ -107,20 +134,59 @@ func (tr *trainer) lesson(rows []int) lesson {
 	return l
 }
 
-type fitted struct {
-	tr         *trainer
-	rows       int
-	scaler     learn.Scaler
-	classifier learn.Classifier
+// newModel returns a model that knows the names of the solvers, and of the steps and their features.
+func (tr *trainer) newModel(steps []int) *Model {
+	m := &Model{Solvers: tr.Table.SolverNames(), Steps: stepNames(tr.Table, steps)}
+	for _, feature := range featuresFrom(tr.Table, steps) {
+		m.Features = append(m.Features, Feature{Name: feature.Name})
+	}
+	return m
 }
 
-func (tr *trainer) fit(learner learn.Learner, rows []int) fitted {
-	l := tr.lesson(rows)
-	return fitted{tr, len(rows), l.scaler, learner.Fit(l.Examples, random(tr.options.Seed, fitStream, 0))}
+func (tr *trainer) featuresOf(m *Model) []table.Column {
+	places := table.IndexByName(tr.Table.FeatureNames())
+	features := make([]table.Column, len(m.Features))
+	for f, feature := range m.Features {
+		features[f] = tr.Table.Features[places[feature.Name]]
+	}
+	return features
 }
 
-func (f fitted) pick(rows []int) []int {
-	return learn.Predict(f.classifier, f.scaler.Matrix(f.tr.columns, rows), len(f.tr.Charges))
+func (tr *trainer) columnsOf(m *Model) [][]float64 { return valuesOf(tr.featuresOf(m)) }
+
+// fit returns a model that can decide. It lacks what only its file needs.
+func (tr *trainer) fit(best finalist, rows []int) *Model {
+	if best.kind == Runtime && tr.wantsSchedule(rows) {
+		if m := tr.fitScheduled(rows); m != nil {
+			return m
+		}
+	}
+	m, l := tr.newModel(tr.steps), tr.lesson(rows)
+	m.SingleBest, m.Scaler = tr.singleBest(rows), l.scaler
+	m.Classifier = best.learner.Fit(l.Examples, random(tr.options.Seed, fitStream, 0))
+	return m
+}
+
+func (tr *trainer) decide(m *Model, rows []int) []Decision {
+	return m.decide(tr.Table, tr.columnsOf(m), rows)
+}
+
+// decisionsOf returns the decisions to pay for the default steps, and to run one solver.
+func (tr *trainer) decisionsOf(picks []int) []Decision {
+	decisions, steps := make([]Decision, len(picks)), stepNames(tr.Table, tr.steps)
+	for i, pick := range picks {
+		decisions[i] = Decision{Solver: pick, Steps: steps}
+	}
+	return decisions
+}
+
+// Picks returns each decision's solver.
+func Picks(decisions []Decision) []int {
+	picks := make([]int, len(decisions))
+	for i, d := range decisions {
+		picks[i] = d.Solver
+	}
+	return picks
 }
 
 // A tally counts picks.

@@ -2,6 +2,7 @@
 package selector_test
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -49,7 +50,7 @@ func shuffles(b *testing.B, j *portfolio.Scorer, crossValidate func(learn.Folds)
 		var good, gap []float64
 		for seed := range uint64(10) {
 			picks := crossValidate(learn.GroupedFolds(j.Groups, nil, 5, rand.New(rand.NewPCG(seed, 0))))
-			closed, _ := j.GapClosed(portfolio.Picks(picks), portfolio.Always(j.SingleBest()), nil)
+			closed, _ := j.GapClosed(j.ChargesOf(portfolio.Picks(picks)), portfolio.Always(j.SingleBest()))
 			gap = append(gap, closed.Value)
 			good = append(good, j.Share(portfolio.Flags(len(picks), func(i int) bool { return j.Labels.Good[picks[i]][i] })).Value)
 		}
@@ -75,21 +76,43 @@ func peerPicks(b *testing.B, j *portfolio.Scorer, model string, folds learn.Fold
 	return peer.Python[[]int](b, "peer.py", nil, task)
 }
 
-// BenchmarkMIP reports PAR10 on ASlib's MIP-2016 by its own folds, as the mean of five seeds. The single best has 3008.
-func BenchmarkMIP(b *testing.B) {
-	t := read(b, "isa/aslib/MIP-2016")
-	j := portfolio.NewScorer(t, portfolio.Label(t, selector.Goodness()), nil)
-	for b.Loop() {
-		var means []float64
-		for seed := range uint64(5) {
-			picks, err := selector.CrossValidate(b.Context(), t, t.Folds, 1+seed)
-			testenv.Must(b, err)
-			means = append(means, j.Average(portfolio.Picks(picks)).Mean)
-		}
-		b.ReportMetric(stat.Mean(means, nil), "PAR10")
-		b.ReportMetric(slices.Min(means), "least-PAR10")
-		b.ReportMetric(slices.Max(means), "most-PAR10")
-		b.ReportMetric(j.Average(portfolio.Always(j.SingleBest())).Mean, "single-best")
-		b.ReportMetric(j.Average(j.Oracle).Mean, "oracle")
+// bestPublished is the highest share of the gap that a published selector closes on each scenario.
+var bestPublished = []struct {
+	scenario string
+	closed   float64
+}{
+	{"ASP-POTASSCO", 0.80}, {"CPMP-2015", 0.74}, {"CSP-2010", 0.83}, {"MAXSAT12-PMS", 0.90},
+	{"QBF-2011", 0.95}, {"SAT11-HAND", 0.75}, {"SAT12-INDU", 0.56},
+}
+
+// BenchmarkASlib reports the gap closed by ASlib's rules and folds, as the mean of three seeds. It takes no timings.
+// Targets: 0.81 on average over the seven scenarios, and none more than 0.05 below its best published figure.
+func BenchmarkASlib(b *testing.B) {
+	var all []float64
+	for _, published := range bestPublished {
+		b.Run(published.scenario, func(b *testing.B) {
+			all = append(all, gapClosed(b, published.scenario))
+			b.ReportMetric(published.closed, "best-published")
+		})
 	}
+	b.Logf("the mean of %d scenarios is %.3f", len(all), stat.Mean(all, nil))
+	// No choice in the scheduler's design was made with this one in view.
+	b.Run("MIP-2016", func(b *testing.B) { gapClosed(b, "MIP-2016") })
+}
+
+func gapClosed(b *testing.B, scenario string) float64 {
+	t := read(b, "isa/aslib/"+scenario)
+	var closed, par10 []float64
+	for seed := range uint64(3) {
+		s, err := selector.Train(b.Context(), t, selector.Options{Seed: 1 + seed}, func(string) {})
+		testenv.Must(b, err)
+		own := s.OwnFolds
+		closed = append(closed, cmp.Or(own.NetGapClosed, own.GapClosed).Value)
+		par10 = append(par10, own.NetMean)
+	}
+	b.ReportMetric(stat.Mean(closed, nil), "gap")
+	b.ReportMetric(slices.Min(closed), "least-gap")
+	b.ReportMetric(slices.Max(closed), "most-gap")
+	b.ReportMetric(stat.Mean(par10, nil), "PAR10")
+	return stat.Mean(closed, nil)
 }

@@ -36,3 +36,17 @@ func BenchmarkLarge(b *testing.B) {
 		b.Log("the model is of the kind", model.Kind)
 	})
 }
+
+// BenchmarkScenarios runs the whole default command, and the comparison of all kinds, on ASlib's scenarios.
+// Target: the default is five times as fast.
+func BenchmarkScenarios(b *testing.B) {
+	binary := testenv.Binary(b)
+	for _, published := range bestPublished {
+		input := testenv.Data(b, "isa/aslib/"+published.scenario)
+		for _, model := range []string{"runtime", "all"} {
+			b.Run(published.scenario+"/"+model, func(b *testing.B) {
+				testenv.Measure(b, binary, "train", input, "--model", model, "--out", b.TempDir())
+			})
+		}
+	}
+}

@@ -119,11 +119,8 @@ func figureFormats() []string {
 	return []string{string(report.PNG), string(report.PDF), string(report.SVG), "none"}
 }
 
-func modelKinds() (names []string) {
-	for _, kind := range selector.Kinds() {
-		names = append(names, string(kind))
-	}
-	return names
+func modelKinds() []string {
+	return append(asStrings(selector.Kinds()), selector.AllKinds)
 }
 
 func solverNames() (names []string) {

@@ -42,7 +42,9 @@ func (t *Table) Groups() []int {
 	for i := range parent {
 		parent[i] = i
 		join(bySet, sets[i], i)
-		join(byFeatures, RowKey(t.Features, i), i)
+		if t.HasFeature(i) {
+			join(byFeatures, RowKey(t.Features, i), i)
+		}
 	}
 	groups, numbers := make([]int, t.Len()), map[int]int{}
 	for i := range groups {

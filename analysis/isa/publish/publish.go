@@ -15,7 +15,7 @@ import (
 // CoordinatesFile is written unless the options turn CSV files off.
 const CoordinatesFile = "coordinates.csv"
 
-const summaryFormat = 2
+const summaryFormat = 1
 
 // Summary is summary.json. docs/analysis.md explains its fields.
 type Summary struct {

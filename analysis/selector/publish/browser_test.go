@@ -17,7 +17,7 @@ func TestReportInABrowser(t *testing.T) {
 	tab.Do(chromedp.EmulateViewport(390, 800), chromedp.Navigate("file://"+page))
 	for _, check := range []struct{ what, script, want string }{
 		{"names stay text", `return [document.title.includes('for <i>study'), document.querySelectorAll('img[src=x], i').length]`, "true,0"},
-		{"figures load", `return [...document.images].filter(image => image.naturalWidth > 0 && image.alt).length`, "8"},
+		{"figures load", `return [...document.images].filter(image => image.naturalWidth > 0 && image.alt).length`, "9"},
 		{"nothing is fetched", `return performance.getEntriesByType('resource').length`, "0"},
 		{"links lead to sections", `return [...document.links].map(link => document.querySelector(link.hash + ' h2').textContent === link.textContent).includes(false)`, "false"},
 		{"rows are as long as headers", `return [...document.querySelectorAll('table')].every(t => [...t.rows].every(row => row.cells.length === t.rows[0].cells.length))`, "true"},

@@ -54,7 +54,7 @@ func (v view) confusionSection() section {
 		t.Rows = append(t.Rows, append(row, report.Cell{Text: fmt.Sprint(total)}))
 	}
 	return section{Section: report.Section{Title: "Mistakes", Tables: []report.Table{t}, Text: []string{
-		"The test instances, by their " + v.best() + " solver and the model's pick. Right picks are bold. Instances that no solver finished are left out, " +
+		"All instances, by their " + v.best() + " solver and the pick that cross-validation made. Right picks are bold. Instances that no solver finished are left out, " +
 			"as are solvers that are neither " + v.best() + " nor picked. " + TestFile + " lists each instance."}}}
 }
 
@@ -75,7 +75,7 @@ func (v view) importanceSection() section {
 		bars.Title = fmt.Sprintf("The %d most important of %d features", mostBars, len(v.Importance))
 	}
 	return section{report.Section{Title: "Features", Tables: []report.Table{t}, Text: []string{
-		"A feature matters if the model makes fewer good picks once its values are shuffled among the test instances. " +
+		"A feature matters if the model makes fewer good picks once its values are shuffled among instances that did not train it. " +
 			"Features that say the same cover for each other, so a low value does not show that one is useless."}}, []figure{{"importance", bars}}}
 }
 
@@ -99,6 +99,6 @@ func (v view) ruleSection() section {
 	s := v.Rules.Test
 	return section{Section: report.Section{Title: "Rules of thumb", Tables: []report.Table{t}, Text: []string{
 		"This small tree is for reading, and is not the model. Exactly one rule applies to any instance. A missing value counts as the training instances' median.",
-		fmt.Sprintf("The tree is judged on the same %s. %s %s", report.Plural(s.Instances, "test instance"), v.pickSentence(s), v.gapAndStops(s)),
+		fmt.Sprintf("The tree learned from four fifths of the instances, and is judged on the other %d. %s %s", s.Instances, v.pickSentence(s), v.gapAndStops(s)),
 	}}}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
-	"github.com/solverfarm/solverfarm/results/table"
 )
 
 const (
@@ -16,15 +15,16 @@ const (
 )
 
 func (v view) whetherItWins() report.Finding {
-	s := v.chosen().Test
-	charged := map[bool]string{true: ", as charged,"}[v.hasStopped]
-	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s on the training instances. The selector is judged on %d others. %s",
-		v.baseline(s), charged, s.Instances, v.pickSentence(s))}
-	if single := v.Table.Solvers[v.Model.SingleBest]; slices.Contains(table.Pick(single.Statuses, v.Train), table.Cutoff) {
-		answer = append(answer, fmt.Sprintf("Racing stopped %s on training instances, so another solver may be the true single best.", v.baseline(s)))
+	s := v.Score
+	charged := map[bool]string{true: ", as charged"}[v.hasStopped]
+	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s. The selector is judged on all %d instances, %s. %s",
+		v.baseline(s), charged, s.Instances, v.foldsPhrase(), v.pickSentence(s))}
+	if s.Baseline.Raced > 0 {
+		answer = append(answer, fmt.Sprintf("Racing stopped %s on some instances, so another solver may be the true single best.", v.baseline(s)))
 	}
-	if only := slices.Min(v.Picks); only == slices.Max(v.Picks) {
-		answer = append(answer, fmt.Sprintf("It picks %s for every test instance.", v.solver(v.Table.Solvers[only].Name)))
+	picks := selector.Picks(v.Decisions)
+	if only := slices.Min(picks); only == slices.Max(picks) {
+		answer = append(answer, fmt.Sprintf("It picks %s for every instance.", v.solver(v.Table.Solvers[only].Name)))
 	}
 	if s.Selector.Raced > 0 {
 		effect := "settles it"
@@ -35,13 +35,14 @@ func (v view) whetherItWins() report.Finding {
 	} else if s.Baseline.Raced > 0 && s.Verdict == selector.Unproven {
 		answer = append(answer, fmt.Sprintf("To settle it, name %s under never_cut and run the sweep again.", s.SingleBest))
 	}
-	if own := v.OwnFolds; own != nil {
-		answer = append(answer, fmt.Sprintf("Does it win on all %d instances, by the scenario's own %d folds? %s", own.Instances, own.Folds, v.verdict(own.Score, parameterSets)))
-		if s.Verdict == selector.Beats && own.Verdict != selector.Beats {
-			answer[0] = fmt.Sprintf("That is unproven: it beats %s on the test instances, but not by the scenario's own folds.", v.baseline(s))
-		}
-	}
 	return report.Finding{Question: winQuestion, Answer: answer}
+}
+
+func (v view) foldsPhrase() string {
+	if v.OwnFolds != nil {
+		return fmt.Sprintf("by the scenario's own %d folds", v.Folds)
+	}
+	return fmt.Sprintf("by cross-validation in %d folds", v.Folds)
 }
 
 func (w words) byHowMuch(s selector.Score) report.Finding {

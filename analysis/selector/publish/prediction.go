@@ -17,13 +17,14 @@ const predictionFormat = 1
 
 // A Prediction is the output of the predict command. docs/selector.md explains its fields.
 type Prediction struct {
-	Format   int              `json:"format"`
-	Picks    []Pick           `json:"picks"`
-	Outside  int              `json:"outside"`
-	Score    *selector.Score  `json:"score"`
-	Findings []report.Finding `json:"findings"`
-	Notes    []string         `json:"notes"`
-	Page     report.Page      `json:"-"` // only its text
+	Format    int              `json:"format"`
+	Picks     []Pick           `json:"picks"`
+	Outside   int              `json:"outside"`
+	Score     *selector.Score  `json:"score"`
+	Findings  []report.Finding `json:"findings"`
+	Notes     []string         `json:"notes"`
+	Page      report.Page      `json:"-"` // only its text
+	schedules []csvfile.Column
 }
 
 // A Pick is the solver for one instance.
@@ -31,6 +32,10 @@ type Pick struct {
 	Instance string   `json:"instance"`
 	Solver   string   `json:"solver"`
 	Outside  []string `json:"outside,omitempty"` // features beyond the training range
+	// A model with a scheduler runs Presolve before the features and Schedule after them. Solver is then what to run
+	// if only one solver can be.
+	Presolve []Run `json:"presolve,omitempty"`
+	Schedule []Run `json:"schedule,omitempty"`
 }
 
 // Predict applies a model to a table.
@@ -43,17 +48,19 @@ func Predict(m *selector.Model, input *table.Table) (*Prediction, error) {
 	t.Maximize = m.Maximize
 	w := newWords(t, slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Unchecked, t.UncheckedSolvers())))))
 	p := &Prediction{Format: predictionFormat, Score: predicted.Score, Findings: []report.Finding{}}
-	for i, pick := range predicted.Picks {
-		p.Picks = append(p.Picks, Pick{t.Instances[i], m.Solvers[pick], predicted.Outside[i]})
+	for i, d := range predicted.Decisions {
+		p.Picks = append(p.Picks, Pick{t.Instances[i], m.Solvers[d.Solver], predicted.Outside[i], namedRuns(d.Presolve, m.Solvers), namedRuns(d.Runs, m.Solvers)})
 	}
+	p.schedules = scheduleColumns(predicted.Decisions, m.Solvers)
 	outside := table.Where(t.Len(), func(i int) bool { return predicted.Outside[i] != nil })
-	if p.Outside = len(outside); p.Outside > 0 {
+	p.Outside = len(outside)
+	if p.Outside > 0 {
 		p.Findings = append(p.Findings, outsideFinding(m, t, outside, predicted.Outside))
 	}
 	if s := p.Score; s != nil {
 		p.Findings = append(p.Findings, report.Finding{Question: winQuestion, Answer: []string{
 			w.verdict(*s, parameterSets),
-			fmt.Sprintf("The selector is judged on %s with results that did not train it. %s", report.Plural(s.Instances, "instance"), w.pickSentence(*s)),
+			fmt.Sprintf("The selector is judged on %s with results, out of sample. %s", report.Plural(s.Instances, "instance"), w.pickSentence(*s)),
 		}}, w.byHowMuch(*s))
 	} else {
 		t.Solvers = nil // No mean is given, so how it would be charged is no matter.
@@ -61,7 +68,7 @@ func Predict(m *selector.Model, input *table.Table) (*Prediction, error) {
 	p.Notes = report.Notes(slices.Concat(predicted.Notes, t.Notes), t, w.unchecked)
 	p.Page = report.Page{
 		Title:    fmt.Sprintf("Picks for %s, by the %s model of %s", t.Title(), m.Kind, m.Name),
-		Subtitle: report.Plural(t.Len(), "instance") + ": " + w.tally(m, predicted.Picks) + ".", Findings: p.Findings, Notes: shortened(p.Notes),
+		Subtitle: report.Plural(t.Len(), "instance") + ": " + w.tally(m, predicted.Picks) + ". " + t.Direction(), Findings: p.Findings, Notes: shortened(p.Notes),
 	}
 	return p, nil
 }
@@ -104,13 +111,13 @@ func outsideFinding(m *selector.Model, t *table.Table, rows []int, outside [][]s
 	return finding
 }
 
-// WriteCSV writes the picks and, if asked, a column of the features that lie outside the training range.
+// WriteCSV writes the picks, any schedules and, if asked, a column of the features that lie outside the training range.
 func (p *Prediction) WriteCSV(w io.Writer, withOutside bool) error {
 	var instances, solvers, outside []string
 	for _, pick := range p.Picks {
 		instances, solvers, outside = append(instances, pick.Instance), append(solvers, pick.Solver), append(outside, strings.Join(pick.Outside, " "))
 	}
-	columns := pickColumns(instances, solvers)
+	columns := append(pickColumns(instances, solvers), p.schedules...)
 	if withOutside {
 		columns = append(columns, csvfile.TextColumn("outside", outside))
 	}

@@ -17,27 +17,31 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// TestFile lists the test rows, with the model's pick and the measured best.
+// TestFile lists every instance, with the pick that cross-validation made and the measured best.
 const TestFile = "test.csv"
 
 const summaryFormat = 1
 
 // Summary is summary.json. docs/selector.md explains its fields.
 type Summary struct {
-	Format     int                   `json:"format"`
-	Name       string                `json:"name"`
-	Measure    table.Measure         `json:"measure"`
-	Maximize   bool                  `json:"maximize"`
-	FeatureSet string                `json:"feature_set"`
-	Options    selector.Options      `json:"options"`
-	Instances  int                   `json:"instances"`
-	Training   int                   `json:"training"`
-	Features   []string              `json:"features"`
-	Solvers    []string              `json:"solvers"`
-	Unchecked  []string              `json:"unchecked"`
-	Findings   []report.Finding      `json:"findings"`
-	Notes      []string              `json:"notes"`
+	Format     int              `json:"format"`
+	Name       string           `json:"name"`
+	Measure    table.Measure    `json:"measure"`
+	Maximize   bool             `json:"maximize"`
+	FeatureSet string           `json:"feature_set"`
+	Options    selector.Options `json:"options"`
+	Instances  int              `json:"instances"`
+	Training   int              `json:"training"`
+	Features   []string         `json:"features"`
+	Solvers    []string         `json:"solvers"`
+	Unchecked  []string         `json:"unchecked"`
+	Findings   []report.Finding `json:"findings"`
+	Notes      []string         `json:"notes"`
+	Folds      int              `json:"folds"`
+	// Model is the chosen contender, with the score of the cross-validation on all instances as its test.
 	Model      selector.Contender    `json:"model"`
+	Steps      []string              `json:"steps"`
+	Schedule   *Schedule             `json:"schedule"`
 	Contenders []selector.Contender  `json:"contenders"`
 	Rules      selector.Rules        `json:"rules"`
 	Families   *selector.Families    `json:"families"`
@@ -69,14 +73,14 @@ func Study(s *selector.Study) *Result {
 	r := &Result{Files: []report.File{{Name: selector.ModelFile, Write: s.Model.Write}, {Name: TestFile, Write: v.writeTest}}}
 	r.Page = report.Page{
 		Title: "Solver selector for " + t.Title(),
-		Subtitle: fmt.Sprintf("%s (%d to train on, %d to test on), %s, %s. The model is of the kind %s. Good means %s.",
-			report.Plural(t.Len(), "instance"), len(s.Train), len(s.Test), report.Plural(len(t.Solvers), "solver"),
-			report.Plural(len(t.Features), "feature"), s.Model.Kind, selector.Goodness().Describe(t.Maximize)),
-		Findings: []report.Finding{v.whetherItWins(), v.byHowMuch(v.chosen().Test), v.whetherItHolds()},
+		Subtitle: fmt.Sprintf("%s, %s, %s. The model is of the kind %s. %s Good means %s.",
+			report.Plural(t.Len(), "instance"), report.Plural(len(t.Solvers), "solver"),
+			report.Plural(len(s.Model.Features), "feature"), s.Model.Kind, t.Direction(), selector.Goodness().Describe(t.Maximize)),
+		Findings: []report.Finding{v.whetherItWins(), v.byHowMuch(s.Score), v.whetherItHolds()},
 	}
 	notes := v.notes()
 	r.Page.Notes = shortened(notes)
-	for _, s := range slices.Concat([]section{v.modelSection(), v.gapSection()}, v.familySections(), v.ownFoldSections(),
+	for _, s := range slices.Concat([]section{v.scoreSection()}, v.scheduleSections(), []section{v.modelSection(), v.gapSection()}, v.familySections(),
 		[]section{v.winSection(), v.confusionSection(), v.importanceSection(), v.ruleSection()}) {
 		for _, f := range s.figures {
 			s.Figures = append(s.Figures, f.Bars)
@@ -87,9 +91,10 @@ func Study(s *selector.Study) *Result {
 	r.Summary = Summary{
 		Format: summaryFormat, Name: t.Title(), Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet, Options: s.Options,
 		Instances: t.Len(), Training: len(s.Train), Features: t.FeatureNames(), Solvers: t.SolverNames(), Unchecked: v.unchecked,
-		Findings: r.Page.Findings, Notes: notes, Model: v.chosen(), Contenders: s.Contenders, Rules: s.Rules, Families: s.Families,
+		Findings: r.Page.Findings, Notes: notes, Folds: s.Folds, Model: v.chosen(), Steps: s.Model.Steps, Schedule: scheduleOf(s.Model), Contenders: s.Contenders, Rules: s.Rules, Families: s.Families,
 		OwnFolds: s.OwnFolds, Importance: s.Importance, Confusion: s.Confusion, Wins: v.wins, Sources: v.sources,
 	}
+	r.Summary.Model.Test = s.Score
 	return r
 }
 
@@ -107,9 +112,9 @@ type figure struct {
 func (v view) notes() []string {
 	const fewRows = 100
 	notes := report.Notes(v.Table.Notes, v.Table, v.unchecked)
-	if len(v.Test) < fewRows {
+	if v.Table.Len() < fewRows {
 		notes = append(notes, fmt.Sprintf("With only %s, the scores and their intervals are rough. Another --seed shows how much they vary.",
-			report.Plural(len(v.Test), "test instance")))
+			report.Plural(v.Table.Len(), "instance")))
 	}
 	if first, second, ok := spelledAlike(v.sources); ok {
 		notes = append(notes, fmt.Sprintf("The sources %q and %q count as two families. If they are one, spell them alike, or it is not held out whole.", first, second))
@@ -135,7 +140,8 @@ func shortened(notes []string) []string {
 	const longest = 600
 	short := make([]string, len(notes))
 	for i, note := range notes {
-		if short[i] = report.Shorten(note, longest); short[i] != note {
+		short[i] = report.Shorten(note, longest)
+		if short[i] != note {
 			short[i] += " (--json gives all of it.)"
 		}
 	}
@@ -144,17 +150,17 @@ func shortened(notes []string) []string {
 
 // writeTest names the pick as the best if it ties with it, so that the two columns agree on the accuracy's share of the rows.
 func (v view) writeTest(w io.Writer) error {
-	j, names := portfolio.Scorer{Table: v.Table, Labels: v.Labels}, v.Table.SolverNames()
-	best := make([]string, len(v.Test))
-	for i, row := range v.Test {
-		if j.IsBest(v.Picks[i], row) {
-			best[i] = names[v.Picks[i]]
+	sc, names, picks := portfolio.Scorer{Table: v.Table, Labels: v.Labels}, v.Table.SolverNames(), selector.Picks(v.Decisions)
+	best := make([]string, len(picks))
+	for row, pick := range picks {
+		if sc.IsBest(pick, row) {
+			best[row] = names[pick]
 		} else if s := v.Labels.Best[row]; s != portfolio.None {
-			best[i] = names[s]
+			best[row] = names[s]
 		}
 	}
-	columns := pickColumns(table.Pick(v.Table.Instances, v.Test), table.Pick(names, v.Picks))
-	return csvfile.Write(w, len(v.Test), append(columns, csvfile.TextColumn("best", best)))
+	columns := append(pickColumns(v.Table.Instances, table.Pick(names, picks)), csvfile.TextColumn("best", best))
+	return csvfile.Write(w, len(picks), append(columns, scheduleColumns(v.Decisions, names)...))
 }
 
 func pickColumns(instances, solvers []string) []csvfile.Column {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,10 @@ import (
 
 func train(t *testing.T, input *table.Table) *selector.Study {
 	return testenv.Sure(selector.Train(t.Context(), input, selector.Options{Kinds: []selector.Kind{selector.Tree}, Seed: 1}, func(string) {}))
+}
+
+func trainDefault(t *testing.T, input *table.Table) *selector.Study {
+	return testenv.Sure(selector.Train(t.Context(), input, selector.Options{Seed: 1}, func(string) {}))
 }
 
 func records(text string) [][]string {
@@ -101,17 +106,17 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 		input       *table.Table
 		want, never []string
 	}{
-		"cheap features":    {timed(1e-4), []string{"Yes: it beats s", "with the features' cost counted", "cost a further 100 µs", "fastest"}, []string{"at least", "at most", "remeasure"}},
+		"cheap features":    {timed(1e-4), []string{"Yes: it beats s", "with the features' cost counted", "make up 100 µs of its mean", "fastest"}, []string{"at least", "at most", "remeasure"}},
 		"costly features":   {timed(50), []string{"only while the features are free", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
 		"unknown cost":      {tabletest.Study(400, 3, 3, 1), []string{"Yes, if the features are cheap enough", "cost is unknown"}, []string{"Yes:", "fastest"}},
-		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "picks is at least", "of it charged for runs", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
+		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "mean is at least", "of it charged for runs", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
 		"everything raced":  {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap", "may be the true single best"}, []string{"Yes", "closes"}},
 		"one source":        {changed(timed(0), func(t *table.Table) { t.Sources = nil }), []string{"That cannot be told"}, []string{"held out"}},
 		"a misspelt source": {changed(timed(0), func(t *table.Table) { t.Sources[0] = "Family0." }), []string{`"family0" and "Family0." count as two`}, nil},
 		"maximising": {changed(timed(50), func(t *table.Table) { t.Measure, t.Maximize = table.Objective, true }),
 			[]string{"Yes: it beats s", "More is better", "not charged against an objective"}, []string{"fastest", "cheap", " s;"}},
 		"one winner": {changed(timed(0), func(t *table.Table) { t.Solvers[1].Values = slices.Repeat([]float64{1e-6}, t.Len()) }),
-			[]string{"No: s1 equals a perfect choice", "s1 for every test instance"}, []string{"Yes"}},
+			[]string{"No: s1 equals a perfect choice", "s1 for every instance"}, []string{"Yes"}},
 		"results that all equal the penalty": {changed(tabletest.Study(400, 3, 3, 1), solvedOrNot),
 			[]string{"it has a result more often than s"}, []string{"nothing to gain"}},
 		"a solver with no result": {changed(tabletest.Study(400, 3, 2, 1), func(t *table.Table) {
@@ -155,19 +160,35 @@ func TestDoubtsNameTheirCause(t *testing.T) {
 	}
 }
 
-func TestAScenariosFoldsCanOverruleTheTestRows(t *testing.T) {
+func TestTheHeadlineRestsOnAllInstances(t *testing.T) {
 	input := timed(0.25)
 	for i := range input.Len() {
 		input.Folds = append(input.Folds, i/5%4)
 	}
-	s := train(t, input)
-	rows := tableOf(t, Study(s).Page, "On all 400 instances, in 4 folds").Rows
-	if got, want := rows[1][1].Text, report.Amount(table.Time, s.OwnFolds.Selector.Average.Mean+0.25); got != want {
+	r := Study(train(t, input))
+	own := r.Summary.OwnFolds
+	rows := tableOf(t, r.Page, "On all 400 instances, by the scenario's own 4 folds").Rows
+	if got, want := rows[1][2].Text, report.Amount(table.Time, own.Selector.Average.Mean+0.25); got != want {
 		t.Errorf("with the features, the mean is %s, want %s", got, want)
 	}
-	s.Contenders[0].Test.Verdict, s.OwnFolds.Verdict = selector.Beats, selector.DoesNotBeat
-	if got := Study(s).Page.Findings[0].Answer[0]; !strings.HasPrefix(got, "That is unproven") {
-		t.Errorf("it says %q", got)
+	if !reflect.DeepEqual(r.Summary.Model.Test, own.Score) {
+		t.Errorf("the model scores %+v, and by its folds %+v", r.Summary.Model.Test, own.Score)
+	}
+}
+
+func TestSchedulesAreShown(t *testing.T) {
+	input := tabletest.Study(200, 3, 3, 1)
+	testenv.Must(t, input.SetTimeLimit(1.5))
+	s := trainDefault(t, input)
+	r := Study(s)
+	tableOf(t, r.Page, "What the model does with an instance")
+	fresh := tabletest.Study(5, 3, 3, 2)
+	prediction := testenv.Sure(Predict(s.Model, fresh))
+	var out strings.Builder
+	testenv.Must(t, prediction.WriteCSV(&out, false))
+	rows, runs := records(out.String()), prediction.Picks[0].Schedule
+	if rows[0][2] != "schedule" || !strings.HasPrefix(rows[1][2], "features; "+runs[0].String()) || len(r.Summary.Schedule.Fallback) < 2 {
+		t.Errorf("got %q, %v and %+v", rows, runs, r.Summary.Schedule)
 	}
 }
 
@@ -176,7 +197,7 @@ func TestPicksAgreeEverywhere(t *testing.T) {
 	for i := 0; i < input.Len(); i += 7 {
 		input.Solvers[1].Values[i] = input.Solvers[0].Values[i]
 	}
-	r := Study(train(t, input))
+	r := Study(trainDefault(t, input))
 	dir := reporttest.Written(t, r)
 	prediction := testenv.Sure(Predict(testenv.Sure(selector.Load(dir)), input))
 	test, right := records(read(dir, TestFile))[1:], 0
@@ -193,7 +214,7 @@ func TestPicksAgreeEverywhere(t *testing.T) {
 		t.Errorf("%s has an accuracy of %g, and the summary %g", TestFile, got, want.Accuracy.Value)
 	}
 	if got := prediction.Score.Selector.Average; got != want.Average {
-		t.Errorf("on the rows that did not train it, the model has %+v, want %+v", got, want.Average)
+		t.Errorf("out of sample, the model has %+v, want %+v", got, want.Average)
 	}
 }
 
@@ -236,11 +257,8 @@ func TestShortenedTablesStillAddUp(t *testing.T) {
 	for _, row := range confusion.Rows {
 		tested += count(row[len(row)-1])
 	}
-	if slices.Contains(s.Test, 0) {
-		tested++
-	}
-	if tested != len(s.Test) || count(total[len(total)-1]) != 300 {
-		t.Errorf("the tables hold %d of %d test rows, and %v of 300 rows", tested, len(s.Test), total)
+	if tested != 299 || count(total[len(total)-1]) != 300 {
+		t.Errorf("the tables hold %d of the 299 solved rows, and %v of 300 rows", tested, total)
 	}
 	if len(wins.Rows) > 32 || len(wins.Header) > 22 || len(confusion.Header) > 14 {
 		t.Errorf("too large to read: wins of %d × %d, and a confusion matrix of %d", len(wins.Rows), len(wins.Header), len(confusion.Header))

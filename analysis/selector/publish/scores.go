@@ -17,6 +17,14 @@ func (v view) kindLabel(k int) string {
 	return string(v.Contenders[k].Kind)
 }
 
+// tested names the instances on which the kinds are compared.
+func (v view) tested() string {
+	if v.Searched() {
+		return report.Plural(len(v.Test), "test instance")
+	}
+	return report.Plural(v.Table.Len(), "instance")
+}
+
 func (v view) kindColour(k int) report.Colour {
 	if k == v.Chosen {
 		return report.Orange
@@ -32,7 +40,7 @@ func estimateBar(name string, e learn.Estimate, colour report.Colour) report.Bar
 
 // shareFigure is Figure 3 of Herrmann et al. (2022), with intervals.
 func (v view) shareFigure(stem, title, xLabel string, share func(selector.Performance) learn.Estimate) figure {
-	bars := report.Bars{Title: title + " on " + report.Plural(len(v.Test), "test instance"), XLabel: xLabel, High: 100}
+	bars := report.Bars{Title: title + " on " + v.tested(), XLabel: xLabel, High: 100}
 	for k, c := range v.Contenders {
 		bars.Bars = append(bars.Bars, estimateBar(v.kindLabel(k), share(c.Test.Selector), v.kindColour(k)))
 	}
@@ -68,6 +76,10 @@ func (v view) modelSection() section {
 	if len(v.Contenders) > 1 {
 		search += " The kind was chosen there too, before any look at the test instances, so it need not come first on those."
 	}
+	search += " The score above is that of the chosen setting, trained again for each fold. It was chosen on four fifths of the same instances, which may flatter it a little."
+	if !v.Searched() {
+		search = "The model was trained on all instances. 'solverfarm train --model all' compares it with seven other kinds."
+	}
 	if slices.Contains(v.Options.Kinds, selector.Runtime) {
 		search += " The kind runtime minimises what a pick is expected to lose, where the others learn who is " + v.best() + "."
 	}
@@ -86,7 +98,8 @@ func (v view) modelSection() section {
 func gapBar(name string, s selector.Score, closed *learn.Estimate, colour report.Colour) report.Bar {
 	bar := report.Bar{Name: name}
 	if closed != nil {
-		if bar = estimateBar(name, *closed, colour); isBound(s) {
+		bar = estimateBar(name, *closed, colour)
+		if isBound(s) {
 			bar.Parts[0].Colour, bar.Interval = report.Grey, nil
 		} else if !hasInterval(s, *closed) {
 			bar.Interval = nil
@@ -139,7 +152,7 @@ func gapCells(s selector.Score) []report.Cell {
 
 func (v view) gapSection() section {
 	test := v.chosen().Test
-	title := "On " + report.Plural(test.Instances, "test instance")
+	title := "On " + v.tested()
 	t := report.Table{Caption: title, Header: slices.Concat([]string{"Kind"}, v.meanHeader("Mean"), v.gapHeader(test))}
 	var free, charged []report.Bar
 	for k, c := range v.Contenders {
@@ -152,7 +165,7 @@ func (v view) gapSection() section {
 		"A few instances can make up most of it, so its intervals are wide, and an accurate model can still lose. Bars are cut off at −100%."}
 	figures := []figure{gapFigure("gap_closed", title, v.gapLabel(false), free)}
 	if test.FeatureCost != nil {
-		text = append(text, fmt.Sprintf("The means leave out the features, which cost %s an instance.", v.amount(*test.FeatureCost)))
+		text = append(text, fmt.Sprintf("The means leave out the features, which add %s an instance.", v.amount(*test.FeatureCost)))
 		figures = append(figures, gapFigure("gap_closed_net", title, v.gapLabel(true), charged))
 	} else {
 		text = append(text, v.costSentence(test))
@@ -203,35 +216,37 @@ func (v view) familySections() []section {
 	}
 	return []section{{
 		report.Section{Title: "Unseen families", Tables: []report.Table{gaps, means}, Text: []string{
-			"The test instances resemble the training instances, and your next ones may not. So here the chosen setting is trained again without " +
+			"The instances of one fold resemble those of the others, and your next ones may not. So here the chosen setting is trained again without " +
 				"a whole source, and judged on that source against the single best solver of the others. The interval for all sources resamples whole sources."}},
 		[]figure{gapFigure("families", title, v.gapLabel(pooled.FeatureCost != nil), bars[:min(len(bars), 1+mostBars)])},
 	}}
 }
 
-func (v view) ownFoldSections() []section {
-	own := v.OwnFolds
-	if own == nil {
-		return nil
+// meanName is PAR10 where that is what a mean is.
+func (v view) meanName() string {
+	if v.Table.Penalised() {
+		return fmt.Sprint("PAR", table.Penalty)
 	}
-	mean := "Mean"
-	if v.measure == table.Time && v.Table.TimeLimit > 0 {
-		mean = fmt.Sprint("PAR", table.Penalty)
+	return "Mean"
+}
+
+// scoreSection sets the selector between the single best solver and a perfect choice.
+func (v view) scoreSection() section {
+	s, net := v.Score, withFeatures(v.Score)
+	title := fmt.Sprintf("On all %d instances, %s", s.Instances, v.foldsPhrase())
+	t := report.Table{Caption: title, Header: append([]string{"Choice", "Good picks"}, v.meanHeader(v.meanName())...)}
+	bars := report.Bars{Title: v.Table.Direction(), XLabel: fmt.Sprintf("%s (%s)", v.meanName(), report.Unit(v.measure))}
+	add := func(name string, good float64, p selector.Performance, colour report.Colour) {
+		mean := p.Average.Mean
+		t.Rows = append(t.Rows, append([]report.Cell{{Text: name, Strong: colour == report.Orange}, report.ShareCell(good)}, v.meanCells(p)...))
+		bars.Bars = append(bars.Bars, report.Bar{Name: name, Label: atLeast(p) + v.amount(mean), Parts: []report.Part{{Value: mean, Colour: colour}}})
+		bars.Low, bars.High = min(bars.Low, mean), max(bars.High, mean)
 	}
-	t := report.Table{
-		Caption: fmt.Sprintf("On all %d instances, in %d folds", own.Instances, own.Folds), Header: append([]string{"Choice"}, v.meanHeader(mean)...),
-		Rows: [][]report.Cell{v.meanRow("the selector", own.Selector)},
+	add("always "+v.baseline(s), s.Baseline.Good.Value, s.Baseline, report.Grey)
+	add("the selector", s.Selector.Good.Value, net, report.Orange)
+	add("a perfect choice", 1-float64(v.wins.Unsolved)/float64(s.Instances), unraced(s.Oracle), report.Sky)
+	if bars.Low == bars.High {
+		bars.High++
 	}
-	if own.FeatureCost != nil {
-		t.Rows = append(t.Rows, v.meanRow("the selector, with the features charged", withFeatures(own.Score)))
-	}
-	t.Rows = append(t.Rows,
-		v.meanRow("the single best solver of each fold's training instances", own.Baseline),
-		v.meanRow("the single best solver in hindsight, "+v.solver(own.Hindsight), unraced(own.HindsightAverage)),
-		v.meanRow("a perfect choice (the oracle)", unraced(own.Oracle)))
-	return []section{{Section: report.Section{Title: "The scenario's own folds", Tables: []report.Table{t}, Text: []string{
-		"Published results on an ASlib scenario use the folds that come with it, and the single best solver in hindsight. " +
-			"The chosen setting is trained again for each fold. It was chosen on four fifths of these same instances, which may flatter it a little.",
-		v.gapSentence(own.Score) + " That is from the single best solver of each fold's training instances.",
-	}}}}
+	return section{report.Section{Title: "The score", Tables: []report.Table{t}}, []figure{{"score", bars}}}
 }

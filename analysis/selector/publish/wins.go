@@ -46,7 +46,8 @@ func countWins(t *table.Table, labels *portfolio.Labels) (all Wins, sources []So
 			bySource[source] = &Wins{Best: map[string]int{}}
 		}
 		w := bySource[source]
-		if w.Instances++; best == portfolio.None {
+		w.Instances++
+		if best == portfolio.None {
 			w.Unsolved++
 		} else {
 			w.Best[t.Solvers[best].Name]++
@@ -179,7 +180,7 @@ func (v view) sourceFigure() figure {
 }
 
 func (v view) winSection() section {
-	text := "These are all instances, for training and for testing. A selector can gain only where the winner changes."
+	text := "These are all instances. A selector can gain only where the winner changes."
 	if ties := portfolio.Count(v.Labels.Tied); ties > 0 {
 		text += fmt.Sprintf(" Solvers tie on %d of them, and a tie goes to the one with most outright wins.", ties)
 	}

@@ -18,12 +18,13 @@ const longestName = 60
 type words struct {
 	measure    table.Measure
 	maximize   bool
+	direction  string
 	unchecked  []string
 	hasStopped bool
 }
 
 func newWords(t *table.Table, unchecked []string) words {
-	return words{t.Measure, t.Maximize, append([]string{}, unchecked...), t.ChargeRule() != ""}
+	return words{t.Measure, t.Maximize, t.Direction(), append([]string{}, unchecked...), t.ChargeRule() != ""}
 }
 
 // solver cuts a long name, but not its mark.
@@ -64,12 +65,13 @@ func (w words) mean(p selector.Performance) string {
 	return atLeast(p) + report.Mean(w.measure, p.Average)
 }
 
-// withFeatures returns the selector's performance with the features charged. Their cost must be known.
+// withFeatures returns the selector's performance with the features charged, where their cost is known.
 func withFeatures(s selector.Score) selector.Performance {
 	p := s.Selector
-	if p.Average.Mean += *s.FeatureCost; p.Average.Mean > 0 {
-		p.Average.StoppedWeight *= s.Selector.Average.Mean / p.Average.Mean
+	if s.NetMean > 0 {
+		p.Average.StoppedWeight *= p.Average.Mean / s.NetMean
 	}
+	p.Average.Mean = s.NetMean
 	return p
 }
 
@@ -203,12 +205,8 @@ func (w words) gapAndStops(s selector.Score) string {
 }
 
 func (w words) meanSentence(s selector.Score) string {
-	direction := ""
-	if w.maximize {
-		direction = " More is better."
-	}
-	return fmt.Sprintf("The mean of its picks is %s; that of %s is %s; that of a perfect choice is %s.%s",
-		w.mean(s.Selector), w.baseline(s), w.mean(s.Baseline), report.Mean(w.measure, s.Oracle), direction)
+	return fmt.Sprintf("Its mean is %s; that of %s is %s; that of a perfect choice is %s. %s",
+		w.mean(withFeatures(s)), w.baseline(s), w.mean(s.Baseline), report.Mean(w.measure, s.Oracle), w.direction)
 }
 
 // costSentence says what the features cost, or what they could.
@@ -224,13 +222,16 @@ func (w words) costSentence(s selector.Score) string {
 		}
 		return sentence
 	}
-	sentence := fmt.Sprintf("The features cost a further %s an instance", w.amount(*s.FeatureCost))
+	sentence := fmt.Sprintf("The features make up %s of its mean", w.amount(*s.FeatureCost))
 	if most := s.Baseline.Average.Mean - s.Oracle.Mean; s.Baseline.Raced == 0 && most < *s.FeatureCost {
 		sentence += fmt.Sprintf(", and even a perfect choice saves only %s", w.amount(most))
 	}
 	if s.GapClosed != nil {
 		value, interval := gap(s, s.GapClosed)
-		sentence += fmt.Sprintf(". Were they free, the share closed would be %s%s", value, bracketed(interval))
+		sentence += fmt.Sprintf(". Without that, the share closed would be %s%s", value, bracketed(interval))
+	}
+	if s.Pushed > 0 {
+		sentence += fmt.Sprintf(". They also push %s past the time limit, which counts in every figure here", report.Plural(s.Pushed, "run"))
 	}
 	return sentence + "."
 }

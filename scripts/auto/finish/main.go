@@ -22,7 +22,7 @@ func main() {
 		log.Fatalf("the model is of the kind %s, whose scores are no regrets", model.Kind)
 	}
 	forest.Base[model.SingleBest] += float32(*caution) * float32(len(forest.Trees)) // The trees' scores are summed.
-	model.Seen = nil                                                                // It is most of the file, and solve scores nothing.
+	model.Seen, model.HeldOut = nil, nil                                            // They are most of the file, and solve scores nothing.
 	if err := model.Write(os.Stdout); err != nil {
 		log.Fatal(err)
 	}
