@@ -76,6 +76,8 @@ type SolverSummary struct {
 	Solver   string            `json:"solver"`
 	Version  string            `json:"version"`
 	Settings map[string]string `json:"settings,omitempty"`
+	// Cores is how many a run had. Format 1 does not record it, and reads as 0.
+	Cores int `json:"cores"`
 	// Timing is "solve", "reported" or "process".
 	Timing    string `json:"timing"`
 	Unchecked bool   `json:"unchecked"`

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -95,4 +96,27 @@ func GuessParameterSets(names []string) []string {
 		}
 	}
 	return stems
+}
+
+// MarkedParameterSets is GuessParameterSets for the names that say that they are repetitions: by "seed" or "rep", or by a
+// number after the parameters, as in "rmf_a=8_3". It returns "" for the others, since "uf250-07" is no repetition.
+func MarkedParameterSets(names []string) []string {
+	sets := make([]string, len(names))
+	var guessed []string
+	for i, name := range names {
+		lower := strings.ToLower(name)
+		mayBeMarked := strings.Contains(lower, "rep") || strings.Contains(lower, "seed") || strings.Contains(name, "#")
+		if mayBeMarked && markedRepetition().MatchString(name) {
+			if guessed == nil {
+				guessed = GuessParameterSets(names)
+			}
+			sets[i] = guessed[i]
+			continue
+		}
+		stem := strings.TrimRight(name, "0123456789")
+		if stem != name && strings.HasSuffix(stem, "_") && strings.Contains(stem, "=") {
+			sets[i] = strings.TrimSuffix(stem, "_")
+		}
+	}
+	return sets
 }

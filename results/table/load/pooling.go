@@ -116,17 +116,21 @@ func solverFacts(name string) []fact {
 	return []fact{
 		{"version of " + name, runAgain, of(func(s bundle.SolverSummary) string { return s.Version })},
 		{"settings of " + name, "give both sweeps the same settings", of(func(s bundle.SolverSummary) string {
-			var settings []string
-			for _, key := range slices.Sorted(maps.Keys(s.Settings)) {
-				value := s.Settings[key]
-				if filepath.IsAbs(value) { // A sweep's folder may have moved.
-					value = filepath.Base(value)
-				}
-				settings = append(settings, key+"="+value)
-			}
-			return cmp.Or(strings.Join(settings, " "), "none")
+			return settingsText(s.Settings)
 		})},
 	}
+}
+
+func settingsText(settings map[string]string) string {
+	var words []string
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		value := settings[key]
+		if filepath.IsAbs(value) { // A sweep's folder may have moved.
+			value = filepath.Base(value)
+		}
+		words = append(words, key+"="+value)
+	}
+	return cmp.Or(strings.Join(words, " "), "none")
 }
 
 // checkCPUs allows several models only if every sweep does.

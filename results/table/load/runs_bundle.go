@@ -1,0 +1,155 @@
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/solverfarm/solverfarm/results/bundle"
+	"github.com/solverfarm/solverfarm/results/csvfile"
+	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/runs"
+)
+
+const incumbentsFile = "incumbents.csv"
+
+// readBundleRuns reads runs.csv, and from the other files what that leaves out.
+func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
+	manifest := b.Manifest
+	file, err := b.Open(bundle.RunsFile)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	clock := runs.CPU
+	if manifest.Measure == bundle.MeasureWall {
+		clock = runs.Wall
+	}
+	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), measureOf(manifest), clock)
+	if err != nil {
+		return nil, err
+	}
+	set.Name, set.Maximize, set.Limit = manifest.Sweep, manifest.Maximize, manifest.TimeoutSeconds
+	set.Notes = append(set.Notes, manifest.Warnings...)
+	set.Metrics = slices.DeleteFunc(set.Metrics, func(metric table.Column) bool { return !slices.Contains(manifest.Counters, metric.Name) })
+	describeSolvers(set, b, path)
+	if err := readIncumbents(set, b); err != nil {
+		return nil, err
+	}
+	finished, err := describeInstances(set, b)
+	if err != nil {
+		return nil, err
+	}
+	if len(finished) < manifest.Jobs && len(finished) > 0 {
+		set.Notef("Solvers were timed on %d of the sweep's %d instances; instances.csv says what became of the others.", len(finished), manifest.Jobs)
+	}
+	if len(finished) < len(set.Instances) {
+		set = set.Keep(finished, table.UpTo(len(set.Solvers)))
+	}
+	return set, nil
+}
+
+func describeSolvers(set *runs.Set, b *bundle.Reader, path string) {
+	for s := range set.Solvers {
+		solver := &set.Solvers[s]
+		solver.Bundle, solver.Column, solver.Sitting = path, solver.Name, path
+		solver.CPUModels = b.Manifest.CPUModels()
+		at := slices.IndexFunc(b.Manifest.Solvers, func(summary bundle.SolverSummary) bool { return summary.Name == solver.Name })
+		if at < 0 { // Somebody added it to runs.csv.
+			solver.Unchecked = true
+			continue
+		}
+		summary := b.Manifest.Solvers[at]
+		solver.Unchecked, solver.Timing, solver.Cores, solver.Drift = summary.Unchecked, summary.Timing, summary.Cores, summary.Drift
+		solver.Version = fmt.Sprint(summary.Version, " ", settingsText(summary.Settings), " ", max(summary.Cores, 1))
+		others := maps.Clone(summary.Settings)
+		delete(others, "cores")
+		solver.Series = summary.Solver
+		if len(others) > 0 {
+			solver.Series += " " + settingsText(others)
+		}
+	}
+}
+
+// describeInstances returns the instances that have runs and are not still being measured.
+func describeInstances(set *runs.Set, b *bundle.Reader) (finished []int, err error) {
+	file, err := b.Open(bundle.InstancesFile)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	rows, err := csvfile.NewReader(file, b.Path(bundle.InstancesFile), func(cells []string) bool { return slices.Contains(cells, "instance") })
+	if err != nil {
+		return nil, err
+	}
+	places := instancePlaces(set)
+	columns := table.IndexByName(rows.Header)
+	err = rows.Each(len(rows.Header), func(cells []string) error {
+		text := func(column string) string {
+			if place, ok := columns[column]; ok {
+				return csvfile.Unescape(cells[place])
+			}
+			return ""
+		}
+		place, hasRuns := places[text("instance")]
+		if !hasRuns || text("status") == "pending" {
+			return nil
+		}
+		finished = append(finished, place)
+		instance := &set.Instances[place]
+		instance.Family, instance.Hash = text("source"), text("hash")
+		for c, header := range rows.Header {
+			if name, ok := strings.CutPrefix(header, runs.ParameterPrefix); ok && cells[c] != "" {
+				instance.AddParameter(name, cells[c])
+			}
+		}
+		if parameters := text("parameters"); parameters != "" {
+			instance.AddParameters(parameters)
+			instance.ParameterSet = bundle.WithoutRepetition(instance.Name)
+			instance.Generator = strings.TrimSuffix(instance.ParameterSet, "_"+strings.ReplaceAll(parameters, " ", "_"))
+		}
+		return nil
+	})
+	return finished, err
+}
+
+func instancePlaces(set *runs.Set) map[string]int {
+	places := make(map[string]int, len(set.Instances))
+	for i, instance := range set.Instances {
+		places[instance.Name] = i
+	}
+	return places
+}
+
+func readIncumbents(set *runs.Set, b *bundle.Reader) error {
+	if !b.Has(incumbentsFile) {
+		return nil
+	}
+	type runName struct{ instance, solver, number string }
+	series := map[runName][]runs.Incumbent{}
+	err := b.EachRecord(incumbentsFile, []string{"instance", "solver", "run", "seconds", "objective"}, func(cells []string) error {
+		seconds, err := csvfile.ParseFinite(cells[3])
+		if err != nil {
+			return err
+		}
+		objective, err := csvfile.ParseFinite(cells[4])
+		name := runName{csvfile.Unescape(cells[0]), csvfile.Unescape(cells[1]), cells[2]}
+		series[name] = append(series[name], runs.Incumbent{Seconds: seconds, Objective: objective})
+		return err
+	})
+	if err != nil || len(series) == 0 {
+		return err
+	}
+	set.Incumbents = map[int][]runs.Incumbent{}
+	for r, run := range set.Runs {
+		found := series[runName{set.Instances[run.Instance].Name, set.Solvers[run.Solver].Name, strconv.Itoa(int(run.Number))}]
+		if found != nil {
+			slices.SortStableFunc(found, func(a, b runs.Incumbent) int { return cmp.Compare(a.Seconds, b.Seconds) })
+			set.Incumbents[r] = found
+		}
+	}
+	return nil
+}
