@@ -43,7 +43,8 @@ func TestKillingReachesDetachedProcesses(t *testing.T) {
 		kill(cmd.Process.Pid)
 		_ = cmd.Wait()
 		for deadline := time.Now().Add(30 * time.Second); slices.ContainsFunc(tree, func(pid int) bool { return PeakMemory(pid) > 0 }); {
-			if time.Sleep(time.Millisecond); time.Now().After(deadline) {
+			time.Sleep(time.Millisecond)
+			if time.Now().After(deadline) {
 				t.Fatalf("some of %v are left", tree)
 			}
 		}
@@ -94,5 +95,31 @@ func TestAvailableMemoryHonoursSLURM(t *testing.T) {
 	t.Setenv("SLURM_CPUS_ON_NODE", "3")
 	if got := AvailableMemory(); got != 30<<20 {
 		t.Errorf("got %d", got)
+	}
+}
+
+func TestCPUTimeIsFineUnderUlimit(t *testing.T) {
+	if os.Getenv("UNDER_ULIMIT") == "" {
+		output, err := exec.Command("sh", "-c", `ulimit -t 1000 && UNDER_ULIMIT=1 exec "$0" -test.run "$1"`, os.Args[0], t.Name()).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		return
+	}
+	stoodStill := 0
+	for range 1000 {
+		if before := CPUTime(); CPUTime() == before {
+			stoodStill++
+		}
+	}
+	if stoodStill > 100 {
+		t.Errorf("the clock stood still between %d of 1000 pairs of readings", stoodStill)
+	}
+}
+
+func TestMachineFacts(t *testing.T) {
+	release := strings.TrimSpace(string(testenv.Sure(exec.Command("uname", "-r").Output())))
+	if KernelVersion() != release || TotalMemory() < AvailableMemory() || chosenWord("always [madvise] never") != "madvise" {
+		t.Errorf("the kernel is %q, with %d bytes and huge pages %q", KernelVersion(), TotalMemory(), HugePages())
 	}
 }

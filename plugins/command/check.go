@@ -18,7 +18,7 @@ import (
 // resultOf turns a log, fresh or stored, into a checked result. An error is the machine's fault.
 func (s *server) resultOf(a attempt, log *runlog.Log) (*pluginpb.RunResult, error) {
 	result, solution := a.solver.reader.read(log)
-	if result.Status == pluginpb.Status_OK && a.solver.checksModel {
+	if result.Status == pluginpb.Status_OK && a.solver.config.ChecksModel {
 		err := checkModel(result, log, a.input)
 		if err != nil {
 			return nil, err

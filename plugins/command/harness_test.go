@@ -70,9 +70,10 @@ func openGzip(path string) (io.ReadCloser, error) {
 // slot is a pinned commands plugin in a process of its own, as a worker has it.
 type slot struct {
 	*host.Process
-	t     *testing.T
-	guard host.Guard
-	wall  time.Duration
+	t           *testing.T
+	guard       host.Guard
+	wall        time.Duration
+	memoryLimit int64
 }
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -98,11 +99,27 @@ func file(t *testing.T, name, content string) string {
 
 func start(t *testing.T, config *farmpb.Commands) *slot {
 	t.Helper()
+	return startOn(t, machine{}, config)
+}
+
+// machine says what is special about the place where a plugin runs.
+type machine struct {
+	// wrapper is a command that prepares the machine, and then executes its further arguments.
+	wrapper []string
+	cores   int
+}
+
+func startOn(t *testing.T, m machine, config *farmpb.Commands) *slot {
+	t.Helper()
 	if err := proc.Supported(); err != nil {
 		testenv.Missing(t, err.Error())
 	}
 	cpus := must(proc.AllowedCPUs())(t)
-	thread := must(proc.NewThread(cpus[len(t.Name())%len(cpus)]))(t)
+	if m.cores > len(cpus) {
+		testenv.Missing(t, fmt.Sprint(m.cores, " cores"))
+	}
+	first := len(t.Name()) % (len(cpus) - max(1, m.cores) + 1)
+	thread := must(proc.NewThread(cpus[first : first+max(1, m.cores)]...))(t)
 	t.Cleanup(thread.Close)
 	scratch := must(host.NewScratch(self(t)))(t)
 	t.Cleanup(func() { scratch.Close() })
@@ -113,9 +130,9 @@ func start(t *testing.T, config *farmpb.Commands) *slot {
 	if err := os.WriteFile(path, must(proto.Marshal(config))(t), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	process := must(host.Start(thread, scratch, host.Launch{Arguments: []string{self(t), host.CommandsRole, path}, StartsCommands: true}))(t)
+	process := must(host.Start(thread, scratch, host.Launch{Arguments: append(m.wrapper, self(t), host.CommandsRole, path), StartsCommands: true}))(t)
 	t.Cleanup(process.Close)
-	return &slot{process, t, host.Guard{StepLimit: time.Minute}, time.Minute}
+	return &slot{process, t, host.Guard{StepLimit: time.Minute}, time.Minute, 0}
 }
 
 // shell is a script with the test binary as $0.
@@ -141,10 +158,11 @@ func (s *slot) load(wanted ...*pluginpb.InstanceRequest) []*pluginpb.LoadedInsta
 }
 
 func (s *slot) request(run *pluginpb.Run) *pluginpb.RunRequest {
-	if run.Solver = "mine"; run.TimeoutNanos == 0 {
+	run.Solver = "mine"
+	if run.TimeoutNanos == 0 {
 		run.TimeoutNanos = int64(time.Minute)
 	}
-	return &pluginpb.RunRequest{Runs: []*pluginpb.Run{run}, WallLimitNanos: int64(s.wall)}
+	return &pluginpb.RunRequest{Runs: []*pluginpb.Run{run}, WallLimitNanos: int64(s.wall), MemoryLimit: s.memoryLimit}
 }
 
 func (s *slot) run(run *pluginpb.Run) *pluginpb.RunResult {
@@ -171,6 +189,8 @@ const (
 	ok       = pluginpb.Status_OK
 	timedOut = pluginpb.Status_TIMEOUT
 	cutOff   = pluginpb.Status_CUTOFF
+	unsolved = pluginpb.Status_UNSOLVED
+	memout   = pluginpb.Status_MEMOUT
 	crashed  = pluginpb.Status_CRASH
 	wrong    = pluginpb.Status_WRONG
 	ms       = int64(time.Millisecond)

@@ -14,6 +14,14 @@ import (
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
+func gzipped(text string) string {
+	var packed strings.Builder
+	writer := gzip.NewWriter(&packed)
+	_, _ = writer.Write([]byte(text))
+	writer.Close()
+	return packed.String()
+}
+
 func TestOwnProblem(t *testing.T) {
 	generator := func(name, text string, arguments ...string) *farmpb.GeneratorCommand {
 		return &farmpb.GeneratorCommand{Name: name, Parameters: []string{"n", "p"}, Program: shell(t, text, arguments...)}
@@ -29,18 +37,15 @@ func TestOwnProblem(t *testing.T) {
 		},
 		Features: &farmpb.FeatureCommand{Program: shell(t, `echo words: $(wc -w <"$1"); rm "$1"`, "{instance}")},
 	})
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	must(writer.Write([]byte("a b\n")))(t)
-	writer.Close()
+	packed := gzipped("a b\n")
 	cases := []struct{ generator, path, content, failure string }{
 		{generator: "prints", content: "10000000000000000000000 0.00001 7\n"},
 		{generator: "fails", failure: "the generator fails exited with code 2; standard error ends: n is too large"},
 		{generator: "writes", content: "10000000000000000000000\n"},
 		{generator: "is killed once", content: "5\n"},
 		{generator: "is silent", failure: "made no instance"},
-		{path: file(t, "whole.gz", packed.String()), content: "a b\n"},
-		{path: file(t, "cut.gz", packed.String()[:15]), failure: "cut.gz: unexpected EOF"},
+		{path: file(t, "whole.gz", packed), content: "a b\n"},
+		{path: file(t, "cut.gz", packed[:15]), failure: "cut.gz: unexpected EOF"},
 	}
 	var wanted []*pluginpb.InstanceRequest
 	for _, c := range cases {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
@@ -12,12 +13,29 @@ const mostIncumbents = 100
 
 // objectiveValues is what the objective pattern finds in a log. For a heuristic, that is only what came within its budget.
 type objectiveValues struct {
-	// last is the last match, and best the last that is not a word such as "unknown". Either may be nil.
-	last, best *match
-	series     []*pluginpb.Incumbent
+	// last is nil if there is no match.
+	last   *match
+	series []*pluginpb.Incumbent
 }
 
-// readObjective takes the values from the first source that has any, and the series from the one that has most.
+// best returns the last match unless it is a word such as "unknown", which takes back all values before it.
+func (v objectiveValues) best() *match {
+	if v.last == nil || givesUp(v.last.value) {
+		return nil
+	}
+	return v.last
+}
+
+// captureObjective returns nil for a line without a value.
+func (r *reading) captureObjective(line []byte) *match {
+	found := r.objective.capture(line)
+	if found != nil {
+		found.value = cmp.Or(r.words[found.value], found.value)
+	}
+	return found
+}
+
+// readObjective takes the value from the first source that has any, and the series from the one that has most.
 func (r *reading) readObjective() objectiveValues {
 	var all objectiveValues
 	for _, source := range r.sources {
@@ -27,9 +45,6 @@ func (r *reading) readObjective() objectiveValues {
 		values := r.valuesIn(source)
 		if all.last == nil {
 			all.last = values.last
-		}
-		if all.best == nil {
-			all.best = values.best
 		}
 		if len(values.series) > len(all.series) {
 			all.series = values.series
@@ -44,16 +59,16 @@ func (r *reading) valuesIn(source *source) objectiveValues {
 		if !r.timely(source, line.Time) {
 			break
 		}
-		found := r.objective.capture(line.Text)
+		found := r.captureObjective(line.Text)
 		if found == nil {
 			continue
 		}
 		found.source, found.start = source, line.Start
 		values.last = found
-		if !givesUp(found.value) {
-			values.best = found
-			values.series = r.extend(values.series, found, line.Time)
+		if givesUp(found.value) {
+			values.series = nil
 		}
+		values.series = r.extend(values.series, found, line.Time)
 	}
 	return values
 }
@@ -94,7 +109,7 @@ func (r *reading) extend(series []*pluginpb.Incumbent, found *match, printed run
 
 // keepIncumbents gives a run that did not finish its last value, and any run its series.
 func (r *reading) keepIncumbents() {
-	result, best := r.result, r.values.best
+	result, best := r.result, r.values.best()
 	if best == nil || best.err != nil || result.Status == pluginpb.Status_CRASH || result.Status == pluginpb.Status_WRONG {
 		return
 	}
@@ -136,14 +151,14 @@ func answerOf(value string) *pluginpb.Answer {
 // but not as far as another value.
 func (r *reading) solution() []byte {
 	stdout := &source{Output: r.log.Stdout}
-	if !r.ending.Limits.Anytime || r.values.best == nil {
+	if !r.ending.Limits.Anytime || r.values.best() == nil {
 		return stdout.Text
 	}
 	for line := range stdout.Lines() {
 		if r.timely(stdout, line.Time) {
 			continue
 		}
-		if found := r.objective.capture(line.Text); found != nil && found.value != r.values.best.value {
+		if found := r.captureObjective(line.Text); found != nil && found.value != r.values.last.value {
 			return stdout.Text[:line.Start]
 		}
 	}

@@ -47,7 +47,7 @@ type match struct {
 // String names and quotes the line.
 func (m *match) String() string {
 	number := bytes.Count(m.source.Text[:m.start], []byte{'\n'}) + 1
-	return fmt.Sprintf("line %d of %s: %s", number, m.source.name, tail.Text(string(m.line[:min(len(m.line), 2*longestValue)])))
+	return fmt.Sprintf("line %d of %s: %s", number, m.source.name, tail.Text(string(m.line[:min(len(m.line), longestValue)])))
 }
 
 // last returns the last value in the first of the sources that has one, or nil.

@@ -17,10 +17,13 @@ import (
 
 // reader holds all that turns one command's logs into results. Patterns that it lacks are nil.
 type reader struct {
-	objective, seconds                              *pattern
-	solved, infeasible, unbounded, failed, timedOut *pattern
-	metrics                                         []*pattern
-	exitCodes                                       []int32
+	objective, seconds            *pattern
+	solved, unsolved, timedOut    *pattern
+	infeasible, unbounded, failed *pattern
+	// words has the answers that some values of the objective stand for.
+	words     map[string]string
+	metrics   []*pattern
+	exitCodes []int32
 }
 
 func newReader(config *farmpb.SolverCommand) (*reader, error) {
@@ -29,6 +32,8 @@ func newReader(config *farmpb.SolverCommand) (*reader, error) {
 		objective:  compile.value("objective", config.Objective),
 		seconds:    compile.value("seconds", config.Seconds),
 		solved:     compile.line("solved", config.Solved),
+		unsolved:   compile.line("unsolved", config.Unsolved),
+		words:      config.Words,
 		infeasible: compile.line("infeasible", config.Infeasible),
 		unbounded:  compile.line("unbounded", config.Unbounded),
 		failed:     compile.line("failed", config.Failed),

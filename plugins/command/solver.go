@@ -19,10 +19,9 @@ const (
 
 // solver is one column's command.
 type solver struct {
-	config      *farmpb.SolverCommand
-	program     *program
-	reader      *reader
-	checksModel bool
+	config  *farmpb.SolverCommand
+	program *program
+	reader  *reader
 }
 
 func newSolver(config *farmpb.SolverCommand, program *program) (*solver, error) {
@@ -30,7 +29,7 @@ func newSolver(config *farmpb.SolverCommand, program *program) (*solver, error) 
 		return nil, errors.New("it has no arguments")
 	}
 	reader, err := newReader(config)
-	return &solver{config: config, program: program, reader: reader, checksModel: config.ChecksModel}, err
+	return &solver{config: config, program: program, reader: reader}, err
 }
 
 // attempt is a run with all that it needs.

@@ -98,7 +98,7 @@ func (r *reading) killedBeforeReporting() {
 
 // decideHeuristic takes the last value within the budget.
 func (r *reading) decideHeuristic() {
-	e, best := r.ending, r.values.best
+	e, best := r.ending, r.values.best()
 	spent := e.Stopped == runlog.AtTimeLimit || e.Spent() > e.Limits.Timeout || r.reachedOwnLimit(unfinishedShare)
 	crashed := e.Stopped == runlog.NotStopped && r.crashed()
 	switch outcome := r.statedOutcome(); {
@@ -109,7 +109,7 @@ func (r *reading) decideHeuristic() {
 		r.answer(best)
 	case spent || r.timedOut.line(r.sources) != nil:
 		r.timeOut(withLastLines("within its budget it "+r.objective.missing(), r.log))
-	case r.values.last != nil || r.solved != nil:
+	case r.values.last != nil || r.solved != nil || r.unsolved.line(r.sources) != nil:
 		r.unfinished()
 	default:
 		r.answer(nil)
@@ -121,9 +121,10 @@ func (r *reading) decideEnded() {
 	if r.failedByPattern() {
 		return
 	}
-	outcome := r.statedOutcome()
-	claims := outcome != nil || r.solved.line(r.sources) != nil
-	gaveUp := outcome == nil && (r.solved != nil && !claims || r.values.last != nil && givesUp(r.values.last.value))
+	outcome, admits := r.statedOutcome(), r.unsolved.line(r.sources) != nil
+	claims := !admits && (outcome != nil || r.solved.line(r.sources) != nil)
+	noValue := outcome == nil && r.values.last != nil && r.values.best() == nil
+	gaveUp := admits || noValue || r.solved != nil && !claims
 	if !r.exitedWell() {
 		// Solvers have exit codes of their own for a time limit, and some set an alarm.
 		signal := syscall.Signal(r.ending.Signal)
@@ -218,8 +219,12 @@ func (r *reading) stoppedItself(share float64) bool {
 }
 
 func (r *reading) unfinished() {
-	switch last := r.values.last; {
-	case r.stoppedItself(unfinishedShare):
+	if r.stoppedItself(unfinishedShare) {
+		return
+	}
+	switch last, admission := r.values.last, r.unsolved.line(r.sources); {
+	case admission != nil:
+		r.fail(pluginpb.Status_UNSOLVED, fmt.Sprintf("it gave up in %v", admission))
 	case last != nil && givesUp(last.value):
 		r.fail(pluginpb.Status_UNSOLVED, fmt.Sprintf("it gave up with %q", last.value))
 	default:

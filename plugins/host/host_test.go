@@ -82,7 +82,7 @@ func launch(t *testing.T, arguments ...string) (*host.Process, *host.Scratch, er
 	return process, scratch, err
 }
 
-var guard = host.Guard{StepLimit: time.Minute, Memory: func(bytes int64) bool { return bytes < 350<<20 }}
+var guard = host.Guard{StepLimit: time.Minute, Memory: func(bytes int64) bool { return bytes < 1<<30 }}
 
 func startBadSolvers(t *testing.T) (*host.Process, *host.Scratch) {
 	t.Helper()
@@ -108,15 +108,18 @@ func TestWatchdogBlamesTheRightRun(t *testing.T) {
 		wall   time.Duration
 		status pluginpb.Status
 		reason string
+		limit  pluginpb.Limit
+		size   int64
 	}{
-		"deaf":   {time.Minute, pluginpb.Status_TIMEOUT, "did not stop at its limit"},
-		"sleeps": {time.Second, pluginpb.Status_TIMEOUT, "wall limit of 1s"},
-		"eats":   {time.Minute, pluginpb.Status_MEMOUT, "killed while holding"},
+		"deaf":   {time.Minute, pluginpb.Status_TIMEOUT, "did not stop at its limit", pluginpb.Limit_CPU_TIME, int64(100 * time.Millisecond)},
+		"sleeps": {time.Second, pluginpb.Status_TIMEOUT, "wall limit of 1s", pluginpb.Limit_WALL_TIME, int64(time.Second)},
+		"eats":   {time.Minute, pluginpb.Status_MEMOUT, "killed while holding", pluginpb.Limit_MEMORY, 300 << 20},
 	} {
 		t.Run(solver, func(t *testing.T) {
 			process, scratch := startBadSolvers(t)
 			runs := request(want.wall, "honest", solver)
 			if solver == "eats" {
+				runs.MemoryLimit = 300 << 20
 				runs.Runs[1].TimeoutNanos = int64(time.Minute)
 			}
 			_, err := process.Run(t.Context(), guard, runs)
@@ -126,6 +129,9 @@ func TestWatchdogBlamesTheRightRun(t *testing.T) {
 			death, dead := errors.AsType[*host.Death](err)
 			if !dead || death.Run != 1 || death.Result.Status != want.status || !strings.Contains(death.Result.Reason, want.reason) {
 				t.Fatalf("got %v in %+v", err, death)
+			}
+			if death.Result.Limit != want.limit || death.Result.LimitSize != want.size || death.Result.MachineFault != "" {
+				t.Errorf("got {%v}", death.Result)
 			}
 			if left, _ := os.ReadDir(scratch.Dir); !process.Closed() || len(left) > 0 {
 				t.Errorf("closed: %v, leaving %v", process.Closed(), left)
@@ -149,6 +155,9 @@ func TestPluginKeepsItsLimitsAndSurvives(t *testing.T) {
 		{&pluginpb.Run{Solver: "slow", TimeoutNanos: 1000 * ms, CutoffNanos: 5 * ms}, pluginpb.Status_CUTOFF, 5 * ms, 25 * ms},
 		{&pluginpb.Run{Solver: "ignores-stop", TimeoutNanos: 20 * ms, Anytime: true}, pluginpb.Status_TIMEOUT, 50 * ms, 70 * ms},
 		{&pluginpb.Run{Solver: "chatters", TimeoutNanos: 1000 * ms}, pluginpb.Status_OK, 1, 100 * ms},
+		{&pluginpb.Run{Solver: "prints-from-c", TimeoutNanos: 1000 * ms}, pluginpb.Status_OK, 1, 100 * ms},
+		{&pluginpb.Run{Solver: "gives-up", TimeoutNanos: 1000 * ms}, pluginpb.Status_UNSOLVED, 1, 100 * ms},
+		{&pluginpb.Run{Solver: "naps", TimeoutNanos: 50 * ms, WallClock: true}, pluginpb.Status_TIMEOUT, 1, 25 * ms},
 		{&pluginpb.Run{Solver: "panics", TimeoutNanos: 1000 * ms}, pluginpb.Status_CRASH, 0, 20 * ms},
 		{&pluginpb.Run{Solver: "detaches", TimeoutNanos: 1000 * ms, Settings: map[string]string{"log": log}}, pluginpb.Status_CRASH, 0, 200 * ms},
 		{&pluginpb.Run{Solver: "honest", TimeoutNanos: 1000 * ms}, pluginpb.Status_OK, 1, 20 * ms},
@@ -214,4 +223,44 @@ func TestJanitorClearsUpAfterItsOwner(t *testing.T) {
 		_, err := os.Stat(dir)
 		return err != nil && proc.Memory(orphan) == 0
 	})
+}
+
+func TestMissingTemporaryFolder(t *testing.T) {
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "gone"))
+	_, err := host.NewScratch(host.Self())
+	if err == nil || !strings.Contains(err.Error(), "point TMPDIR at a folder that exists") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPluginKilledByUlimitIsTheMachinesFault(t *testing.T) {
+	if os.Getenv("UNDER_ULIMIT") == "" { // A hard limit cannot be raised again, so it gets a process of its own.
+		cmd := exec.Command("sh", "-c", `ulimit -t 1 && UNDER_ULIMIT=1 exec "$0" -test.run "$1"`, host.Self(), t.Name())
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		return
+	}
+	process, _ := startBadSolvers(t)
+	runs := request(time.Minute, "deaf")
+	runs.Runs[0].TimeoutNanos = int64(time.Minute)
+	_, err := process.Run(t.Context(), guard, runs)
+	if death, dead := errors.AsType[*host.Death](err); !dead || !strings.Contains(death.Result.MachineFault, "ulimit -t 1") {
+		t.Errorf("got %v in %+v", err, death)
+	}
+}
+
+func TestGuardIsToldOfTheRunUnderWay(t *testing.T) {
+	process, _ := startBadSolvers(t)
+	var longest time.Duration
+	watching := guard
+	watching.OnTick = func(_ int, wall time.Duration) { longest = wall }
+	runs := request(time.Minute, "naps")
+	runs.Runs[0].TimeoutNanos, runs.Runs[0].WallClock = int64(500*time.Millisecond), true
+	_, err := process.Run(t.Context(), watching, runs)
+	testenv.Must(t, err)
+	if longest < host.Tick || process.PeakMemory() < 1<<20 {
+		t.Errorf("the last tick came after %v, and the peak is %d bytes", longest, process.PeakMemory())
+	}
 }

@@ -104,6 +104,8 @@ func (c *checker) solve(solver *pluginpb.Solver, position int) (time.Duration, e
 	switch {
 	case result.Status != pluginpb.Status_OK:
 		return 0, fmt.Errorf("it ended as %s: %s", result.Status.Word(), result.Reason)
+	case len(result.Metrics) != len(solver.Metrics):
+		return 0, fmt.Errorf("it gave %d values for %d metrics", len(result.Metrics), len(solver.Metrics))
 	case len(result.Counters) != len(solver.Counters):
 		return 0, fmt.Errorf("it gave %d values for %d counters", len(result.Counters), len(solver.Counters))
 	case used > 0 && took > used+3*longRun: // The kernel reports children's time in hundredths of a second.

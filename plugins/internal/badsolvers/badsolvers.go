@@ -52,6 +52,17 @@ var vices = map[string]vice{
 		_, err := fmt.Println(strings.Repeat("one long line ", 20000))
 		return err
 	}},
+	"prints-from-c": {solve: func(*engine, func() bool) error {
+		_, err := syscall.Write(1, make([]byte, 1<<20))
+		return err
+	}},
+	"gives-up": {answer: func(a *plugins.Answer) error { a.Objective = "NaN"; return nil }},
+	"naps": {solve: func(_ *engine, stop func() bool) error {
+		for !stop() {
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	}},
 	"eats": {solve: func(*engine, func() bool) error {
 		block := make([]byte, 400<<20)
 		for i := 0; i < len(block); i += 4096 {
@@ -129,8 +140,10 @@ func (e *engine) Load(input plugins.Input) error {
 }
 
 func (e *engine) Solve(stop func() bool) error {
-	if e.solves++; e.vice.solve != nil {
-		if err := e.vice.solve(e, stop); err != nil {
+	e.solves++
+	if e.vice.solve != nil {
+		err := e.vice.solve(e, stop)
+		if err != nil {
 			return err
 		}
 	}
@@ -139,7 +152,8 @@ func (e *engine) Solve(stop func() bool) error {
 
 func (e *engine) Answer() (plugins.Answer, error) {
 	answer, err := e.honest.Answer()
-	if answer.Counters = nil; err == nil && e.vice.answer != nil {
+	answer.Counters = nil
+	if err == nil && e.vice.answer != nil {
 		err = e.vice.answer(&answer)
 	}
 	return answer, err

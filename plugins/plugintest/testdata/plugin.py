@@ -59,5 +59,6 @@ server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("solverfar
 server.add_insecure_port("unix:" + path)
 server.start()
 print(f"1|1|unix|{path}|grpc", flush=True)
+os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A long line on the real standard output would block.
 while True:
     signal.pause()
