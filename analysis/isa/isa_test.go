@@ -54,7 +54,8 @@ func TestNoiseScoresAsChance(t *testing.T) {
 	input, rng := tabletest.Study(600, 12, 2, 2), rand.New(rand.NewPCG(2, 0))
 	for _, solver := range input.Solvers {
 		for i := range solver.Values {
-			if solver.Values[i] = rng.ExpFloat64(); i%5 > 0 {
+			solver.Values[i] = rng.ExpFloat64()
+			if i%5 > 0 {
 				solver.Values[i] = solver.Values[i-1]
 			}
 		}
@@ -116,7 +117,8 @@ func TestSiftTakesOneOfEachKind(t *testing.T) {
 	for _, f := range selectFeatures(input, o) {
 		kinds = append(kinds, f%3)
 	}
-	if slices.Sort(kinds); !slices.Equal(kinds, []int{0, 1, 2}) {
+	slices.Sort(kinds)
+	if !slices.Equal(kinds, []int{0, 1, 2}) {
 		t.Errorf("selected features of kinds %v", kinds)
 	}
 }
@@ -126,7 +128,8 @@ func TestStoppedRuns(t *testing.T) {
 	input := tabletest.Study(100, 3, 2, 6)
 	input.Solvers[0].Name, input.Solvers[1].Name = "quitter", "steady"
 	for i := range input.Len() {
-		if input.Solvers[0].Values[i], input.Solvers[1].Values[i] = 1, 4; i%4 == 0 {
+		input.Solvers[0].Values[i], input.Solvers[1].Values[i] = 1, 4
+		if i%4 == 0 {
 			input.Solvers[0].Values[i] = 5
 		}
 	}
@@ -146,7 +149,8 @@ func TestStoppedRuns(t *testing.T) {
 	for i := 0; i < input.Len(); i += 4 {
 		quitter.Statuses[i] = table.Cutoff
 	}
-	if scores = run(t, input, unthinned).Scores; scores.SingleBest != "quitter" || scores.SingleBestProven || scores.Selector.GapClosed != nil {
+	scores = run(t, input, unthinned).Scores
+	if scores.SingleBest != "quitter" || scores.SingleBestProven || scores.Selector.GapClosed != nil {
 		t.Errorf("a ranking or a gap is claimed from bounds: %+v", scores)
 	}
 }
@@ -242,7 +246,8 @@ func TestMissingResultsAreLeftOutOfTheProjection(t *testing.T) {
 	for f := range best {
 		for _, step := range []plane.Point{{0.01, 0}, {-0.01, 0}, {0, 0.01}, {0, -0.01}} {
 			nearby := slices.Clone(best)
-			if nearby[f] = (plane.Point{best[f][0] + step[0], best[f][1] + step[1]}); errorOf(nearby) < errorOf(best) {
+			nearby[f] = (plane.Point{best[f][0] + step[0], best[f][1] + step[1]})
+			if errorOf(nearby) < errorOf(best) {
 				t.Errorf("moving feature %d by %v lowers the error on the cells that are there", f, step)
 			}
 		}
@@ -321,7 +326,8 @@ func TestProjectFromAStoredSpace(t *testing.T) {
 	for _, feature := range input.Features {
 		feature.Values[0] = -1e9
 	}
-	if v = testenv.Sure(space.Project(input)); v.Scores != nil || !v.Outside[0] || portfolio.Count(v.Outside) != 1 || math.IsNaN(v.Points[0][0]) {
+	v = testenv.Sure(space.Project(input))
+	if v.Scores != nil || !v.Outside[0] || portfolio.Count(v.Outside) != 1 || math.IsNaN(v.Points[0][0]) {
 		t.Errorf("a row far below the range lies at %v, outside: %t", v.Points[0], v.Outside[0])
 	}
 

@@ -43,7 +43,8 @@ func TestPaperLabels(t *testing.T) {
 		for _, good := range labels.Good {
 			got = append(got, portfolio.Count(good))
 		}
-		if got = append(got, portfolio.Count(labels.Tied), len(labels.Easy)-portfolio.Count(labels.Easy)); !slices.Equal(got, want) {
+		got = append(got, portfolio.Count(labels.Tied), len(labels.Easy)-portfolio.Count(labels.Easy))
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: good counts, ties and hard rows are %v, want %v", name, got, want)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // stackHeight is the mean number of rows on one point from which merging them pays.
 const stackHeight = 8
 
-// Stacks are the distinct points of rows that lie on top of each other, which an SVM is very slow to tell apart.
-// A point's good rows, and its bad ones, act as one row with the sum of their penalties: the optimum is the same.
+// stacks merge rows that lie on the same point, since an SVM converges very slowly on those. A point's good rows become
+// one row with the sum of their penalties, and so do its bad ones. The optimum stays the same.
 type stacks struct {
 	z     *mat.Dense // each point twice: for its bad rows, and for its good ones
 	ofRow []int      // the first of the two

@@ -34,7 +34,8 @@ func (a AdaBoost) Fit(examples Examples, rng *rand.Rand) Classifier {
 			clear(scores)
 			scores[class] = 1
 			for _, row := range rows {
-				if wrong[row] = examples.Labels[row] != class; wrong[row] {
+				wrong[row] = examples.Labels[row] != class
+				if wrong[row] {
 					missed += weights[row] / float64(n)
 				}
 			}

@@ -78,10 +78,12 @@ func (b *block) optimise(enough float64) {
 		headroom, legroom := b.upper[rise]-b.beta[rise], b.beta[fall]-b.lower[fall]
 		step := min((highest-residual[fall])/curvature, headroom, legroom)
 		// Bounds are set exactly, since rows are classed by comparing with them.
-		if b.beta[rise] += step; step == headroom {
+		b.beta[rise] += step
+		if step == headroom {
 			b.beta[rise] = b.upper[rise]
 		}
-		if b.beta[fall] -= step; step == legroom {
+		b.beta[fall] -= step
+		if step == legroom {
 			b.beta[fall] = b.lower[fall]
 		}
 		up, down := &b.kernel[rise], &b.kernel[fall]

@@ -42,7 +42,8 @@ func blobs(rows, features int, present []int, rng *rand.Rand) Examples {
 
 func finiteScores(t rapid.TB, c Classifier, e Examples) []float64 {
 	scores := slices.Repeat([]float64{math.NaN()}, len(e.Labels)*e.Classes)
-	if c.Scorer()(e.X.RawMatrix().Data, scores); math.IsNaN(0 * floats.Sum(scores)) {
+	c.Scorer()(e.X.RawMatrix().Data, scores)
+	if math.IsNaN(0 * floats.Sum(scores)) {
 		t.Fatalf("%T scores %v", c, scores)
 	}
 	return scores
@@ -87,7 +88,8 @@ func TestLearnersTakeAnyExamples(t *testing.T) {
 		}
 		scorer, alone := read.Scorer(), make([]float64, e.Classes)
 		for row, together := range slices.Collect(slices.Chunk(finiteScores(t, trained, e), e.Classes)) {
-			if scorer(e.X.RawRowView(row), alone); !slices.Equal(alone, together) || !slices.Contains(e.Labels, floats.MaxIdx(alone)) {
+			scorer(e.X.RawRowView(row), alone)
+			if !slices.Equal(alone, together) || !slices.Contains(e.Labels, floats.MaxIdx(alone)) {
 				t.Fatalf("row %d scores %v in a batch, and %v alone from a file", row, together, alone)
 			}
 		}
@@ -121,7 +123,8 @@ func TestCheckedClassifiersAreSafe(t *testing.T) {
 	for _, learner := range learners {
 		rapid.Check(t, func(t *rapid.T) {
 			c := learner.Fit(e, rand.New(rand.NewPCG(2, 0)))
-			if spoil(t, reflect.ValueOf(c).Elem()); c.Check(3, e.Classes) == nil {
+			spoil(t, reflect.ValueOf(c).Elem())
+			if c.Check(3, e.Classes) == nil {
 				finiteScores(t, c, e)
 			}
 		})
@@ -136,7 +139,8 @@ func TestNeighboursVote(t *testing.T) {
 		want       []float64
 	}{{false, 1, []float64{1. / 3, 2. / 3, 0}}, {true, 1, []float64{4. / 7, 3. / 7, 0}}, {true, 3, []float64{0, 1, 0}}} {
 		got := make([]float64, 3)
-		if (KNN{3, c.byDistance}).Fit(e, rand.New(rand.NewPCG(1, 0))).Scorer()([]float64{c.point}, got); !floats.EqualApprox(got, c.want, 1e-6) {
+		(KNN{3, c.byDistance}).Fit(e, rand.New(rand.NewPCG(1, 0))).Scorer()([]float64{c.point}, got)
+		if !floats.EqualApprox(got, c.want, 1e-6) {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
@@ -183,7 +187,8 @@ func TestGradientMatchesDifferences(t *testing.T) {
 				above := d.differentiate(rows)
 				l.weights[j] = weight - step
 				want := (above - d.differentiate(rows)) / (2 * step) / float64(len(rows))
-				if l.weights[j] = weight; math.Abs(float64(got)-want) > 1e-3 {
+				l.weights[j] = weight
+				if math.Abs(float64(got)-want) > 1e-3 {
 					t.Errorf("%s: weight %d of layer %d has gradient %g, want %g", activation, j, i, got, want)
 				}
 			}

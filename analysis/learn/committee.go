@@ -11,9 +11,9 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/internal/parallel"
 )
 
-// A Committee lets a perceptron and boosted trees settle what LeastRegret finds close. The three err in different
-// places: trees, for one, are flat beyond their last rows, where the longest runs are. A class's chances of being the
-// best take at most one off its regret, so they cannot outvote a known blunder.
+// A Committee adds a perceptron and boosted trees to LeastRegret, because the three make different mistakes. Trees, for
+// example, cannot continue a trend beyond their largest instances. The two lower a class's regret by at most one in
+// all, so they decide close calls, and cannot favour a class that is known to lose badly.
 type Committee struct{ LeastRegret }
 
 func (c Committee) String() string {

@@ -21,7 +21,7 @@ const (
 // and upper. It is solved by decomposition (Joachims 1999): each round optimises the most violating rows among
 // themselves, and then updates every residual with vector operations.
 //
-// A row with both bounds at zero takes no part, but its residual is kept, which gives its prediction for nothing.
+// A row with both bounds at zero takes no part, but its residual is kept, so its prediction needs no further work.
 type dual struct {
 	cache        *kernelCache
 	target       []float64 // y: 1 or −1
@@ -41,7 +41,8 @@ func newDual(cache *kernelCache, positive []bool) *dual {
 		beta: make([]float64, n), residual: make([]float64, n), pending: make([]float32, cache.points.padded()),
 	}
 	for i, is := range positive {
-		if d.target[i] = -1; is {
+		d.target[i] = -1
+		if is {
 			d.target[i] = 1
 		}
 	}
@@ -56,7 +57,7 @@ func (d *dual) move(row int, beta float64) {
 	}
 }
 
-// settle keeps the single-precision sums short, so that their rounding stays far below the tolerance.
+// settle moves the pending sums into the residuals. That keeps the single-precision sums short, so that their rounding stays far below the tolerance.
 func (d *dual) settle() {
 	residual := d.residual
 	for i, change := range d.pending[:len(residual)] {
@@ -82,7 +83,8 @@ func (d *dual) setCosts(costs []float64, train func(row int) bool) {
 			cut := math.Copysign(min(math.Abs(start[i]), math.Abs(excess)), excess)
 			start[i], excess = start[i]-cut, excess-cut
 		}
-		if d.move(i, start[i]); i%(4*workingSetSize) == 0 {
+		d.move(i, start[i])
+		if i%(4*workingSetSize) == 0 {
 			d.settle()
 		}
 	}

@@ -58,7 +58,7 @@ func (e *Ensemble) Scorer() func(points, scores []float64) {
 	}
 }
 
-// abreast trees are walked in step, so that their waits for memory overlap.
+// abreast is the number of trees that are walked in step, so that their waits for memory overlap.
 const abreast = 16
 
 func walk(trees []Splits, point []float32, scores []float64) {

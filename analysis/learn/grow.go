@@ -89,7 +89,8 @@ func (g *grower) grow(rows []int32, scores int, value leafValue, rng *rand.Rand)
 			settle(b)
 		}
 	}
-	for open(bud{rows: rows}); len(buds) > 0; {
+	open(bud{rows: rows})
+	for len(buds) > 0 {
 		next := len(buds) - 1
 		if g.leaves > 0 {
 			for i := range buds {

@@ -54,8 +54,8 @@ func (s *splitter) sum(rows []int32) {
 	}
 }
 
-// begin comes after sum and before try. Worth is minus the weighted impurity, less what no split changes. For classes
-// as outputs, least squares is the Gini index.
+// begin computes the worth of the node that sum has added up, for try to compare cuts with. The worth is minus the
+// weighted impurity, without the terms that no split changes. With classes as outputs, least squares is the Gini index.
 func (s *splitter) begin() {
 	s.whole = 0
 	for _, sum := range s.total[1:] {
@@ -163,7 +163,7 @@ func (s *splitter) scan(cuts []int32) (at int, gain float64) {
 		}
 	}
 	most := math.Inf(-1)
-	// Sums of single precision are this unsure, so a lighter side is no side.
+	// Sums in single precision can be off by this much, so a side that weighs less may really be empty.
 	least := max(s.rule.leastWeight, 1e-6*total[0])
 	for c, bin := range cuts {
 		sums := s.histogram[int(bin)*s.targets.width:][:len(total)]

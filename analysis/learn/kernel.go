@@ -51,7 +51,8 @@ func (k Kernel) fill(out, panels, query []float32) {
 		simd.AffineCube(out, gamma, offset)
 		return
 	}
-	if simd.Affine(out, gamma, offset); k.Kind == Sigmoid {
+	simd.Affine(out, gamma, offset)
+	if k.Kind == Sigmoid {
 		simd.Tanh(out)
 	}
 }

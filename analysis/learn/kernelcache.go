@@ -35,7 +35,7 @@ func newKernelCache(p pointSet) *kernelCache {
 // hold sets the size of a cache that is still empty. It always has room for a few working sets.
 func (c *kernelCache) hold(bytes int) { c.limit = max(4*workingSetSize, bytes/(4*c.points.padded())) }
 
-// use must come before row. It keeps the memory, and the rows too if the kernel is the same.
+// use sets the kernel, and must be called before row. It keeps the cached rows only if the kernel is the same.
 func (c *kernelCache) use(kernel Kernel) {
 	if kernel == c.kernel {
 		return
@@ -79,7 +79,8 @@ func (c *kernelCache) fetch(rows []int) {
 
 func (c *kernelCache) vacate() int {
 	for ; ; c.hand++ {
-		if c.hand %= c.limit; c.hand == len(c.slots) {
+		c.hand %= c.limit
+		if c.hand == len(c.slots) {
 			c.slots = append(c.slots, cacheSlot{values: make([]float32, c.points.padded()), row: -1})
 		}
 		slot := &c.slots[c.hand]

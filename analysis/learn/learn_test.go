@@ -86,7 +86,8 @@ func TestSearchEqualsSeparateFits(t *testing.T) {
 		for fold := range folds.Count() {
 			train, test := folds.Split(fold)
 			for i, decision := range TrainSVM(rowsOf(train), Task{Positive: table.Pick(positive, train)}, candidates[c]).Decisions(rowsOf(test)) {
-				if predicted[test[i]] = decision > 0; math.Abs(decision) < 2*tolerance {
+				predicted[test[i]] = decision > 0
+				if math.Abs(decision) < 2*tolerance {
 					undecided++
 				}
 			}
@@ -107,7 +108,8 @@ func TestFullCacheChangesNothing(t *testing.T) {
 		cache.use(Kernel{Kind: Gaussian, Gamma: 2})
 		d := newDual(cache, positive)
 		d.setCosts(Task{Positive: positive}.costs(4), func(int) bool { return true })
-		if d.solve(); len(cache.slots) > limit {
+		d.solve()
+		if len(cache.slots) > limit {
 			t.Errorf("%d rows are cached, over the limit of %d", len(cache.slots), limit)
 		}
 		return d.beta

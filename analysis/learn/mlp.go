@@ -55,7 +55,8 @@ func (m MLP) Fit(examples Examples, rng *rand.Rand) Classifier {
 	m = m.withDefaults()
 	classes, _ := rowsByClass(examples)
 	network := randomNetwork(slices.Concat([]int{examples.X.RawMatrix().Cols}, m.Hidden, []int{len(classes)}), rng)
-	if network.Activation, network.Classes = m.Activation, classes; len(classes) == 1 {
+	network.Activation, network.Classes = m.Activation, classes
+	if len(classes) == 1 {
 		return network
 	}
 	d := newDescent(m, network, examples)
@@ -67,7 +68,8 @@ func (m MLP) Fit(examples Examples, rng *rand.Rand) Classifier {
 		if math.IsNaN(loss) || math.IsInf(loss, 0) {
 			break
 		}
-		if stalled++; loss < least-mlpProgress {
+		stalled++
+		if loss < least-mlpProgress {
 			stalled = 0
 		}
 		if loss < least {
@@ -179,7 +181,8 @@ func (d *descent) outputErrors(output *layer, rows []int) (entropy float64) {
 		}
 		errors[d.targets[row]] -= share
 		// One logarithm serves many rows.
-		if product *= float64(total); product > 1e200 {
+		product *= float64(total)
+		if product > 1e200 {
 			entropy, product = entropy+math.Log(product), 1
 		}
 	}

@@ -90,10 +90,12 @@ func newPerceptron(n *Network, batch int) *perceptron {
 	}
 	for i, units := range n.Sizes {
 		l := &p.layers[i]
-		if l.units, l.width = units, simd.Padded(units+1, simd.Lanes); i == len(n.Weights) {
+		l.units, l.width = units, simd.Padded(units+1, simd.Lanes)
+		if i == len(n.Weights) {
 			l.width = simd.Padded(units, simd.Lanes)
 		}
-		if l.values = make([]float32, simd.Padded(batch, simd.Lanes)*l.width); i > 0 {
+		l.values = make([]float32, simd.Padded(batch, simd.Lanes)*l.width)
+		if i > 0 {
 			l.weights = make([]float32, p.layers[i-1].width*l.width)
 			copyRows(l.weights, l.width, n.Weights[i-1], units, n.Sizes[i-1]+1)
 		}

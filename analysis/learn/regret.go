@@ -100,8 +100,9 @@ func (t targets) mean(rows []int32, _ []float64, scores []float32) {
 	}
 }
 
-// leastLeaf is larger on a long table, where that evens out the noise of timing and keeps the trees in the cache, and on
-// a wide one, where some feature separates any two rows by chance.
+// leastLeaf returns the fewest rows that a leaf may hold. With many rows it is larger, which evens out the noise of
+// timing and keeps the trees in the cache. With many features it is larger too, since some feature would separate any
+// two rows by chance.
 func leastLeaf(rows, features int) int {
 	if rows < 4*features {
 		return min(5, max(1, rows/4))

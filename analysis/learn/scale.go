@@ -38,7 +38,8 @@ func FitScaler(columns [][]float64, rows []int) Scaler {
 		}
 		var sample, sizes []float64
 		for i := 0; i < len(values); i += 1 + len(values)/sampleSize {
-			if sample = append(sample, values[i]); values[i] != 0 {
+			sample = append(sample, values[i])
+			if values[i] != 0 {
 				sizes = append(sizes, math.Abs(values[i]))
 			}
 		}
@@ -53,7 +54,8 @@ func FitScaler(columns [][]float64, rows []int) Scaler {
 		}
 		if len(values) > 0 {
 			mean, deviation := stat.PopMeanStdDev(values, nil)
-			if scale.Mean = mean; deviation > 1e-12 {
+			scale.Mean = mean
+			if deviation > 1e-12 {
 				scale.Deviation = deviation
 			}
 		}

@@ -31,7 +31,8 @@ func TestAsAccurateAsScikitLearn(t *testing.T) {
 			}
 			for seed := range uint64(3) {
 				_, got := split.Run(entry.Learner, seed)
-				if t.Logf("seed %d: %.2f%% beside %.2f%%", seed, 100*got, 100*want); got < want-0.02 {
+				t.Logf("seed %d: %.2f%% beside %.2f%%", seed, 100*got, 100*want)
+				if got < want-0.02 {
 					t.Error("that is over 2 points less")
 				}
 			}

@@ -99,7 +99,8 @@ func TestLeastRegretAvoidsTheClassThatUsuallyWinsButSometimesBlunders(t *testing
 	e := Examples{X: mat.NewDense(400, 1, nil), Labels: make([]int, 400), Classes: 2, Regrets: mat.NewDense(400, 2, nil)}
 	for row := range e.Labels {
 		e.X.Set(row, 0, float64(row%2))
-		if e.Regrets.Set(row, 1, 0.1); row%10 == 1 {
+		e.Regrets.Set(row, 1, 0.1)
+		if row%10 == 1 {
 			e.Labels[row] = 1
 			e.Regrets.SetRow(row, []float64{5, 0})
 		}
@@ -179,7 +180,8 @@ func TestACommitteeSettlesCloseCallsButOutvotesNoBlunder(t *testing.T) {
 	e := Examples{X: mat.NewDense(400, 1, nil), Labels: make([]int, 400), Classes: 2, Regrets: mat.NewDense(400, 2, nil)}
 	for row := range e.Labels {
 		e.X.Set(row, 0, float64(row%2))
-		if e.Regrets.Set(row, 1, 0.1); row%5 == 0 {
+		e.Regrets.Set(row, 1, 0.1)
+		if row%5 == 0 {
 			e.Labels[row] = 1
 			e.Regrets.SetRow(row, []float64{0.6 + 10*float64(row%2), 0})
 		}

@@ -32,7 +32,8 @@ func TestTriangulationIsDelaunay(t *testing.T) {
 		var all Shape
 		for i := range mesh.Triangles {
 			c := mesh.Triangle(i)
-			if all = append(all, c); turn(c[0], c[1], c[2]) <= 0 || slices.ContainsFunc(points, func(p Point) bool { return inCircle(c[0], c[1], c[2], p) }) {
+			all = append(all, c)
+			if turn(c[0], c[1], c[2]) <= 0 || slices.ContainsFunc(points, func(p Point) bool { return inCircle(c[0], c[1], c[2], p) }) {
 				t.Fatalf("%v is not a Delaunay triangle", c)
 			}
 		}

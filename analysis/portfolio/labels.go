@@ -55,7 +55,7 @@ type Labels struct {
 	Wins      []int // by solver, without ties
 }
 
-// Label judges every cell of the table.
+// Label rates every cell of the table.
 func Label(t *table.Table, g Goodness) *Labels {
 	n := t.Len()
 	l := &Labels{

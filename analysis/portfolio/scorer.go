@@ -87,7 +87,8 @@ func AverageOf(charges []float64, stopped []bool) Average {
 // the interval is that of Clopper and Pearson (1934) for as many trials as there are groups.
 func (sc *Scorer) Share(flags []bool) learn.Estimate {
 	share := learn.Mean(Indicator(flags), sc.Groups, sc.Random())
-	switch bound := math.Pow(0.025, 1/float64(sc.GroupCount())); share.Value {
+	bound := math.Pow(0.025, 1/float64(sc.GroupCount()))
+	switch share.Value {
 	case 0:
 		share.High = 1 - bound
 	case 1:

@@ -187,7 +187,8 @@ func TestScoresAreWhatTheyAreDefinedAs(t *testing.T) {
 	if s.Verdict != Unproven || s.Selector.Good.Low > 0.4 {
 		t.Errorf("four instances give the verdict %s, and the share %v", s.Verdict, s.Selector.Good)
 	}
-	if s = scoreRows(j, rows, picking(0, 0, 0, 1), []int{0, 0, 0, 0}); s.Selector.Average.Mean != 113.0/4 || s.Selector.Average.Stopped != 0.25 {
+	s = scoreRows(j, rows, picking(0, 0, 0, 1), []int{0, 0, 0, 0})
+	if s.Selector.Average.Mean != 113.0/4 || s.Selector.Average.Stopped != 0.25 {
 		t.Errorf("a pick without a result averages %+v", s.Selector.Average)
 	}
 }
@@ -226,7 +227,8 @@ func TestAFamilyIsNotLearnedFromItsRepetitionsElsewhere(t *testing.T) {
 	input := tabletest.Study(400, 3, 2, 1)
 	for _, row := range table.Where(input.Len(), func(row int) bool { return input.Sources[row] == "family0" }) {
 		input.Solvers[0].Values[row], input.Solvers[1].Values[row] = input.Solvers[1].Values[row], input.Solvers[0].Values[row]
-		if input.Features[0].Values[row] *= 1e6; row%5 > 1 {
+		input.Features[0].Values[row] *= 1e6
+		if row%5 > 1 {
 			input.Sources[row] = "again"
 		}
 	}

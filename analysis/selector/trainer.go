@@ -74,7 +74,7 @@ func (tr *trainer) folds(rows []int, stream uint64) learn.Folds {
 	return learn.GroupedFolds(table.Pick(tr.Groups, rows), table.Pick(tr.Labels.Best, rows), foldCount, random(tr.options.Seed, stream, 0))
 }
 
-// split sets the first fold aside. That always has the largest group, so where that is huge, the next one goes instead.
+// split sets one fold aside: the first that holds at most a third of the rows. One huge group can make a fold larger.
 func (tr *trainer) split() (train, test []int) {
 	folds := tr.folds(table.UpTo(tr.Table.Len()), splitStream)
 	for fold := range foldCount {

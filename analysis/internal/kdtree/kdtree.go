@@ -148,7 +148,8 @@ func (s *Searcher) descend(at int, cellDistance float64) {
 	s.descend(near, cellDistance)
 	previous := s.offsets[n.axis]
 	// The factor keeps rounding from hiding a point that lies exactly on the bound.
-	if cellDistance += offset*offset - previous*previous; cellDistance*(1-1e-12) < s.bound {
+	cellDistance += offset*offset - previous*previous
+	if cellDistance*(1-1e-12) < s.bound {
 		s.offsets[n.axis] = offset
 		s.descend(far, cellDistance)
 		s.offsets[n.axis] = previous

@@ -23,7 +23,8 @@ func TestAgainstExhaustiveSearch(t *testing.T) {
 			for axis, x := range points.RawRowView(row) {
 				squared += (x - query[axis]) * (x - query[axis])
 			}
-			if rows = append(rows, row); accept(row) {
+			rows = append(rows, row)
+			if accept(row) {
 				want = append(want, squared)
 			}
 		}

@@ -33,11 +33,13 @@ func TestSearchEqualsAScan(t *testing.T) {
 			}
 			var got []float64
 			for _, neighbour := range slices.Compact(slices.Sorted(slices.Values(found))) {
-				if got = append(got, squared[rows[neighbour.Point()]]); got[len(got)-1] != float64(neighbour.Squared()) {
+				got = append(got, squared[rows[neighbour.Point()]])
+				if got[len(got)-1] != float64(neighbour.Squared()) {
 					t.Fatalf("point %d is not at %g", neighbour.Point(), neighbour.Squared())
 				}
 			}
-			if slices.Sort(squared); !slices.Equal(got, squared[:k]) {
+			slices.Sort(squared)
+			if !slices.Equal(got, squared[:k]) {
 				t.Fatalf("found %v, want %v", got, squared[:k])
 			}
 			reported++

@@ -122,7 +122,8 @@ func replaceFarthest(heap []Neighbour, n Neighbour) {
 		if heap[min(child+1, len(heap)-1)] > heap[child] {
 			step = 1
 		}
-		if child += step; heap[child] <= n {
+		child += step
+		if heap[child] <= n {
 			break
 		}
 		heap[at], at = heap[child], child

@@ -40,11 +40,13 @@ func TestDecayAndTanh(t *testing.T) {
 	both(t, func(t *testing.T) {
 		for x := float32(1e-6); x < 1e30; x *= 1.01 {
 			got := [Lanes]float32{x, 0, float32(math.Inf(1)), float32(math.NaN())}
-			if Decay(got[:], 0.5); !(math.Abs(float64(got[0])-math.Exp(-0.5*float64(x))) <= 2e-7) || [3]float32(got[1:]) != [3]float32{1, 0, 0} {
+			Decay(got[:], 0.5)
+			if !(math.Abs(float64(got[0])-math.Exp(-0.5*float64(x))) <= 2e-7) || [3]float32(got[1:]) != [3]float32{1, 0, 0} {
 				t.Fatalf("the decay of %g, 0, ∞ and NaN is %g", x, got[:4])
 			}
 			got = [Lanes]float32{x, -x}
-			if Tanh(got[:]); !(math.Abs(float64(got[0])-math.Tanh(float64(x))) <= 3e-7) || got[1] != -got[0] || got[2] != 0 {
+			Tanh(got[:])
+			if !(math.Abs(float64(got[0])-math.Tanh(float64(x))) <= 3e-7) || got[1] != -got[0] || got[2] != 0 {
 				t.Fatalf("tanh of ±%g and 0 is %g", x, got[:3])
 			}
 		}
@@ -132,7 +134,8 @@ func TestAddRowsEqualsItsPortableTwin(t *testing.T) {
 		rows := rapid.SliceOf(rapid.Int32Range(0, int32(len(bins)-1))).Draw(t, "rows")
 		got, want := make([]float32, 10*width), make([]float32, 10*width)
 		AddRows(got, values, width, bins, rows)
-		if addRowsGo(want, values, width, bins, rows); !slices.Equal(got, want) {
+		addRowsGo(want, values, width, bins, rows)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

@@ -69,7 +69,8 @@ func TestFootprintFilesHoldTheReportedArea(t *testing.T) {
 				region[len(region)-1] = append(region[len(region)-1], p)
 			}
 		}
-		if rings += len(region); region.Area() != score.GoodFootprint.Area {
+		rings += len(region)
+		if region.Area() != score.GoodFootprint.Area {
 			t.Errorf("%s: the file holds an area of %g, and the summary says %g", score.Name, region.Area(), score.GoodFootprint.Area)
 		}
 	}

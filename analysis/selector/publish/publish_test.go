@@ -77,7 +77,8 @@ func raced(winner func(row int) int) *table.Table {
 		solver := &t.Solvers[s]
 		solver.Bounds = table.Blank(t.Len())
 		for i := 0; i < t.Len(); i += 5 {
-			if solver.Values[i] = 0.001; s != winner(i) {
+			solver.Values[i] = 0.001
+			if s != winner(i) {
 				solver.Values[i], solver.Statuses[i], solver.Bounds[i] = math.NaN(), table.Cutoff, 0.002
 			}
 		}
@@ -89,7 +90,8 @@ func raced(winner func(row int) int) *table.Table {
 func solvedOrNot(t *table.Table) {
 	for row, best := range portfolio.Label(t, selector.Goodness()).Best {
 		for s, solver := range t.Solvers {
-			if solver.Values[row] = 1; s != best {
+			solver.Values[row] = 1
+			if s != best {
 				solver.Values[row], solver.Statuses[row] = math.NaN(), table.Timeout
 			}
 		}
