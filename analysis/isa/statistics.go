@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/solverfarm/solverfarm/analysis/compare"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -160,13 +161,12 @@ func testFeatures(t *table.Table, features []table.Column, labels *portfolio.Lab
 			}
 		}
 	}
-	// Holm (1979).
-	order := table.UpTo(len(tests))
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(tests[i].RankP, tests[j].RankP) })
-	adjusted := 0.0
-	for place, i := range order {
-		adjusted = min(1, max(adjusted, float64(len(tests)-place)*tests[i].RankP))
-		tests[i].RankP = adjusted
+	uncorrected := make([]float64, len(tests))
+	for i, test := range tests {
+		uncorrected[i] = test.RankP
+	}
+	for i, corrected := range compare.Holm(uncorrected) {
+		tests[i].RankP = corrected
 	}
 	return tests
 }
