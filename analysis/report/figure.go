@@ -48,10 +48,11 @@ func ParseFormats(names []string) ([]Format, error) {
 }
 
 const (
-	dotsPerInch     = 300
-	pageDotsPerInch = 120
-	figureHeight    = 3.5 * vg.Inch // a column of a journal
-	margin          = 4             // points
+	dotsPerInch      = 300
+	pageDotsPerInch  = 120
+	chartDotsPerInch = 150
+	figureHeight     = 3.5 * vg.Inch // a column of a journal
+	margin           = 4             // points
 )
 
 // A Figure is a Scatter, a Chart or Bars.
@@ -99,25 +100,32 @@ func textStyle(size vg.Length) text.Style {
 }
 
 // printable keeps a user's name to one short line that is valid in XML.
-func printable(name string, most int) string {
-	return Shorten(strings.Map(func(r rune) rune {
+func printable(name string, most int) string { return Shorten(oneLine(name), most) }
+
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return ' '
-	}, name), most)
+	}, text)
+}
+
+// Abridge keeps a user's name to one line of so many letters. It keeps both ends, since names often differ in the last.
+func Abridge(name string, most int) string {
+	runes := []rune(oneLine(name))
+	if len(runes) <= most {
+		return string(runes)
+	}
+	tail := most * 2 / 5
+	return string(runes[:most-tail-1]) + "…" + string(runes[len(runes)-tail:])
 }
 
 // shortName fits a name into a figure. It keeps the end, where one solver's settings differ, and the mark of an
 // unchecked solver.
 func shortName(label string) string {
-	const head, tail = 19, 12
 	name := strings.TrimSuffix(label, uncheckedMark)
-	mark := label[len(name):]
-	if runes := []rune(name); len(runes) > head+1+tail {
-		name = string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
-	}
-	return printable(name, head+1+tail) + mark
+	return Abridge(name, 32) + label[len(name):]
 }
 
 func newPlot(title, xLabel, yLabel string) *plot.Plot {

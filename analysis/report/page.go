@@ -9,18 +9,24 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 )
 
 //go:embed assets
 var assets embed.FS
 
-// A Page is a report. It opens with the findings. All of its text is escaped when it is written.
+// A Page is a report. All of its text is escaped when it is written.
 type Page struct {
 	Title, Subtitle string
-	Findings        []Finding
-	Notes           []string // what limits the findings
-	Sections        []Section
+	// Opening is the picture and the table with which the page starts, and Lead the few sentences that follow them.
+	// A page without an opening starts with the findings.
+	Opening *Section
+	Lead    []string
+	// Findings are the answers in full, for the terminal.
+	Findings []Finding
+	Notes    []string // what limits all of the findings
+	Sections []Section
 }
 
 // A Finding answers one question in plain words.
@@ -36,35 +42,10 @@ type Section struct {
 	Explorer *Explorer
 	Figures  []Figure
 	Tables   []Table
+	Caveats  []string // what limits this section's figures and tables
+	// Widget makes markup and scripts of the analysis's own, in which it must have escaped all users' text.
+	Widget func() (template.HTML, error)
 }
-
-// A Table has a name at the start of each row, and numbers after it.
-type Table struct {
-	Caption string
-	Header  []string
-	Rows    [][]Cell
-	Folded  bool // shown only on request
-	Worded  bool // the second column holds words too
-}
-
-// A Cell is a table's cell.
-type Cell struct {
-	Text   string
-	Bar    float64 // share of the cell to fill, from 0 to 1
-	Strong bool
-}
-
-// Cells makes plain cells.
-func Cells(texts ...string) []Cell {
-	cells := make([]Cell, len(texts))
-	for i, text := range texts {
-		cells[i].Text = text
-	}
-	return cells
-}
-
-// ShareCell shows a share as a number and a bar.
-func ShareCell(share float64) Cell { return Cell{Text: Percent(share), Bar: share} }
 
 // WriteHTML writes the page as one file that needs no network.
 func (p Page) WriteHTML(w io.Writer) error {
@@ -77,7 +58,8 @@ func (p Page) WriteHTML(w io.Writer) error {
 		"script":   func(name string) (template.JS, error) { s, err := asset(name); return template.JS(s), err },
 		"image":    imageURL,
 		"title":    Figure.title,
-		"width":    func(f Figure) int { return int(f.size().X.Dots(pageDotsPerInch)) },
+		"width":    pageWidth,
+		"shown":    func(rows [][]Cell) [][]Cell { return rows[:min(len(rows), mostShownRows)] },
 		"explorer": (*Explorer).data,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.0f", 100*share) },
 	}).ParseFS(assets, "assets/page.html")
@@ -93,12 +75,49 @@ func imageURL(figure Figure) (template.URL, error) {
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes())), err
 }
 
-// WriteText writes the findings and the notes for a terminal.
+// mostShownRows keeps a page light. The table's files have all rows.
+const mostShownRows = 400
+
+// pageWidth is a figure's width in CSS pixels. A chart is made for a narrow column, and is shown larger.
+func pageWidth(figure Figure) int {
+	if _, isChart := figure.(Chart); isChart {
+		return int(figure.size().X.Dots(chartDotsPerInch))
+	}
+	return int(figure.size().X.Dots(pageDotsPerInch))
+}
+
+// tables returns all tables of the page.
+func (p Page) tables() []Table {
+	var tables []Table
+	if p.Opening != nil {
+		tables = slices.Clone(p.Opening.Tables)
+	}
+	for _, section := range p.Sections {
+		tables = append(tables, section.Tables...)
+	}
+	return tables
+}
+
+// WriteText writes the findings and the notes for a terminal. A page without findings shows its opening.
 func (p Page) WriteText(w io.Writer) error {
 	const longest = 2000
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n%s\n", printable(p.Title, longest), printable(p.Subtitle, longest))
-	for _, finding := range append(p.Findings[:len(p.Findings):len(p.Findings)], Finding{"Keep in mind", p.Notes}) {
+	findings, notes := slices.Clone(p.Findings), p.Notes
+	if p.Findings == nil && p.Opening != nil {
+		for _, table := range p.Opening.Tables {
+			fmt.Fprintln(&text)
+			if err := table.WriteText(&text, ""); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintln(&text)
+		for _, sentence := range p.Lead {
+			fmt.Fprintln(&text, printable(sentence, longest))
+		}
+		notes = slices.Concat(p.Opening.Caveats, notes)
+	}
+	for _, finding := range append(findings, Finding{"Keep in mind", notes}) {
 		if len(finding.Answer) > 0 {
 			fmt.Fprintf(&text, "\n%s\n", finding.Question)
 		}

@@ -36,6 +36,11 @@ type FigureFile struct {
 // Write writes every file, and commits the folder.
 func (r *Result[S]) Write(folder *Folder, formats []Format) error {
 	files := append([]File{{PageFile, r.Page.WriteHTML}, {SummaryFile, JSON(r.Summary, "  ")}}, r.Files...)
+	for _, table := range r.Page.tables() {
+		if table.Stem != "" {
+			files = append(files, table.Files()...)
+		}
+	}
 	for _, f := range r.Figures {
 		for _, format := range formats {
 			files = append(files, File{f.Stem + "." + string(format), func(w io.Writer) error { return WriteFigure(w, f.Build(), format) }})

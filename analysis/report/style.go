@@ -3,6 +3,9 @@ package report
 import (
 	"image/color"
 	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
 
 	"github.com/solverfarm/solverfarm/analysis/plane"
 )
@@ -48,9 +51,24 @@ type Style struct {
 const DistinctStyles = 7 * markerCount
 
 // StyleOf returns the i-th style. Both colour and marker change from one to the next, so figures survive printing in grey.
-func StyleOf(i int) Style {
-	colours := [...]Colour{Blue, Orange, Green, Purple, Sky, Vermillion, Ink}
-	return Style{colours[i%len(colours)], i % markerCount}
+func StyleOf(i int) Style { return Style{palette[i%len(palette)], i % markerCount} }
+
+var palette = []Colour{Blue, Orange, Green, Purple, Sky, Vermillion, Ink}
+
+// SolverStyles gives each solver its style. It goes by the names alone, so that a solver looks the same in every report
+// on the same solvers, however they are ordered or ranked there.
+func SolverStyles(names []string) map[string]Style {
+	styles := map[string]Style{}
+	for i, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		styles[name] = StyleOf(i)
+	}
+	return styles
+}
+
+// Dashes returns the pattern of a line of this style, in points. Each colour has its own.
+func (s Style) Dashes() []vg.Length {
+	patterns := [][]vg.Length{nil, {5, 1.5}, {1.2, 1.2}, {5, 1.2, 1.2, 1.2}, {2.5, 2.5}, {8, 1.2, 1.2, 1.2, 1.2, 1.2}, {10, 2}}
+	return patterns[max(slices.Index(palette, s.Colour), 0)]
 }
 
 const (

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -18,11 +19,13 @@ import (
 func Number(x float64) string {
 	switch size := math.Abs(x); {
 	case math.IsNaN(x):
-		return "–"
+		return noValue
+	case math.IsInf(x, 1):
+		return "∞"
 	case size >= 100 && size < 1e9:
 		return humanize.Comma(int64(math.Round(x)))
 	}
-	return fmt.Sprintf("%.3g", x)
+	return strconv.FormatFloat(x, 'g', 3, 64)
 }
 
 // Percent writes a share. One that is neither none nor all is never rounded to either.
