@@ -18,6 +18,9 @@ type Status = client.Farm
 // SweepStatus describes one sweep.
 type SweepStatus = client.Sweep
 
+// Waiting is jobs that no worker can take.
+type Waiting = client.Waiting
+
 // WorkerStatus describes one worker.
 type WorkerStatus = client.Worker
 

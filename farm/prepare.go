@@ -30,6 +30,15 @@ func (p *Prepared) Name() string { return p.loaded.Sweep.Name }
 // Loaded returns the sweep as the farm will store it, with its versions and instances. It must not be changed.
 func (p *Prepared) Loaded() *jobs.Loaded { return p.loaded }
 
+// Cores returns the most cores that one of its runs needs.
+func (p *Prepared) Cores() int {
+	widest := 1
+	for _, column := range p.loaded.Sweep.Columns {
+		widest = max(widest, int(column.Width()))
+	}
+	return widest
+}
+
 // Outline says what an empty farm would measure.
 func (p *Prepared) Outline() Outline { return p.loaded.Outline(p.loaded.FirstReceipt()) }
 

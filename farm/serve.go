@@ -3,6 +3,7 @@ package farm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"time"
 
@@ -26,6 +27,8 @@ type ServeOptions struct {
 	Lease time.Duration
 	// Dashboard is the address of the dashboard and the metrics, or nil for none.
 	Dashboard *net.TCPAddr
+	// Alongside, if set, runs while the coordinator serves, and returns when its context ends. An error stops the coordinator.
+	Alongside func(context.Context, *Farm) error
 	Log       zerolog.Logger
 }
 
@@ -38,9 +41,22 @@ func Serve(ctx context.Context, options ServeOptions) error {
 	}
 	stopDashboard := serveDashboard(started, options)
 	options.Log.Info().Str("farm", options.Dir).Str("nats", started.Access(queue.Full).Where()).Msg("the coordinator is ready")
-	<-ctx.Done()
+	err = runAlongside(ctx, started, options)
 	stopDashboard()
-	return started.Close()
+	return errors.Join(err, started.Close())
+}
+
+func runAlongside(ctx context.Context, started *coordinator.Coordinator, options ServeOptions) error {
+	if options.Alongside == nil {
+		<-ctx.Done()
+		return nil
+	}
+	connected, err := client.Connect(context.WithoutCancel(ctx), client.FromSameMachine(started.Access(queue.Full), options.Hub.Listen))
+	if err != nil {
+		return err
+	}
+	defer connected.Close()
+	return options.Alongside(ctx, &Farm{reader: connected, client: connected})
 }
 
 // serveDashboard only logs a failure, because the farm matters more than its dashboard.

@@ -25,6 +25,8 @@ type Loaded struct {
 	Plan  *Plan
 	// PlanBlob is the encoded plan. The other blobs are the Sweep.Files that are not installed.
 	PlanBlob []byte
+	// BlobDir, if set, holds copies of those files under their hashes, which are submitted in their place.
+	BlobDir string
 }
 
 // loader holds what the steps of Load share.

@@ -39,7 +39,7 @@ var completers = map[string]cobra.CompletionFunc{
 
 	"--access": filesEndingIn("json"), "--options": filesEndingIn("json"), "--image": filesEndingIn("png", "jpg", "jpeg", "gif"),
 	"--dashboard": cobra.FixedCompletions([]string{"off"}, cobra.ShellCompDirectiveNoFileComp),
-	"--partition": nothing, "--account": nothing, "--aslib": folders,
+	"--partition": nothing, "--slurm-partition": nothing, "--slurm-account": nothing, "--account": nothing, "--aslib": folders,
 	"--solver": choices(solverNames), "--set": choices(featureSetNames), "--figures": commaList(figureFormats),
 	"--projection":  cobra.FixedCompletions(asStrings(isa.Methods()), cobra.ShellCompDirectiveNoFileComp),
 	"--classifier":  cobra.FixedCompletions(asStrings(isa.Kinds()), cobra.ShellCompDirectiveNoFileComp),

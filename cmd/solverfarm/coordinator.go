@@ -16,13 +16,14 @@ import (
 
 func newCoordinatorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "coordinator",
+		Use:   "coordinator [flags] [-- SBATCH_OPTION...]",
 		Short: "Serve a farm: keep its ledger, and feed its jobs to workers",
 		Long: "The coordinator writes access.json and viewer.json into the farm's folder, and runs until it is\n" +
 			"stopped. Stopping or killing it loses nothing: workers wait for the next one.\n" +
-			"The link that opens its dashboard is in dashboard.url, in the same folder.",
-		Example: "  solverfarm coordinator --listen 0.0.0.0:4222",
-		Args:    cobra.NoArgs,
+			"The link that opens its dashboard is in dashboard.url, in the same folder.\n" +
+			"With --slurm-workers it starts workers on SLURM while jobs wait, and releases them when it stops.",
+		Example: "  solverfarm coordinator --listen 0.0.0.0:4222\n  solverfarm coordinator --listen 0.0.0.0:0 --slurm-workers 20 --slurm-core-hours 5000 --slurm-cores 8",
+		Args:    beforeDash(cobra.NoArgs),
 
 		Annotations: map[string]string{runsUntilStopped: ""},
 	}
@@ -38,7 +39,8 @@ func newCoordinatorCommand() *cobra.Command {
 	flags.DurationVar(&options.Lease, "lease", farm.DefaultLease, "how long a worker may be silent before its jobs go to others")
 	page := flags.String("dashboard", dashboard.DefaultListen, "`HOST:PORT` of the dashboard and the metrics, with HTTPS unless on loopback; or off")
 	cmd.MarkFlagsMutuallyExclusive("listen", "nats")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	addKeeper := keeperFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, sbatchOptions []string) error {
 		if options.Lease < 500*time.Millisecond {
 			return usage.Errorf("--lease must be at least 500ms")
 		}
@@ -57,6 +59,10 @@ func newCoordinatorCommand() *cobra.Command {
 			}
 		}
 		options.Dir, options.Log = farmDir(cmd), newLog(cmd, zerolog.InfoLevel)
+		err := addKeeper(&options, sbatchOptions)
+		if err != nil {
+			return err
+		}
 		return farm.Serve(stopOnSignal(cmd, signalled), options)
 	}
 	return cmd

@@ -11,7 +11,6 @@ import (
 
 	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/farm/slurm"
-	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
 func newSlurmCommand() *cobra.Command {
@@ -28,20 +27,20 @@ func newSlurmCommand() *cobra.Command {
 	clientFlags(cmd.Flags())
 	cmd.PersistentFlags().String("logs", "", "the `folder` for the jobs' output (default logs, beside the access file)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *idleExit < 0 {
-			return usage.Errorf("--idle-exit cannot be negative")
-		}
 		access := accessPath(cmd)
-		if err := cmp.Or(makeAbsolute(&access), completeRequest(cmd, request, args)); err != nil {
-			return err
-		}
-		request.Arguments = []string{"--access", access, "--idle-exit", idleExit.String()}
-		job, err := slurm.Workers(*request)
+		err := cmp.Or(makeAbsolute(&access), completeRequest(request, logsDir(cmd, flagText(cmd, "logs")), args))
 		if err != nil {
 			return err
 		}
-		if err := checkFarmForNodes(cmd); err != nil {
-			return err
+		status, unfit := statusForNodes(cmd)
+		widest := slurm.WidestWaiting(status)
+		request.Cores = cmp.Or(request.Cores, widest)
+		job, err := slurm.Workers(*request, access, *idleExit)
+		if err != nil || unfit != nil {
+			return cmp.Or(err, unfit)
+		}
+		if request.Cores < widest {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: some runs need %d cores, and will wait for wider workers than these.\n", widest)
 		}
 		return submitJob(cmd, job, request.Logs)
 	}
@@ -49,16 +48,15 @@ func newSlurmCommand() *cobra.Command {
 	return cmd
 }
 
-// checkFarmForNodes refuses a farm that workers could never serve, and warns of one that has no work for them yet.
-func checkFarmForNodes(cmd *cobra.Command) error {
-	err := explainMissingFarm(cmd, slurm.CheckAccess(farmPath(cmd), farmDir(cmd)))
-	if errors.Is(err, fs.ErrNotExist) && flagText(cmd, "dry-run") == "true" {
+// statusForNodes refuses a farm that workers could never serve, and warns of one that has no work for them yet.
+func statusForNodes(cmd *cobra.Command) (status farm.Status, err error) {
+	err = explainMissingFarm(cmd, slurm.CheckAccess(farmPath(cmd), farmDir(cmd)))
+	if errors.Is(err, fs.ErrNotExist) && isDryRun(cmd) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", err)
-		return nil
+		return status, nil
 	} else if err != nil {
-		return err
+		return status, err
 	}
-	var status farm.Status
 	f, err := connect(cmd)
 	if err == nil {
 		defer f.Close()
@@ -66,9 +64,10 @@ func checkFarmForNodes(cmd *cobra.Command) error {
 	}
 	if errors.Is(err, farm.ErrUnreachable) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %v. Workers that find none exit as idle.\n", err)
-		return nil
-	} else if err == nil && !slices.ContainsFunc(status.Sweeps, func(s farm.SweepStatus) bool { return !s.Ended() }) {
+		return status, nil
+	}
+	if err == nil && !slices.ContainsFunc(status.Sweeps, func(s farm.SweepStatus) bool { return !s.Ended() }) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the farm has nothing to measure. Submit a sweep, or the workers exit as idle.")
 	}
-	return err
+	return status, err
 }

@@ -22,22 +22,22 @@ func newSlurmErrorsCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		out := cmd.OutOrStdout()
-		troubles, err := slurm.Setbacks(logsDir(cmd))
+		logs, err := slurm.FindErrors(logsDir(cmd, flagText(cmd, "logs")))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return usage.Errorf("there are no logs (%w): name their folder with --logs", err)
 		case err != nil:
 			return err
 		case *asJSON:
-			return printJSON(out, troubles)
+			return printJSON(out, logs)
 		}
-		for _, trouble := range troubles {
-			fmt.Fprintln(out, trouble.Log)
-			for _, line := range trouble.Lines {
+		for _, found := range logs {
+			fmt.Fprintln(out, found.Log)
+			for _, line := range found.Lines {
 				fmt.Fprintln(out, "   ", line)
 			}
 		}
-		_, err = fmt.Fprintf(out, "%s with errors or warnings\n", count(len(troubles), "log"))
+		_, err = fmt.Fprintf(out, "%s with errors or warnings\n", count(len(logs), "log"))
 		return err
 	}
 	return cmd

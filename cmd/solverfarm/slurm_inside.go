@@ -11,6 +11,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/farm/slurm"
+	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
 // newInArrayCommand is what workers.sbatch runs: a worker whose defaults come from its allocation.
@@ -44,7 +45,8 @@ func allocationListenFlag(cmd *cobra.Command) *string {
 
 // newInAllocationCommand is what sweep.sbatch runs.
 func newInAllocationCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "in-allocation SWEEP.toml", Hidden: true, Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "in-allocation [SWEEP.toml]", Hidden: true, Args: cobra.MaximumNArgs(1)}
+	snapshot := cmd.Flags().String("snapshot", "", "the `folder` in which slurm run saved the sweep, in place of SWEEP.toml")
 	out, listen := outFlag(cmd), allocationListenFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := stopOnSignal(cmd, func(received os.Signal) error {
@@ -57,7 +59,7 @@ func newInAllocationCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		prepared, path, err := prepareForBundle(cmd, args[0], *out)
+		prepared, path, err := prepareInAllocation(cmd, args, *snapshot, *out)
 		if err != nil {
 			return orCause(ctx, err)
 		}
@@ -69,4 +71,15 @@ func newInAllocationCommand() *cobra.Command {
 		return printEnd(cmd, manifest, path, false, err)
 	}
 	return cmd
+}
+
+func prepareInAllocation(cmd *cobra.Command, args []string, snapshot, out string) (prepared *farm.Prepared, path string, err error) {
+	switch {
+	case len(args) == 1 && snapshot == "":
+		return prepareForBundle(cmd, args[0], out)
+	case len(args) == 1 || snapshot == "":
+		return nil, "", usage.Errorf("the job needs exactly one sweep")
+	}
+	prepared, err = farm.ReadSnapshot(snapshot)
+	return prepared, out, err
 }

@@ -2,11 +2,14 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/solverfarm/solverfarm/farm/slurm"
 )
@@ -21,51 +24,76 @@ func beforeDash(check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
-func slurmFlags(cmd *cobra.Command, workersUsage string) *slurm.Request {
-	request, flags := &slurm.Request{}, cmd.Flags()
-	flags.IntVar(&request.Workers, "workers", 1, workersUsage)
-	flags.IntVar(&request.Cores, "cores", 1, "the `number` of physical cores for each worker")
-	flags.Func("memory", "the `size` of each worker's memory, such as 32GB (default 2000MB a core)", sizeInto(&request.Memory))
-	flags.Func("time", "the time `limit`, such as 8h or 8:00:00 (default 1h)", func(text string) (err error) {
+// requestFlags adds the flags that describe a SLURM worker, with a prefix before their names.
+func requestFlags(flags *pflag.FlagSet, prefix string) *slurm.Request {
+	request := &slurm.Request{}
+	flags.Func(prefix+"cores", "the `number` of physical cores for each worker (default what the widest run needs)", countInto(&request.Cores))
+	flags.Func(prefix+"memory", "the `size` of each worker's memory, such as 32GB, or site to name none (default 2000MB a core)", func(text string) error {
+		if text == "site" {
+			request.Memory = slurm.SiteMemory
+			return nil
+		}
+		return sizeInto(&request.Memory)(text)
+	})
+	flags.Func(prefix+"time", "each worker's time `limit`, such as 8h or 8:00:00 (default 1h)", func(text string) (err error) {
 		request.Time, err = slurm.ParseTime(text)
 		return err
 	})
-	flags.StringVar(&request.Partition, "partition", "", "the partition's `name`")
-	flags.StringVar(&request.Account, "account", "", "the `name` of the account to charge")
-	flags.Bool("dry-run", false, "print the script, and submit nothing")
+	flags.StringVar(&request.Partition, prefix+"partition", "", "the partition's `name`")
+	flags.StringVar(&request.Account, prefix+"account", "", "the `name` of the account to charge")
+	return request
+}
+
+// countInto parses the value of a flag such as --cores.
+func countInto(number *int) func(string) error {
+	return func(text string) (err error) {
+		*number, err = strconv.Atoi(text)
+		if err != nil || *number < 1 {
+			return errors.New("it must be a whole number of at least 1")
+		}
+		return nil
+	}
+}
+
+// slurmFlags are those of the commands that submit one job.
+func slurmFlags(cmd *cobra.Command, workersUsage string) *slurm.Request {
+	request := requestFlags(cmd.Flags(), "")
+	cmd.Flags().IntVar(&request.Workers, "workers", 1, workersUsage)
+	cmd.Flags().Bool("dry-run", false, "print the script, and submit nothing")
 	jsonFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "json")
 	return request
 }
 
-func logsDir(cmd *cobra.Command) string {
-	return cmp.Or(flagText(cmd, "logs"), filepath.Join(filepath.Dir(accessPath(cmd)), "logs"))
+func isDryRun(cmd *cobra.Command) bool { return flagText(cmd, "dry-run") == "true" }
+
+// logsDir returns the chosen folder, or else the default.
+func logsDir(cmd *cobra.Command, chosen string) string {
+	return cmp.Or(chosen, filepath.Join(filepath.Dir(accessPath(cmd)), "logs"))
 }
 
-func completeRequest(cmd *cobra.Command, request *slurm.Request, extra []string) (err error) {
-	request.Extra, request.Logs = extra, logsDir(cmd)
+func completeRequest(request *slurm.Request, logs string, extra []string) (err error) {
+	request.Extra, request.Logs = extra, logs
 	request.Program, err = os.Executable()
 	return cmp.Or(err, makeAbsolute(&request.Logs))
 }
 
-func makeAbsolute(paths ...*string) (err error) {
+func makeAbsolute(paths ...*string) error {
 	for _, path := range paths {
-		if *path, err = filepath.Abs(*path); err != nil {
-			break
+		absolute, err := filepath.Abs(*path)
+		if err != nil {
+			return err
 		}
+		*path = absolute
 	}
-	return err
+	return nil
 }
 
 func submitJob(cmd *cobra.Command, job *slurm.Job, logs string) error {
-	// A printed script needs the folder too, once somebody submits it.
-	if err := os.MkdirAll(logs, 0o700); err != nil {
-		return err
-	}
 	out := cmd.OutOrStdout()
-	if flagText(cmd, "dry-run") == "true" {
-		_, err := fmt.Fprint(out, job.Script)
-		return err
+	if isDryRun(cmd) {
+		_, err := fmt.Fprint(out, job.Script())
+		return cmp.Or(err, job.MakeLogs()) // The script needs the folder once somebody submits it.
 	}
 	id, err := job.Submit(cmd.Context(), cmd.ErrOrStderr())
 	if err != nil {

@@ -15,7 +15,8 @@ func newSlurmRunCommand() *cobra.Command {
 		Use:   "run SWEEP.toml [flags] [-- SBATCH_OPTION...]",
 		Short: "Measure a sweep inside one allocation, with no daemon on the login node",
 		Long: "The job runs a coordinator, and a worker on each node. It writes the bundle when the sweep has ended\n" +
-			"or time runs out. The same command again resumes the sweep, once the earlier job has ended.",
+			"or time runs out. The same command again resumes the sweep, once the earlier job has ended.\n" +
+			"It measures the sweep and its programs as they are now, whatever is edited or rebuilt while it is queued.",
 		Example: "  solverfarm slurm run quickstart.toml --workers 2 --cores 8 --time 8h",
 		Args:    beforeDash(cobra.ExactArgs(1)),
 	}
@@ -30,21 +31,34 @@ func newSlurmRunCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, farm := args[0], farmDir(cmd)
-		if err := cmp.Or(makeAbsolute(&file, &farm, &bundle), completeRequest(cmd, request, args[1:])); err != nil {
-			return err
-		}
-		request.Arguments = []string{file, "--farm", farm, "--out", bundle, "--listen", *listen}
-		job, err := slurm.Sweep(*request, farm)
+		options := slurm.SweepOptions{Dir: farmDir(cmd), Out: bundle, Listen: *listen}
+		err = cmp.Or(makeAbsolute(&options.Dir, &options.Out), completeRequest(request, logsDir(cmd, flagText(cmd, "logs")), args[1:]))
 		if err != nil {
 			return err
 		}
-		if running, err := connect(cmd); err == nil {
-			running.Close()
-			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: this farm has a coordinator. Unless that is an earlier job's, stop it before this job starts.")
+		job, err := slurm.Sweep(*request, prepared, options)
+		if err != nil {
+			return err
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "The bundle of %s will be %s.\n", prepared.Name(), bundle)
+		tidyBeforeJob(cmd, options.Dir)
+		fmt.Fprintf(cmd.ErrOrStderr(), "The bundle of %s will be %s.\n", prepared.Name(), options.Out)
 		return submitJob(cmd, job, request.Logs)
 	}
 	return cmd
+}
+
+// tidyBeforeJob removes what earlier jobs have left in the farm, and warns of what is still in the way.
+func tidyBeforeJob(cmd *cobra.Command, dir string) {
+	running, err := connect(cmd)
+	if err == nil {
+		running.Close()
+		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: this farm has a coordinator. Unless that is an earlier job's, stop it before this job starts.")
+	}
+	if isDryRun(cmd) {
+		return
+	}
+	err = slurm.RemoveOldSnapshots(cmd.Context(), dir)
+	if err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the copies of earlier jobs' sweeps were not removed:", err)
+	}
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"os"
-	"strconv"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -49,13 +47,7 @@ func newWorkerCommand() *cobra.Command {
 func workerFlags(cmd *cobra.Command) *farm.WorkerOptions {
 	options := &farm.WorkerOptions{}
 	verboseFlag(cmd.Flags())
-	cmd.Flags().Func("slots", "the `number` of cores to use (default all physical ones)", func(text string) (err error) {
-		options.Slots, err = strconv.Atoi(text)
-		if err != nil || options.Slots < 1 {
-			return errors.New("it must be a whole number from 1")
-		}
-		return nil
-	})
+	cmd.Flags().Func("slots", "the `number` of cores to use (default all physical ones)", countInto(&options.Slots))
 	cmd.Flags().Func("memory", "the `size` of memory to use, such as 16GB (default what is available)", sizeInto(&options.Memory))
 	return options
 }

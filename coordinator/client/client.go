@@ -84,8 +84,8 @@ func (c *Client) Close() { c.conn.Close() }
 
 // Submit has a sweep measured, as far as it has not been. It copies the sweep's programs to the coordinator.
 func (c *Client) Submit(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
-	for _, file := range sweep.Sweep.Files {
-		if err := c.uploadFile(ctx, file); err != nil {
+	for hash, path := range sweep.Blobs() {
+		if err := c.uploadFile(ctx, hash, path); err != nil {
 			return nil, err
 		}
 	}
@@ -108,17 +108,14 @@ func (c *Client) submit(ctx context.Context, sweep *jobs.Loaded, dryRun bool) (*
 	return queue.Submit.Call(ctx, c.conn, &farmpb.Submission{Session: session, Sweep: sweep.Sweep, DryRun: dryRun})
 }
 
-func (c *Client) uploadFile(ctx context.Context, file *farmpb.File) error {
-	if !file.HasBlob() {
-		return nil
-	}
-	content, err := os.Open(file.Path)
+func (c *Client) uploadFile(ctx context.Context, hash, path string) error {
+	content, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	if err := c.upload(ctx, file.Hash, content); err != nil {
-		return fmt.Errorf("copying %s: %w", file.Path, err)
+	if err := c.upload(ctx, hash, content); err != nil {
+		return fmt.Errorf("copying %s: %w", path, err)
 	}
 	return nil
 }

@@ -1,14 +1,11 @@
-// Package slurm fills in and submits the sbatch scripts of scripts/slurm, and serves them once they run.
+// Package slurm starts a farm's workers on a SLURM cluster: as a job array, as many as the waiting jobs need, or
+// together with their coordinator in one allocation. It fills in the scripts of scripts/slurm, and serves them once they run.
 package slurm
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,8 +16,16 @@ import (
 	scripts "github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
-// memoryPerCore is asked for by default. Without a size, workers that share a node would each count on all of it.
-const memoryPerCore = 2000 << 20
+const (
+	// memoryPerCore is asked for by default. Without a size, workers that share a node would each count on all of it.
+	memoryPerCore = 2000 << 20
+	// SiteMemory is the value of Request.Memory that names no memory, and so leaves it to the site.
+	SiteMemory = -1
+	// DefaultIdleExit is how long a worker stays with nothing to do. It is long enough to outlast a coordinator's restart.
+	DefaultIdleExit = 2 * time.Minute
+	// defaultTime is that of the scripts.
+	defaultTime = time.Hour
+)
 
 // Request says what to ask of SLURM. Cores and Memory are per worker. Paths are absolute.
 type Request struct {
@@ -33,62 +38,86 @@ type Request struct {
 	Extra []string
 	// Logs is the folder for the job's output. If it is missing, the job fails and has nowhere to say so.
 	Logs string
-	// Program is the solverfarm executable, and Arguments are those of the script.
-	Program   string
-	Arguments []string
+	// Program is the solverfarm executable.
+	Program string
+
+	// leastMemory raises the default of Memory.
+	leastMemory int64
 }
 
-// Job is a script that is ready for sbatch.
+// Job is ready for sbatch.
 type Job struct {
-	Script  string
+	// forms differ in how they ask for memory. The first is the best, and the others are for sites that refuse it.
+	forms []jobForm
+	logs  string
+}
+
+type jobForm struct {
+	script  string
 	options []string
 }
 
-// Workers returns a job array of workers.
-func Workers(r Request) (*Job, error) {
-	// Counting from 0 matters: MaxArraySize limits the highest index.
-	return r.fill(scripts.Workers, "%A_%a", fmt.Sprintf("--array=0-%d", r.Workers-1))
+// Script returns the job as a script for sbatch.
+func (j *Job) Script() string { return j.forms[0].script }
+
+// template is what differs between the two kinds of job.
+type template struct {
+	script, logPattern string
+	options, arguments []string
 }
 
-// Sweep returns a job that runs the farm in a folder inside one allocation.
-func Sweep(r Request, farm string) (*Job, error) {
-	// With a name per farm, a job waits only for those that would open the same ledger.
-	name := sha256.Sum256([]byte(farm))
-	return r.fill(scripts.Sweep, "%j", fmt.Sprintf("--nodes=%d", r.Workers), fmt.Sprintf("--job-name=solverfarm-%x", name[:4]))
+// Workers returns a job array of workers for the farm of an access file. They stay for ever if idleExit is 0.
+func Workers(r Request, accessFile string, idleExit time.Duration) (*Job, error) {
+	if idleExit < 0 {
+		return nil, usage.Errorf("the time for which an idle worker stays cannot be negative")
+	}
+	return r.job(template{
+		script: scripts.Workers, logPattern: "%A_%a",
+		options:   []string{fmt.Sprintf("--array=0-%d", r.Workers-1)}, // Counting from 0 matters: MaxArraySize limits the highest index.
+		arguments: []string{"--access", accessFile, "--idle-exit", idleExit.String()},
+	})
 }
 
-func (r Request) fill(script, logPattern string, own ...string) (*Job, error) {
-	options, err := r.options(logPattern, own)
+// jobName is the same for all jobs about one thing, such as a farm's folder, and tells them from the user's others.
+func jobName(subject string) string {
+	hash := sha256.Sum256([]byte(subject))
+	return fmt.Sprintf("solverfarm-%x", hash[:4])
+}
+
+func (r Request) job(t template) (*Job, error) {
+	switch {
+	case r.Workers < 1 || r.Cores < 1:
+		return nil, usage.Errorf("the numbers of workers and of cores must be at least 1")
+	case strings.Contains(r.Logs, `\`):
+		return nil, usage.Errorf("SLURM cannot write logs to a path with a backslash (%s): choose another folder for them", r.Logs)
+	}
+	own := r.ownOptions(t)
+	for _, word := range slices.Concat(own, r.Extra) {
+		if strings.ContainsFunc(word, unicode.IsControl) {
+			return nil, usage.Errorf("an sbatch option cannot hold a line break or other control character: %q", word)
+		}
+	}
+	extra, err := groupOptions(r.Extra)
 	if err != nil {
 		return nil, err
 	}
-	const directive = "#SBATCH "
-	var filled strings.Builder
-	filled.WriteString("#!/bin/sh\n")
-	header, body, _ := strings.Cut(script, "\n\n")
-	for line := range strings.SplitSeq(header, "\n") {
-		preset, isPreset := strings.CutPrefix(line, directive)
-		if isPreset && !slices.ContainsFunc(options, func(o option) bool { return o.replaces(option{preset}) }) {
-			fmt.Fprintln(&filled, line)
+	job := &Job{logs: r.Logs}
+	for _, memory := range r.memoryOptions(extra) {
+		var options []option
+		for _, word := range slices.Concat(own, memory) {
+			if !slices.ContainsFunc(extra, option{word}.replaces) {
+				options = append(options, option{word})
+			}
 		}
+		options = append(options, extra...)
+		job.forms = append(job.forms, jobForm{script: t.fill(r.Program, options), options: slices.Concat(options...)})
 	}
-	for _, o := range options {
-		fmt.Fprintln(&filled, directive+joinQuoted(o, quoteForSbatch))
-	}
-	fmt.Fprintf(&filled, "\nSOLVERFARM=%s\nset -- %s \"$@\"\n\n%s", quoteForShell(r.Program), joinQuoted(r.Arguments, quoteForShell), body)
-	return &Job{Script: filled.String(), options: slices.Concat(options...)}, nil
+	return job, nil
 }
 
-func (r Request) options(logPattern string, own []string) ([]option, error) {
-	switch {
-	case r.Workers < 1 || r.Cores < 1:
-		return nil, usage.Errorf("--workers and --cores must be at least 1")
-	case strings.Contains(r.Logs, `\`):
-		return nil, usage.Errorf("SLURM cannot write logs to a path with a backslash (%s): choose another folder with --logs", r.Logs)
-	}
-	memory := cmp.Or(r.Memory, int64(r.Cores)*memoryPerCore)
-	own = append(own, fmt.Sprintf("--cpus-per-task=%d", r.Cores), fmt.Sprintf("--mem=%dM", (memory-1)>>20+1),
-		"--output="+filepath.Join(strings.ReplaceAll(r.Logs, "%", "%%"), logPrefix+logPattern+logSuffix))
+func (r Request) ownOptions(t template) []string {
+	log := filepath.Join(strings.ReplaceAll(r.Logs, "%", "%%"), logPrefix+t.logPattern+logSuffix)
+	own := append(slices.Clone(t.options), fmt.Sprintf("--cpus-per-task=%d", r.Cores), "--output="+log)
 	if r.Time > 0 {
 		own = append(own, "--time="+formatTime(r.Time))
 	}
@@ -98,33 +127,46 @@ func (r Request) options(logPattern string, own []string) ([]option, error) {
 	if r.Account != "" {
 		own = append(own, "--account="+r.Account)
 	}
-	for _, word := range slices.Concat(own, r.Extra) {
-		if strings.ContainsFunc(word, unicode.IsControl) {
-			return nil, usage.Errorf("an sbatch option cannot hold a line break or other control character: %q", word)
-		}
-	}
-	extra, err := groupOptions(r.Extra)
-	var options []option
-	for _, word := range own {
-		if !slices.ContainsFunc(extra, func(o option) bool { return o.replaces(option{word}) }) {
-			options = append(options, option{word})
-		}
-	}
-	return append(options, extra...), err
+	return own
 }
 
-// Submit hands the job to SLURM and returns its id. What sbatch has to say goes to messages.
-func (j *Job) Submit(ctx context.Context, messages io.Writer) (id string, err error) {
-	// The options are repeated here because SBATCH_ variables override a script, but not a command line.
-	sbatch := exec.CommandContext(ctx, "sbatch", append([]string{"--parsable"}, j.options...)...)
-	var complaints bytes.Buffer
-	sbatch.Stdin, sbatch.Stderr = strings.NewReader(j.Script), io.MultiWriter(messages, &complaints)
-	output, err := sbatch.Output()
-	if strings.Contains(complaints.String(), "Invalid job array specification") {
-		return "", usage.Errorf("SLURM refused the array. Its MaxArraySize is usually 1001: ask for fewer --workers with more --cores, or submit several times")
-	} else if err != nil {
-		return "", fmt.Errorf("submitting with sbatch: %w", err)
+// memory returns the bytes that a worker is to have.
+func (r Request) memory() int64 {
+	return max(cmp.Or(max(r.Memory, 0), int64(r.Cores)*memoryPerCore), r.leastMemory)
+}
+
+// memoryOptions lists the ways to ask for the memory, best first. Only a size that the user did not choose may be left out.
+func (r Request) memoryOptions(extra []option) [][]string {
+	if r.Memory == SiteMemory || slices.ContainsFunc(extra, memoryOption.replaces) {
+		return [][]string{nil}
 	}
-	id, _, _ = strings.Cut(strings.TrimSpace(string(output)), ";") // The cluster's name may follow.
-	return id, nil
+	megabytes := (r.memory()-1)>>20 + 1
+	ways := [][]string{
+		{fmt.Sprintf("--mem=%dM", megabytes)},
+		{fmt.Sprintf("--mem-per-cpu=%dM", (megabytes-1)/int64(r.Cores)+1)},
+	}
+	if r.Memory == 0 {
+		ways = append(ways, nil)
+	}
+	return ways
+}
+
+// fill writes the options and arguments into the script. Of its own options, it keeps those that are not replaced.
+func (t template) fill(program string, options []option) string {
+	const directive = "#SBATCH "
+	var filled strings.Builder
+	filled.WriteString("#!/bin/sh\n")
+	header, body, _ := strings.Cut(t.script, "\n\n")
+	for line := range strings.SplitSeq(header, "\n") {
+		word, isOption := strings.CutPrefix(line, directive)
+		preset := option{word}
+		if isOption && !preset.replaces(memoryOption) && !slices.ContainsFunc(options, preset.replaces) {
+			fmt.Fprintln(&filled, line)
+		}
+	}
+	for _, o := range options {
+		fmt.Fprintln(&filled, directive+joinQuoted(o, quoteForSbatch))
+	}
+	fmt.Fprintf(&filled, "\nSOLVERFARM=%s\nset -- %s \"$@\"\n\n%s", quoteForShell(program), joinQuoted(t.arguments, quoteForShell), body)
+	return filled.String()
 }

@@ -17,18 +17,18 @@ const (
 	keptLines = 5
 )
 
-// Trouble is what went wrong in one SLURM job.
-type Trouble struct {
+// LogErrors is what went wrong in one SLURM job.
+type LogErrors struct {
 	Log   string   `json:"log"`
 	Lines []string `json:"lines"`
 }
 
-// Setbacks finds the errors and warnings of SLURM, the shell and solverfarm in a folder's job logs.
+// FindErrors finds the errors and warnings of SLURM, the shell and solverfarm in a folder's job logs.
 // A worker that never reached the coordinator leaves no other trace.
-func Setbacks(dir string) ([]Trouble, error) {
+func FindErrors(dir string) ([]LogErrors, error) {
 	complaint := regexp.MustCompile(`(^|: |\] )(error|fatal|fatal error|panic): |^solverfarm: |slurm_script: | (WRN|ERR) `)
 	entries, err := os.ReadDir(dir)
-	troubles := []Trouble{}
+	found := []LogErrors{}
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), logPrefix) || !strings.HasSuffix(entry.Name(), logSuffix) {
 			continue
@@ -38,10 +38,10 @@ func Setbacks(dir string) ([]Trouble, error) {
 		if err != nil {
 			return nil, err
 		} else if len(lines) > 0 {
-			troubles = append(troubles, Trouble{path, lines})
+			found = append(found, LogErrors{path, lines})
 		}
 	}
-	return troubles, err
+	return found, err
 }
 
 func lastMatches(path string, pattern *regexp.Regexp) (lines []string, err error) {
@@ -52,7 +52,8 @@ func lastMatches(path string, pattern *regexp.Regexp) (lines []string, err error
 	defer file.Close()
 	for reader := bufio.NewReader(file); err == nil; {
 		var line string
-		if line, err = reader.ReadString('\n'); pattern.MatchString(line) {
+		line, err = reader.ReadString('\n')
+		if pattern.MatchString(line) {
 			lines = append(lines[max(0, len(lines)+1-keptLines):], strings.TrimSpace(line))
 		}
 	}

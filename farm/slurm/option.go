@@ -9,6 +9,9 @@ import (
 // option is one sbatch option: a word, or a name and its value.
 type option []string
 
+// memoryOption stands for all that ask for memory.
+var memoryOption = option{"--mem"}
+
 func groupOptions(words []string) ([]option, error) {
 	var options []option
 	for i, word := range words {
@@ -28,13 +31,22 @@ func groupOptions(words []string) ([]option, error) {
 func (o option) replaces(other option) bool { return o.subject() == other.subject() }
 
 func (o option) subject() string {
-	name, _, _ := strings.Cut(o[0], "=")
+	name := optionName(o[0])
 	switch name {
 	case "--mem-per-cpu", "--mem-per-gpu":
 		return "--mem"
 	case "--threads-per-core", "--ntasks-per-core":
 		return "--hint"
 	}
+	return name
+}
+
+// optionName leaves out the value of a word such as --array=0-9 or -a0-9.
+func optionName(word string) string {
+	if len(word) > 2 && word[0] == '-' && word[1] != '-' {
+		return word[:2]
+	}
+	name, _, _ := strings.Cut(word, "=")
 	return name
 }
 

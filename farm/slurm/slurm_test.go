@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	scripts "github.com/solverfarm/solverfarm/scripts/slurm"
 )
 
 func TestParseTime(t *testing.T) {
@@ -34,11 +36,11 @@ func TestScriptPassesArgumentsAsText(t *testing.T) {
 	word := rapid.StringOf(rapid.RuneFrom([]rune("a é'\"\\$`#;*~\n(){}%-")))
 	rapid.Check(t, func(t *rapid.T) {
 		arguments := rapid.SliceOfN(word, 0, 4).Draw(t, "arguments")
-		job, err := Workers(Request{Workers: 1, Cores: 1, Logs: "/logs", Program: program, Arguments: arguments})
+		job, err := Request{Workers: 1, Cores: 1, Logs: "/logs", Program: program}.job(template{script: scripts.Workers, arguments: arguments})
 		if err != nil {
 			t.Fatal(err)
 		}
-		output, err := exec.Command("sh", "-c", job.Script).Output()
+		output, err := exec.Command("sh", "-c", job.Script()).Output()
 		if got, want := strings.Split(string(output), "\x00"), slices.Concat([]string{"slurm", "in-array"}, arguments, []string{""}); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("got %q, %v; want %q", got, err, want)
 		}
@@ -49,13 +51,13 @@ func TestOptionsReplaceThoseTheyConflictWith(t *testing.T) {
 	job, err := Workers(Request{
 		Workers: 3, Cores: 2, Memory: 1 << 30, Time: 61 * time.Second, Logs: "/logs",
 		Extra: []string{"--mem-per-cpu", "1G", "--threads-per-core=2", "--array=0-99%10"},
-	})
+	}, "/access.json", 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for part, want := range map[string]int{"--mem": 1, "--hint": 0, "--array": 1, "--array=0-99%10": 1, "--time": 1, "--time=0:02:00": 1, "--signal=B:USR1@30": 1} {
-		if got := strings.Count(job.Script, "#SBATCH "+part); got != want {
-			t.Errorf("%s is there %d times, want %d:\n%s", part, got, want, job.Script)
+		if got := strings.Count(job.Script(), "#SBATCH "+part); got != want {
+			t.Errorf("%s is there %d times, want %d:\n%s", part, got, want, job.Script())
 		}
 	}
 }
@@ -70,21 +72,27 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		{Workers: 1, Cores: 1, Extra: []string{"other.sbatch"}},
 		{Workers: 1, Cores: 1, Extra: []string{"--qos=long", "other.sbatch"}},
 	} {
-		if _, err := Workers(request); !usage.Is(err) {
+		if _, err := Workers(request, "/access.json", 0); !usage.Is(err) {
 			t.Errorf("%+v: got %v", request, err)
 		}
 	}
 }
 
-func TestTimeIsKeptBack(t *testing.T) {
+func TestTimeIsKeptBack(t *testing.T) { synctest.Test(t, testTimeIsKeptBack) }
+
+func testTimeIsKeptBack(t *testing.T) {
 	for _, want := range []struct{ left, working, measuring time.Duration }{
 		{0, 0, 0},
 		{10 * time.Second, time.Second, time.Second},
 		{time.Hour, time.Hour - 30*time.Second, 57 * time.Minute},
 		{24 * time.Hour, 24*time.Hour - 30*time.Second, 24*time.Hour - 5*time.Minute},
 	} {
-		if a := (Allocation{left: want.left}); a.WorkingTime() != want.working || a.MeasuringTime() != want.measuring {
-			t.Errorf("got %v and %v, want %+v", a.WorkingTime(), a.MeasuringTime(), want)
+		var a Allocation
+		if want.left > 0 {
+			a.end = time.Now().Add(want.left)
+		}
+		if a.WorkingTime() != want.working || a.measuringTime() != want.measuring {
+			t.Errorf("got %v and %v, want %+v", a.WorkingTime(), a.measuringTime(), want)
 		}
 	}
 }

@@ -35,6 +35,12 @@ func ParseTime(text string) (time.Duration, error) {
 	return total, nil
 }
 
+// listedTime reads a time that SLURM has printed. It is 0 for none, and for words such as UNLIMITED and NOT_SET.
+func listedTime(text string) time.Duration {
+	duration, _ := ParseTime(text)
+	return duration
+}
+
 // formatTime rounds up to minutes, as SLURM does.
 func formatTime(duration time.Duration) string {
 	minutes := (duration-1)/time.Minute + 1

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -20,8 +21,13 @@ import (
 // programVariable names the solverfarm executable, and tells a test that it is inside its namespaces.
 const programVariable = "SLURM_TEST_PROGRAM"
 
-// SLURM cannot resolve any address while 127.0.0.1 is the only one. The shell stays, to reap orphans.
-const enterNamespaces = `ip link set lo up && ip address add 127.0.0.2/8 dev lo && hostname login && "$@"; exit`
+// The login node has a bridge, to which each compute node is linked. The shell stays, to reap orphans.
+const enterNamespaces = `ip link set lo up && ip link add switch type bridge && ip address add 10.0.0.1/24 dev switch && ip link set switch up &&
+hostname login && "$@"; exit`
+
+// enterNode waits for the node's link. $0 is its name, and $1 its address.
+const enterNode = `until ip link set eth0 up 2>/dev/null; do sleep 0.05; done
+ip link set lo up && ip address add "$1/24" dev eth0 && hostname "$0" && exec slurmd -D -N "$0"`
 
 // TestOnSLURM runs each scenario in a process with its own network, host name and process table,
 // so that the clusters neither meet nor outlive the test. They mostly sleep, so all run at once.
@@ -61,7 +67,7 @@ func TestOnSLURM(t *testing.T) {
 }
 
 const configuration = `ClusterName=test
-SlurmctldHost=login(127.0.0.1)
+SlurmctldHost=login(10.0.0.1)
 SlurmUser=root
 AuthType=auth/munge
 CredType=cred/munge
@@ -82,7 +88,7 @@ MpiDefault=none
 MailProg=/bin/true
 ReturnToService=2
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
-PartitionName=other Nodes=ALL MaxTime=INFINITE State=UP
+PartitionName=other DefMemPerCPU=900 Nodes=ALL MaxTime=INFINITE State=UP
 `
 
 // site is what differs between the clusters.
@@ -90,6 +96,8 @@ type site struct {
 	nodes int
 	// tracking decides which of a job's processes get SLURM's signals.
 	tracking string
+	// rules is a Lua script that sees every job, or empty.
+	rules string
 }
 
 const (
@@ -97,7 +105,7 @@ const (
 	wholeTree = "proctrack/linuxproc" // As with cgroups, which most sites use.
 )
 
-// startCluster starts SLURM with nodes of two cores, and returns its folder, which all may read.
+// startCluster starts SLURM with nodes of two cores, each with its own network and name, and returns its folder, which all may read.
 func startCluster(t *testing.T, site site) string {
 	dir, err := os.MkdirTemp("", "slurm")
 	testenv.Must(t, err)
@@ -105,13 +113,19 @@ func startCluster(t *testing.T, site site) string {
 	testenv.Must(t, os.Chmod(dir, 0o755))
 	in := func(name string) string { return filepath.Join(dir, name) }
 	settings := strings.ReplaceAll(configuration, "DIR", dir) + "ProctrackType=" + site.tracking + "\n"
+	if site.rules != "" {
+		settings += "JobSubmitPlugins=lua\n"
+	}
+	hosts := "127.0.0.1 localhost\n10.0.0.1 login\n"
 	for node := range site.nodes {
-		settings += fmt.Sprintf("NodeName=n%d NodeAddr=127.0.0.1 Port=%d Sockets=1 CoresPerSocket=2 ThreadsPerCore=1 RealMemory=4000\n", node, 7000+node)
+		settings += fmt.Sprintf("NodeName=%s Sockets=1 CoresPerSocket=2 ThreadsPerCore=1 RealMemory=4000\n", nodeName(node))
+		hosts += nodeAddress(node) + " " + nodeName(node) + "\n"
 	}
 	for name, text := range map[string]string{
-		"slurm.conf":  settings,
-		"cgroup.conf": "CgroupPlugin=cgroup/v1\n", // No cgroup is used, but slurmd has to be told a kind.
-		"hosts":       "127.0.0.1 localhost\n127.0.0.2 login\n",
+		"slurm.conf":     settings,
+		"cgroup.conf":    "CgroupPlugin=cgroup/v1\n", // No cgroup is used, but slurmd has to be told a kind.
+		"hosts":          hosts,
+		"job_submit.lua": site.rules,
 	} {
 		testenv.Must(t, os.WriteFile(in(name), []byte(text), 0o644))
 	}
@@ -123,13 +137,30 @@ func startCluster(t *testing.T, site site) string {
 	eventually(t, "munge listens", func() bool { return exists(in("munge.socket")) })
 	startDaemon(t, exec.Command("slurmctld", "-D", "-c"))
 	for node := range site.nodes {
-		startDaemon(t, exec.Command("slurmd", "-D", "-N", "n"+strconv.Itoa(node)))
+		startNode(t, node)
 	}
 	eventually(t, "the nodes are idle", func() bool {
 		output, _ := exec.Command("sinfo", "--noheader", "--partition=main", "--format=%T %D").Output()
 		return string(output) == fmt.Sprintf("idle %d\n", site.nodes)
 	})
 	return dir
+}
+
+func nodeName(node int) string    { return "n" + strconv.Itoa(node) }
+func nodeAddress(node int) string { return "10.0.0." + strconv.Itoa(10+node) }
+
+// startNode starts slurmd in new namespaces. The link to it has the node's name.
+func startNode(t *testing.T, node int) {
+	slurmd := exec.Command("sh", "-c", enterNode, nodeName(node), nodeAddress(node))
+	slurmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS}
+	startDaemon(t, slurmd)
+	link := exec.Command("ip", "link", "add", nodeName(node), "master", "switch", "type", "veth", "peer", "name", "eth0", "netns", strconv.Itoa(slurmd.Process.Pid))
+	testenv.Must(t, link.Run())
+	setLink(t, node, "up")
+}
+
+func setLink(t *testing.T, node int, state string) {
+	testenv.Must(t, exec.Command("ip", "link", "set", nodeName(node), state).Run())
 }
 
 // startDaemon returns a function that stops it, which the end of the test also does.
@@ -142,7 +173,8 @@ func startDaemon(t *testing.T, daemon *exec.Cmd) (stop func()) {
 		_ = daemon.Wait()
 	}
 	t.Cleanup(func() {
-		if stop(); t.Failed() {
+		stop()
+		if t.Failed() {
 			t.Logf("%v:\n%s", daemon.Args, &log)
 		}
 	})

@@ -17,16 +17,26 @@ var scenarios = []struct {
 	site site
 	run  func(*testing.T, *user)
 }{
-	{"UsersDay", site{1, groupOnly}, usersDay},
-	{"ArrayIsPinned", site{1, groupOnly}, arrayIsPinned},
-	{"CancelAndRequeue", site{1, wholeTree}, cancelAndRequeue},
-	{"CancelBuiltins", site{1, wholeTree}, cancelBuiltins},
-	{"WarningSignal", site{1, groupOnly}, warningSignal},
-	{"CutOffTwice", site{1, groupOnly}, cutOffTwice},
-	{"SchedulerErrors", site{1, groupOnly}, schedulerErrors},
-	{"OneAllocationResumes", site{1, wholeTree}, oneAllocationResumes},
-	{"OneAllocationOfTwoNodes", site{2, groupOnly}, oneAllocationOfTwoNodes},
-	{"OneAllocationTooSmall", site{1, groupOnly}, oneAllocationTooSmall},
+	{"UsersDay", site{nodes: 1, tracking: groupOnly}, usersDay},
+	{"ArrayIsPinned", site{nodes: 1, tracking: groupOnly}, arrayIsPinned},
+	{"CancelAndRequeue", site{nodes: 1, tracking: wholeTree}, cancelAndRequeue},
+	{"CancelBuiltins", site{nodes: 1, tracking: wholeTree}, cancelBuiltins},
+	{"WarningSignal", site{nodes: 1, tracking: groupOnly}, warningSignal},
+	{"CutOffTwice", site{nodes: 1, tracking: groupOnly}, cutOffTwice},
+	{"SchedulerErrors", site{nodes: 1, tracking: groupOnly}, schedulerErrors},
+	{"OneAllocationResumes", site{nodes: 1, tracking: wholeTree}, oneAllocationResumes},
+	{"OneAllocationOfTwoNodes", site{nodes: 2, tracking: groupOnly}, oneAllocationOfTwoNodes},
+	{"OneAllocationTooSmall", site{nodes: 1, tracking: groupOnly}, oneAllocationTooSmall},
+	{"EditsWhileQueued", site{nodes: 1, tracking: groupOnly}, editsWhileQueued},
+	{"WideRuns", site{nodes: 1, tracking: groupOnly}, wideRuns},
+	{"ANodeIsCutOff", site{nodes: 3, tracking: groupOnly}, aNodeIsCutOff},
+	{"WorkersFromInsideAJob", site{nodes: 1, tracking: groupOnly}, workersFromInsideAJob},
+	{"SweepsFromInsideAJob", site{nodes: 1, tracking: groupOnly}, sweepsFromInsideAJob},
+	{"StrictSite", site{nodes: 1, tracking: groupOnly, rules: memoryRules}, strictSite},
+	{"KeeperServesASweep", site{nodes: 2, tracking: groupOnly}, keeperServesASweep},
+	{"KeeperIsKilled", site{nodes: 1, tracking: groupOnly}, keeperIsKilled},
+	{"KeeperBacksOff", site{nodes: 1, tracking: groupOnly}, keeperBacksOff},
+	{"KeeperKeepsToItsCap", site{nodes: 1, tracking: groupOnly}, keeperKeepsToItsCap},
 }
 
 func startWorkers(u *user, flags ...string) (job string) {

@@ -42,6 +42,7 @@ runs    = 2
 
 [commands.gate]
 run       = ["./solver", "{instance}"]
+inherit   = ["GATES"]
 objective = 'answer (\d+)'
 
 [[instances]]
@@ -52,6 +53,7 @@ files = "*.txt"
 type user struct {
 	t                    *testing.T
 	home, gates, scratch string
+	coordinator          *exec.Cmd
 	stopCoordinator      func()
 }
 
@@ -107,10 +109,16 @@ func (u *user) run(words ...string) string {
 }
 
 func (u *user) startCoordinator(words ...string) {
-	u.stopCoordinator = startDaemon(u.t, u.command(words...))
+	u.coordinator = u.command(words...)
+	u.stopCoordinator = startDaemon(u.t, u.coordinator)
 	eventually(u.t, "the coordinator answers", func() bool {
 		return u.command("solverfarm", "status", "--access", ".solverfarm/access.json").Run() == nil
 	})
+}
+
+func (u *user) killCoordinator() {
+	testenv.Must(u.t, u.coordinator.Process.Kill())
+	u.stopCoordinator()
 }
 
 // submitHolding starts a farm with sweep.toml, in which the solver hangs on some instances until release.

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/solverfarm/solverfarm/farm"
+	"github.com/solverfarm/solverfarm/farm/slurm"
+	"github.com/solverfarm/solverfarm/internal/usage"
+)
+
+// keeperFlags adds the flags with which a coordinator keeps SLURM workers going. Once they are parsed, addKeeper puts
+// a keeper into the coordinator's options if they ask for one.
+func keeperFlags(cmd *cobra.Command) (addKeeper func(options *farm.ServeOptions, sbatchOptions []string) error) {
+	var keeping slurm.KeeperOptions
+	flags := cmd.Flags()
+	request := requestFlags(flags, "slurm-")
+	flags.Func("slurm-workers", "keep up to this `number` of SLURM workers going while jobs wait", countInto(&request.Workers))
+	flags.Float64Var(&keeping.CoreHours, "slurm-core-hours", 0, "the most that they may cost, counted over all of this farm's coordinators")
+	flags.DurationVar(&keeping.IdleExit, "slurm-idle-exit", slurm.DefaultIdleExit, "release a worker after this long with nothing to do")
+	logs := flags.String("slurm-logs", "", "the `folder` for the workers' output (default logs, in the farm's folder)")
+	cmd.MarkFlagsRequiredTogether("slurm-workers", "slurm-core-hours")
+	return func(options *farm.ServeOptions, sbatchOptions []string) error {
+		if request.Workers == 0 {
+			return refuseKeeperFlags(flags, sbatchOptions)
+		}
+		keeping.Dir, keeping.Log = options.Dir, options.Log
+		err := cmp.Or(makeAbsolute(&keeping.Dir), completeRequest(request, logsDir(cmd, *logs), sbatchOptions))
+		if err != nil {
+			return err
+		}
+		keeping.Request = *request
+		keeper, err := slurm.NewKeeper(keeping)
+		if err != nil {
+			return err
+		}
+		options.Alongside = keeper.Run
+		return nil
+	}
+}
+
+func refuseKeeperFlags(flags *pflag.FlagSet, sbatchOptions []string) error {
+	given := len(sbatchOptions) > 0
+	flags.Visit(func(flag *pflag.Flag) { given = given || strings.HasPrefix(flag.Name, "slurm-") })
+	if given {
+		return usage.Errorf("options for SLURM workers need --slurm-workers and --slurm-core-hours")
+	}
+	return nil
+}

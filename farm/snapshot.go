@@ -1,0 +1,137 @@
+package farm
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+)
+
+// The files of a snapshot, besides the sweep's programs and its plan, which are named by their hashes.
+const (
+	snapshotSweep   = "sweep.pb"
+	snapshotProgram = "solverfarm"
+)
+
+// Snapshot is a folder from which a prepared sweep can be submitted later, whatever has become of its files. Instances
+// and installed programs are not copied: their hashes are kept, and a worker refuses those that have changed.
+type Snapshot struct {
+	Dir string
+	// Program is the copy of the executable that serves the built-in solvers, or the original if nothing can be run in Dir.
+	Program string
+}
+
+// Snapshot saves the sweep and an executable in a folder below parent. Equal snapshots share one folder.
+func (p *Prepared) Snapshot(parent, program string) (Snapshot, error) {
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(p.loaded.Sweep)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	programHash, err := copyAndHash(io.Discard, program)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	dir := filepath.Join(parent, jobs.BlobHash(append([]byte(programHash), encoded...))[:16])
+	err = os.Chtimes(dir, time.Now(), time.Now())
+	if errors.Is(err, os.ErrNotExist) {
+		err = p.writeSnapshot(dir, encoded, program, programHash)
+	}
+	if err != nil {
+		return Snapshot{}, err
+	}
+	snapshot := Snapshot{Dir: dir, Program: filepath.Join(dir, snapshotProgram)}
+	if _, err := exec.LookPath(snapshot.Program); err != nil {
+		snapshot.Program = program
+	}
+	return snapshot, nil
+}
+
+// writeSnapshot fills another folder first, so that dir is either whole or absent.
+func (p *Prepared) writeSnapshot(dir string, encodedSweep []byte, program, programHash string) error {
+	err := os.MkdirAll(filepath.Dir(dir), 0o700)
+	if err != nil {
+		return err
+	}
+	partial, err := os.MkdirTemp(filepath.Dir(dir), "partial-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(partial)
+	err = errors.Join(
+		os.WriteFile(filepath.Join(partial, snapshotSweep), encodedSweep, 0o600),
+		os.WriteFile(filepath.Join(partial, p.loaded.Sweep.PlanHash), p.loaded.PlanBlob, 0o600),
+		copyChecked(filepath.Join(partial, snapshotProgram), program, programHash))
+	for hash, path := range p.loaded.Blobs() {
+		err = errors.Join(err, copyChecked(filepath.Join(partial, hash), path, hash))
+	}
+	if err != nil {
+		return err
+	}
+	err = os.Rename(partial, dir)
+	if errors.Is(err, os.ErrExist) { // Another process has just made the same.
+		return nil
+	}
+	return err
+}
+
+func copyChecked(to, from, wantedHash string) error {
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
+	if err != nil {
+		return err
+	}
+	hash, err := copyAndHash(file, from)
+	err = errors.Join(err, file.Close())
+	if err == nil && hash != wantedHash {
+		return usage.Errorf("%s changed while it was being submitted: try again", from)
+	}
+	return err
+}
+
+func copyAndHash(to io.Writer, from string) (string, error) {
+	file, err := os.Open(from)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(io.MultiWriter(to, hash), file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// ReadSnapshot returns the sweep that [Prepared.Snapshot] saved in dir.
+func ReadSnapshot(dir string) (*Prepared, error) {
+	loaded, err := readSnapshot(dir)
+	if err != nil {
+		return nil, fmt.Errorf("the copy of the sweep cannot be read, so submit the sweep again: %w", err)
+	}
+	return &Prepared{loaded: loaded}, nil
+}
+
+func readSnapshot(dir string) (*jobs.Loaded, error) {
+	encoded, err := os.ReadFile(filepath.Join(dir, snapshotSweep))
+	if err != nil {
+		return nil, err
+	}
+	loaded := &jobs.Loaded{Sweep: &farmpb.Sweep{}, BlobDir: dir}
+	err = proto.Unmarshal(encoded, loaded.Sweep)
+	if err != nil {
+		return nil, err
+	}
+	loaded.PlanBlob, err = os.ReadFile(filepath.Join(dir, loaded.Sweep.PlanHash))
+	if err != nil {
+		return nil, err
+	}
+	loaded.Plan, err = jobs.DecodePlan(loaded.Sweep, loaded.PlanBlob)
+	return loaded, err
+}
