@@ -39,7 +39,7 @@ func newCoordinatorCommand() *cobra.Command {
 	flags.DurationVar(&options.Lease, "lease", farm.DefaultLease, "how long a worker may be silent before its jobs go to others")
 	page := flags.String("dashboard", dashboard.DefaultListen, "`HOST:PORT` of the dashboard and the metrics, with HTTPS unless on loopback; or off")
 	cmd.MarkFlagsMutuallyExclusive("listen", "nats")
-	addKeeper := keeperFlags(cmd)
+	addPool := poolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, sbatchOptions []string) error {
 		if options.Lease < 500*time.Millisecond {
 			return usage.Errorf("--lease must be at least 500ms")
@@ -59,7 +59,7 @@ func newCoordinatorCommand() *cobra.Command {
 			}
 		}
 		options.Dir, options.Log = farmDir(cmd), newLog(cmd, zerolog.InfoLevel)
-		err := addKeeper(&options, sbatchOptions)
+		err := addPool(&options, sbatchOptions)
 		if err != nil {
 			return err
 		}

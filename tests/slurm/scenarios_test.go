@@ -33,10 +33,10 @@ var scenarios = []struct {
 	{"WorkersFromInsideAJob", site{nodes: 1, tracking: groupOnly}, workersFromInsideAJob},
 	{"SweepsFromInsideAJob", site{nodes: 1, tracking: groupOnly}, sweepsFromInsideAJob},
 	{"StrictSite", site{nodes: 1, tracking: groupOnly, rules: memoryRules}, strictSite},
-	{"KeeperServesASweep", site{nodes: 2, tracking: groupOnly}, keeperServesASweep},
-	{"KeeperIsKilled", site{nodes: 1, tracking: groupOnly}, keeperIsKilled},
-	{"KeeperBacksOff", site{nodes: 1, tracking: groupOnly}, keeperBacksOff},
-	{"KeeperKeepsToItsCap", site{nodes: 1, tracking: groupOnly}, keeperKeepsToItsCap},
+	{"PoolServesASweep", site{nodes: 2, tracking: groupOnly}, poolServesASweep},
+	{"PoolIsKilled", site{nodes: 1, tracking: groupOnly}, poolIsKilled},
+	{"PoolBacksOff", site{nodes: 1, tracking: groupOnly}, poolBacksOff},
+	{"PoolKeepsToItsCap", site{nodes: 1, tracking: groupOnly}, poolKeepsToItsCap},
 }
 
 func startWorkers(u *user, flags ...string) (job string) {

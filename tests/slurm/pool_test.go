@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// startKeeper starts a coordinator that keeps workers going, and that logs to coordinator.log.
-func startKeeper(u *user, flags string) {
+// startPool starts a coordinator that keeps workers going, and that logs to coordinator.log.
+func startPool(u *user, flags string) {
 	u.startCoordinator("sh", "-c", "exec solverfarm coordinator --listen 0.0.0.0:0 "+flags+" 2>>coordinator.log")
 }
 
@@ -22,10 +22,10 @@ func (u *user) awaitCoordinatorLog(text string, times int) {
 	eventually(u.t, "the coordinator has logged "+text, func() bool { return strings.Count(u.run("cat", "coordinator.log"), text) >= times })
 }
 
-func keeperServesASweep(t *testing.T, u *user) {
+func poolServesASweep(t *testing.T, u *user) {
 	u.write("large.dat", "7")
 	u.write("sweep.toml", sweepFile+"[[instances]]\nfiles = \"large.dat\"\nmemory = \"2500MB\"\n")
-	startKeeper(u, "--slurm-workers 2 --slurm-core-hours 100 --slurm-idle-exit 5s --slurm-partition other -- --comment=kept")
+	startPool(u, "--slurm-workers 2 --slurm-core-hours 100 --slurm-idle-exit 5s --slurm-partition other -- --comment=kept")
 	u.hold(3)
 	u.run("solverfarm", "submit", "sweep.toml")
 	u.awaitStart(3, 1)
@@ -44,15 +44,15 @@ func keeperServesASweep(t *testing.T, u *user) {
 	eventually(t, "the workers are released", func() bool { return len(u.queued()) == 0 })
 }
 
-func keeperIsKilled(t *testing.T, u *user) {
+func poolIsKilled(t *testing.T, u *user) {
 	const flags = "--slurm-workers 3 --slurm-core-hours 100 --slurm-idle-exit 10m"
-	startKeeper(u, flags)
+	startPool(u, flags)
 	u.hold(1, 2, 3, 4, 5, 6)
 	u.run("solverfarm", "submit", "sweep.toml")
 	eventually(t, "two workers run and one is queued", func() bool { return u.status().Sweeps[0].Running == 2 && len(u.queued()) == 3 })
 	u.killCoordinator()
 
-	startKeeper(u, flags)
+	startPool(u, flags)
 	eventually(t, "the workers are back", func() bool { return u.status().WorkerCount == 2 })
 	if asked := strings.Count(u.run("cat", "coordinator.log"), "asked SLURM"); asked != 1 || len(u.queued()) != 3 {
 		t.Errorf("the next coordinator should take the workers over: %d requests, %v", asked, u.queued())
@@ -63,10 +63,10 @@ func keeperIsKilled(t *testing.T, u *user) {
 	}
 }
 
-func keeperBacksOff(t *testing.T, u *user) {
+func poolBacksOff(t *testing.T, u *user) {
 	// The workers cannot write their logs, so they fail at once.
 	u.run("mkdir", "-m", "0500", "closed")
-	startKeeper(u, "--slurm-workers 2 --slurm-core-hours 100 --slurm-logs closed")
+	startPool(u, "--slurm-workers 2 --slurm-core-hours 100 --slurm-logs closed")
 	u.run("solverfarm", "submit", "sweep.toml")
 	u.awaitCoordinatorLog("The next attempt is in 30s", 1)
 	failed := time.Now()
@@ -79,10 +79,10 @@ func keeperBacksOff(t *testing.T, u *user) {
 	u.awaitDone(sweepJobs).ExpectWhole(t, sweepJobs)
 }
 
-func keeperKeepsToItsCap(t *testing.T, u *user) {
+func poolKeepsToItsCap(t *testing.T, u *user) {
 	// That is 2 min 1 s on one core, and 2 min is the shortest allocation.
 	const flags = "--slurm-workers 2 --slurm-core-hours 0.0337"
-	startKeeper(u, flags)
+	startPool(u, flags)
 	u.hold(3)
 	u.run("solverfarm", "submit", "sweep.toml")
 	u.awaitStart(3, 1)
@@ -92,7 +92,7 @@ func keeperKeepsToItsCap(t *testing.T, u *user) {
 	time.Sleep(3 * time.Second)
 	u.stopCoordinator()
 
-	startKeeper(u, flags)
+	startPool(u, flags)
 	u.awaitCoordinatorLog("start the coordinator with a higher cap", 1)
 	if left := u.queued(); len(left) > 0 {
 		t.Errorf("%v is beyond the cap", left)

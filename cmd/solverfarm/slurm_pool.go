@@ -12,37 +12,37 @@ import (
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
-// keeperFlags adds the flags with which a coordinator keeps SLURM workers going. Once they are parsed, addKeeper puts
-// a keeper into the coordinator's options if they ask for one.
-func keeperFlags(cmd *cobra.Command) (addKeeper func(options *farm.ServeOptions, sbatchOptions []string) error) {
-	var keeping slurm.KeeperOptions
+// poolFlags adds the flags with which a coordinator keeps SLURM workers going. Once they are parsed, addPool puts
+// a pool into the coordinator's options if they ask for one.
+func poolFlags(cmd *cobra.Command) (addPool func(options *farm.ServeOptions, sbatchOptions []string) error) {
+	var poolOptions slurm.PoolOptions
 	flags := cmd.Flags()
 	request := requestFlags(flags, "slurm-")
 	flags.Func("slurm-workers", "keep up to this `number` of SLURM workers going while jobs wait", countInto(&request.Workers))
-	flags.Float64Var(&keeping.CoreHours, "slurm-core-hours", 0, "the most that they may cost, counted over all of this farm's coordinators")
-	flags.DurationVar(&keeping.IdleExit, "slurm-idle-exit", slurm.DefaultIdleExit, "release a worker after this long with nothing to do")
+	flags.Float64Var(&poolOptions.CoreHours, "slurm-core-hours", 0, "the most that they may cost, counted over all of this farm's coordinators")
+	flags.DurationVar(&poolOptions.IdleExit, "slurm-idle-exit", slurm.DefaultIdleExit, "release a worker after this long with nothing to do")
 	logs := flags.String("slurm-logs", "", "the `folder` for the workers' output (default logs, in the farm's folder)")
 	cmd.MarkFlagsRequiredTogether("slurm-workers", "slurm-core-hours")
 	return func(options *farm.ServeOptions, sbatchOptions []string) error {
 		if request.Workers == 0 {
-			return refuseKeeperFlags(flags, sbatchOptions)
+			return refusePoolFlags(flags, sbatchOptions)
 		}
-		keeping.Dir, keeping.Log = options.Dir, options.Log
-		err := cmp.Or(makeAbsolute(&keeping.Dir), completeRequest(request, logsDir(cmd, *logs), sbatchOptions))
+		poolOptions.Dir, poolOptions.Log = options.Dir, options.Log
+		err := cmp.Or(makeAbsolute(&poolOptions.Dir), completeRequest(request, logsDir(cmd, *logs), sbatchOptions))
 		if err != nil {
 			return err
 		}
-		keeping.Request = *request
-		keeper, err := slurm.NewKeeper(keeping)
+		poolOptions.Request = *request
+		pool, err := slurm.NewPool(poolOptions)
 		if err != nil {
 			return err
 		}
-		options.Alongside = keeper.Run
+		options.Alongside = pool.Run
 		return nil
 	}
 }
 
-func refuseKeeperFlags(flags *pflag.FlagSet, sbatchOptions []string) error {
+func refusePoolFlags(flags *pflag.FlagSet, sbatchOptions []string) error {
 	given := len(sbatchOptions) > 0
 	flags.Visit(func(flag *pflag.Flag) { given = given || strings.HasPrefix(flag.Name, "slurm-") })
 	if given {

@@ -77,13 +77,13 @@ func TestEveryTaskIsChargedOnce(t *testing.T) {
 }
 
 func TestPausesDoubleUpToALimit(t *testing.T) {
-	k, now := &Keeper{backoffs: map[size]backoff{}}, time.Now()
+	p, now := &Pool{backoffs: map[size]backoff{}}, time.Now()
 	var minutes []float64
 	for range 8 {
-		k.backOff(size{}, now, "one worker failed")
-		k.backOff(size{}, now, "and another of its array")
-		minutes = append(minutes, k.backoffs[size{}].pause.Minutes())
-		now = k.backoffs[size{}].until
+		p.backOff(size{}, now, "one worker failed")
+		p.backOff(size{}, now, "and another of its array")
+		minutes = append(minutes, p.backoffs[size{}].pause.Minutes())
+		now = p.backoffs[size{}].until
 	}
 	if want := []float64{0.5, 1, 2, 4, 8, 16, 30, 30}; !slices.Equal(minutes, want) {
 		t.Errorf("got %v, want %v", minutes, want)
