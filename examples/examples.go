@@ -1,4 +1,4 @@
-// Package examples carries the example sweeps that need nothing but solverfarm, for `solverfarm init`.
+// Package examples carries the example sweeps that are a single file, for `solverfarm init`.
 package examples
 
 import (
@@ -29,7 +29,8 @@ func Names() (names []string) {
 
 // Sweep returns the text of a sweep, named with or without its extension.
 func Sweep(name string) ([]byte, error) {
-	if name = strings.TrimSuffix(name, ".toml"); !slices.Contains(Names(), name) {
+	name = strings.TrimSuffix(name, ".toml")
+	if !slices.Contains(Names(), name) {
 		return nil, usage.Unknown("example", name, Names())
 	}
 	return files.ReadFile(name + ".toml")

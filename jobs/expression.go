@@ -65,6 +65,7 @@ func compile(text string, parameters []string, budget *budget) (*expression, err
 	options := []expr.Option{
 		expr.Patch(asVariables(parameters)), expr.Patch(wholeOperands{}), withFunction("$whole", truncate),
 		expr.Function("$remainder", remainder), expr.Patch(countedLoops{}), expr.Function("$step", budget.step),
+		expr.Function("flatten", flattenArguments),
 	}
 	for _, name := range textFunctions {
 		options = append(options, expr.DisableBuiltin(name))
@@ -99,7 +100,7 @@ func (e *expression) explain(err error) error {
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		err = errors.New(located.Message)
 	}
-	return fmt.Errorf("in the expression %q: %w", e.text, err)
+	return fmt.Errorf("in the expression %.200q: %w", e.text, err)
 }
 
 func (e *expression) run(values variables) (any, error) {
@@ -119,27 +120,47 @@ func (e *expression) numbers(list []float64, values variables) ([]float64, error
 	return list, nil
 }
 
-func flatten(list []float64, value any) (_ []float64, err error) {
-	if len(list) > maxListLength { // A list may hold one long list many times.
-		return nil, fmt.Errorf("it gives more than %d values", maxListLength)
+// flatten appends the numbers in a value, which may be a list of lists.
+func flatten(list []float64, value any) ([]float64, error) {
+	f := flattener{numbers: list}
+	err := f.add(value)
+	return f.numbers, err
+}
+
+// flattenArguments replaces the library's flatten, which has no limit.
+func flattenArguments(arguments ...any) (any, error) { return flatten(nil, arguments) }
+
+// flattener counts what it visits, since a short expression can give a list that holds another many times over.
+type flattener struct {
+	numbers []float64
+	visited int
+}
+
+func (f *flattener) add(value any) error {
+	f.visited++
+	if f.visited > maxListLength || len(f.numbers) > maxListLength {
+		return fmt.Errorf("it gives more than %d values", maxListLength)
 	}
 	switch value := value.(type) {
 	case []int:
 		for _, item := range value {
-			list = append(list, float64(item))
+			f.numbers = append(f.numbers, float64(item))
 		}
+	case []float64:
+		f.numbers = append(f.numbers, value...)
 	case []any:
 		for _, item := range value {
-			list, err = flatten(list, item)
+			err := f.add(item)
 			if err != nil {
-				return nil, err
+				return err
 			}
 		}
 	default:
 		number, err := numberOf(value)
-		return append(list, number), err
+		f.numbers = append(f.numbers, number)
+		return err
 	}
-	return list, nil
+	return nil
 }
 
 func (e *expression) holds(values variables) (bool, error) {

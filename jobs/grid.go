@@ -27,9 +27,11 @@ type grid struct {
 	generator *pluginpb.Generator
 	axes      []*axis // Each after those that it reads.
 	where     *expression
-	values    []float64
-	variables variables
-	visited   int
+	// whereDepth is the number of axes after which where has all that it reads, so that the others need not be walked.
+	whereDepth int
+	values     []float64
+	variables  variables
+	visited    []int // by depth
 }
 
 // axis is one parameter's list.
@@ -49,6 +51,7 @@ type item struct {
 
 func newGrid(spec *sweep.Spec, key string, table sweep.Instances, generator *pluginpb.Generator, budget *budget) (*grid, error) {
 	g := &grid{spec: spec, key: key, generator: generator, variables: variables{}, values: make([]float64, len(generator.Parameters))}
+	g.visited = make([]int, len(generator.Parameters)+1)
 	var names []string
 	for _, parameter := range generator.Parameters {
 		names = append(names, parameter.Name)
@@ -123,6 +126,9 @@ func (g *grid) order(rest []*axis) error {
 		}
 		placed[rest[next].position] = true
 		g.axes = append(g.axes, rest[next])
+		if g.where != nil && slices.Contains(g.where.uses, rest[next].position) {
+			g.whereDepth = len(g.axes)
+		}
 		rest = slices.Delete(rest, next, next+1)
 	}
 	return nil
@@ -174,8 +180,21 @@ func (g *grid) each(ctx context.Context, yield func(values []float64) error) err
 }
 
 func (g *grid) walk(ctx context.Context, depth int, yield func([]float64) error) error {
+	g.visited[depth]++
+	if g.visited[depth] > maxCombinations {
+		return g.spec.Errorf(g.key+".params", "the lists multiply to more than %d parameter sets", maxCombinations)
+	}
+	if g.visited[depth]%65536 == 0 && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if g.where != nil && depth == g.whereDepth {
+		holds, err := g.where.holds(g.variables)
+		if !holds {
+			return g.spec.Wrap(g.key+".where", err)
+		}
+	}
 	if depth == len(g.axes) {
-		return g.leaf(ctx, yield)
+		return g.leaf(yield)
 	}
 	a := g.axes[depth]
 	if err := g.evaluate(a); err != nil {
@@ -194,20 +213,7 @@ func (g *grid) walk(ctx context.Context, depth int, yield func([]float64) error)
 	return nil
 }
 
-func (g *grid) leaf(ctx context.Context, yield func([]float64) error) error {
-	g.visited++
-	if g.visited > maxCombinations {
-		return g.spec.Errorf(g.key+".params", "the lists multiply to more than %d parameter sets", maxCombinations)
-	}
-	if g.visited%65536 == 0 && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if g.where != nil {
-		holds, err := g.where.holds(g.variables)
-		if !holds {
-			return g.spec.Wrap(g.key+".where", err)
-		}
-	}
+func (g *grid) leaf(yield func([]float64) error) error {
 	for position, parameter := range g.generator.Parameters {
 		unlimited := parameter.Min == 0 && parameter.Max == 0
 		if value := g.values[position]; !unlimited && (value < parameter.Min || value > parameter.Max) {

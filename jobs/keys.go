@@ -156,7 +156,10 @@ func checkCores(counts []int) error {
 	if counts != nil && len(counts) == 0 {
 		return fmt.Errorf("cores is an empty list")
 	}
-	for _, count := range counts {
+	for i, count := range counts {
+		if slices.Contains(counts[:i], count) {
+			return fmt.Errorf("cores has %d twice", count)
+		}
 		if count < 1 || count > maxCores {
 			return fmt.Errorf("cores must be from 1 to %d (found: %d)", maxCores, count)
 		}

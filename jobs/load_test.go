@@ -47,6 +47,10 @@ func tryLoad(t *testing.T, dir, text string) (*jobs.Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
+	return loadSpec(t, spec)
+}
+
+func loadSpec(t *testing.T, spec *sweep.Spec) (*jobs.Loaded, error) {
 	return jobs.Load(t.Context(), spec, planner)
 }
 
@@ -127,6 +131,7 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 func TestExpansion(t *testing.T) {
 	for tables, want := range map[string]string{
 		rmf(`a = [2, 3], b = ["a", "a * a"]`):                                                      "2x2#1 2x4#1 3x3#1 3x9#1",
+		rmf(`a = "2..1001", b = "flatten([[2], 3..4])"`) + `where = "a == 3"`:                      "3x2#1 3x3#1 3x4#1",
 		rmf(`a = 4, b = "2 + 2 * (a % 1.5)"`):                                                      "4x4#1",
 		rmf(`a = "b + 1", b = "2..3"`):                                                             "3x2#1 4x3#1",
 		rmf(`a = "1000^(1/3)", b = "0.29 * 100"`):                                                  "10x29#1",

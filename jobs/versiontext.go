@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -60,8 +59,7 @@ func askVersion(ctx context.Context, program *farmpb.Program, table sweep.Comman
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
 	err = cmd.Run()
-	// Some programs give their version only in a help text, and then fail. A pattern tells that from an error message.
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || table.VersionPattern == "") {
+	if err != nil {
 		return "", fmt.Errorf("asking for the version failed: %w", err)
 	}
 	pattern := regexp.MustCompile(cmp.Or(table.VersionPattern, `(\S.*)`)) // It has been checked.

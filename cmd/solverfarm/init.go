@@ -21,7 +21,7 @@ func newInitCommand() *cobra.Command {
 		Short: "Write a sweep file to start from, and print its path",
 		Long: "Writes an example sweep, " + examples.Default + " unless another is named. It never replaces a file.\n" +
 			"The examples are " + strings.Join(examples.Names(), ", ") + ".",
-		Example: "  solverfarm init\n  solverfarm run quickstart.toml\n  solverfarm init mincost --out mine.toml",
+		Example: "  solverfarm init\n  solverfarm run quickstart.toml\n  solverfarm init mip --out mine.toml",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	out := cmd.Flags().String("out", "", "the `file` to write (default EXAMPLE.toml, in this folder)")
@@ -45,11 +45,13 @@ func writeNew(path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return usage.Errorf("%s exists, and is left as it is: name another file with --out", path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return usage.Mark(err)
 	}
 	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(path)
 	}
 	return err

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
@@ -18,7 +21,7 @@ import (
 func newListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List the built-in problems, generators, features and solvers",
+		Short:   "List the built-in problems, generators, features, solvers and presets",
 		Example: "  solverfarm list",
 		Args:    cobra.NoArgs,
 	}
@@ -28,17 +31,58 @@ func newListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		presets, err := listPresets()
+		if err != nil {
+			return err
+		}
 		if *asJSON {
-			text, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(description)
-			return cmp.Or(err, printJSON(cmd.OutOrStdout(), json.RawMessage(text)))
+			return printListJSON(cmd.OutOrStdout(), description, presets)
 		}
 		table := newTable(cmd.OutOrStdout())
 		for _, problem := range description.Problems {
 			printProblem(table, problem, description.Solvers)
 		}
+		fmt.Fprintln(table, `presets, for preset = "NAME" under [commands.SOLVER]`)
+		for _, preset := range presets {
+			fmt.Fprintf(table, "    %s\t%s\n", preset.Name, preset.Summary)
+		}
 		return table.Flush()
 	}
 	return cmd
+}
+
+type listedPreset struct {
+	Name    string   `json:"name"`
+	Summary string   `json:"summary"`
+	Run     []string `json:"run,omitempty"`
+	Metrics []string `json:"metrics,omitempty"`
+}
+
+func listPresets() ([]listedPreset, error) {
+	var presets []listedPreset
+	for _, name := range sweep.PresetNames() {
+		preset, err := sweep.ReadPreset(name, "")
+		if err != nil {
+			return nil, err
+		}
+		presets = append(presets, listedPreset{name, preset.Summary, preset.Run, slices.Sorted(maps.Keys(preset.Metrics))})
+	}
+	return presets, nil
+}
+
+// printListJSON adds the presets to the fields of the built-in plugin's description.
+func printListJSON(w io.Writer, description *pluginpb.Description, presets []listedPreset) error {
+	text, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(description)
+	if err != nil {
+		return err
+	}
+	var fields map[string]json.RawMessage
+	err = json.Unmarshal(text, &fields)
+	if err != nil {
+		return err
+	}
+	fields["presets"], err = json.Marshal(presets)
+	return cmp.Or(err, printJSON(w, fields))
 }
 
 func printProblem(w io.Writer, problem *pluginpb.Problem, solvers []*pluginpb.Solver) {

@@ -44,7 +44,8 @@ func Unknown(kind, name string, known []string) error {
 		distance := levenshtein.ComputeDistance(written, meant)
 		isTypo := distance <= max(2, len(written)/3) && distance < len(written)
 		isPart := strings.HasPrefix(meant, written) || len(meant) > 2 && strings.Contains(written, meant)
-		if (isTypo || isPart) && distance < least {
+		winsTie := distance == least && strings.HasPrefix(written, meant)
+		if (isTypo || isPart) && (distance < least || winsTie) {
 			nearest, least = candidate, distance
 		}
 	}

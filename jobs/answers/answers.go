@@ -3,6 +3,7 @@ package answers
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -106,6 +107,7 @@ func contradict(a, b Entry) bool {
 func (f *File) readSolu(content io.Reader) error {
 	// Comments may be in any encoding.
 	lines := bufio.NewScanner(transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	lines.Split(scanAnyLines)
 	line := 0
 	for lines.Scan() {
 		line++
@@ -127,6 +129,15 @@ func (f *File) readSolu(content io.Reader) error {
 		return userfile.Error(f.Path, line+1, lines.Err())
 	}
 	return nil
+}
+
+// scanAnyLines also ends a line at a lone carriage return.
+func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 var (
@@ -191,7 +202,7 @@ func (f *File) readTable(content io.Reader) error {
 		return err
 	}
 	at := columnsOf(table.Header)
-	return table.Each(at.instance+1, func(cells []string) error {
+	return table.Each(max(at.instance, at.answer)+1, func(cells []string) error {
 		entry, err := parseRow(table, at, cells)
 		if err != nil {
 			return err
@@ -230,6 +241,8 @@ func parseAnswer(table *csvfile.Reader, cell string) (string, error) {
 	switch {
 	case err != nil && looksNumeric(cell):
 		return "", err
+	case err != nil && strings.HasPrefix(cell, "#"):
+		return "", fmt.Errorf("%.40q is a spreadsheet's error, and no answer", cell)
 	case err != nil:
 		return cell, nil
 	case math.IsNaN(value):

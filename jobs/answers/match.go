@@ -32,7 +32,7 @@ type fileName struct {
 
 var (
 	compression = regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`)
-	extension   = regexp.MustCompile(`.(\.[A-Za-z]\w*)$`) // The .26 of "ratio-4.26" is none.
+	extension   = regexp.MustCompile(`.(\.[A-Za-z]\w+)$`) // The ends of "ratio-4.26" and "t5.B" are none.
 )
 
 // WithoutCompression drops .gz, .bz2, .xz or .zst from the end of a file's name.
