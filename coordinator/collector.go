@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results"
 )
 
 const (
@@ -25,13 +27,13 @@ const (
 
 // report is a worker's results, waiting to be acknowledged.
 type report struct {
-	results   []*farmpb.Result
+	*farmpb.Report
 	committed chan error
 }
 
 // handleReport answers only once the results are durable. Until then, their worker keeps them.
 func (c *Coordinator) handleReport(request *farmpb.Report) (*farmpb.Empty, error) {
-	r := report{request.Results, make(chan error, 1)}
+	r := report{request, make(chan error, 1)}
 	select {
 	case c.reports <- r:
 		return &farmpb.Empty{}, <-r.committed
@@ -41,58 +43,101 @@ func (c *Coordinator) handleReport(request *farmpb.Report) (*farmpb.Empty, error
 }
 
 func (c *Coordinator) collect() {
-	ticker := time.NewTicker(c.heartbeat()) // Histories are saved even when no result comes.
+	ticker := time.NewTicker(c.heartbeat()) // Setbacks are saved even when no result comes.
 	defer ticker.Stop()
 	for c.ctx.Err() == nil {
 		var reports []report
 		select {
 		case r := <-c.reports:
-			reports = append(reports, r)
+			reports = c.waitingReports(r)
 		case <-ticker.C:
 		case <-c.ctx.Done():
 		}
-		var results []*farmpb.Result
-		for i := 0; i < len(reports); i++ {
-			if results = append(results, reports[i].results...); len(results) < commitLimit {
-				select {
-				case r := <-c.reports:
-					reports = append(reports, r)
-				default:
-				}
-			}
+		all := &farmpb.Report{}
+		for _, r := range reports {
+			all.Results = append(all.Results, r.Results...)
+			all.Logs = append(all.Logs, r.Logs...)
 		}
-		err := c.commit(results)
+		err := c.commit(all)
 		for _, r := range reports {
 			r.committed <- err
 		}
-		if len(results) > 0 && len(results) < commitLimit {
+		// A report without results is part of a long log, whose next piece should follow at once.
+		if len(all.Results) > 0 && len(all.Results) < commitLimit {
 			time.Sleep(commitPause)
 		}
 	}
 }
 
+// waitingReports adds the reports that are waiting to the first.
+func (c *Coordinator) waitingReports(first report) []report {
+	reports := []report{first}
+	for results := len(first.Results); results < commitLimit; {
+		select {
+		case r := <-c.reports:
+			reports = append(reports, r)
+			results += len(r.Results)
+		default:
+			return reports
+		}
+	}
+	return reports
+}
+
 // batch is one sweep's part of a transaction.
 type batch struct {
 	ledger.Change
-	records  map[uint32]*farmpb.Record
-	finished []uint32
+	jobs map[uint32]*jobResults
 }
 
-func (c *Coordinator) commit(results []*farmpb.Result) error {
+// jobResults is what one transaction has for one job.
+type jobResults struct {
+	records []*farmpb.Record
+	// ended lists the deliveries whose last result is among them.
+	ended []endedDelivery
+	spent time.Duration
+	// row is kept only if the job goes on.
+	row *results.Row
+}
+
+type endedDelivery struct {
+	task   task
+	ticket uint64
+}
+
+func (b *batch) resultsOf(job uint32) *jobResults {
+	if b.jobs[job] == nil {
+		b.jobs[job] = &jobResults{}
+	}
+	return b.jobs[job]
+}
+
+// batches are those of one transaction.
+type batches map[*sweep]*batch
+
+func (all batches) of(s *sweep) *batch {
+	if all[s] == nil {
+		change := ledger.Change{View: s.View, Progress: proto.CloneOf(s.progress), Setbacks: maps.Clone(s.unsaved)}
+		all[s] = &batch{Change: change, jobs: map[uint32]*jobResults{}}
+	}
+	return all[s]
+}
+
+func (c *Coordinator) commit(report *farmpb.Report) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	batches := c.admit(results)
-	if len(batches) == 0 {
+	all := c.admit(report)
+	if len(all) == 0 {
 		return nil
 	}
-	err := c.store(batches)
+	err := c.store(all)
 	c.notice(&c.ledgerProblem, "results cannot be written to the ledger", err)
 	if err != nil {
 		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for s, b := range batches {
+	for s, b := range all {
 		c.apply(s, b)
 	}
 	c.wakeFeeder()
@@ -100,52 +145,67 @@ func (c *Coordinator) commit(results []*farmpb.Result) error {
 }
 
 // admit picks the results that are still wanted, and adds what the sweeps have to save besides.
-func (c *Coordinator) admit(results []*farmpb.Result) map[*sweep]*batch {
+func (c *Coordinator) admit(report *farmpb.Report) batches {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	batches := map[*sweep]*batch{}
-	batchOf := func(s *sweep) *batch {
-		if batches[s] == nil {
-			change := ledger.Change{View: s.View, Progress: proto.CloneOf(s.progress), Setbacks: maps.Clone(s.unsaved)}
-			batches[s] = &batch{Change: change, records: map[uint32]*farmpb.Record{}}
+	all := batches{}
+	var logged *sweep
+	for _, chunk := range report.Logs {
+		if logged == nil || logged.name() != chunk.Sweep {
+			logged = c.named(chunk.Sweep)
 		}
-		return batches[s]
+		if logged != nil {
+			all.of(logged).Logs = append(all.of(logged).Logs, chunk)
+		}
 	}
-	for _, result := range results {
-		s, job, revision := c.resolve(result.Lease)
-		if s == nil || batchOf(s).records[job] != nil {
-			continue
-		}
-		key, record := s.Plan.Key(int(job)), result.Record
-		if !bytes.Equal(record.GetInstanceKey(), key[:]) || !s.accepts(record.Host.GetCpuModel()) {
-			continue // The job comes back when its worker stops claiming it.
-		}
-		s.bind(record.Host.GetCpuModel())
-		s.laneOf(job).observe(time.Duration(result.WallNanos))
-		record.Revision = revision
-		batches[s].records[job], batches[s].Progress.CpuModel = record, s.model
+	for _, result := range report.Results {
+		c.admitResult(all, result)
 	}
 	for _, s := range c.active {
-		for job, trouble := range s.unsaved {
-			if b := batchOf(s); trouble.Losses >= maxLosses && !s.finished[job] && b.records[job] == nil {
-				b.records[job] = &farmpb.Record{Revision: s.Revision.Number, Failure: fmt.Sprintf(
-					"%d workers vanished while running it, the last on %s", trouble.Losses, trouble.LastLoss)}
+		for job, setbacks := range s.unsaved {
+			b := all.of(s)
+			if setbacks.Losses >= maxLosses && s.open[job] != 0 && b.jobs[job] == nil {
+				failure := fmt.Sprintf("%d workers vanished while running it, the last on %s", setbacks.Losses, setbacks.LastLoss)
+				b.resultsOf(job).records = []*farmpb.Record{{Revision: s.Revision.Number, Failure: failure}}
 			}
 		}
 	}
-	return batches
+	return all
 }
 
-func (c *Coordinator) store(batches map[*sweep]*batch) error {
+func (c *Coordinator) admitResult(all batches, result *farmpb.Result) {
+	s, t, revision := c.resolve(result.Lease)
+	if s == nil {
+		return
+	}
+	key, record := s.Plan.Key(int(t.Job)), result.Record
+	if !bytes.Equal(record.GetInstanceKey(), key[:]) || !s.accepts(record.Host.GetCpuModel()) {
+		return // The task comes back when its worker stops claiming it.
+	}
+	s.bind(record.Host.GetCpuModel())
+	s.laneOf(t).observe(time.Duration(result.WallNanos))
+	record.Revision = revision
+
+	b := all.of(s)
+	b.Progress.CpuModel = s.model
+	job := b.resultsOf(t.Job)
+	job.records = append(job.records, record)
+	job.spent += time.Duration(result.CoreNanos)
+	if !result.Partial {
+		job.ended = append(job.ended, endedDelivery{t, result.Lease.Ticket})
+	}
+}
+
+func (c *Coordinator) store(all batches) error {
 	var changes []*ledger.Change
-	for _, b := range batches {
-		for _, job := range slices.Sorted(maps.Keys(b.records)) {
-			finished, err := b.Add(job, b.records[job])
+	for _, b := range all {
+		for _, job := range slices.Sorted(maps.Keys(b.jobs)) {
+			row, err := b.Add(job, b.jobs[job].records...)
 			if err != nil {
 				return err
 			}
-			if finished {
-				b.finished = append(b.finished, job)
+			if !row.Done() && row.Failure == "" {
+				b.jobs[job].row = row
 			}
 		}
 		changes = append(changes, &b.Change)
@@ -155,25 +215,43 @@ func (c *Coordinator) store(batches map[*sweep]*batch) error {
 
 func (c *Coordinator) apply(s *sweep, b *batch) {
 	s.progress = b.Progress
-	if s.progress.CpuModel != "" {
-		s.model = s.progress.CpuModel
-	}
+	s.model = cmp.Or(s.progress.CpuModel, s.model)
 	for job, saved := range b.Setbacks {
 		if s.unsaved[job] == saved {
 			delete(s.unsaved, job)
 		}
 	}
-	for _, job := range b.finished {
-		s.finish(job)
-	}
-	for job := range b.records {
-		if f := s.flights[job]; f != nil { // It was fed for an earlier revision, or has shown an old cell to be stale.
-			f.takeBack(nil)
+	for job, committed := range b.jobs {
+		s.pace.charge(job, committed.spent)
+		if committed.row == nil {
+			s.finish(job)
+		} else {
+			s.goOn(job, committed)
 		}
 	}
-	s.pace.note(time.Now(), s.progress.Done+s.progress.Failed)
+	s.pace.note(time.Now())
 	if s.progress.Finished() {
 		c.rest(s)
 		c.log.Info().Str("sweep", s.name()).Uint32("done", s.progress.Done).Uint32("failed", s.progress.Failed).Msg("a sweep has ended")
+	}
+}
+
+// goOn follows a commit that leaves a job unfinished. A task that has ended may still be wanted: a log that was read
+// again can call for further runs, and so can a race whose leader did not hold up.
+func (s *sweep) goOn(job uint32, committed *jobResults) {
+	s.follow(job, committed.row)
+	for _, ended := range committed.ended {
+		d := s.deliveries[ended.task]
+		if d != nil && d.ticket == ended.ticket {
+			d.takeBack()
+		}
+	}
+	// Lost workers and ended allocations count against a job only while it makes no progress.
+	setbacks := s.setbacks[job]
+	progressed := slices.ContainsFunc(committed.records, func(record *farmpb.Record) bool { return len(record.Cells) > 0 })
+	if progressed && setbacks.GetLosses()+setbacks.GetAllocationEnds() > 0 {
+		s.addSetback(job, func(setbacks *farmpb.Setbacks) {
+			setbacks.Losses, setbacks.AllocationEnds, setbacks.LongestNanos = 0, 0, 0
+		})
 	}
 }

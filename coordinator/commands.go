@@ -1,12 +1,12 @@
 package coordinator
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -39,18 +39,18 @@ func (c *Coordinator) handleGetChunk(chunk *farmpb.Chunk) (*farmpb.Chunk, error)
 
 func (c *Coordinator) handleSubmit(submission *farmpb.Submission) (*farmpb.Receipt, error) {
 	if submission.DryRun {
-		draft, err := c.ledger.DraftStored(submission.Sweep, false)
+		survey, err := c.ledger.SurveyStored(submission.Sweep, nil)
 		if err != nil {
 			return nil, err
 		}
-		return draft.Receipt, nil
+		return survey.Receipt, nil
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if err := c.spend(submission.Session); err != nil {
 		return nil, err
 	}
-	return c.submit(submission.Sweep, false)
+	return c.submit(submission.Sweep, nil)
 }
 
 func (c *Coordinator) handleRetry(command *farmpb.SweepCommand) (*farmpb.Receipt, error) {
@@ -60,7 +60,7 @@ func (c *Coordinator) handleRetry(command *farmpb.SweepCommand) (*farmpb.Receipt
 	if err := errors.Join(err, c.spend(command.Session)); err != nil {
 		return nil, err
 	}
-	return c.submit(state.Revision.Sweep, true)
+	return c.submit(state.Revision.Sweep, cmp.Or(command.Retry, &farmpb.Retry{}))
 }
 
 func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty, error) {
@@ -86,31 +86,30 @@ func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty,
 }
 
 // submit makes a sweep the latest revision of its name, and has it measured. The caller holds c.writing.
-func (c *Coordinator) submit(submitted *farmpb.Sweep, retry bool) (*farmpb.Receipt, error) {
-	draft, err := c.ledger.DraftStored(submitted, retry)
+func (c *Coordinator) submit(submitted *farmpb.Sweep, retry *farmpb.Retry) (*farmpb.Receipt, error) {
+	survey, err := c.ledger.SurveyStored(submitted, retry)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	old := c.named(submitted.Name)
-	underWay := old != nil && proto.Equal(old.Revision, draft.Revision) && draft.Damaged() == old.progress.Damaged
+	underWay := old != nil && proto.Equal(old.Revision, survey.Revision) && survey.Damaged() == old.progress.Damaged
 	c.mu.Unlock()
-	draft.Receipt.RevisionId = draft.Revision.Id
+	survey.Receipt.RevisionId = survey.Revision.Id
 	if underWay {
-		return draft.Receipt, nil
+		return survey.Receipt, nil
 	}
-	if draft.Damaged() > 0 {
-		c.log.Warn().Str("sweep", submitted.Name).Uint32("records", draft.Damaged()).Msg("damaged records count as never measured")
+	if survey.Damaged() > 0 {
+		c.log.Warn().Str("sweep", submitted.Name).Uint32("records", survey.Damaged()).Msg("damaged records count as never measured")
 	}
-	if err := c.ledger.Adopt(draft); err != nil {
+	if err := c.ledger.Adopt(survey); err != nil {
 		return nil, err
 	}
-	troubles, err := c.ledger.Setbacks(submitted.Name)
+	setbacks, err := c.ledger.Setbacks(submitted.Name)
 	if err != nil {
 		return nil, err
 	}
-	s := newSweep(draft, troubles)
-	s.pace.note(time.Now(), s.progress.Done+s.progress.Failed)
+	s := newSweep(survey, setbacks)
 	if old != nil {
 		c.carry(old, s)
 	}
@@ -120,11 +119,12 @@ func (c *Coordinator) submit(submitted *farmpb.Sweep, retry bool) (*farmpb.Recei
 		c.rest(old)
 	}
 	delete(c.resting, s.name())
-	if c.active[s.Revision.Id] = s; s.progress.Finished() {
+	c.active[s.Revision.Id] = s
+	if s.progress.Finished() {
 		c.rest(s)
 	}
-	c.log.Info().Str("sweep", s.name()).Uint32("revision", s.Revision.Number).Int("jobs", len(draft.Pending)).Msg("measuring")
-	return draft.Receipt, nil
+	c.log.Info().Str("sweep", s.name()).Uint32("revision", s.Revision.Number).Uint32("jobs", survey.Receipt.OpenJobs).Msg("measuring")
+	return survey.Receipt, nil
 }
 
 // carry lets jobs that are running for a superseded revision count for its successor,
@@ -136,26 +136,28 @@ func (c *Coordinator) carry(old, successor *sweep) {
 	if !shared {
 		return
 	}
-	type delivery struct {
-		id       farmpb.JobID
+	type running struct {
+		earlierJob
 		revision uint32
 	}
-	inFlight := map[jobs.Key][]delivery{}
+	byKey := map[jobs.Key][]running{}
 	c.mu.Lock()
-	for job := range old.flights {
-		key := old.Plan.Key(int(job))
-		inFlight[key] = append(inFlight[key], delivery{farmpb.JobID{Revision: old.Revision.Id, Job: job}, old.Revision.Number})
+	for t := range old.deliveries {
+		key := old.Plan.Key(int(t.Job))
+		byKey[key] = append(byKey[key], running{earlierJob{old.Revision.Id, t.Job}, old.Revision.Number})
 	}
-	for id, carried := range old.carried {
+	for earlier, carried := range old.carried {
 		key := old.Plan.Key(int(carried.job))
-		inFlight[key] = append(inFlight[key], delivery{id, carried.revision})
+		byKey[key] = append(byKey[key], running{earlier, carried.revision})
 	}
-	successor.feedFrom = c.clock + c.heartbeat()*5/4 // Until their holders have claimed them again.
+	if len(byKey) > 0 {
+		successor.feedFrom = c.clock + c.heartbeat()*5/4 // Until their holders have claimed them again.
+	}
 	c.mu.Unlock()
-	for job := 0; job < successor.Plan.Jobs() && len(inFlight) > 0; job++ {
-		for _, d := range inFlight[successor.Plan.Key(job)] {
-			if !successor.finished[job] {
-				successor.carried[d.id] = carriedJob{uint32(job), d.revision}
+	for job := 0; job < successor.Plan.Jobs() && len(byKey) > 0; job++ {
+		for _, r := range byKey[successor.Plan.Key(job)] {
+			if successor.open[job] != 0 {
+				successor.carried[r.earlierJob] = carriedJob{uint32(job), r.revision}
 			}
 		}
 	}
@@ -173,8 +175,8 @@ func (c *Coordinator) named(name string) *sweep {
 
 // rest stops measuring a sweep. Workers learn at their next heartbeat, and the feeder deletes its streams.
 func (c *Coordinator) rest(s *sweep) {
-	for _, f := range s.flights {
-		f.land()
+	for _, d := range s.deliveries {
+		d.end()
 	}
 	delete(c.active, s.Revision.Id)
 	c.resting[s.name()] = (&farmpb.RevisionState{Revision: s.Revision, Progress: s.progress}).Status()
@@ -195,9 +197,9 @@ func RetryLater(dir, name string) (*farmpb.Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	draft, err := store.DraftStored(state.Revision.Sweep, true)
+	survey, err := store.SurveyStored(state.Revision.Sweep, &farmpb.Retry{})
 	if err != nil {
 		return nil, err
 	}
-	return draft.Receipt, store.Adopt(draft)
+	return survey.Receipt, store.Adopt(survey)
 }

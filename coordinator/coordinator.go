@@ -125,7 +125,7 @@ func (c *Coordinator) resume() error {
 		}
 		state, err := c.ledger.Revision(status.Name, 0)
 		if err == nil {
-			_, err = c.submit(state.Revision.Sweep, false)
+			_, err = c.submit(state.Revision.Sweep, nil)
 		}
 		if err != nil {
 			c.setAside(status, err)

@@ -11,61 +11,77 @@ import (
 // smallestClass is the memory class of all jobs up to 16 MiB.
 const smallestClass = 24
 
-// laneKey says what a lane's jobs need of a worker.
+// laneKey says what a lane's tasks need of a worker.
 type laneKey struct {
-	// Memory, and for jobs that allocations have cut off twice, seconds, as powers of two.
+	cores uint32
+	// Memory, and for jobs that the end of an allocation has stopped twice, seconds, as powers of two.
 	memoryClass, timeClass int
 	// ceiling is the split of its sweep that its jobs stay within, if one lies in their class.
 	ceiling int64
+	// model is the CPU model that its jobs were begun on, under cpu = "any".
+	model string
+	// singleRuns marks the runs of jobs that were spread.
+	singleRuns bool
 	// solo marks suspects: a worker vanished while it held them.
 	solo bool
 	// unavailable marks jobs whose file some worker could not open.
 	unavailable bool
 }
 
-// lane is the jobs of one sweep with like needs, and the stream that carries a window of them.
+// lane is the tasks of one sweep with like needs, and the stream that carries a window of them.
 type lane struct {
 	laneKey
-	least int64 // Of memory.
-	// The most that any of its jobs needs.
+	leastMemory int64
+	// memory and time are the most that any of its tasks needs.
 	memory int64
 	time   time.Duration
 	// reason is the last for which a file was unavailable.
 	reason string
 
-	backlog, returned []uint32 // They may hold jobs that are no longer pending here.
-	pending           int
-	unclaimed         map[uint32]*flight
-	stream            *queue.Stream
+	// backlog lists jobs whose tasks have never left the lane, and returned the other tasks.
+	// Both may hold some that are no longer pending here.
+	backlog   []uint32
+	returned  []task
+	pending   int
+	unclaimed map[task]*delivery
+	// stream is set by the feeder, which alone publishes to it.
+	stream *queue.Stream
 	// wanted says that a worker could run it. No stream is made before that.
-	wanted    bool
-	invited   map[*worker]bool
-	durations []time.Duration // The latest few.
+	wanted  bool
+	invited map[*worker]bool
+	// durations are those of the latest few tasks.
+	durations []time.Duration
 	typical   time.Duration
 }
 
 func class(amount int64) int { return bits.Len64(uint64(max(amount, 1) - 1)) }
 
-// laneOf returns the lane in which a job belongs, given its history so far.
-func (s *sweep) laneOf(job uint32) *lane {
-	trouble, memory := s.troubles[job], s.memoryOf(job)
-	key := laneKey{memoryClass: class(memory), solo: trouble.GetLosses() > 0, unavailable: trouble.GetUnavailable() != ""}
-	if at, _ := slices.BinarySearch(s.splits, memory); at < len(s.splits) && class(s.splits[at]) == key.memoryClass {
-		key.ceiling = s.splits[at]
+// laneOf returns the lane in which a task belongs, given its job's history so far.
+func (s *sweep) laneOf(t task) *lane {
+	setbacks, memory := s.setbacks[t.Job], s.memoryOf(t.Job)
+	key := laneKey{
+		cores: t.Cores, memoryClass: class(memory), model: s.jobModels[t.Job], singleRuns: t.IsRun(),
+		solo: setbacks.GetLosses() > 0, unavailable: setbacks.GetUnavailable() != "",
+	}
+	split, _ := slices.BinarySearch(s.splits, memory)
+	if split < len(s.splits) && class(s.splits[split]) == key.memoryClass {
+		key.ceiling = s.splits[split]
 	}
 	var needed time.Duration
-	if trouble.GetAllocationEnds() >= 2 {
-		needed = time.Duration(trouble.LongestNanos) * 5 / 4 // An allocation like the last is not enough.
+	if setbacks.GetAllocationEnds() >= 2 {
+		needed = time.Duration(setbacks.LongestNanos) * 5 / 4 // An allocation like the last is not enough.
 		key.timeClass = 1 + class(int64(needed.Seconds()))
 	}
 	l := s.lanes[key]
 	if l == nil {
-		l = &lane{laneKey: key, least: memory, unclaimed: map[uint32]*flight{}, invited: map[*worker]bool{}}
+		l = &lane{laneKey: key, leastMemory: memory, unclaimed: map[task]*delivery{}, invited: map[*worker]bool{}}
 		s.lanes[key] = l
 	}
-	l.least, l.memory, l.time = min(l.least, memory), max(l.memory, memory), max(l.time, needed)
+	l.leastMemory = min(l.leastMemory, memory)
+	l.memory = max(l.memory, memory)
+	l.time = max(l.time, needed)
 	if key.unavailable {
-		l.reason = trouble.Unavailable
+		l.reason = setbacks.Unavailable
 	}
 	return l
 }
@@ -73,72 +89,95 @@ func (s *sweep) laneOf(job uint32) *lane {
 // splitFor divides the lanes of which a worker with that much memory could run a part.
 // Sizes are rounded down a little, so that nearly equal workers share one split.
 func (s *sweep) splitFor(memory int64) {
-	spare := max(0, bits.Len64(uint64(memory))-6)
-	split := memory >> spare << spare
-	straddles := func(l *lane) bool { return l.waiting() > 0 && l.least <= split && memory < l.memory }
+	roundedBits := max(0, bits.Len64(uint64(memory))-6)
+	split := memory >> roundedBits << roundedBits
 	for _, l := range s.lanes {
-		if straddles(l) {
-			s.splits = slices.Compact(slices.Sorted(slices.Values(append(s.splits, split))))
+		if l.waiting() > 0 && l.leastMemory <= split && memory < l.memory {
+			s.splits = append(s.splits, split)
+			slices.Sort(s.splits)
+			s.splits = slices.Compact(s.splits)
 			s.sortAgain(class(split))
 			return
 		}
 	}
 }
 
-// sortAgain gives the waiting jobs of a memory class new lanes.
+// sortAgain gives the waiting tasks of a memory class new lanes.
 func (s *sweep) sortAgain(memoryClass int) {
-	var waiting []uint32
+	var waiting []task
 	for key, l := range s.lanes {
-		if key.memoryClass == memoryClass {
-			for _, f := range l.unclaimed {
-				f.land()
-				waiting = append(waiting, f.job)
-			}
-			waiting = slices.Concat(waiting, l.returned, l.backlog)
-			l.returned, l.backlog = nil, nil // The feeder may still be looking at it.
-			delete(s.lanes, key)
+		if key.memoryClass != memoryClass {
+			continue
 		}
+		for _, d := range l.unclaimed {
+			d.end()
+			waiting = append(waiting, d.task)
+		}
+		waiting = append(waiting, l.returned...)
+		for _, job := range l.backlog {
+			waiting = append(waiting, task{Job: job, Cores: l.cores})
+		}
+		l.returned, l.backlog = nil, nil // The feeder may still be looking at it.
+		delete(s.lanes, key)
 	}
-	slices.Sort(waiting)
-	for _, job := range slices.Compact(waiting) {
-		if s.pending(job) && class(s.memoryOf(job)) == memoryClass {
-			s.enqueue(job, false)
+	slices.SortFunc(waiting, task.Compare)
+	for _, t := range slices.Compact(waiting) {
+		if !s.pending(t) || class(s.memoryOf(t.Job)) != memoryClass {
+			continue
+		}
+		l := s.laneOf(t)
+		l.pending++
+		if t.IsRun() {
+			l.returned = append(l.returned, t)
+		} else {
+			l.backlog = append(l.backlog, t.Job)
 		}
 	}
 }
 
 func (s *sweep) memoryOf(job uint32) int64 {
-	return max(s.Plan.Memory(int(job)), s.troubles[job].GetMemory(), 1<<smallestClass)
+	return max(s.Plan.Memory(int(job)), s.setbacks[job].GetMemory(), 1<<smallestClass)
 }
 
-// needs is the time that a worker must have left to start one of the jobs.
+// needs is the time that a worker must have left to start one of the tasks.
 func (l *lane) needs() time.Duration { return max(l.time, l.typical) }
 
-// waiting counts the jobs that no worker is known to hold.
+// waiting counts the tasks that no worker is known to hold.
 func (l *lane) waiting() int { return l.pending + len(l.unclaimed) }
 
-// next launches up to count of the lane's pending jobs.
-func (s *sweep) next(l *lane, count int) (flights []*flight) {
-	for _, list := range []*[]uint32{&l.returned, &l.backlog} {
-		for ; len(*list) > 0 && len(flights) < count; *list = (*list)[1:] {
-			if job := (*list)[0]; s.pending(job) && s.laneOf(job) == l && s.troubles[job].GetLosses() < maxLosses {
-				flights = append(flights, s.launch(job))
-			}
+// next starts the delivery of up to count of the lane's pending tasks.
+func (s *sweep) next(l *lane, count int) []*delivery {
+	var deliveries []*delivery
+	for len(deliveries) < count && len(l.returned)+len(l.backlog) > 0 {
+		t := l.pop()
+		if s.pending(t) && s.laneOf(t) == l && s.setbacks[t.Job].GetLosses() < maxLosses {
+			deliveries = append(deliveries, s.deliver(t))
 		}
 	}
-	return flights
+	return deliveries
 }
 
-// reset gives up the lane's stream. The jobs in it are not to blame.
+func (l *lane) pop() task {
+	if len(l.returned) > 0 {
+		t := l.returned[0]
+		l.returned = l.returned[1:]
+		return t
+	}
+	job := l.backlog[0]
+	l.backlog = l.backlog[1:]
+	return task{Job: job, Cores: l.cores}
+}
+
+// reset gives up the lane's stream. The tasks in it are not to blame.
 func (l *lane) reset() {
 	l.stream = nil
-	for _, f := range l.unclaimed {
-		f.takeBack(nil)
+	for _, d := range l.unclaimed {
+		d.takeBack()
 	}
-	slices.Sort(l.returned)
+	slices.SortFunc(l.returned, task.Compare)
 }
 
-// observe keeps the upper quartile of the latest jobs' wall times.
+// observe keeps the upper quartile of the latest tasks' wall times.
 func (l *lane) observe(duration time.Duration) {
 	var sorted [16]time.Duration
 	l.durations = append(l.durations[max(0, len(l.durations)+1-len(sorted)):], duration)

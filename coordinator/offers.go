@@ -8,33 +8,42 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/solverfarm/solverfarm/coordinator/ledger"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
-// obstacle is why a worker cannot run a lane's jobs. The later ones are nearer to none.
+// obstacle is why a worker cannot run a lane's tasks. They are checked in this order, so a worker with a
+// higher one has passed more checks.
 type obstacle int
 
 const (
 	noWorker obstacle = iota
 	otherCPU
 	refused
+	tooNarrow
 	tooSmall
 	tooShort
 	lacksFile
 	unprepared
-	none
+	noObstacle
 )
+
+// spareCores are idle on one worker, which had no task to take when it last asked.
+type spareCores struct {
+	cores uint32
+	until time.Duration
+}
 
 func (c *Coordinator) obstacle(w *worker, s *sweep, l *lane) obstacle {
 	readiness, prepared := w.readiness[s.Revision.Id]
 	switch {
 	case w.leaving:
 		return noWorker
-	case !s.accepts(w.Host.CpuModel):
+	case !s.accepts(w.Host.CpuModel) || l.model != "" && l.model != w.Host.CpuModel:
 		return otherCPU
 	case readiness.GetRefusal() != "":
 		return refused
+	case l.cores > w.Slots:
+		return tooNarrow
 	case l.memory > w.Memory:
 		return tooSmall
 	case w.LeftNanos > 0 && l.needs() > time.Duration(w.LeftNanos):
@@ -44,11 +53,11 @@ func (c *Coordinator) obstacle(w *worker, s *sweep, l *lane) obstacle {
 	case !prepared:
 		return unprepared
 	}
-	return none
+	return noObstacle
 }
 
 func (s *sweep) accepts(model string) bool {
-	return model == s.model || s.model == "" && ledger.MatchesCPU(s.Revision.Sweep, model)
+	return model == s.model || s.model == "" && s.Revision.Sweep.AcceptsCPU(model)
 }
 
 // bind ties the sweep to a model that it accepts, unless its rows may come from any.
@@ -58,8 +67,9 @@ func (s *sweep) bind(model string) {
 	}
 }
 
-// offer tells a worker which revisions there are, and from which lanes it may take.
-func (c *Coordinator) offer(w *worker, orders *farmpb.Orders) {
+// offer tells a worker which revisions there are, from which lanes it may take, and whether to spread long tasks.
+func (c *Coordinator) offer(w *worker, idleCores uint32, orders *farmpb.Orders) {
+	anyTask := false
 	for id, s := range c.active {
 		orders.Revisions = append(orders.Revisions, id)
 		if s.model != s.progress.CpuModel && s.model != w.Host.CpuModel && !c.anyWorkerOf(s.model) {
@@ -67,21 +77,59 @@ func (c *Coordinator) offer(w *worker, orders *farmpb.Orders) {
 		}
 		s.splitFor(w.Memory)
 		for _, l := range s.lanes {
-			if l.waiting() == 0 || c.obstacle(w, s, l) != none {
+			if l.waiting() == 0 || c.obstacle(w, s, l) != noObstacle {
 				delete(l.invited, w)
 				continue
 			}
-			if l.solo && !c.invite(w, l) {
-				continue
-			}
-			s.bind(w.Host.CpuModel)
-			if l.wanted = true; l.pending > 0 && len(l.unclaimed) == 0 {
-				c.wakeFeeder()
-			}
-			if l.stream != nil {
-				orders.Lanes = append(orders.Lanes, &farmpb.Lane{Stream: l.stream.Name, Revision: id, Memory: l.memory, Solo: l.solo, NeedsNanos: int64(l.needs())})
-			}
+			anyTask = true
+			c.offerLane(w, s, l, orders)
 		}
+	}
+	if anyTask || w.leaving {
+		idleCores = 0
+	}
+	c.shareSpareCores(w, idleCores, orders)
+}
+
+func (c *Coordinator) offerLane(w *worker, s *sweep, l *lane, orders *farmpb.Orders) {
+	if l.solo && !c.invite(w, l) {
+		return
+	}
+	s.bind(w.Host.CpuModel)
+	l.wanted = true
+	if l.pending > 0 && len(l.unclaimed) == 0 {
+		c.wakeFeeder()
+	}
+	if l.stream != nil {
+		orders.Lanes = append(orders.Lanes, &farmpb.Lane{
+			Stream: l.stream.Name, Revision: s.Revision.Id, Cores: l.cores, Memory: l.memory, Solo: l.solo, NeedsNanos: int64(l.needs()),
+		})
+	}
+}
+
+// shareSpareCores notes the cores that a worker has no task for, and tells it of those that its CPU model has.
+func (c *Coordinator) shareSpareCores(w *worker, idleCores uint32, orders *farmpb.Orders) {
+	model := w.Host.CpuModel
+	for id, s := range c.active {
+		readiness, prepared := w.readiness[id]
+		if !prepared || readiness.Refusal != "" || !s.accepts(model) {
+			continue
+		}
+		spare := s.spare[model]
+		if c.clock >= spare.until {
+			spare = spareCores{}
+		}
+		if idleCores > 0 && idleCores >= spare.cores {
+			spare = spareCores{cores: idleCores, until: c.clock + 2*c.heartbeat()}
+		}
+		s.spare[model] = spare
+		if spare.cores == 0 {
+			continue
+		}
+		if orders.SpareCores == nil {
+			orders.SpareCores = map[uint64]uint32{}
+		}
+		orders.SpareCores[id] = spare.cores
 	}
 }
 
@@ -104,25 +152,30 @@ func (c *Coordinator) anyWorkerOf(model string) bool {
 	return false
 }
 
-// whyWaiting says why no worker can take a lane's jobs, or nothing if one can.
+// whyWaiting says why no worker can take a lane's tasks, or nothing if one can.
 func (c *Coordinator) whyWaiting(s *sweep, l *lane) string {
 	var nearest *worker
-	least := noWorker
+	highest := noWorker
 	for _, w := range c.workers {
 		found := c.obstacle(w, s, l)
 		if found >= unprepared {
 			return ""
 		}
-		if found > least || found == least && nearest != nil && w.Memory > nearest.Memory {
-			least, nearest = found, w
+		if found > highest || found == highest && nearest != nil && w.isLarger(nearest, found) {
+			highest, nearest = found, w
 		}
 	}
-	switch least {
+	switch highest {
 	case otherCPU:
+		if l.model != "" {
+			return "" // They are about to be released to any model.
+		}
 		return fmt.Sprintf("no worker has the sweep's CPU model, %q (%s has %q); the key cpu in the sweep file chooses another",
 			cmp.Or(s.model, s.Revision.Sweep.Cpu), nearest.Host.Name, nearest.Host.CpuModel)
 	case refused:
 		return fmt.Sprintf("no worker can run the sweep (%s: %s)", nearest.Host.Name, nearest.readiness[s.Revision.Id].Refusal)
+	case tooNarrow:
+		return fmt.Sprintf("their runs need %d cores, and the widest worker has %d", l.cores, nearest.Slots)
 	case tooSmall:
 		return fmt.Sprintf("they need up to %s of memory, and the largest worker has %s for jobs",
 			humanize.IBytes(uint64(l.memory)), humanize.IBytes(uint64(nearest.Memory)))
@@ -135,6 +188,14 @@ func (c *Coordinator) whyWaiting(s *sweep, l *lane) string {
 		return "no worker is connected, and " + l.whyTooShort()
 	}
 	return "no worker is connected"
+}
+
+// isLarger compares two workers by what they lack.
+func (w *worker) isLarger(other *worker, lacking obstacle) bool {
+	if lacking == tooNarrow {
+		return w.Slots > other.Slots
+	}
+	return w.Memory > other.Memory
 }
 
 func (l *lane) whyTooShort() string {

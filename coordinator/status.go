@@ -56,23 +56,42 @@ func shorten(status *farmpb.FarmStatus) {
 }
 
 func (c *Coordinator) statusOf(s *sweep) *farmpb.SweepStatus {
-	status := &farmpb.SweepStatus{
-		Name: s.name(), Revision: s.Revision.Number, Progress: s.progress, JobsPerSecond: s.pace.rate(time.Now()),
-	}
-	waiting := map[string]uint32{}
+	now := time.Now()
+	status := (&farmpb.RevisionState{Revision: s.Revision, Progress: s.progress}).Status()
+	status.JobsPerSecond = s.pace.jobsPerSecond(now)
+
+	waiting := map[string]*farmpb.Waiting{}
+	var runnable uint32
 	for _, l := range s.lanes {
-		if l.waiting() > 0 {
-			waiting[c.whyWaiting(s, l)] += uint32(l.waiting())
+		if l.waiting() == 0 {
+			continue
 		}
+		reason := c.whyWaiting(s, l)
+		if reason == "" {
+			runnable += uint32(l.waiting())
+			continue
+		}
+		group := cmp.Or(waiting[reason], &farmpb.Waiting{Reason: reason})
+		group.Jobs += uint32(l.waiting())
+		group.Cores = max(group.Cores, l.cores)
+		group.Memory = max(group.Memory, l.memory)
+		group.NeedsNanos = max(group.NeedsNanos, int64(l.needs()))
+		waiting[reason] = group
 	}
+	// Short jobs come and go between two heartbeats, so the busy cores show more of them than the leases do.
 	var busy uint32
 	for _, w := range c.workers {
 		busy += w.readiness[s.Revision.Id].GetBusy()
 	}
-	status.Running = max(uint32(s.running), min(busy, uint32(s.running)+waiting[""]))
-	delete(waiting, "")
+	held, open := uint32(len(s.running)), s.progress.Jobs-s.progress.Done-s.progress.Failed
+	status.Running = min(max(held, min(busy, held+runnable)), open)
+	status.Blocked = held == 0 && runnable == 0 && len(waiting) > 0
+	status.SecondsLeft = s.secondsLeft(now, busy)
+
+	status.Waiting = nil
 	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
-		status.Waiting = append(status.Waiting, &farmpb.Waiting{Jobs: waiting[reason], Reason: reason})
+		waiting[reason].Jobs = min(waiting[reason].Jobs, open) // A job can have several tasks.
+		status.Waiting = append(status.Waiting, waiting[reason])
 	}
 	return status
 }
@@ -81,9 +100,10 @@ func (c *Coordinator) statusOfWorker(w *worker) *farmpb.WorkerStatus {
 	status := &farmpb.WorkerStatus{Worker: w.Worker}
 	for id, s := range c.active {
 		status.Running += w.readiness[id].GetBusy()
+		refusal := w.readiness[id].GetRefusal()
 		if !s.accepts(w.Host.CpuModel) {
 			status.Refusals = append(status.Refusals, fmt.Sprintf("%s: it stays on the CPU model %q", s.name(), cmp.Or(s.model, s.Revision.Sweep.Cpu)))
-		} else if refusal := w.readiness[id].GetRefusal(); refusal != "" {
+		} else if refusal != "" {
 			status.Refusals = append(status.Refusals, s.name()+": "+refusal)
 		}
 	}
@@ -103,7 +123,8 @@ func (c *Coordinator) notice(problem *error, what string, err error) {
 	case err == nil && *problem != nil:
 		c.log.Info().Msg("it is no longer true that " + what)
 	}
-	if *problem = nil; err != nil {
+	*problem = nil
+	if err != nil {
 		*problem = fmt.Errorf("%s: %w", what, err)
 	}
 }

@@ -19,12 +19,14 @@ import (
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results"
 )
 
-const modelJobs = 8
+const modelJobs = 5
 
-func modelDraft(t *testing.T) *ledger.Draft {
-	text, dir := "problem = \"maxflow\"\nsolvers = [\"hipr\"]\n", t.TempDir()
+func modelSurvey(t *testing.T) *ledger.Survey {
+	text, dir := "problem = \"maxflow\"\nsolvers = [\"hipr\", \"par\"]\n", t.TempDir()
 	for job := range modelJobs {
 		text += fmt.Sprintf("[[instances]]\ngenerator = \"ak\"\nparams = { k = %d, cap = 1 }\nmemory = \"%dMB\"\n", job+2, 400+80*job)
 	}
@@ -34,73 +36,140 @@ func modelDraft(t *testing.T) *ledger.Draft {
 	loaded := testenv.Sure(jobs.Load(t.Context(), testenv.Sure(sweepfile.Read(filepath.Join(dir, "model.toml"))), plugins.NewService(builtin.Plugin())))
 	store := testenv.Sure(ledger.Open(dir))
 	t.Cleanup(func() { store.Close() })
-	return testenv.Sure(store.Draft(loaded.Sweep, loaded.Plan, false))
+	loaded.Sweep.Cpu, loaded.Sweep.Runs, loaded.Sweep.Columns[1].Cores = farmpb.AnyCPU, 2, 2
+	return testenv.Sure(store.Survey(loaded.Sweep, loaded.Plan, nil))
 }
 
-// Whatever workers say, and in whatever order, every unfinished job is in flight or waits in exactly one lane.
-func TestNoJobIsEverLost(t *testing.T) {
-	draft := modelDraft(t)
-	rapid.Check(t, func(r *rapid.T) {
-		s := newSweep(draft, map[uint32]*farmpb.Setbacks{})
-		c := &Coordinator{options: Options{Lease: time.Second}, log: zerolog.Nop(), active: map[uint64]*sweep{s.Revision.Id: s}, workers: map[string]*worker{}}
-		anyJob := rapid.Uint32Range(0, modelJobs-1)
-		anyLease := rapid.Custom(func(r *rapid.T) *farmpb.Lease {
-			lease := &farmpb.Lease{Revision: s.Revision.Id, Job: anyJob.Draw(r, "job")}
-			if f := s.flights[lease.Job]; rapid.Bool().Draw(r, "current") && f != nil {
-				lease.Ticket = f.ticket
-			}
-			return lease
+// allTasks lists every task that the model's sweep can have.
+func allTasks(sweep *farmpb.Sweep) (tasks []task) {
+	for job := range uint32(modelJobs) {
+		for position, column := range sweep.Columns {
+			whole := task{Job: job, Cores: column.Width()}
+			tasks = append(tasks, whole, whole.WithRun(sweep.RunName(uint32(position), 0)), whole.WithRun(sweep.RunName(uint32(position), 1)))
+		}
+	}
+	return tasks
+}
+
+// model is a coordinator without a queue or a disk, which rapid drives.
+type model struct {
+	c       *Coordinator
+	s       *sweep
+	tasks   []task
+	records map[uint32][]*farmpb.Record
+}
+
+func (m *model) anyLease(r *rapid.T) *farmpb.Lease {
+	t := rapid.SampledFrom(m.tasks).Draw(r, "task")
+	d := m.s.deliveries[t]
+	if rapid.IntRange(0, 3).Draw(r, "current") > 0 && d != nil {
+		return t.Lease(m.s.Revision.Id, d.ticket)
+	}
+	return t.Lease(m.s.Revision.Id, 0)
+}
+
+func (m *model) anyLane(r *rapid.T) *lane {
+	return m.s.laneOf(rapid.SampledFrom(m.tasks).Draw(r, "lane of"))
+}
+
+func (m *model) heartbeat(r *rapid.T) {
+	id := rapid.Int64Range(1, 3).Draw(r, "worker")
+	beat := &farmpb.Heartbeat{
+		Worker: &farmpb.Worker{Id: fmt.Sprint(id), Host: &farmpb.Host{CpuModel: fmt.Sprint(id % 2)}, Slots: 2, Memory: (400 + 120*id) << 20},
+		Held:   rapid.SliceOfN(rapid.Custom(m.anyLease), 0, 4).Draw(r, "held"), Leaving: rapid.Bool().Draw(r, "leaving"),
+	}
+	for _, lease := range rapid.SliceOfN(rapid.Custom(m.anyLease), 0, 2).Draw(r, "handed back") {
+		column := lease.Cores - 1
+		beat.Handbacks = append(beat.Handbacks, &farmpb.Handback{
+			Lease: lease, Cause: farmpb.Handback_Cause(min(rapid.Int32Range(0, 6).Draw(r, "cause"), 4)), Memory: 900 << 20, RanNanos: 1e9,
+			Runs: []*farmpb.RunName{m.s.Revision.Sweep.RunName(column, 0), m.s.Revision.Sweep.RunName(column, 1)},
 		})
-		anyLane := func(r *rapid.T) *lane { return s.laneOf(anyJob.Draw(r, "lane of")) }
+	}
+	testenv.Sure(m.c.handleHeartbeat(beat))
+}
+
+// commit records one run, as the collector would.
+func (m *model) commit(r *rapid.T) {
+	lease := m.anyLease(r)
+	job, sweep := lease.Job, m.s.Revision.Sweep
+	if m.s.open[job] == 0 {
+		return
+	}
+	instance := m.s.Plan.Instance(int(job))
+	cell := &farmpb.Cell{
+		Column: sweep.Columns[lease.Cores-1].Key, FirstRun: rapid.Uint32Range(0, 1).Draw(r, "run"),
+		Runs: []*pluginpb.RunResult{{Answer: &pluginpb.Answer{Objective: "1"}}}, Seeds: []uint32{1},
+	}
+	record := &farmpb.Record{Revision: 1, Maker: instance.Maker, Host: &farmpb.Host{CpuModel: "1"}, FeatureKey: sweep.FeatureKey, Cells: []*farmpb.Cell{cell}}
+	m.records[job] = append(m.records[job], record)
+	row := results.NewRules(m.s.Revision).Row(instance, "", m.records[job])
+	if row.Done() {
+		m.s.finish(job)
+		return
+	}
+	m.s.goOn(job, &jobResults{records: []*farmpb.Record{record}, row: row, ended: []endedDelivery{{lease.Task(), lease.Ticket}}})
+}
+
+// Whatever workers say, and in whatever order, every task that is wanted is delivered or waits in exactly one lane.
+func TestNoTaskIsEverLost(t *testing.T) {
+	survey := modelSurvey(t)
+	rapid.Check(t, func(r *rapid.T) {
+		s := newSweep(survey, map[uint32]*farmpb.Setbacks{})
+		s.feedFrom = time.Second
+		c := &Coordinator{options: Options{Lease: time.Second}, log: zerolog.Nop(), active: map[uint64]*sweep{s.Revision.Id: s}, workers: map[string]*worker{}}
+		m := &model{c: c, s: s, tasks: allTasks(s.Revision.Sweep), records: map[uint32][]*farmpb.Record{}}
 		r.Repeat(map[string]func(*rapid.T){
-			"heartbeat": func(r *rapid.T) {
-				id := rapid.Int64Range(1, 3).Draw(r, "worker")
-				beat := &farmpb.Heartbeat{
-					Worker: &farmpb.Worker{Id: fmt.Sprint(id), Host: &farmpb.Host{}, Memory: (400 + 200*id) << 20},
-					Held:   rapid.SliceOfN(anyLease, 0, 3).Draw(r, "held"), Leaving: rapid.Bool().Draw(r, "leaving"),
-				}
-				for _, lease := range rapid.SliceOfN(anyLease, 0, 2).Draw(r, "handed back") {
-					cause := farmpb.Handback_Cause(rapid.Int32Range(0, 3).Draw(r, "cause"))
-					beat.Handbacks = append(beat.Handbacks, &farmpb.Handback{Lease: lease, Cause: cause, Memory: 900 << 20, RanNanos: 1e9})
-				}
-				testenv.Sure(c.handleHeartbeat(beat))
+			"heartbeat":   m.heartbeat,
+			"commit":      m.commit,
+			"feed":        func(r *rapid.T) { s.next(m.anyLane(r), 3) },
+			"lose stream": func(r *rapid.T) { m.anyLane(r).reset() },
+			"time passes": func(*rapid.T) {
+				c.clock += 600 * time.Millisecond
+				c.expireWorkers()
+				c.releaseModels()
 			},
-			"feed":        func(r *rapid.T) { s.next(anyLane(r), 2) },
-			"lose stream": func(r *rapid.T) { anyLane(r).reset() },
-			"time passes": func(*rapid.T) { c.clock += 600 * time.Millisecond; c.expireWorkers() },
-			"finish": func(r *rapid.T) {
-				if job := anyJob.Draw(r, "job"); !s.finished[job] {
-					s.finish(job)
-				}
-			},
-			"": func(r *rapid.T) { checkBooks(r, c, s) },
+			"": m.check,
 		})
 	})
 }
 
-func checkBooks(r *rapid.T, c *Coordinator, s *sweep) {
-	pending, running := map[*lane]int{}, 0
-	for job := range uint32(modelJobs) {
-		switch f := s.flights[job]; {
-		case s.finished[job] && f != nil:
-			r.Fatalf("job %d is finished and in flight", job)
-		case s.finished[job]:
-		case f == nil:
-			l := s.laneOf(job)
-			if pending[l]++; !slices.Contains(slices.Concat(l.backlog, l.returned), job) && s.troubles[job].GetLosses() < maxLosses {
-				r.Fatalf("job %d is in no lane", job)
+func (m *model) check(r *rapid.T) {
+	s := m.s
+	pending, running, wanted := map[*lane]int{}, map[uint32]int{}, map[uint32]bool{}
+	for _, t := range m.tasks {
+		d := s.deliveries[t]
+		wanted[t.Job] = wanted[t.Job] || s.wants(t)
+		switch {
+		case !s.wants(t) && d != nil:
+			r.Fatalf("%v is delivered but not wanted", t)
+		case !s.wants(t):
+		case d == nil:
+			l := s.laneOf(t)
+			pending[l]++
+			listed := slices.Contains(l.returned, t) || !t.IsRun() && slices.Contains(l.backlog, t.Job)
+			if !listed && s.setbacks[t.Job].GetLosses() < maxLosses {
+				r.Fatalf("%v is in no lane", t)
 			}
-		case f.holder != nil:
-			if running++; c.workers[f.holder.Id] != f.holder || !f.holder.held[f] {
-				r.Fatalf("job %d is held by a worker that does not know it", job)
+		case d.holder != nil:
+			running[t.Job]++
+			if m.c.workers[d.holder.Id] != d.holder || !d.holder.held[d] {
+				r.Fatalf("%v is held by a worker that does not know it", t)
 			}
-		case f.lane.unclaimed[job] != f || !slices.Contains(slices.Collect(maps.Values(s.lanes)), f.lane):
-			r.Fatalf("job %d is in a stream that nobody audits", job)
+		case d.lane.unclaimed[t] != d || !slices.Contains(slices.Collect(maps.Values(s.lanes)), d.lane):
+			r.Fatalf("%v is in a stream that nobody audits", t)
+		}
+	}
+	for job, open := range s.open {
+		if wanted[uint32(job)] != (open != 0) {
+			r.Fatalf("job %d has the open widths %b, and a task: %v", job, open, wanted[uint32(job)])
 		}
 	}
 	for _, l := range s.lanes {
-		if l.pending != pending[l] || s.running != running {
-			r.Fatalf("a lane counts %d pending, not %d, or the sweep %d running, not %d", l.pending, pending[l], s.running, running)
+		if l.pending != pending[l] {
+			r.Fatalf("a lane counts %d pending, not %d", l.pending, pending[l])
 		}
+	}
+	if !maps.Equal(s.running, running) {
+		r.Fatalf("the sweep counts %v running, not %v", s.running, running)
 	}
 }

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -15,7 +16,7 @@ type worker struct {
 	*farmpb.Worker
 	seen    time.Duration
 	leaving bool
-	held    map[*flight]bool
+	held    map[*delivery]bool
 	// readiness has the revisions that it has looked at.
 	readiness   map[uint64]*farmpb.Readiness
 	pausedUntil time.Duration
@@ -29,7 +30,7 @@ func (c *Coordinator) handleHeartbeat(beat *farmpb.Heartbeat) (*farmpb.Orders, e
 	defer c.mu.Unlock()
 	w := c.workers[beat.Worker.Id]
 	if w == nil {
-		w = &worker{held: map[*flight]bool{}, readiness: map[uint64]*farmpb.Readiness{}}
+		w = &worker{held: map[*delivery]bool{}, readiness: map[uint64]*farmpb.Readiness{}}
 		c.workers[beat.Worker.Id] = w
 		c.log.Info().Str("worker", beat.Worker.Id).Uint32("slots", beat.Worker.Slots).Msg("a worker joined")
 	}
@@ -47,58 +48,85 @@ func (c *Coordinator) handleHeartbeat(beat *farmpb.Heartbeat) (*farmpb.Orders, e
 		c.forget(w)
 		c.log.Info().Str("worker", w.Id).Msg("a worker left")
 	}
-	c.offer(w, orders)
+	c.offer(w, beat.IdleCores, orders)
 	return orders, nil
 }
 
 // renew brings a worker's leases in line with what it says it holds, and returns those that it cannot have.
 func (c *Coordinator) renew(w *worker, leases []*farmpb.Lease) (drop []*farmpb.Lease) {
-	for f := range w.held {
-		w.held[f] = false
+	for d := range w.held {
+		w.held[d] = false
 	}
 	for _, lease := range leases {
-		s, job, _ := c.resolve(lease)
-		if s != nil && s.pending(job) { // It outlived a coordinator, or its own lease.
-			s.launch(job)
-		}
+		d := c.deliveryFor(w, lease)
 		switch {
-		case s != nil && s.flights[job].holder == nil:
-			s.flights[job].claim(w, lease.Ticket)
-		case s != nil && s.flights[job].holder == w:
-			w.held[s.flights[job]] = true
+		case d != nil && d.holder == nil:
+			d.claim(w, lease.Ticket)
+		case d != nil && d.holder == w:
+			w.held[d] = true
 		default:
 			drop = append(drop, lease)
 		}
 	}
-	for f, renewed := range w.held {
+	for d, renewed := range w.held {
 		if !renewed {
-			f.takeBack(nil)
+			d.takeBack()
 		}
 	}
 	return drop
 }
 
+// deliveryFor returns the delivery of a task that a worker holds, or nil if the task is not wanted.
+// It starts one for a task that has outlived a coordinator, a revision or its own lease.
+func (c *Coordinator) deliveryFor(w *worker, lease *farmpb.Lease) *delivery {
+	s, t, _ := c.resolve(lease)
+	if s == nil {
+		return nil
+	}
+	// Which tasks were spread is not stored. The job's other runs follow when one of these is committed.
+	whole := t.Whole()
+	forgotten := t.IsRun() && c.clock < s.feedFrom && s.isOpen(whole) && s.deliveries[whole] == nil
+	if forgotten && !s.wants(t) && s.Revision.Sweep.HasRun(lease.Run) {
+		s.spreadOn(w, whole, []*farmpb.RunName{lease.Run})
+	}
+	if s.pending(t) {
+		return s.deliver(t)
+	}
+	return s.deliveries[t]
+}
+
+// spreadOn spreads a task that a worker has begun. Its runs then stay on that worker's CPU model.
+func (s *sweep) spreadOn(w *worker, whole task, runs []*farmpb.RunName) {
+	s.spreadRuns(whole, runs)
+	if s.Revision.Sweep.Cpu == farmpb.AnyCPU {
+		s.change(whole.Job, func() { s.jobModels[whole.Job] = w.Host.CpuModel })
+	}
+}
+
 func (c *Coordinator) handBack(w *worker, handback *farmpb.Handback) {
-	s, job, _ := c.resolve(handback.Lease)
+	s, t, _ := c.resolve(handback.Lease)
 	if s == nil {
 		return
 	}
-	f := s.flights[job]
-	if f == nil || f.ticket != handback.Lease.Ticket || f.holder != nil && f.holder != w {
+	d := s.deliveries[t]
+	if d == nil || d.ticket != handback.Lease.Ticket || d.holder != nil && d.holder != w {
 		return // It is repeated, or about an earlier delivery.
 	}
+	d.takeBack()
 	switch handback.Cause {
+	case farmpb.Handback_SPREAD:
+		gone := func(run *farmpb.RunName) bool { return !s.Revision.Sweep.HasRun(run) }
+		s.spreadOn(w, t.Whole(), slices.DeleteFunc(handback.Runs, gone))
 	case farmpb.Handback_ALLOCATION_ENDED:
-		f.takeBack(func(t *farmpb.Setbacks) {
-			t.AllocationEnds, t.LongestNanos = t.AllocationEnds+1, max(t.LongestNanos, handback.RanNanos)
+		s.addSetback(t.Job, func(setbacks *farmpb.Setbacks) {
+			setbacks.AllocationEnds++
+			setbacks.LongestNanos = max(setbacks.LongestNanos, handback.RanNanos)
 		})
 	case farmpb.Handback_OUTGREW:
-		f.takeBack(func(t *farmpb.Setbacks) { t.Memory = max(t.Memory, handback.Memory) })
+		s.addSetback(t.Job, func(setbacks *farmpb.Setbacks) { setbacks.Memory = max(setbacks.Memory, handback.Memory) })
 	case farmpb.Handback_UNAVAILABLE:
 		w.pausedUntil = c.clock + unavailablePause
-		f.takeBack(func(t *farmpb.Setbacks) { t.Unavailable = w.Host.Name + ": " + handback.Reason })
-	default:
-		f.takeBack(nil)
+		s.addSetback(t.Job, func(setbacks *farmpb.Setbacks) { setbacks.Unavailable = w.Host.Name + ": " + handback.Reason })
 	}
 }
 
@@ -128,6 +156,7 @@ func (c *Coordinator) keepTime() {
 			c.mu.Lock()
 			c.clock += tick
 			c.expireWorkers()
+			c.releaseModels()
 			c.mu.Unlock()
 		}
 	}
@@ -139,10 +168,35 @@ func (c *Coordinator) expireWorkers() {
 			continue
 		}
 		c.log.Warn().Str("worker", w.Id).Str("slurm_job", w.SlurmJob).Int("jobs", len(w.held)).Msg("a worker vanished; its jobs will run again, alone")
-		for f := range w.held {
-			f.takeBack(func(t *farmpb.Setbacks) { t.Losses, t.LastLoss = t.Losses+1, w.describe() })
+		blamed := map[earlierJob]bool{} // A job loses a worker once, however many of its runs that held.
+		for d := range w.held {
+			d.takeBack()
+			job := earlierJob{d.sweep.Revision.Id, d.task.Job}
+			if blamed[job] {
+				continue
+			}
+			blamed[job] = true
+			d.sweep.addSetback(d.task.Job, func(setbacks *farmpb.Setbacks) {
+				setbacks.Losses++
+				setbacks.LastLoss = w.describe()
+			})
 		}
 		c.forget(w)
+	}
+}
+
+// releaseModels frees the jobs that were begun on a CPU model of which no worker is left.
+func (c *Coordinator) releaseModels() {
+	for _, s := range c.active {
+		present := map[string]bool{}
+		for job, model := range s.jobModels {
+			if _, looked := present[model]; !looked {
+				present[model] = c.anyWorkerOf(model)
+			}
+			if !present[model] {
+				s.startOver(job)
+			}
+		}
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 type Result = results.Instance
 
 // Run is one run of a solver.
-type Run = results.Run
+type Run = results.RunLine
 
 var errLoopEnded = errors.New("the caller has left the loop")
 

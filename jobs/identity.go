@@ -12,8 +12,9 @@ import (
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
-// Key identifies an instance by all that decides its content. Keys and seeds are stored in ledgers
-// and published in bundles, so the way they are derived never changes.
+// Key identifies an instance: a file by its bytes, and a generated one by its recipe. Whether another version of the
+// generator makes the same bytes is checked when rows are read. Keys and seeds are stored in ledgers and
+// published in bundles, so a change to how they are derived needs a migration.
 type Key [16]byte
 
 // digest gathers fields for hashing, so that no two lists of fields give the same bytes.
@@ -81,13 +82,16 @@ func BlobHash(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// columnKey hashes what affects a measurement and nothing else, so that other edits keep results.
+// columnKey hashes what decides how a column's runs go. Limits are left out unless the solver is told them,
+// since a run holds under any limits that it met.
 func columnKey(sweep *farmpb.Sweep, column *farmpb.Column, settings digest) uint64 {
-	cutoff := sweep.Cutoff
-	if column.NeverCut {
-		cutoff = 0
+	d := digest{}.text("runs of", sweep.Problem, column.Solver, column.Version, column.Timing.Word(), sweep.Extension)
+	d = d.whole(int64(column.Width()))
+	if column.Seeded {
+		d = d.text("seed").whole(int64(sweep.Seed))
 	}
-	d := digest{}.text("column", sweep.Problem, column.Solver, column.Version, column.Timing.Word(), sweep.Extension, fmt.Sprint(sweep.ByObjective)).
-		whole(int64(sweep.Runs), int64(sweep.Seed), sweep.TimeoutNanos, sweep.WallLimitNanos, sweep.MemoryLimit).real(cutoff)
+	if column.ToldTimeout || sweep.ByObjective {
+		d = d.text("time-out", fmt.Sprint(sweep.ByObjective, sweep.ByWall)).whole(sweep.TimeoutNanos)
+	}
 	return append(d, settings...).number()
 }

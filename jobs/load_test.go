@@ -250,10 +250,11 @@ func TestColumnKeyFollowsOnlyWhatAffectsTheResult(t *testing.T) {
 		{"alpha = 1", "alpha = [1, 2]", "other", true},
 		{"k = 4", "k = 5", "other", true},
 		{"alpha = 1", "alpha = 2", "other", false},
-		{"#top", "runs = 6", "other", false},
-		{"#top", "timeout = 5", "other", false},
-		{"#top", "cutoff = 2", "other", false},
-		{"#top", "seed = 2", "other", false},
+		{"#top", "runs = 6", "other", true},
+		{"#top", "timeout = 5\nmemory_limit = \"1GB\"", "other", true},
+		{"#top", "cutoff = 2", "other", true},
+		{"#top", "seed = 2", "other", true},
+		{"#top", "cores = 2", "other", false},
 		{"#command", "exit_codes = [10]", "other", true},
 		{"#command", "seconds = '(.)'", "other", false},
 		{"", "", "solver.sh", false},
@@ -263,6 +264,12 @@ func TestColumnKeyFollowsOnlyWhatAffectsTheResult(t *testing.T) {
 	} {
 		if same := key(edit.from, edit.to, edit.file) == original; same != edit.same {
 			t.Errorf("%+v: same is %v", edit, same)
+		}
+	}
+	for placeholder, top := range map[string]string{"{seed}": "seed = 2", "{timeout}": "timeout = 5"} {
+		told := strings.Replace(base, "--options=options", placeholder, 1)
+		if key(base, told, "other") == key(base, strings.Replace(told, "#top", top, 1), "other") {
+			t.Errorf("a solver that is given %s keeps its runs under %s", placeholder, top)
 		}
 	}
 }

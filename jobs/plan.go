@@ -1,12 +1,17 @@
 package jobs
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
 	"sort"
 
 	"github.com/klauspost/compress/zstd"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/solverfarm/solverfarm/jobs/cost"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -19,16 +24,18 @@ const MaxJobs = 10_000_000
 type Plan struct {
 	sweep  *farmpb.Sweep
 	blocks []block
+	known  []*farmpb.KnownAnswer
 	jobs   int
 }
 
 type block struct {
 	*farmpb.Block
 	generator *pluginpb.Generator // Nil for files.
-	// problemVersion is empty for a built-in generator, whose instances pass through no reader.
-	problemVersion string
-	first          int
-	ends           []uint32 // Per parameter set, the jobs up to its last. Nil if all have every repetition.
+	maker     uint64              // As in Instance.
+	// duplicates says how many earlier files have the same bytes, for the files where there are any.
+	duplicates map[int]int
+	first      int
+	ends       []uint32 // Per parameter set, the jobs up to its last. Nil if all have every repetition.
 }
 
 // DecodePlan reads the blob that sweep.PlanHash names.
@@ -50,14 +57,24 @@ func encodePlan(stored *farmpb.Plan) ([]byte, error) {
 }
 
 func newPlan(sweep *farmpb.Sweep, stored *farmpb.Plan) *Plan {
-	p := &Plan{sweep: sweep}
+	p := &Plan{sweep: sweep, known: stored.Known}
+	seen := map[Key]int{}
 	for _, storedBlock := range stored.Blocks {
-		b := block{Block: storedBlock, first: p.jobs}
-		if at := sweep.GeneratorIndex(b.Generator); at >= 0 {
-			b.generator = sweep.Generators[at]
-			if sweep.Providers[sweep.GeneratorProviders[at]].Kind != nil {
-				b.problemVersion = sweep.ProblemVersion
+		b := block{Block: storedBlock, first: p.jobs, duplicates: map[int]int{}}
+		generator := sweep.GeneratorIndex(b.Generator)
+		switch {
+		case generator >= 0:
+			b.generator = sweep.Generators[generator]
+			b.maker = digest{}.text("generator", b.generator.Version, sweep.ProblemVersion).number()
+		case sweep.Providers[0].GetCommands() == nil:
+			b.maker = digest{}.text("reader", sweep.ProblemVersion).number()
+		}
+		for i, file := range b.Files {
+			key := p.contentOf(file).key()
+			if seen[key] > 0 {
+				b.duplicates[i] = seen[key]
 			}
+			seen[key]++
 		}
 		p.jobs += len(b.Memory) * int(b.Repetitions)
 		var end uint32
@@ -93,8 +110,33 @@ func (p *Plan) Memory(job int) int64 {
 
 // Source returns the table's Source for a job.
 func (p *Plan) Source(job int) string {
-	b, _, _ := p.locate(job)
+	b, set, _ := p.locate(job)
+	if b.generator == nil {
+		return cmp.Or(b.Files[set].Source, b.Source)
+	}
 	return b.Source
+}
+
+// Files yields the instances that come from files.
+func (p *Plan) Files() iter.Seq[*farmpb.InputFile] {
+	return func(yield func(*farmpb.InputFile) bool) {
+		for _, b := range p.blocks {
+			for _, file := range b.Files {
+				if !yield(file) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// CostJob returns what a job's cost is predicted from.
+func (p *Plan) CostJob(job int) cost.Job {
+	b, set, _ := p.locate(job)
+	if b.generator == nil {
+		return cost.Job{Memory: b.Memory[set]}
+	}
+	return cost.Job{Generator: b.Generator, Values: b.values(set), Memory: b.Memory[set]}
 }
 
 // Key returns a job's identity.
@@ -108,31 +150,54 @@ func (b *block) values(set int) []float64 {
 	return b.Values[set*width : (set+1)*width]
 }
 
-func (p *Plan) identify(b *block, set int, repetition uint32) (key Key, seed uint64) {
-	d := make(digest, 0, 256)
-	if b.generator == nil {
-		return d.text("file", b.Files[set].Name, string(b.Files[set].Hash), p.sweep.Problem, p.sweep.ProblemVersion).key(), 0
+// contentOf leaves out a file's name, so that it can be moved. Solvers tell formats by the extension, so that stays.
+func (p *Plan) contentOf(file *farmpb.InputFile) digest {
+	d := make(digest, 0, 256).text("file", p.sweep.Problem, string(file.Hash), file.Member, filepath.Ext(file.PlainName()))
+	for _, companion := range file.Companions {
+		d = d.text(companion.Placeholder, filepath.Base(companion.Path), string(companion.Hash))
 	}
-	d = d.text("generator", b.Generator)
+	return d
+}
+
+func (p *Plan) identify(b *block, set int, repetition uint32) (key Key, seed uint64) {
+	if b.generator == nil {
+		return p.contentOf(b.Files[set]).whole(int64(b.duplicates[set])).key(), 0
+	}
+	recipe := p.recipeOf(b, set, repetition)
+	if !b.generator.Deterministic {
+		seed = recipe.seed()
+	}
+	return recipe.text(p.sweep.Problem).key(), seed
+}
+
+func (p *Plan) recipeOf(b *block, set int, repetition uint32) digest {
+	d := make(digest, 0, 256).text("generator", b.Generator)
 	for i, value := range b.values(set) {
 		d = d.text(b.generator.Parameters[i].Name).real(value)
 	}
-	if !b.generator.Deterministic {
-		d = d.whole(int64(p.sweep.Seed), int64(repetition))
-		seed = d.seed()
+	if b.generator.Deterministic {
+		return d
 	}
-	return d.text(b.generator.Version, p.sweep.Problem, b.problemVersion).key(), seed
+	return d.whole(int64(p.sweep.Seed), int64(repetition))
 }
 
 // Instance returns a job's recipe. It shares memory with the plan, so it must not be changed.
 func (p *Plan) Instance(job int) *farmpb.Instance {
 	b, set, repetition := p.locate(job)
 	key, seed := p.identify(b, set, repetition)
-	instance := &farmpb.Instance{Key: key[:], Generator: b.Generator, Repetition: repetition, Seed: seed, Memory: b.Memory[set]}
+	instance := &farmpb.Instance{Key: key[:], Generator: b.Generator, Repetition: repetition, Seed: seed, Memory: b.Memory[set], Maker: b.maker}
 	if b.generator == nil {
 		instance.File = b.Files[set]
 	} else {
 		instance.Values = b.values(set)
+	}
+	if len(p.known) == 0 {
+		return instance
+	}
+	byName := func(known *farmpb.KnownAnswer, name string) int { return cmp.Compare(known.Instance, name) }
+	position, found := slices.BinarySearchFunc(p.known, p.sweep.InstanceName(instance), byName)
+	if found {
+		instance.Known = p.known[position]
 	}
 	return instance
 }

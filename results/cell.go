@@ -1,50 +1,69 @@
 package results
 
 import (
-	"math"
+	"slices"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
-// worstRun returns the first run with the gravest status, which the contract numbers in rising order.
-func worstRun(cell *farmpb.Cell) (worst *pluginpb.RunResult) {
-	for _, run := range cell.GetRuns() {
-		if worst == nil || run.Status > worst.Status {
-			worst = run
+// Cell is one column's runs on one instance, in order. It has a place for each of the sweep's runs, up to the
+// first that ends the cell.
+type Cell []Run
+
+// byGravity orders the statuses. A cell has the gravest status of its runs.
+var byGravity = []pluginpb.Status{
+	pluginpb.Status_OK, pluginpb.Status_UNSOLVED, pluginpb.Status_TIMEOUT, pluginpb.Status_CUTOFF,
+	pluginpb.Status_MEMOUT, pluginpb.Status_CRASH, pluginpb.Status_WRONG,
+}
+
+// gravest returns the first measured run with the gravest status, or nil.
+func (c Cell) gravest() *Run {
+	var gravest *Run
+	for i := range c {
+		run := &c[i]
+		if !run.Measured() {
+			continue
+		}
+		if gravest == nil || slices.Index(byGravity, run.Status) > slices.Index(byGravity, gravest.Status) {
+			gravest = run
 		}
 	}
-	return worst
+	return gravest
 }
 
-// StatusOf is OK if all of a cell's runs are, and otherwise the gravest status among them.
-func StatusOf(cell *farmpb.Cell) pluginpb.Status { return worstRun(cell).GetStatus() }
-
-// Flawed reports whether a status is the solver's fault rather than a limit's.
-func Flawed(status pluginpb.Status) bool {
-	return status == pluginpb.Status_CRASH || status == pluginpb.Status_WRONG
-}
-
-// MeanNanos is the mean CPU time of a cell's runs.
-func MeanNanos(cell *farmpb.Cell) float64 {
-	var total int64
-	for _, run := range cell.Runs {
-		total += run.CpuNanos
+// Status is OK if all of the measured runs are, and otherwise the gravest status among them.
+func (c Cell) Status() pluginpb.Status {
+	gravest := c.gravest()
+	if gravest == nil {
+		return pluginpb.Status_OK
 	}
-	return float64(total) / float64(max(1, len(cell.Runs)))
+	return gravest.Status
 }
 
-// Better returns the lesser of two times, of which best is 0 if there is none yet.
-func Better(best, nanos int64) int64 {
-	if nanos = max(nanos, 1); best == 0 || nanos < best {
-		return nanos
+// Complete reports whether no run is left to measure or to read.
+func (c Cell) Complete() bool {
+	for i := range c {
+		if !c[i].Measured() {
+			return false
+		}
 	}
-	return best
+	return true
 }
 
-// CutStands reports whether a solver that racing stopped is still clearly beaten. The leader of
-// the time may since have crashed, been removed or become slower. Half of the cutoff, on a
-// logarithmic scale, is left for noise.
-func CutStands(sweep *farmpb.Sweep, cell *farmpb.Cell, bestNanos int64) bool {
-	return bestNanos > 0 && float64(bestNanos) <= float64(cell.BeatenByNanos)*math.Sqrt(sweep.Cutoff)
+// Total counts the measured runs and adds up their times.
+func (c Cell) Total(sweep *farmpb.Sweep) (runs int, nanos int64) {
+	for i := range c {
+		if c[i].Measured() {
+			runs++
+			nanos += c[i].Nanos(sweep)
+		}
+	}
+	return runs, nanos
+}
+
+// MeanNanos is the mean time of the measured runs.
+func (c Cell) MeanNanos(sweep *farmpb.Sweep) float64 {
+	runs, nanos := c.Total(sweep)
+	return float64(nanos) / float64(max(1, runs))
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
-	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // Instance is an instance with its runs, in plain Go values. The words are those of a bundle's files.
@@ -16,11 +16,11 @@ type Instance struct {
 	// Failure says why the job failed as a whole. It then has no runs.
 	Failure string
 	// Runs are ordered by solver, as in the sweep, and then by number.
-	Runs []Run
+	Runs []RunLine
 }
 
-// Run is a line of runs.csv.
-type Run struct {
+// RunLine is a line of runs.csv.
+type RunLine struct {
 	Solver string
 	// Number counts a solver's runs on the instance from 1.
 	Number int
@@ -47,34 +47,33 @@ func ReadInstance(revision *farmpb.Revision, cpuModel string, entry *farmpb.Row)
 	if err != nil {
 		return Instance{}, false, err
 	}
-	sweep, row := revision.Sweep, Merge(revision, cpuModel, records)
-	instance = Instance{Name: sweep.InstanceName(entry.Instance), Source: entry.Source, Status: row.status(), Failure: row.Failure}
-	for i, cell := range row.Cells {
-		for j, result := range cell.GetRuns() {
-			run := runOf(sweep, sweep.Columns[i], result)
-			run.Number, run.Seed, run.Host = j+1, cell.Seeds[j], cell.Record.Host.GetName()
-			instance.Runs = append(instance.Runs, run)
-		}
+	sweep := revision.Sweep
+	row := NewRules(revision).Row(entry.Instance, cpuModel, records)
+	instance = Instance{Name: sweep.InstanceName(entry.Instance), Source: entry.Source, Status: row.Status(), Failure: row.Failure}
+	for position, number := range row.shownRuns() {
+		instance.Runs = append(instance.Runs, row.lineOf(position, number))
 	}
-	return instance, instance.Status != statusPending, nil
+	return instance, instance.Status != bundle.StatusPending, nil
 }
 
-func runOf(sweep *farmpb.Sweep, column *farmpb.Column, result *pluginpb.RunResult) Run {
-	run := Run{
-		Solver: column.Name, Status: result.Status.Word(), Objective: result.Answer.Text(), Metrics: map[string]float64{},
-		Time: time.Duration(result.CpuNanos + result.WaitedNanos), CPU: time.Duration(result.CpuNanos), Wall: time.Duration(result.WallNanos),
-		PeakMemory: result.PeakMemory, Reason: result.Reason, LogID: result.LogId,
+func (r *Row) lineOf(position, number int) RunLine {
+	column, run := r.sweep.Columns[position], &r.Cells[position][number]
+	result := run.Result
+	line := RunLine{
+		Solver: column.Name, Number: number + 1, Status: run.Status.Word(), Objective: run.Answer.Text(), Metrics: map[string]float64{},
+		Time: time.Duration(run.Nanos(r.sweep)), CPU: time.Duration(run.CPUNanos), Wall: time.Duration(run.WallNanos),
+		Seed: run.Seed, PeakMemory: result.PeakMemory, Host: run.Record.Host.GetName(), Reason: run.Reason, LogID: result.LogId,
 	}
-	if sweep.ByWall {
-		run.Time = run.Wall
+	if run.Shortened {
+		return line
 	}
-	for i, value := range result.Counters[:min(len(result.Counters), len(column.Counters))] {
-		run.Metrics[column.Counters[i]] = float64(value)
+	for i := range min(len(result.Counters), len(column.Counters)) {
+		line.Metrics[column.Counters[i]] = float64(result.Counters[i])
 	}
-	for i, value := range result.Metrics[:min(len(result.Metrics), len(column.Metrics))] {
-		if !math.IsNaN(value) {
-			run.Metrics[column.Metrics[i]] = value
+	for i := range min(len(result.Metrics), len(column.Metrics)) {
+		if !math.IsNaN(result.Metrics[i]) {
+			line.Metrics[column.Metrics[i]] = result.Metrics[i]
 		}
 	}
-	return run
+	return line
 }

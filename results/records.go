@@ -1,7 +1,6 @@
 package results
 
 import (
-	"errors"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -10,22 +9,26 @@ import (
 )
 
 // Decode reads records as the ledger stores them.
-func Decode(encoded [][]byte) (records []*farmpb.Record, err error) {
-	for _, data := range encoded {
-		record := &farmpb.Record{}
-		records, err = append(records, record), errors.Join(err, proto.Unmarshal(data, record))
+func Decode(encoded [][]byte) ([]*farmpb.Record, error) {
+	records := make([]*farmpb.Record, len(encoded))
+	for i, data := range encoded {
+		records[i] = &farmpb.Record{}
+		if err := proto.Unmarshal(data, records[i]); err != nil {
+			return nil, err
+		}
 	}
-	return records, err
+	return records, nil
 }
 
-// Prune leaves out the records that add nothing to a revision's row, so that the row stays small
+// Prune leaves out the records that add nothing to an instance's row, so that the row stays small
 // however often its solvers were recompiled.
-func Prune(revision *farmpb.Revision, cpuModel string, encoded [][]byte) (pruned [][]byte, err error) {
+func (r *Rules) Prune(instance *farmpb.Instance, cpuModel string, encoded [][]byte) ([][]byte, error) {
 	records, err := Decode(encoded)
 	if err != nil {
 		return nil, err
 	}
-	row := Merge(revision, cpuModel, records)
+	row := r.Row(instance, cpuModel, records)
+	var pruned [][]byte
 	for i, record := range records {
 		if slices.Contains(row.Records, record) {
 			pruned = append(pruned, encoded[i])

@@ -1,20 +1,29 @@
-// Package results turns the ledger's records into rows of checked measurements, and rows into a bundle.
 package results
 
 import (
+	"iter"
+	"math"
 	"slices"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 // Row is what one revision knows of one instance.
 type Row struct {
+	Instance *farmpb.Instance
 	// Failure says why the job failed as a whole.
 	Failure string
-	Hash    []byte
-	// Answer is the certified answer or, failing that, the one that most solvers agree on.
+	// Hash is that of the instance's plain file, if a generator or a reader made it.
+	Hash []byte
+	// Unverified says that another version of the generator or reader made it. The runs stand if today's makes the same bytes.
+	Unverified bool
+	CPUModel   string
+	// Answer is the one that the runs' answers were held to.
 	Answer *pluginpb.Answer
+	// Confirmed says that more than one solver's word stands behind the answer.
+	Confirmed bool
 	// Features is the record that holds the current features.
 	Features *farmpb.Record
 	// Cells follows the sweep's columns.
@@ -22,140 +31,177 @@ type Row struct {
 	// Records are those that the row draws on, oldest first.
 	Records []*farmpb.Record
 
-	sweep   *farmpb.Sweep
-	support int // The solvers behind an answer that is not certified.
+	sweep *farmpb.Sweep
 }
 
-// Cell is one column's runs on one instance. Both pointers are nil if it has yet to be measured.
-type Cell struct {
-	*farmpb.Cell
-	Record *farmpb.Record
-}
-
-// Merge builds a revision's row from all records of an instance, oldest first. cpuModel is the
-// model that the revision is bound to. Runs whose answers turn out wrong are changed in place.
-func Merge(revision *farmpb.Revision, cpuModel string, records []*farmpb.Record) *Row {
-	row := mergeModel(revision, "", nil)
-	var tried []string
-	for _, record := range slices.Backward(records) {
-		model := record.Host.GetCpuModel()
-		switch {
-		case record.Revision > revision.Number:
-		case record.Failure != "":
-			if record.Revision == revision.Number { // Another revision tries again.
-				row.Failure, row.Records = record.Failure, []*farmpb.Record{record}
-				return row
-			}
-		case revision.Sweep.Cpu != farmpb.AnyCPU:
-			return mergeModel(revision, cpuModel, records)
-		case !slices.Contains(tried, model):
-			// The next worker may be of any model, so a row is reused whole or not at all.
-			if whole := mergeModel(revision, model, records); whole.Done() {
-				return whole
-			}
-			tried = append(tried, model)
-		}
+func newRow(sweep *farmpb.Sweep, instance *farmpb.Instance, model string) *Row {
+	row := &Row{Instance: instance, CPUModel: model, sweep: sweep, Cells: make([]Cell, len(sweep.Columns))}
+	perCell := int(sweep.Runs)
+	places := make([]Run, len(row.Cells)*perCell)
+	for i := range row.Cells {
+		row.Cells[i] = places[i*perCell : (i+1)*perCell : (i+1)*perCell]
 	}
 	return row
 }
 
-// Judge builds the row that one record gives on its own.
-func Judge(revision *farmpb.Revision, record *farmpb.Record) *Row {
-	return mergeModel(revision, record.Host.GetCpuModel(), []*farmpb.Record{record})
-}
-
-func mergeModel(revision *farmpb.Revision, model string, records []*farmpb.Record) *Row {
-	sweep := revision.Sweep
-	row := &Row{sweep: sweep, Cells: make([]Cell, len(sweep.Columns))}
-	var certifier *farmpb.Record
-	for _, record := range records {
-		if record.Revision > revision.Number || record.Failure != "" || record.Host.GetCpuModel() != model {
-			continue
-		}
-		row.Hash = record.Hash
-		if row.Answer == nil && record.Answer != nil {
-			row.Answer, certifier = record.Answer, record
-		}
-		if record.FeatureKey == sweep.FeatureKey && sweep.Features != nil {
-			row.Features = record
-		}
-		for _, cell := range record.Cells {
-			if at := columnIndex(sweep, cell.Column); at >= 0 {
-				row.Cells[at] = Cell{cell, record}
+func (r *Row) drawsOn(record *farmpb.Record) bool {
+	for _, cell := range r.Cells {
+		for i := range cell {
+			if cell[i].Record == record || cell[i].reader == record {
+				return true
 			}
 		}
 	}
-	for _, record := range records {
-		if record == certifier || record == row.Features || slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Record == record }) {
-			row.Records = append(row.Records, record)
-		}
-	}
-	row.judge()
-	row.dropStale(revision)
-	return row
+	return record == r.Features
 }
 
-// dropStale forgets the earlier revisions' failures that were retried, and their cuts that no longer stand.
-func (r *Row) dropStale(revision *farmpb.Revision) {
-	best := r.BestNanos()
-	for i, cell := range r.Cells {
-		if cell.Cell == nil || cell.Record.Revision == revision.Number {
+// isRecheckedBy reports whether the record timed old cells again beside runs that the row has.
+func (r *Row) isRecheckedBy(record *farmpb.Record) bool {
+	if len(record.Rechecks) == 0 || record.Host.GetCpuModel() != r.CPUModel {
+		return false
+	}
+	return slices.ContainsFunc(r.Cells, func(cell Cell) bool { return cell[0].Record.GetRevision() == record.Revision })
+}
+
+// endCellsAtStops hides the runs after one that reached a limit. They exist if they ran beside it, or under higher limits.
+func (r *Row) endCellsAtStops() {
+	for position, cell := range r.Cells {
+		for i := range cell {
+			if cell[i].Result != nil && EndsCell(cell[i].Status) {
+				r.Cells[position] = cell[:i+1]
+				break
+			}
+		}
+	}
+}
+
+// forget leaves a gap for a run. If that run had ended its cell, the places after it are open again.
+func (r *Row) forget(position, number int, cause Cause) {
+	cell := r.Cells[position]
+	cell[number] = Run{Cause: cause}
+	if number < len(cell)-1 {
+		return
+	}
+	whole := cell[:cap(cell)]
+	for i := len(cell); i < len(whole); i++ {
+		whole[i] = Run{Cause: cause}
+	}
+	r.Cells[position] = whole
+}
+
+// forgetUnprovenCuts leaves gaps for the runs that racing stopped, unless their solver is still clearly beaten.
+// The leader of that time may since have crashed, been removed or become slower.
+func (r *Row) forgetUnprovenCuts() {
+	if r.sweep.Cutoff == 0 {
+		return
+	}
+	best := float64(r.BestNanos())
+	for position, cell := range r.Cells {
+		last := &cell[len(cell)-1]
+		if !last.Measured() || last.Status != pluginpb.Status_CUTOFF {
 			continue
 		}
-		status := StatusOf(cell.Cell)
-		retried := cell.Record.Revision < revision.RetryFrom && (Flawed(status) || status == pluginpb.Status_MEMOUT)
-		if retried || status == pluginpb.Status_CUTOFF && !CutStands(r.sweep, cell.Cell, best) {
-			r.Cells[i] = Cell{}
+		// Half of the cutoff, on a logarithmic scale, is left for noise. A higher cutoff has to be shown in full.
+		shown := float64(last.cell.BeatenByNanos) * last.cell.Cutoff
+		needed := best * math.Sqrt(r.sweep.Cutoff)
+		if r.sweep.Cutoff > last.cell.Cutoff {
+			needed = best * r.sweep.Cutoff
+		}
+		if best == 0 || shown < needed {
+			r.forget(position, len(cell)-1, UnprovenCut)
 		}
 	}
 }
 
-func columnIndex(sweep *farmpb.Sweep, key uint64) int {
-	return slices.IndexFunc(sweep.Columns, func(column *farmpb.Column) bool { return column.Key == key })
-}
-
-// NeedsFeatures reports whether the features have yet to be computed.
-func (r *Row) NeedsFeatures() bool { return r.Features == nil && r.sweep.Features != nil }
-
-// Missing lists the columns that have yet to be measured. An instance that is certain to have no optimum needs none.
-func (r *Row) Missing() []uint32 {
-	if r.Failure != "" || r.Answer.GetCertified() && r.Answer.Outcome != pluginpb.Outcome_OPTIMAL {
-		return nil
-	}
-	var missing []uint32
-	for i, cell := range r.Cells {
-		if cell.Cell == nil {
-			missing = append(missing, uint32(i))
-		}
-	}
-	return missing
-}
-
-// Done reports whether the row is complete.
-func (r *Row) Done() bool { return r.Failure == "" && !r.NeedsFeatures() && len(r.Missing()) == 0 }
-
-// BestNanos returns the time to beat in a race: the least mean of a cell whose runs were all ok, or 0.
-func (r *Row) BestNanos() (best int64) {
-	for i, cell := range r.Cells {
-		if cell.Cell != nil && StatusOf(cell.Cell) == pluginpb.Status_OK && r.sweep.MayLead(r.sweep.Columns[i]) {
-			best = Better(best, int64(MeanNanos(cell.Cell)))
+// BestNanos returns the time to beat in a race: the least mean of a cell whose runs are all ok so far, or 0.
+func (r *Row) BestNanos() int64 {
+	var best int64
+	for position, cell := range r.Cells {
+		runs, nanos := cell.Total(r.sweep)
+		if runs > 0 && cell.Status() == pluginpb.Status_OK && r.sweep.MayLead(r.sweep.Columns[position]) {
+			best = Better(best, nanos/int64(runs))
 		}
 	}
 	return best
 }
 
-// Flaws lists the job's failure, or else its cells that crashed or answered wrongly.
-func (r *Row) Flaws(instanceName func() string) []*farmpb.Failure {
-	if r.Failure != "" {
-		return []*farmpb.Failure{{Instance: instanceName(), Status: statusFailed, Reason: r.Failure}}
+// Better returns the lesser of two times, of which best is 0 if there is none yet.
+func Better(best, nanos int64) int64 {
+	nanos = max(nanos, 1)
+	if best == 0 || nanos < best {
+		return nanos
 	}
-	var flaws []*farmpb.Failure
-	for i, cell := range r.Cells {
-		if worst := worstRun(cell.Cell); Flawed(worst.GetStatus()) {
-			flaws = append(flaws, &farmpb.Failure{
-				Instance: instanceName(), Solver: r.sweep.Columns[i].Name, Status: worst.Status.Word(), Reason: worst.Reason,
-			})
+	return best
+}
+
+// NeedsFeatures reports whether the features have yet to be computed.
+func (r *Row) NeedsFeatures() bool { return r.Features == nil && r.sweep.Features != nil }
+
+// NeedsRuns is false for a job that failed, and for an instance that is certain to have no optimum.
+func (r *Row) NeedsRuns() bool {
+	return r.Failure == "" && (!r.Answer.GetCertified() || r.Answer.Outcome == pluginpb.Outcome_OPTIMAL)
+}
+
+// Done reports whether the row is complete.
+func (r *Row) Done() bool {
+	if r.Failure != "" || r.Unverified || r.NeedsFeatures() {
+		return false
+	}
+	for _, cell := range r.Cells {
+		if r.NeedsRuns() && !cell.Complete() {
+			return false
 		}
 	}
+	return true
+}
+
+// Status returns the instance's status as bundles spell it.
+func (r *Row) Status() string {
+	_, numeric := finite(r.Answer.GetObjective())
+	switch {
+	case r.Failure != "":
+		return bundle.StatusFailed
+	case !r.Done():
+		return bundle.StatusPending
+	case !r.Confirmed:
+		return bundle.StatusUnknown
+	case r.Answer.Outcome == pluginpb.Outcome_OPTIMAL && !numeric:
+		return bundle.StatusSolved
+	}
+	return r.Answer.Outcome.Word()
+}
+
+// Compared reports whether the solvers' results on the instance belong in tables and summaries.
+func (r *Row) Compared() bool { return r.Done() && r.NeedsRuns() }
+
+// Flaws lists the job's failure, or else its cells that crashed or answered wrongly.
+func (r *Row) Flaws() []*farmpb.Failure {
+	if r.Failure != "" {
+		return []*farmpb.Failure{{Instance: r.sweep.InstanceName(r.Instance), Status: bundle.StatusFailed, Reason: r.Failure}}
+	}
+	var flaws []*farmpb.Failure
+	for position, cell := range r.Cells {
+		gravest := cell.gravest()
+		if gravest == nil || !Flawed(gravest.Status) {
+			continue
+		}
+		flaws = append(flaws, &farmpb.Failure{
+			Instance: r.sweep.InstanceName(r.Instance), Solver: r.sweep.Columns[position].Name,
+			Status: gravest.Status.Word(), Reason: gravest.Reason,
+		})
+	}
 	return flaws
+}
+
+// shownRuns yields the column's position and the run's number for each run that a bundle lists.
+func (r *Row) shownRuns() iter.Seq2[int, int] {
+	return func(yield func(position, number int) bool) {
+		for position, cell := range r.Cells {
+			for number := range cell {
+				if cell[number].Measured() && !r.Unverified && !yield(position, number) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/results/csvfile"
 )
 
@@ -18,11 +19,14 @@ func formatNumber(value float64) string {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		return ""
 	}
-	if magnitude := math.Abs(value); magnitude != 0 && (magnitude < 1e-9 || magnitude >= 1e21) {
+	magnitude := math.Abs(value)
+	if magnitude != 0 && (magnitude < 1e-9 || magnitude >= 1e21) {
 		return strconv.FormatFloat(value, 'g', -1, 64)
 	}
 	return strconv.FormatFloat(value, 'f', -1, 64)
 }
+
+func formatSeconds(nanos int64) string { return formatNumber(seconds(nanos)) }
 
 // formatPositive leaves the cell empty for 0, which stands for "none".
 func formatPositive(value int64) string {
@@ -32,105 +36,145 @@ func formatPositive(value int64) string {
 	return strconv.FormatInt(value, 10)
 }
 
-// Instance statuses besides the outcomes optimal, infeasible and unbounded.
-const (
-	statusUnknown = "unknown"
-	statusFailed  = "failed"
-	statusPending = "pending"
-)
-
-func inTable(status string) bool {
-	return status == statusUnknown || status == pluginpb.Outcome_OPTIMAL.Word()
-}
-
-func (r *Row) status() string {
-	switch {
-	case r.Failure != "":
-		return statusFailed
-	case !r.Done():
-		return statusPending
-	case !r.Confirmed():
-		return statusUnknown
-	}
-	return r.Answer.Outcome.Word()
-}
-
-// sheets writes the three CSV files, a row at a time. Errors surface in flush.
+// sheets writes the CSV files, a row at a time. Errors surface in flush.
 type sheets struct {
-	sweep           *farmpb.Sweep
-	runs, instances *csv.Writer
+	sweep                       *farmpb.Sweep
+	runs, instances, incumbents *csv.Writer
 	// spool holds the table with its features last, since an extractor may name new ones in any row.
-	spool        *csv.Writer
-	features     []string
-	featureAt    map[string]int
-	counterCount int
-	counterAt    [][]int  // Per column, where each of its counters goes.
-	line         []string // Of runs.csv, kept for its room.
+	spool      *csv.Writer
+	features   []string
+	featureAt  map[string]int
+	parameters []string
+	counters   []string
+	// counterAt says for each column where its counters go, and after those its metrics.
+	counterAt [][]int
+	line      []string // A line of runs.csv, kept for its room.
 }
 
-func newSheets(sweep *farmpb.Sweep, counters []string, runs, instances, spool io.Writer) *sheets {
+func newSheets(sweep *farmpb.Sweep, counters []string, out *bundle.Writer, spool io.Writer) *sheets {
 	s := &sheets{
-		sweep: sweep, runs: csv.NewWriter(runs), instances: csv.NewWriter(instances), spool: csv.NewWriter(spool),
-		features: slices.Clone(sweep.Features.GetFeatures()), featureAt: map[string]int{}, counterCount: len(counters),
+		sweep:      sweep,
+		runs:       csv.NewWriter(out.File(bundle.RunsFile)),
+		instances:  csv.NewWriter(out.File(bundle.InstancesFile)),
+		incumbents: csv.NewWriter(out.File(bundle.IncumbentsFile)),
+		spool:      csv.NewWriter(spool),
+		features:   slices.Clone(sweep.Features.GetFeatures()),
+		featureAt:  map[string]int{},
+		counters:   counters,
 	}
 	for _, column := range sweep.Columns {
 		var positions []int
-		for _, counter := range column.Counters {
-			positions = append(positions, slices.Index(counters, counter))
+		for _, name := range slices.Concat(column.Counters, column.Metrics) {
+			positions = append(positions, slices.Index(counters, name))
 		}
 		s.counterAt = append(s.counterAt, positions)
 	}
-	header := []string{"instance", "solver", "run", "status", "cpu_seconds", "wall_seconds", "objective", "host", "core"}
-	for _, counter := range counters {
-		header = append(header, csvfile.Escape(counter))
+	for _, generator := range sweep.Generators {
+		for _, parameter := range generator.Parameters {
+			if !slices.Contains(s.parameters, parameter.Name) {
+				s.parameters = append(s.parameters, parameter.Name)
+			}
+		}
 	}
-	_ = s.runs.Write(append(header, "seed", "peak_memory_bytes", "reason"))
-	_ = s.instances.Write([]string{
-		"instance", "source", "parameters", "repetition", "seed", "status", "objective", "reason", "hash", "cpu_model", "feature_seconds",
-	})
+	s.writeHeaders()
 	return s
 }
 
-func (s *sheets) add(entry *farmpb.Row, row *Row, status string) {
-	name, source := csvfile.Escape(s.sweep.InstanceName(entry.Instance)), csvfile.Escape(entry.Source)
-	if status == statusPending {
-		row = &Row{}
+func (s *sheets) writeHeaders() {
+	header := slices.Clone(bundle.FirstRunColumns)
+	for _, counter := range s.counters {
+		header = append(header, csvfile.Escape(counter))
 	}
-	var model, featureSeconds string
-	if len(row.Records) > 0 {
-		model = row.Records[0].Host.GetCpuModel()
+	_ = s.runs.Write(append(header, bundle.LastRunColumns...))
+
+	header = []string{"instance", "source", "parameters", "repetition", "seed", "status", "objective", "reason", "hash", "cpu_model", "feature_seconds", "generator"}
+	for _, parameter := range s.parameters {
+		header = append(header, bundle.ParameterPrefix+parameter)
 	}
-	if row.Features != nil {
-		featureSeconds = formatNumber(seconds(row.Features.FeatureNanos))
+	_ = s.instances.Write(header)
+	_ = s.incumbents.Write([]string{"instance", "solver", "run", "seconds", "objective"})
+}
+
+func (s *sheets) add(row *Row, source string) {
+	name := csvfile.Escape(s.sweep.InstanceName(row.Instance))
+	source = csvfile.Escape(source)
+	s.addInstance(name, source, row)
+	for position, number := range row.shownRuns() {
+		s.addRun(name, position, number, &row.Cells[position][number])
 	}
-	hash := row.Hash
-	if entry.Instance.File != nil {
-		hash = entry.Instance.File.Hash
-	}
-	_ = s.instances.Write([]string{
-		name, source, s.sweep.Parameters(entry.Instance), strconv.Itoa(int(entry.Instance.Repetition)), formatPositive(int64(entry.Instance.Seed)),
-		status, csvfile.Escape(row.Answer.GetObjective()), csvfile.Escape(row.Failure + row.Answer.GetReason()), hex.EncodeToString(hash), csvfile.Escape(model), featureSeconds,
-	})
-	for i, cell := range row.Cells {
-		s.addRuns(name, i, cell)
-	}
-	if inTable(status) {
+	if row.Compared() {
 		s.addToTable(name, source, row)
 	}
 }
 
-func (s *sheets) addRuns(name string, column int, cell Cell) {
-	for i, run := range cell.GetRuns() {
-		s.line = append(s.line[:0], name, s.sweep.Columns[column].Name, strconv.Itoa(i+1), run.Status.Word(),
-			formatNumber(seconds(run.CpuNanos)), formatNumber(seconds(run.WallNanos)), csvfile.Escape(run.Answer.Text()),
-			csvfile.Escape(cell.Record.Host.GetName()), strconv.Itoa(int(cell.Record.Core)))
-		first := len(s.line)
-		s.line = append(s.line, make([]string, s.counterCount)...)
-		for j, value := range run.Counters[:min(len(run.Counters), len(s.counterAt[column]))] {
-			s.line[first+s.counterAt[column][j]] = strconv.FormatInt(value, 10)
+func (s *sheets) addInstance(name, source string, row *Row) {
+	instance, status := row.Instance, row.Status()
+	answer, hash := row.Answer, row.Hash
+	if status == bundle.StatusPending {
+		answer, hash = nil, nil
+	}
+	if instance.File != nil {
+		hash = instance.File.Hash
+	}
+	var model, featureSeconds string
+	if len(row.Records) > 0 {
+		model = row.CPUModel
+	}
+	if row.Features != nil {
+		featureSeconds = formatSeconds(row.Features.FeatureNanos)
+	}
+	line := []string{
+		name, source, s.sweep.Parameters(instance), strconv.Itoa(int(instance.Repetition)), formatPositive(int64(instance.Seed)),
+		status, csvfile.Escape(answer.GetObjective()), csvfile.Escape(row.Failure + answer.GetReason()),
+		hex.EncodeToString(hash), csvfile.Escape(model), featureSeconds, csvfile.Escape(instance.Generator),
+	}
+	_ = s.instances.Write(append(line, s.parameterValues(instance)...))
+}
+
+func (s *sheets) parameterValues(instance *farmpb.Instance) []string {
+	values := make([]string, len(s.parameters))
+	generator := s.sweep.GeneratorIndex(instance.Generator)
+	if generator < 0 {
+		return values
+	}
+	for i, parameter := range s.sweep.Generators[generator].Parameters {
+		values[slices.Index(s.parameters, parameter.Name)] = formatNumber(instance.Values[i])
+	}
+	return values
+}
+
+func (s *sheets) addRun(instance string, position, number int, run *Run) {
+	column, result := s.sweep.Columns[position], run.Result
+	s.line = append(s.line[:0], instance, column.Name, strconv.Itoa(number+1), run.Status.Word(),
+		formatSeconds(run.CPUNanos), formatSeconds(run.WallNanos), csvfile.Escape(run.Answer.Text()),
+		csvfile.Escape(run.Record.Host.GetName()), strconv.Itoa(int(run.Record.Core)))
+
+	first := len(s.line)
+	s.line = append(s.line, make([]string, len(s.counters))...)
+	waited := ""
+	if !run.Shortened {
+		s.fillCounters(s.line[first:], position, result)
+	}
+	if !run.Shortened && result.WaitedNanos > 0 {
+		waited = formatSeconds(result.WaitedNanos)
+	}
+	s.line = append(s.line, strconv.Itoa(int(run.Seed)), formatPositive(result.PeakMemory), csvfile.Escape(run.Reason), waited)
+	_ = s.runs.Write(s.line)
+
+	for _, incumbent := range result.Incumbents {
+		if !run.Shortened || incumbent.Nanos <= run.Nanos(s.sweep) {
+			_ = s.incumbents.Write([]string{instance, column.Name, s.line[2], formatSeconds(incumbent.Nanos), formatNumber(incumbent.Objective)})
 		}
-		s.line = append(s.line, strconv.Itoa(int(cell.Seeds[i])), formatPositive(run.PeakMemory), csvfile.Escape(run.Reason))
-		_ = s.runs.Write(s.line)
+	}
+}
+
+func (s *sheets) fillCounters(cells []string, position int, result *pluginpb.RunResult) {
+	column, places := s.sweep.Columns[position], s.counterAt[position]
+	for i := range min(len(result.Counters), len(column.Counters)) {
+		cells[places[i]] = strconv.FormatInt(result.Counters[i], 10)
+	}
+	for i := range min(len(result.Metrics), len(column.Metrics)) {
+		cells[places[len(column.Counters)+i]] = formatNumber(result.Metrics[i])
 	}
 }
 
@@ -138,16 +182,16 @@ func (s *sheets) addToTable(name, source string, row *Row) {
 	line := []string{name, source}
 	for _, cell := range row.Cells {
 		value := math.NaN()
-		if StatusOf(cell.Cell) == pluginpb.Status_OK {
-			value = sampleOf(s.sweep, cell.Cell).mean
+		if cell.Status() == pluginpb.Status_OK {
+			value = sampleOf(s.sweep, cell).mean
 		}
 		line = append(line, formatNumber(value))
 	}
 	first := len(line)
 	for i, value := range row.Features.GetFeatures() {
 		at := first + i
-		if names := row.Features.FeatureNames; len(names) > 0 {
-			at = first + s.featurePosition(names[i])
+		if len(row.Features.FeatureNames) > 0 {
+			at = first + s.featurePosition(row.Features.FeatureNames[i])
 		}
 		line = append(line, make([]string, max(0, at+1-len(line)))...)
 		line[at] = formatNumber(value)
@@ -156,14 +200,17 @@ func (s *sheets) addToTable(name, source string, row *Row) {
 }
 
 func (s *sheets) featurePosition(name string) int {
-	if _, known := s.featureAt[name]; !known {
-		s.featureAt[name], s.features = len(s.features), append(s.features, name)
+	position, known := s.featureAt[name]
+	if !known {
+		position = len(s.features)
+		s.featureAt[name] = position
+		s.features = append(s.features, name)
 	}
-	return s.featureAt[name]
+	return position
 }
 
 func (s *sheets) flush() (err error) {
-	for _, sheet := range []*csv.Writer{s.runs, s.instances, s.spool} {
+	for _, sheet := range []*csv.Writer{s.runs, s.instances, s.incumbents, s.spool} {
 		sheet.Flush()
 		err = errors.Join(err, sheet.Error())
 	}
@@ -172,25 +219,30 @@ func (s *sheets) flush() (err error) {
 
 // writeTable turns the spool into metadata.csv.
 func (s *sheets) writeTable(w io.Writer, spool io.Reader) error {
-	table, header := csv.NewWriter(w), []string{"Instances", "Source"}
+	header := []string{"Instances", "Source"}
 	for _, feature := range s.features {
 		header = append(header, "feature_"+feature)
 	}
 	for _, column := range s.sweep.Columns {
 		header = append(header, "algo_"+column.Name)
 	}
+	table := csv.NewWriter(w)
 	_ = table.Write(header)
+
 	rows := csv.NewReader(spool)
-	rows.FieldsPerRecord, rows.ReuseRecord = -1, true
-	for first := 2 + len(s.sweep.Columns); ; {
+	rows.FieldsPerRecord = -1
+	rows.ReuseRecord = true
+	firstFeature := 2 + len(s.sweep.Columns)
+	for {
 		row, err := rows.Read()
 		if errors.Is(err, io.EOF) {
 			table.Flush()
 			return table.Error()
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		row = append(row, make([]string, max(0, len(header)-len(row)))...)
-		_ = table.Write(slices.Concat(row[:2], row[first:len(header)], row[2:first]))
+		_ = table.Write(slices.Concat(row[:2], row[firstFeature:len(header)], row[2:firstFeature]))
 	}
 }

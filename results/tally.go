@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/solverfarm/solverfarm/internal/version"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 	"github.com/solverfarm/solverfarm/results/bundle"
@@ -27,97 +26,99 @@ const (
 // tally builds the manifest from rows as they stream by.
 type tally struct {
 	bundle.Manifest
-	revision            *farmpb.Revision
+	rules               *Rules
+	sweep               *farmpb.Sweep
 	hosts               map[bundle.HostSummary]int
 	spreads             [spreadSteps + 1]int
 	contests, undecided int
 	records             int
+	firstUnix, lastUnix int64
 	driftLogs           []float64
 }
 
-func newTally(revision *farmpb.Revision) *tally {
-	sweep := revision.Sweep
-	t := &tally{revision: revision, hosts: map[bundle.HostSummary]int{}, driftLogs: make([]float64, len(sweep.Columns))}
-	t.Manifest = bundle.Manifest{
-		Format: bundle.FormatVersion, Program: version.String(), Sweep: sweep.Name, Revision: int(revision.Number), Problem: sweep.Problem,
-		Measure: "time", Maximize: sweep.Maximize, FeatureSet: sweep.Features.GetName(), FeatureVersion: sweep.Features.GetVersion(),
-		Runs: int(sweep.Runs), Seed: sweep.Seed, TimeoutSeconds: seconds(sweep.TimeoutNanos), Cutoff: sweep.Cutoff, MemoryLimit: sweep.MemoryLimit,
-		Instances: map[string]int{}, RunCounts: map[string]int{},
-		Counters: []string{}, Generators: []bundle.GeneratorVersion{}, Hosts: []bundle.HostSummary{}, Failures: []bundle.Failure{}, Warnings: []string{},
+func newTally(rules *Rules) *tally {
+	return &tally{
+		Manifest: describeRevision(rules.revision), rules: rules, sweep: rules.sweep,
+		hosts: map[bundle.HostSummary]int{}, driftLogs: make([]float64, len(rules.sweep.Columns)),
 	}
-	if sweep.ByObjective {
-		t.Measure = "objective"
-	}
-	for _, generator := range sweep.Generators {
-		t.Generators = append(t.Generators, bundle.GeneratorVersion{Name: generator.Name, Version: generator.Version})
-	}
-	for _, c := range sweep.Columns {
-		t.Solvers = append(t.Solvers, bundle.SolverSummary{
-			Name: c.Name, Solver: c.Solver, Version: c.Version, Settings: c.Settings, Timing: c.Timing.Word(), Unchecked: c.Unchecked,
-			Cells: map[string]int{}, PAR10Seconds: new(0.0),
-		})
-		for _, counter := range c.Counters {
-			if !slices.Contains(t.Counters, counter) {
-				t.Counters = append(t.Counters, counter)
-			}
-		}
-	}
-	return t
 }
 
 func seconds(nanos int64) float64 { return float64(nanos) / 1e9 }
 
-func (t *tally) add(instance *farmpb.Instance, row *Row, status string) {
+func (t *tally) add(row *Row) {
+	status := row.Status()
 	t.Jobs++
 	t.Instances[status]++
-	if status == statusPending {
+	for position, number := range row.shownRuns() {
+		t.addRun(position, &row.Cells[position][number])
+	}
+	t.addHosts(row)
+	if status == bundle.StatusPending {
 		return
 	}
-	for _, flaw := range row.Flaws(func() string { return row.sweep.InstanceName(instance) }) {
+	for _, flaw := range row.Flaws() {
 		if len(t.Failures) < KeptFailures {
 			t.Failures = append(t.Failures, FailureOf(flaw))
 		}
 	}
+	if !row.Compared() {
+		return
+	}
+	for position, cell := range row.Cells {
+		t.addCell(&t.Solvers[position], cell)
+		checked := !t.sweep.Columns[position].Unchecked && !t.sweep.ByObjective
+		if checked && !row.Confirmed && cell.Status() == pluginpb.Status_OK {
+			t.Solvers[position].Unconfirmed++
+		}
+	}
+	t.addContest(row)
+	t.addDrift(row)
+}
+
+// addHosts counts the job once for each machine that measured some of it.
+func (t *tally) addHosts(row *Row) {
+	var counted []bundle.HostSummary
 	for _, record := range row.Records {
-		h := record.Host
-		if h == nil { // The coordinator failed the job.
+		measured := len(record.Cells) > 0 || record == row.Features
+		if !measured || record.Host.GetCpuModel() != row.CPUModel {
 			continue
 		}
-		t.hosts[bundle.HostSummary{Name: h.GetName(), CPUModel: h.GetCpuModel(), Governor: h.GetGovernor(), Program: h.GetVersion()}]++
-		t.Trust.BusyNeighbours += float64(record.BusyNeighbours)
 		t.records++
-		t.addDrift(row, record)
-	}
-	for i, cell := range row.Cells {
-		t.addRuns(row.sweep.Columns[i], cell.GetRuns())
-		if inTable(status) {
-			t.addCell(&t.Solvers[i], cell.Cell)
+		t.Trust.BusyNeighbours += float64(record.BusyNeighbours)
+		if record.MeasuredUnix != 0 {
+			t.firstUnix = min(cmp.Or(t.firstUnix, record.MeasuredUnix), record.MeasuredUnix)
+			t.lastUnix = max(t.lastUnix, record.MeasuredUnix)
 		}
-		if column := row.sweep.Columns[i]; status == statusUnknown && NeedsSecondOpinion(row.sweep) && !row.sweep.ByObjective &&
-			StatusOf(cell.Cell) == pluginpb.Status_OK && !column.Exempt && !column.Validated {
-			t.Solvers[i].Unconfirmed++
-		}
-	}
-	if inTable(status) {
-		t.addContest(row)
-	}
-}
-
-func (t *tally) addRuns(column *farmpb.Column, runs []*pluginpb.RunResult) {
-	for _, run := range runs {
-		t.RunCounts[run.Status.Word()]++
-		// A command's wall time includes the parsing that its reported time leaves out.
-		if run.Status == pluginpb.Status_OK && column.Timing != farmpb.Timing_REPORTED && run.WallNanos > 2*run.CpuNanos+int64(stallMargin) {
-			t.Trust.StalledRuns++
+		host := describeHost(record.Host)
+		if !slices.Contains(counted, host) {
+			counted = append(counted, host)
+			t.hosts[host]++
 		}
 	}
 }
 
-func (t *tally) addCell(solver *bundle.SolverSummary, cell *farmpb.Cell) {
-	status, mean := StatusOf(cell), MeanNanos(cell)/1e9
+func (t *tally) addRun(position int, run *Run) {
+	t.RunCounts[run.Status.Word()]++
+	solver := &t.Solvers[position]
+	solver.FloorSeconds = max(solver.FloorSeconds, seconds(run.cell.FloorNanos))
+	if !run.OK() || t.sweep.ByWall {
+		return
+	}
+	// A command's wall time includes the parsing that its reported time leaves out.
+	reported := t.sweep.Columns[position].Timing == farmpb.Timing_REPORTED
+	switch {
+	case run.Result.WaitedNanos > 0:
+		solver.WaitedRuns++
+	case !reported && run.WallNanos > 2*run.CPUNanos+int64(stallMargin):
+		t.Trust.StalledRuns++
+	}
+}
+
+func (t *tally) addCell(solver *bundle.SolverSummary, cell Cell) {
+	status := cell.Status()
+	mean := cell.MeanNanos(t.sweep) / 1e9
 	solver.Cells[status.Word()]++
 	solver.TotalSeconds += mean
-	solver.FloorSeconds = max(solver.FloorSeconds, seconds(cell.FloorNanos))
 	switch {
 	case status == pluginpb.Status_CUTOFF || solver.PAR10Seconds == nil:
 		solver.PAR10Seconds = nil
@@ -129,11 +130,13 @@ func (t *tally) addCell(solver *bundle.SolverSummary, cell *farmpb.Cell) {
 	if status != pluginpb.Status_OK {
 		return
 	}
-	if !t.revision.Sweep.ByObjective && mean < floorFactor*seconds(cell.FloorNanos) {
+	if !t.sweep.ByObjective && mean < floorFactor*seconds(cell[0].cell.FloorNanos) {
 		solver.NearFloor++
 	}
-	if s := sampleOf(t.revision.Sweep, cell); len(cell.Runs) > 1 && s.mean != 0 {
-		t.spreads[int(math.Round(min(s.deviation/math.Abs(s.mean), 1)*spreadSteps))]++
+	runs := sampleOf(t.sweep, cell)
+	if len(cell) > 1 && runs.mean != 0 {
+		spread := min(runs.deviation/math.Abs(runs.mean), 1)
+		t.spreads[int(math.Round(spread*spreadSteps))]++
 	}
 }
 
@@ -144,14 +147,15 @@ func (t *tally) addContest(row *Row) {
 		column int
 	}
 	var entrants []entrant
-	for i, cell := range row.Cells {
-		if StatusOf(cell.Cell) == pluginpb.Status_OK {
-			s := sampleOf(row.sweep, cell.Cell)
-			if row.sweep.Maximize {
-				s.mean, s.least, s.most = -s.mean, -s.most, -s.least
-			}
-			entrants = append(entrants, entrant{s, i})
+	for position, cell := range row.Cells {
+		if cell.Status() != pluginpb.Status_OK {
+			continue
 		}
+		runs := sampleOf(t.sweep, cell)
+		if t.sweep.ByObjective && t.sweep.Maximize {
+			runs = sample{mean: -runs.mean, least: -runs.most, most: -runs.least}
+		}
+		entrants = append(entrants, entrant{runs, position})
 	}
 	slices.SortFunc(entrants, func(a, b entrant) int { return cmp.Compare(a.mean, b.mean) })
 	for _, e := range entrants {
@@ -167,36 +171,49 @@ func (t *tally) addContest(row *Row) {
 	}
 }
 
-func (t *tally) addDrift(row *Row, record *farmpb.Record) {
-	for _, again := range record.Rechecks {
-		at := columnIndex(row.sweep, again.Column)
-		if at < 0 || row.Cells[at].Record.GetRevision() >= record.Revision {
-			continue
-		}
-		old := row.Cells[at].Cell
-		if StatusOf(old) == pluginpb.Status_OK && StatusOf(again) == pluginpb.Status_OK && MeanNanos(old) > 0 && MeanNanos(again) > 0 {
-			t.driftLogs[at] += math.Log(MeanNanos(again) / MeanNanos(old))
-			t.Solvers[at].DriftCells++
+// addDrift compares reused cells with the runs that timed them again.
+func (t *tally) addDrift(row *Row) {
+	for _, record := range row.Records {
+		for _, again := range record.Rechecks {
+			position, known := t.rules.columnOf[again.Column]
+			if !known {
+				continue
+			}
+			old := row.Cells[position]
+			failed := slices.ContainsFunc(again.Runs, func(run *pluginpb.RunResult) bool { return run.Status != pluginpb.Status_OK })
+			if failed || old.Status() != pluginpb.Status_OK || old[0].Record.Revision >= record.Revision {
+				continue
+			}
+			var total int64
+			for _, run := range again.Runs {
+				total += NanosOf(t.sweep, run)
+			}
+			before := old.MeanNanos(t.sweep)
+			if total > 0 && before > 0 {
+				t.driftLogs[position] += math.Log(float64(total) / float64(len(again.Runs)) / before)
+				t.Solvers[position].DriftCells++
+			}
 		}
 	}
 }
 
 func (t *tally) finish() *bundle.Manifest {
-	t.Complete = t.Instances[statusPending] == 0
-	for _, host := range slices.SortedFunc(maps.Keys(t.hosts), func(a, b bundle.HostSummary) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.CPUModel, b.CPUModel), cmp.Compare(a.Governor, b.Governor), cmp.Compare(a.Program, b.Program))
-	}) {
+	t.Complete = t.Instances[bundle.StatusPending] == 0
+	t.FirstMeasured, t.LastMeasured = dateOf(t.firstUnix), dateOf(t.lastUnix)
+	for _, host := range slices.SortedFunc(maps.Keys(t.hosts), compareHosts) {
 		host.Jobs = t.hosts[host]
 		t.Hosts = append(t.Hosts, host)
 	}
-	t.Trust.MedianSpread, t.Trust.HighSpread = t.spreadQuantile(0.5), t.spreadQuantile(0.95)
+	t.Trust.MedianSpread = t.spreadQuantile(0.5)
+	t.Trust.HighSpread = t.spreadQuantile(0.95)
 	if t.contests > 0 {
 		t.Trust.WinnerWithinNoise = new(float64(t.undecided) / float64(t.contests))
 	}
 	t.Trust.BusyNeighbours /= float64(max(1, t.records))
-	for i := range t.Solvers {
-		if solver := &t.Solvers[i]; solver.DriftCells > 0 {
-			solver.Drift = math.Exp(t.driftLogs[i] / float64(solver.DriftCells))
+	for position := range t.Solvers {
+		solver := &t.Solvers[position]
+		if solver.DriftCells > 0 {
+			solver.Drift = math.Exp(t.driftLogs[position] / float64(solver.DriftCells))
 		}
 	}
 	t.Warnings = append(t.Warnings, warningsOf(&t.Manifest)...)
@@ -204,12 +221,14 @@ func (t *tally) finish() *bundle.Manifest {
 }
 
 func (t *tally) spreadQuantile(share float64) *float64 {
-	total, seen := 0, 0
+	total := 0
 	for _, count := range t.spreads {
 		total += count
 	}
+	seen := 0
 	for step, count := range t.spreads {
-		if seen += count; count > 0 && float64(seen) >= share*float64(total) {
+		seen += count
+		if count > 0 && float64(seen) >= share*float64(total) {
 			return new(float64(step) / spreadSteps)
 		}
 	}
@@ -219,28 +238,25 @@ func (t *tally) spreadQuantile(share float64) *float64 {
 // sample describes the measure over a cell's runs.
 type sample struct{ mean, deviation, least, most float64 }
 
-// sampleOf takes a cell whose runs are all ok.
-func sampleOf(sweep *farmpb.Sweep, cell *farmpb.Cell) sample {
+// sampleOf takes a complete cell whose runs are all ok. It uses Welford's method (Technometrics 4, 1962),
+// under which equal values give exactly that mean.
+func sampleOf(sweep *farmpb.Sweep, cell Cell) sample {
 	s := sample{least: math.Inf(1), most: math.Inf(-1)}
 	var squares float64
-	for i, run := range cell.Runs { // Welford's method, under which equal values give exactly that mean.
-		value := seconds(run.CpuNanos)
+	for i := range cell {
+		value := seconds(cell[i].Nanos(sweep))
 		if sweep.ByObjective {
-			value, _ = finite(run.Answer.Text())
+			value, _ = finite(cell[i].Answer.Text())
 		}
 		step := value - s.mean
 		s.mean += step / float64(i+1)
 		squares += step * (value - s.mean)
-		s.least, s.most = min(s.least, value), max(s.most, value)
+		s.least = min(s.least, value)
+		s.most = max(s.most, value)
 	}
-	s.deviation = math.Sqrt(squares / float64(max(1, len(cell.Runs)-1)))
+	s.deviation = math.Sqrt(squares / float64(max(1, len(cell)-1)))
 	if !sweep.ByObjective {
-		s.mean = MeanNanos(cell) / 1e9
+		s.mean = cell.MeanNanos(sweep) / 1e9
 	}
 	return s
-}
-
-// FailureOf converts a failure from the ledger.
-func FailureOf(f *farmpb.Failure) bundle.Failure {
-	return bundle.Failure{Instance: f.Instance, Solver: f.Solver, Status: f.Status, Reason: f.Reason}
 }

@@ -15,9 +15,9 @@ func warningsOf(m *bundle.Manifest) []string {
 	var warnings []string
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	if !m.Complete {
-		warn("The bundle is incomplete: %d of %d instances are still to be measured.", m.Instances[statusPending], m.Jobs)
+		warn("The bundle is incomplete: %d of %d instances are still to be measured.", m.Instances[bundle.StatusPending], m.Jobs)
 	}
-	var unchecked, unconfirmed, nearFloor []string
+	var unchecked, unconfirmed, nearFloor, waited []string
 	for _, solver := range m.Solvers {
 		if solver.Unchecked {
 			unchecked = append(unchecked, solver.Name)
@@ -27,6 +27,9 @@ func warningsOf(m *bundle.Manifest) []string {
 		}
 		if solver.NearFloor > 0 {
 			nearFloor = append(nearFloor, fmt.Sprintf("%s on %d", solver.Name, solver.NearFloor))
+		}
+		if solver.WaitedRuns > 0 {
+			waited = append(waited, fmt.Sprintf("%s in %d", solver.Name, solver.WaitedRuns))
 		}
 		if solver.DriftCells >= 3 && max(solver.Drift, 1/solver.Drift) > driftTolerance {
 			warn("Drift: %s now takes %.2f times as long as when its reused cells were measured (%d timed again). "+
@@ -39,19 +42,25 @@ func warningsOf(m *bundle.Manifest) []string {
 	if len(unconfirmed) > 0 {
 		warn("On some instances one solver alone answered, so nothing confirms that it is right (%s).", strings.Join(unconfirmed, ", "))
 	}
-	if memouts := m.RunCounts["memout"]; memouts > 0 && m.MemoryLimit == 0 {
+	memouts := m.RunCounts["memout"]
+	if memouts > 0 && m.MemoryLimit == 0 {
 		warn("%d runs needed more memory than the largest worker had at the time. Set memory_limit to make that a fixed rule, or retry on a larger one.", memouts)
 	}
 	if len(nearFloor) > 0 {
 		warn("Some instances take under %d times the floor of the timing method (%s): use larger ones.", floorFactor, strings.Join(nearFloor, ", "))
 	}
+	if len(waited) > 0 {
+		warn("Some runs mostly waited, perhaps for a server that did their work (%s). Their waiting counts as time.", strings.Join(waited, ", "))
+	}
 	if m.Trust.StalledRuns > 0 {
 		warn("%d runs took over twice as long on the wall clock as on the CPU clock: they waited, or shared their core.", m.Trust.StalledRuns)
 	}
-	if models := m.CPUModels(); len(models) > 1 {
+	models := m.CPUModels()
+	if len(models) > 1 {
 		warn("Rows come from %d CPU models, so seconds compare within a row only.", len(models))
 	}
-	if governors := slices.DeleteFunc(m.Governors(), func(g string) bool { return g == "performance" }); len(governors) > 0 {
+	governors := slices.DeleteFunc(m.Governors(), func(g string) bool { return g == "performance" })
+	if len(governors) > 0 {
 		warn("The CPU governor is %s, so the clock rate varies with load.", strings.Join(governors, ", "))
 	}
 	return warnings

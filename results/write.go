@@ -10,12 +10,19 @@ import (
 	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
-// Pages returns the rows of a revision from the given job on, some at a time, and none at the end.
-type Pages func(ctx context.Context, from uint32) (*farmpb.Rows, error)
+// Source is a revision's results in a farm.
+type Source struct {
+	Revision *farmpb.Revision
+	// Page returns the rows from the given job on, some at a time, and none at the end.
+	Page func(ctx context.Context, from uint32) (*farmpb.Rows, error)
+	// Logs calls visit with each of the logs in order. One that was not kept is empty.
+	Logs func(ctx context.Context, ids [][]byte, visit func(id, log []byte) error) error
+}
 
-// Write writes a revision's bundle to a folder or a .zip file. Its memory does not grow with the sweep.
-func Write(ctx context.Context, path string, revision *farmpb.Revision, pages Pages) (*bundle.Manifest, error) {
-	out, err := bundle.Create(path, revision.Sweep.Name)
+// Write writes a revision's bundle to a folder or a .zip file. It holds two pages of rows and one log at a time.
+func Write(ctx context.Context, path string, source Source) (*bundle.Manifest, error) {
+	sweep := source.Revision.Sweep
+	out, err := bundle.Create(path, sweep.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -26,40 +33,52 @@ func Write(ctx context.Context, path string, revision *farmpb.Revision, pages Pa
 	}
 	defer spool.Close()
 
-	tally := newTally(revision)
-	sheets := newSheets(revision.Sweep, tally.Counters, out.File(bundle.RunsFile), out.File(bundle.InstancesFile), spool)
-	if err := addRows(ctx, revision, pages, tally, sheets); err != nil {
+	w := &writer{source: source, rules: NewRules(source.Revision), logs: bundle.NewLogWriter(out.File(bundle.LogsFile))}
+	w.tally = newTally(w.rules)
+	w.sheets = newSheets(sweep, w.tally.Counters, out, spool)
+	if err := w.addRows(ctx); err != nil {
 		return nil, err
 	}
-	if err := sheets.writeTable(out.File(bundle.MetadataFile), io.NewSectionReader(spool, 0, 1<<62)); err != nil {
+	if err := w.logs.Close(); err != nil {
 		return nil, err
 	}
-	if _, err := out.File(bundle.SweepFile).Write(revision.Sweep.Source); err != nil {
+	if err := w.sheets.writeTable(out.File(bundle.MetadataFile), io.NewSectionReader(spool, 0, 1<<62)); err != nil {
 		return nil, err
 	}
-	manifest := tally.finish()
+	if _, err := out.File(bundle.SweepFile).Write(sweep.Source); err != nil {
+		return nil, err
+	}
+	manifest := w.tally.finish()
 	return manifest, out.Commit(manifest)
 }
 
-// mergedRow is an instance with what a revision knows of it.
-type mergedRow struct {
-	entry *farmpb.Row
-	*Row
+type writer struct {
+	source Source
+	rules  *Rules
+	tally  *tally
+	sheets *sheets
+	logs   *bundle.LogWriter
 }
 
-// addRows fetches and merges one page while it writes the page before.
-func addRows(ctx context.Context, revision *farmpb.Revision, pages Pages, tally *tally, sheets *sheets) error {
+// sourcedRow is a row with the table's Source.
+type sourcedRow struct {
+	*Row
+	source string
+}
+
+// addRows fetches and reads one page while it writes the page before.
+func (w *writer) addRows(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	merged := make(chan []mergedRow)
+	pages := make(chan []sourcedRow)
 	group.Go(func() error {
-		defer close(merged)
+		defer close(pages)
 		for from := 0; ; {
-			rows, err := mergePage(ctx, revision, pages, from)
+			rows, err := w.readPage(ctx, from)
 			if err != nil || len(rows) == 0 {
 				return err
 			}
 			select {
-			case merged <- rows:
+			case pages <- rows:
 				from += len(rows)
 			case <-ctx.Done():
 				return ctx.Err()
@@ -67,32 +86,61 @@ func addRows(ctx context.Context, revision *farmpb.Revision, pages Pages, tally 
 		}
 	})
 	group.Go(func() error {
-		for rows := range merged {
+		for rows := range pages {
 			for _, row := range rows {
-				status := row.status()
-				tally.add(row.entry.Instance, row.Row, status)
-				sheets.add(row.entry, row.Row, status)
+				w.tally.add(row.Row)
+				w.sheets.add(row.Row, row.source)
 			}
-			if err := sheets.flush(); err != nil {
+			if err := w.sheets.flush(); err != nil {
+				return err
+			}
+			if err := w.addLogs(ctx, rows); err != nil {
 				return err
 			}
 		}
-		return sheets.flush()
+		return w.sheets.flush()
 	})
 	return group.Wait()
 }
 
-func mergePage(ctx context.Context, revision *farmpb.Revision, pages Pages, from int) (rows []mergedRow, err error) {
-	page, err := pages(ctx, uint32(from))
+func (w *writer) readPage(ctx context.Context, from int) ([]sourcedRow, error) {
+	page, err := w.source.Page(ctx, uint32(from))
 	if err != nil {
 		return nil, err
 	}
+	var rows []sourcedRow
 	for _, entry := range page.Rows {
 		records, err := Decode(entry.Records)
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, mergedRow{entry, Merge(revision, page.CpuModel, records)})
+		rows = append(rows, sourcedRow{w.rules.Row(entry.Instance, page.CpuModel, records), entry.Source})
 	}
 	return rows, nil
+}
+
+func (w *writer) addLogs(ctx context.Context, rows []sourcedRow) error {
+	sweep := w.source.Revision.Sweep
+	var ids [][]byte
+	var names []bundle.RunName
+	for _, row := range rows {
+		for position, number := range row.shownRuns() {
+			id := row.Cells[position][number].Result.LogId
+			if len(id) > 0 {
+				ids = append(ids, id)
+				names = append(names, bundle.RunName{Instance: sweep.InstanceName(row.Instance), Solver: sweep.Columns[position].Name, Run: number + 1})
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return w.source.Logs(ctx, ids, func(_, log []byte) error {
+		name := names[0]
+		names = names[1:]
+		if len(log) == 0 {
+			return nil
+		}
+		return w.logs.Add(name, log)
+	})
 }

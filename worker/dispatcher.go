@@ -13,14 +13,15 @@ const (
 	// Jobs that take only milliseconds are fetched batchTime's worth at once, up to maxBatch.
 	batchTime = 40 * time.Millisecond
 	maxBatch  = 64
-	// A worker whose results are not being committed stops at heldPerSlot jobs a slot, or at maxHeld.
+	// A worker whose results are not being committed stops at heldPerSlot tasks a slot, at maxHeld, or at maxLogBytes.
 	heldPerSlot = 512
 	maxHeld     = 16384
+	maxLogBytes = 32 << 20
 	// newsTime is enough for a result to be reported and for fresh orders to come back.
 	newsTime = 3 * time.Second
 )
 
-// dispatch gives every idle slot the next jobs, until the context ends.
+// dispatch gives idle cores the next jobs, until the context ends.
 func (w *worker) dispatch(ctx context.Context) {
 	for ctx.Err() == nil {
 		w.mu.Lock()
@@ -33,10 +34,10 @@ func (w *worker) dispatch(ctx context.Context) {
 			}
 			continue
 		}
-		t := w.reserve(lane)
+		a := w.reserve(lane)
 		w.mu.Unlock()
 
-		jobs, err := w.conn.Fetch(ctx, lane.Stream, t.batchSize)
+		jobs, err := w.conn.Fetch(ctx, lane.Stream, a.batchSize)
 		if err != nil {
 			w.log.Debug().Err(err).Msg("fetching jobs")
 		}
@@ -45,18 +46,19 @@ func (w *worker) dispatch(ctx context.Context) {
 			w.lanes = slices.DeleteFunc(w.lanes, func(l *farmpb.Lane) bool { return l.Stream == lane.Stream })
 			w.askAgainSoon()
 		}
-		w.start(ctx, t, jobs)
+		w.start(ctx, a, jobs)
 		w.mu.Unlock()
 	}
 }
 
-// choose returns the lane from which an idle slot is to take jobs, or nil if it has to wait.
+// choose returns the lane from which idle cores are to take jobs, or nil if they have to wait.
 func (w *worker) choose() *farmpb.Lane {
-	if len(w.idleSlots) == 0 || len(w.held) >= min(heldPerSlot*int(w.identity.Slots), maxHeld) {
+	backedUp := len(w.held) >= min(heldPerSlot*int(w.identity.Slots), maxHeld) || w.logBytes > maxLogBytes
+	if len(w.slots.idle) == 0 || backedUp {
 		return nil
 	}
-	for t := range w.tasks {
-		if t.lane.Solo {
+	for a := range w.assignments {
+		if a.lane.Solo {
 			return nil
 		}
 	}
@@ -69,27 +71,41 @@ func (w *worker) choose() *farmpb.Lane {
 		case lane.Solo && blocked == nil:
 			return nil // Let the other jobs drain.
 		case lane.Solo:
-		case lane.Memory > free:
+		case lane.Memory > free || int(lane.Cores) > len(w.slots.idle):
 			blocked = cmp.Or(blocked, lane)
-		// Smaller jobs may pass one that waits for memory, but only in the room that it will not need.
-		case blocked == nil || w.reservedBelow(blocked.Memory)+lane.Memory <= w.identity.Memory-blocked.Memory:
+		case blocked == nil || w.mayPass(lane, blocked):
 			return lane
 		}
 	}
 	return nil
 }
 
+// mayPass lets a smaller job start before one that waits for memory or cores, but only in room that the large one will not need.
+func (w *worker) mayPass(small, large *farmpb.Lane) bool {
+	memory, cores := small.Memory+large.Memory, small.Cores+large.Cores
+	for a := range w.assignments {
+		// The large job can have the place of one that is as large as itself.
+		if a.reserved < large.Memory || a.lane.Cores < large.Cores {
+			memory += a.reserved
+			cores += a.lane.Cores
+		}
+	}
+	waitsForCores := int(large.Cores) > len(w.slots.idle)
+	return memory <= w.identity.Memory && (cores <= w.identity.Slots || !waitsForCores && large.Cores == 1)
+}
+
 // hasTimeFor also counts the worker's own last job, until the coordinator has had time to hear of it.
 func (w *worker) hasTimeFor(lane *farmpb.Lane) bool {
 	needs := time.Duration(lane.NeedsNanos)
-	if r := w.revisions[lane.Revision]; time.Since(r.lastFinish) < newsTime {
-		needs = max(needs, r.jobTimes[lane.Memory])
+	r := w.revisions[lane.Revision]
+	if time.Since(r.lastFinish) < newsTime {
+		needs = max(needs, r.jobTimes[kindOf(lane)])
 	}
 	return w.deadline.IsZero() || needs < time.Until(w.deadline)
 }
 
-// lanesInTurn puts first the sweep that has the fewest slots and has had the least time. Within a
-// sweep, large jobs go first, so that they are not the tail, and suspects last, when workers idle anyway.
+// lanesInTurn puts first the sweep that has the fewest cores and has had the least time. Within a sweep, wide and
+// large jobs go first, so that they are not the tail, and suspects last, when workers idle anyway.
 func (w *worker) lanesInTurn() []*farmpb.Lane {
 	lanes := slices.DeleteFunc(slices.Clone(w.lanes), func(l *farmpb.Lane) bool { return !w.revisions[l.Revision].ready() || !w.hasTimeFor(l) })
 	solo := func(l *farmpb.Lane) int {
@@ -101,7 +117,7 @@ func (w *worker) lanesInTurn() []*farmpb.Lane {
 	slices.SortFunc(lanes, func(a, b *farmpb.Lane) int {
 		first, second := w.revisions[a.Revision], w.revisions[b.Revision]
 		return cmp.Or(cmp.Compare(first.running, second.running), cmp.Compare(first.used, second.used), cmp.Compare(a.Revision, b.Revision),
-			cmp.Compare(solo(a), solo(b)), cmp.Compare(b.Memory, a.Memory))
+			cmp.Compare(solo(a), solo(b)), cmp.Compare(b.Cores, a.Cores), cmp.Compare(b.Memory, a.Memory))
 	})
 	// A sweep earns no credit while it has nothing to run.
 	for id, r := range w.revisions {

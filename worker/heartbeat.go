@@ -32,7 +32,8 @@ func (w *worker) beat(talk, work context.Context) {
 		case err == nil && away:
 			w.log.Info().Msg("the coordinator answers")
 		}
-		if away = err != nil; away {
+		away = err != nil
+		if away {
 			pause = retryPause
 		}
 		if w.idleTooLong() {
@@ -52,18 +53,19 @@ func (w *worker) beatOnce(talk, work context.Context) (pause time.Duration, err 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err != nil {
-		w.lanes = nil
+		w.lanes, w.spareCores = nil, nil
 		return 0, err
 	}
-	w.handbacks, w.lanes, w.largestMemory = w.handbacks[len(beat.Handbacks):], orders.Lanes, orders.LargestMemory
+	w.handbacks = w.handbacks[len(beat.Handbacks):]
+	w.lanes, w.largestMemory, w.spareCores = orders.Lanes, orders.LargestMemory, orders.SpareCores
 	w.drop(orders.Drop)
-	for _, t := range unannounced {
-		close(t.announced)
+	for _, a := range unannounced {
+		close(a.announced)
 	}
 	w.follow(work, orders.Revisions)
 	w.wakeDispatcher.send()
 	pause = time.Duration(orders.HeartbeatNanos)
-	if len(w.idleSlots) > 0 && len(w.lanes) == 0 {
+	if len(w.slots.idle) > 0 && len(w.lanes) == 0 {
 		w.backoff = min(2*w.backoff, pause)
 		return w.backoff, nil
 	}
@@ -78,27 +80,27 @@ func (w *worker) askAgainSoon() {
 	}
 }
 
-func (w *worker) describe() (beat *farmpb.Heartbeat, unannounced []*task) {
+func (w *worker) describe() (beat *farmpb.Heartbeat, unannounced []*assignment) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	beat = &farmpb.Heartbeat{Worker: proto.CloneOf(w.identity), Handbacks: w.handbacks, Leaving: w.leaving}
+	beat = &farmpb.Heartbeat{Worker: proto.CloneOf(w.identity), Handbacks: w.handbacks, Leaving: w.leaving, IdleCores: uint32(len(w.slots.idle))}
 	if !w.deadline.IsZero() {
 		beat.Worker.LeftNanos = max(1, int64(time.Until(w.deadline)))
 	}
-	for _, job := range w.held {
-		beat.Held = append(beat.Held, job.lease)
+	for _, task := range w.held {
+		beat.Held = append(beat.Held, task.lease)
 	}
 	for id, r := range w.revisions {
 		if r.sweep != nil || r.refusal != "" {
 			beat.Revisions = append(beat.Revisions, &farmpb.Readiness{Revision: id, Refusal: r.refusal, Busy: uint32(r.running)})
 		}
 	}
-	for t := range w.tasks {
+	for a := range w.assignments {
 		select {
-		case <-t.announced:
+		case <-a.announced:
 		default:
-			if len(t.jobs) > 0 {
-				unannounced = append(unannounced, t)
+			if len(a.jobs) > 0 {
+				unannounced = append(unannounced, a)
 			}
 		}
 	}

@@ -24,32 +24,28 @@ func memoryForJobs(total int64, slots int) (int64, error) {
 	return (total - overhead) - (total-overhead)/headroomDivisor, nil
 }
 
-// reservedBelow adds up the reservations that are smaller than limit.
-func (w *worker) reservedBelow(limit int64) (total int64) {
-	for t := range w.tasks {
-		if t.reserved < limit {
-			total += t.reserved
-		}
+func (w *worker) freeMemory() int64 {
+	free := w.identity.Memory
+	for a := range w.assignments {
+		free -= a.reserved
 	}
-	return total
+	return free
 }
 
-func (w *worker) freeMemory() int64 { return w.identity.Memory - w.reservedBelow(w.identity.Memory+1) }
-
 // Cover lets a job outgrow its estimate as long as the worker has memory that is promised to no other.
-func (t *task) Cover(bytes int64) bool {
-	w, needed := t.worker, bytes-slotMemory
+func (a *assignment) Cover(bytes int64) bool {
+	w, needed := a.worker, bytes-slotMemory
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if needed > t.reserved && needed-t.reserved <= w.freeMemory() {
-		t.reserved = needed
+	if needed > a.reserved && needed-a.reserved <= w.freeMemory() {
+		a.reserved = needed
 	}
-	return needed <= t.reserved
+	return needed <= a.reserved
 }
 
 // Upgrade doubles what a job asks for, within what some worker can give.
-func (t *task) Upgrade(bytes int64) (more int64, available bool) {
-	w, needed := t.worker, bytes-slotMemory
+func (a *assignment) Upgrade(bytes int64) (more int64, available bool) {
+	w, needed := a.worker, bytes-slotMemory
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	most := w.identity.Memory

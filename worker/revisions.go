@@ -23,13 +23,22 @@ type revision struct {
 	preparing bool
 	refusal   string
 	refusedAt time.Time
-	running   int
-	// used is the slot time that it has had, by which sweeps take turns.
+	// running counts the cores that work on it.
+	running int
+	// used is the core time that it has had, by which sweeps take turns.
 	used time.Duration
-	// jobTimes is how long a job has lately taken, by memory class.
-	jobTimes   map[int64]time.Duration
+	// jobTimes is how long a job has lately gone without recording a run.
+	jobTimes   map[jobKind]time.Duration
 	lastFinish time.Time
 }
+
+// jobKind is what the jobs of a lane have in common.
+type jobKind struct {
+	memory int64
+	cores  uint32
+}
+
+func kindOf(lane *farmpb.Lane) jobKind { return jobKind{lane.Memory, lane.Cores} }
 
 func (r *revision) ready() bool { return r != nil && r.sweep != nil && r.refusal == "" }
 
@@ -50,9 +59,10 @@ func (w *worker) follow(ctx context.Context, current []uint64) {
 	}
 	for _, id := range current {
 		if w.revisions[id] == nil {
-			w.revisions[id] = &revision{used: w.turn, jobTimes: map[int64]time.Duration{}}
+			w.revisions[id] = &revision{used: w.turn, jobTimes: map[jobKind]time.Duration{}}
 		}
-		if r := w.revisions[id]; r.sweep == nil && !r.preparing && !w.leaving && time.Since(r.refusedAt) > refusalTime {
+		r := w.revisions[id]
+		if r.sweep == nil && !r.preparing && !w.leaving && time.Since(r.refusedAt) > refusalTime {
 			r.preparing = true
 			w.busy.Go(func() { w.prepare(ctx, id, r) })
 		}
@@ -70,7 +80,8 @@ func (w *worker) prepare(ctx context.Context, id uint64, r *revision) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch r.preparing = false; {
+	r.preparing = false
+	switch {
 	case err == nil:
 		if r.refusal == "" {
 			w.lastWork = time.Now()
@@ -84,7 +95,8 @@ func (w *worker) prepare(ctx context.Context, id uint64, r *revision) {
 }
 
 func (w *worker) refuse(r *revision, name string, reason error) {
-	if text := tail.Text(reason.Error()); text != r.refusal {
+	text := tail.Text(reason.Error())
+	if text != r.refusal {
 		r.refusal = text
 		w.log.Warn().Str("sweep", name).Msg("leaving a sweep to other workers: " + text)
 	}

@@ -8,9 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,7 +24,7 @@ import (
 )
 
 // ErrAllocationEnded is the cause with which to end a worker's context when its
-// time is up. A job that is cut off twice that way waits for a longer allocation.
+// time is up. A job that is stopped twice that way, without finishing a run, waits for a longer allocation.
 var ErrAllocationEnded = errors.New("the allocation is ending")
 
 var errIdle = errors.New("there is nothing to do")
@@ -49,11 +47,6 @@ type Options struct {
 	Log       zerolog.Logger
 }
 
-// Measurer is a slot: see [measure.Slot].
-type Measurer interface {
-	Measure(context.Context, measure.Task) ([]measure.Outcome, error)
-}
-
 // worker's goroutines are the dispatcher, the heartbeat, the reporter, and one per busy slot.
 type worker struct {
 	options  Options
@@ -67,11 +60,16 @@ type worker struct {
 
 	wakeDispatcher, wakeHeartbeat, wakeReporter signal
 
-	mu         sync.Mutex
-	idleSlots  []Measurer
-	tasks      map[*task]bool
-	held       map[farmpb.JobID]*heldJob
-	unreported []*farmpb.Result
+	// mu guards the fields below it. Those above it do not change once the worker has started.
+	mu          sync.Mutex
+	slots       *slots
+	assignments map[*assignment]bool
+	held        map[farmpb.TaskID]*heldTask
+	unreported  []unreported
+	// logBytes is the size of the logs among the unreported.
+	logBytes int
+	// spareCores says by revision how many cores some worker has idle for lack of tasks.
+	spareCores map[uint64]uint32
 	handbacks  []*farmpb.Handback
 	revisions  map[uint64]*revision
 	lanes      []*farmpb.Lane // As last offered, less those found empty since.
@@ -104,7 +102,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	w := &worker{
 		options: options, log: options.Log, lastWork: time.Now(), backoff: firstBackoff,
 		wakeDispatcher: make(signal, 1), wakeHeartbeat: make(signal, 1), wakeReporter: make(signal, 1),
-		tasks: map[*task]bool{}, held: map[farmpb.JobID]*heldJob{}, revisions: map[uint64]*revision{},
+		assignments: map[*assignment]bool{}, held: map[farmpb.TaskID]*heldTask{}, revisions: map[uint64]*revision{},
 	}
 	cores, err := claimCores(options)
 	if err != nil {
@@ -114,21 +112,21 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := w.identify(cores.numbers); err != nil {
 		return err
 	}
-	if w.idleSlots = slices.Clone(options.Measurers); len(w.idleSlots) == 0 {
-		if w.node, err = measure.NewNode(ctx, w.identity.Host, options.Builtin); err != nil {
+	w.slots = newStandIns(options.Measurers)
+	if len(options.Measurers) == 0 {
+		w.node, err = measure.NewNode(ctx, w.identity.Host, options.Builtin)
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, w.node.Close()) }()
-	}
-	for _, core := range cores.numbers {
-		slot, err := w.node.NewSlot(core)
+		w.slots, err = newSlots(w.node, cores.topology, cores.numbers)
 		if err != nil {
-			return fmt.Errorf("pinning to CPU %d: %w", core, err)
+			return err
 		}
-		defer slot.Close()
-		w.idleSlots = append(w.idleSlots, slot)
+		defer w.slots.close()
 	}
-	if w.conn, err = queue.Await(options.Access, w.log); err != nil {
+	w.conn, err = queue.Await(options.Access, w.log)
+	if err != nil {
 		return err
 	}
 	defer w.conn.Close()
@@ -139,7 +137,10 @@ func Run(ctx context.Context, options Options) (err error) {
 
 func (w *worker) identify(cores []int) error {
 	name, err := os.Hostname()
-	host := &farmpb.Host{Name: name, CpuModel: cmp.Or(w.options.CPUModel, proc.CPUModel()), Version: version.String()}
+	host := &farmpb.Host{
+		Name: name, CpuModel: cmp.Or(w.options.CPUModel, proc.CPUModel()), Version: version.String(),
+		Kernel: proc.KernelVersion(), MemoryMebibytes: uint32(proc.TotalMemory() >> 20), HugePages: proc.HugePages(),
+	}
 	if len(cores) > 0 {
 		host.Governor = proc.Governor(cores[0])
 	}

@@ -132,7 +132,7 @@ func manySlots(b *testing.B, workers, slots int) {
 	f.Expect(0, "submit", "many.toml")
 
 	var slept atomic.Int64
-	sleeper := farmtest.Sleeper{CPUModel: "sleeper", Sleep: func(context.Context, measure.Task) {
+	sleeper := farmtest.Sleeper{CPUModel: "sleeper", Sleep: func(context.Context, measure.Batch) {
 		time.Sleep(time.Second)
 		slept.Add(1)
 	}}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -56,17 +56,41 @@ func plan(cmd *cobra.Command, prepared *farm.Prepared) (farm.Outline, error) {
 func printReceipt(w io.Writer, outline farm.Outline) {
 	fmt.Fprintf(w, "%s, revision %d: %s, of which %s are reused and %s to be measured.\n", outline.Name, outline.Revision,
 		count(outline.Jobs, "job"), humanize.Comma(int64(outline.ReusedJobs)), humanize.Comma(int64(outline.NewJobs)))
-	if !slices.ContainsFunc(outline.NewInstances, func(instances uint32) bool { return instances != outline.NewJobs }) {
+	if outline.ReusedRuns == 0 && outline.Revision == 1 {
 		return
 	}
-	if slices.Max(outline.NewInstances) == 0 {
+	fmt.Fprintf(w, "%s reused, and up to %s to be measured.\n", count(outline.ReusedRuns, "run"), humanize.Comma(outline.NewRuns))
+	for _, reason := range outline.Reasons[:min(len(outline.Reasons), shownReasons)] {
+		fmt.Fprintf(w, "  %s, %s: %s\n", reason.Solver, count(reason.Runs, "run"), reason.Reason)
+	}
+	if len(outline.Reasons) > shownReasons {
+		fmt.Fprintln(w, "  `solverfarm plan --json` lists the other reasons.")
+	}
+	if outline.RereadRuns > 0 {
+		fmt.Fprintf(w, "  The logs of %s are read again, under the new patterns and checks.\n", count(outline.RereadRuns, "reused run"))
+	}
+	if outline.Unverified > 0 {
+		fmt.Fprintf(w, "  The code that makes %s has changed. Their runs stand if it makes the same bytes.\n", count(outline.Unverified, "instance"))
+	}
+	if outline.NewFeatures > 0 && outline.NewRuns == 0 {
 		fmt.Fprintln(w, "  Only the features are computed; all times are reused.")
-		return
 	}
-	for i, solver := range outline.Solvers {
-		added := int64(outline.NewInstances[i])
-		fmt.Fprintf(w, "  %s: %s new, %s reused\n", solver, humanize.Comma(added), humanize.Comma(int64(outline.Jobs)-added))
+	if outline.CoreHours*3600 >= 0.1 {
+		fmt.Fprintf(w, "Judging by the runs so far, that takes about %s.\n", formatCoreHours(outline.CoreHours))
 	}
+}
+
+// shownReasons keeps a sweep with many settings on one screen.
+const shownReasons = 20
+
+func formatCoreHours(hours float64) string {
+	switch {
+	case hours >= 100:
+		return humanize.Comma(int64(hours)) + " core-hours"
+	case hours >= 1:
+		return fmt.Sprintf("%.1f core-hours", hours)
+	}
+	return fmt.Sprintf("%.2g core-hours (%v on one core)", hours, time.Duration(hours*float64(time.Hour)).Round(100*time.Millisecond))
 }
 
 func printOutline(w io.Writer, outline farm.Outline) error {

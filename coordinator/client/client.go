@@ -183,18 +183,25 @@ func (c *Client) Pull(ctx context.Context, name string, revision uint32, out str
 	if err != nil {
 		return nil, err
 	}
-	return writeBundle(ctx, out, state, progress, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
+	return writeBundle(ctx, out, state, progress, c, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
 		return queue.Rows.Call(ctx, c.conn, request)
 	})
 }
 
-func writeBundle(ctx context.Context, out string, state *farmpb.RevisionState, progress func(done, total int),
+func writeBundle(ctx context.Context, out string, state *farmpb.RevisionState, progress func(done, total int), logs queue.LogSource,
 	page func(context.Context, *farmpb.RowsRequest) (*farmpb.Rows, error),
 ) (*bundle.Manifest, error) {
-	return results.Write(ctx, out, state.Revision, func(ctx context.Context, from uint32) (*farmpb.Rows, error) {
-		if progress != nil {
-			progress(int(from), int(state.Progress.GetJobs()))
-		}
-		return page(ctx, &farmpb.RowsRequest{Name: state.Revision.Sweep.Name, Number: state.Revision.Number, Id: state.Revision.Id, From: from})
+	revision := state.Revision
+	return results.Write(ctx, out, results.Source{
+		Revision: revision,
+		Page: func(ctx context.Context, from uint32) (*farmpb.Rows, error) {
+			if progress != nil {
+				progress(int(from), int(state.Progress.GetJobs()))
+			}
+			return page(ctx, &farmpb.RowsRequest{Name: revision.Sweep.Name, Number: revision.Number, Id: revision.Id, From: from})
+		},
+		Logs: func(ctx context.Context, ids [][]byte, visit func(id, log []byte) error) error {
+			return queue.ReadLogs(ctx, logs, revision.Sweep.Name, ids, visit)
+		},
 	})
 }

@@ -24,11 +24,11 @@ func (o *offline) Logs(_ context.Context, request *farmpb.LogsRequest) (*farmpb.
 }
 
 func (o *offline) Plan(_ context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
-	draft, err := o.Ledger.Draft(sweep.Sweep, sweep.Plan, false)
+	survey, err := o.Ledger.Survey(sweep.Sweep, sweep.Plan, nil)
 	if err != nil {
 		return nil, err
 	}
-	return draft.Receipt, nil
+	return survey.Receipt, nil
 }
 
 func (o *offline) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
@@ -36,7 +36,7 @@ func (o *offline) Pull(ctx context.Context, name string, revision uint32, out st
 	if err != nil {
 		return nil, err
 	}
-	return writeBundle(ctx, out, state, progress, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
+	return writeBundle(ctx, out, state, progress, o, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}

@@ -31,23 +31,23 @@ func (s *storedSweep) lastModel(sweep *farmpb.Sweep) string {
 	}
 	for revision := s.head.LatestRevision; revision >= max(s.head.FirstRevision, 1); revision-- {
 		model := s.progress(revision).GetCpuModel()
-		if model != "" && MatchesCPU(sweep, model) {
+		if model != "" && sweep.AcceptsCPU(model) {
 			return model
 		}
 	}
 	// It may have run under cpu = "any" so far.
 	newest := &farmpb.Record{}
 	stored, intact := s.table(recordsTable).get(key(s.head.Records))
-	if intact && proto.Unmarshal(stored[instanceKeySize:], newest) == nil && MatchesCPU(sweep, newest.Host.GetCpuModel()) {
+	if intact && proto.Unmarshal(stored[instanceKeySize:], newest) == nil && sweep.AcceptsCPU(newest.Host.GetCpuModel()) {
 		return newest.Host.GetCpuModel()
 	}
 	return ""
 }
 
-// Adopt stores a draft as its sweep's latest revision.
-func (l *Ledger) Adopt(draft *Draft) error {
-	revision := draft.Revision
-	draft.Progress.Damaged = draft.Damaged()
+// Adopt stores a surveyed revision as its sweep's latest revision.
+func (l *Ledger) Adopt(survey *Survey) error {
+	revision := survey.Revision
+	survey.Progress.Damaged = survey.Damaged()
 	var before []string
 	err := l.update(func(tx *bbolt.Tx) error {
 		for _, hash := range programHashes(revision.Sweep) {
@@ -58,7 +58,7 @@ func (l *Ledger) Adopt(draft *Draft) error {
 		}
 		s, err := findSweep(tx, revision.Sweep.Name)
 		if s == nil && err == nil {
-			s, err = createSweep(tx, revision.Sweep.Name, draft.sweepID)
+			s, err = createSweep(tx, revision.Sweep.Name, survey.sweepID)
 		}
 		if err != nil {
 			return err
@@ -67,7 +67,7 @@ func (l *Ledger) Adopt(draft *Draft) error {
 		if s.head.RevisionId != revision.Id {
 			err = s.forgetSetbacks()
 		}
-		return errors.Join(err, s.keepPlan(sharedStore(tx), revision.Sweep.PlanHash), s.putRevision(revision, draft.Progress), s.saveHead())
+		return errors.Join(err, s.keepPlan(sharedStore(tx), revision.Sweep.PlanHash), s.putRevision(revision, survey.Progress), s.saveHead())
 	})
 	if err != nil {
 		return err

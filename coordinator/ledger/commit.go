@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results"
 )
 
 // Change is what one commit does to one sweep's latest revision.
@@ -25,17 +26,22 @@ type Change struct {
 	first uint32
 }
 
-// Add appends a record for a job, and reports whether that finishes the job.
-func (c *Change) Add(job uint32, record *farmpb.Record) (finished bool, err error) {
-	err = c.Append(job, record)
-	if err != nil {
-		return false, err
+// Add appends all of the change's records for one unfinished job, and returns its row with them.
+// If that is done or has failed, it counts the job in the progress.
+func (c *Change) Add(job uint32, records ...*farmpb.Record) (*results.Row, error) {
+	for _, record := range records {
+		if err := c.Append(job, record); err != nil {
+			return nil, err
+		}
 	}
-	row, err := c.View.Row(job, c.Progress.CpuModel, record)
+	row, err := c.View.Row(job, c.Progress.CpuModel, records...)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	return c.View.Count(c.Progress, job, row), nil
+	if row.Done() || row.Failure != "" {
+		count(c.Progress, row)
+	}
+	return row, nil
 }
 
 // Append adds a record to the change as it is now, and leaves the progress alone.

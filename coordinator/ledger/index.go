@@ -12,6 +12,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results"
 )
 
 // scanBatch keeps reading transactions short, since an open one can stall the writer.
@@ -69,7 +70,7 @@ func (l *Ledger) plan(sweep *farmpb.Sweep) (*jobs.Plan, error) {
 }
 
 func (l *Ledger) index(revision *farmpb.Revision, plan *jobs.Plan) (*View, error) {
-	v := &View{Revision: revision, Plan: plan, recordIndex: recordIndex{ledger: l}}
+	v := &View{Revision: revision, Plan: plan, rules: results.NewRules(revision), recordIndex: recordIndex{ledger: l}}
 	return v, v.refresh()
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,7 +47,13 @@ func TestFormat1OpensWhole(t *testing.T) {
 		t.Errorf("got %+v", manifest)
 	}
 	for _, name := range []string{bundle.MetadataFile, bundle.RunsFile, bundle.InstancesFile, bundle.SweepFile} {
-		if got := testenv.Sure(os.ReadFile(filepath.Join(dir, "bundle", name))); !bytes.Equal(got, testenv.Sure(os.ReadFile("testdata/format1/"+name))) {
+		got, want := testenv.Sure(os.ReadFile(filepath.Join(dir, "bundle", name))), testenv.Sure(os.ReadFile("testdata/format1/"+name))
+		// Format 2 adds columns to the right of runs.csv and instances.csv.
+		sameLine := func(got, want []byte) bool {
+			extended := name == bundle.RunsFile || name == bundle.InstancesFile
+			return bytes.Equal(got, want) || extended && bytes.HasPrefix(got, slices.Concat(want, []byte(",")))
+		}
+		if !slices.EqualFunc(bytes.Split(got, []byte("\n")), bytes.Split(want, []byte("\n")), sameLine) {
 			t.Errorf("%s is now\n%s", name, got)
 		}
 	}
@@ -59,8 +66,8 @@ func TestDamagedRecordIsMeasuredAgain(t *testing.T) {
 	}
 	store := testenv.Sure(ledger.Open(dir))
 	defer store.Close()
-	if draft := testenv.Sure(store.DraftStored(testenv.Sure(store.Revision("stored", 0)).Revision.Sweep, false)); draft.Damaged() == 0 || len(draft.Pending) != 1 {
-		t.Errorf("%d records are damaged and %d jobs pending", draft.Damaged(), len(draft.Pending))
+	if survey := testenv.Sure(store.SurveyStored(testenv.Sure(store.Revision("stored", 0)).Revision.Sweep, nil)); survey.Damaged() == 0 || survey.Receipt.OpenJobs != 1 {
+		t.Errorf("%d records are damaged and %d jobs pending", survey.Damaged(), survey.Receipt.OpenJobs)
 	}
 }
 

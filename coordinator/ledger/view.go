@@ -12,6 +12,7 @@ import (
 type View struct {
 	Revision *farmpb.Revision
 	Plan     *jobs.Plan
+	rules    *results.Rules
 	recordIndex
 }
 
@@ -22,22 +23,27 @@ func (v *View) Row(job uint32, cpuModel string, fresh ...*farmpb.Record) (*resul
 		return nil, err
 	}
 	records, err := results.Decode(encoded)
-	return results.Merge(v.Revision, cpuModel, append(records, fresh...)), err
+	if err != nil {
+		return nil, err
+	}
+	return v.rules.Row(v.Plan.Instance(int(job)), cpuModel, append(records, fresh...)), nil
 }
 
 // Page returns the rows from a job on, as many as fit in size bytes, but at least one.
 func (v *View) Page(from uint32, cpuModel string, size int) (*farmpb.Rows, error) {
 	page := &farmpb.Rows{CpuModel: cpuModel}
 	for job := int(from); job < v.Plan.Jobs(); job++ {
+		instance := v.Plan.Instance(job)
 		encoded, err := v.Records(uint32(job))
 		if err == nil && len(encoded) > 1 {
-			encoded, err = results.Prune(v.Revision, cpuModel, encoded)
+			encoded, err = v.rules.Prune(instance, cpuModel, encoded)
 		}
 		if err != nil {
 			return nil, err
 		}
-		row := &farmpb.Row{Instance: v.Plan.Instance(job), Source: v.Plan.Source(job), Records: encoded}
-		if size -= proto.Size(row) + 4; size < 0 && len(page.Rows) > 0 {
+		row := &farmpb.Row{Instance: instance, Source: v.Plan.Source(job), Records: encoded}
+		size -= proto.Size(row) + 4
+		if size < 0 && len(page.Rows) > 0 {
 			break
 		}
 		page.Rows = append(page.Rows, row)

@@ -196,7 +196,7 @@ func (p *programs) describeHere(wanted *farmpb.Instance) (description, error) {
 
 // describeInSlot measures a job that has features and no solvers.
 func (p *programs) describeInSlot(ctx context.Context, slot *measure.Slot, wanted *farmpb.Instance, memory share) (description, error) {
-	outcomes, err := slot.Measure(ctx, measure.Task{
+	outcomes, err := slot.Measure(ctx, measure.Batch{
 		Sweep: p.prepared, Jobs: []*farmpb.Job{{Instance: wanted, Features: true}}, Most: math.MaxInt64, Memory: memory,
 	})
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol changes whenever two versions could no longer work together.
-const Protocol = 1
+const Protocol = 2
 
 // ErrIncompatible says that the other side speaks another protocol.
 var ErrIncompatible = errors.New("incompatible versions of solverfarm")

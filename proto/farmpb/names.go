@@ -2,6 +2,8 @@ package farmpb
 
 import (
 	"cmp"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,14 +56,17 @@ func (c *Column) Width() uint32 { return max(c.GetCores(), 1) }
 // RunName returns the name by which the column's plugin knows its solver.
 func (c *Column) RunName() string { return cmp.Or(c.Command, c.Solver) }
 
-// JobID names a job, whichever delivery of it.
-type JobID struct {
-	Revision uint64
-	Job      uint32
+// AcceptsCPU reports whether a model is one that the sweep asks for.
+func (s *Sweep) AcceptsCPU(model string) bool {
+	return s.Cpu == AnyCPU || strings.Contains(strings.ToLower(model), strings.ToLower(s.Cpu))
 }
 
-// ID returns the job that the lease is on.
-func (l *Lease) ID() JobID { return JobID{l.GetRevision(), l.GetJob()} }
+var compressionSuffix = regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`)
+
+// PlainName returns the file's own name, without its folder and any compression suffix.
+func (f *InputFile) PlainName() string {
+	return compressionSuffix.ReplaceAllString(filepath.Base(cmp.Or(f.Member, f.Path)), "")
+}
 
 // ComparesSolvers reports whether the answers of at least two solvers are compared. Settings do not make another solver.
 func (s *Sweep) ComparesSolvers() bool {

@@ -325,8 +325,7 @@ type Job struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Lease    *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
 	Instance *Instance              `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
-	// Positions in Sweep.columns.
-	Columns  []uint32 `protobuf:"varint,3,rep,packed,name=columns,proto3" json:"columns,omitempty"`
+	// Positions in Sweep.columns of reused columns that are timed again to show drift.
 	Rechecks []uint32 `protobuf:"varint,4,rep,packed,name=rechecks,proto3" json:"rechecks,omitempty"`
 	Features bool     `protobuf:"varint,5,opt,name=features,proto3" json:"features,omitempty"`
 	// What earlier records of the instance say.
@@ -382,13 +381,6 @@ func (x *Job) GetLease() *Lease {
 func (x *Job) GetInstance() *Instance {
 	if x != nil {
 		return x.Instance
-	}
-	return nil
-}
-
-func (x *Job) GetColumns() []uint32 {
-	if x != nil {
-		return x.Columns
 	}
 	return nil
 }
@@ -955,8 +947,10 @@ type Lane struct {
 	// Its jobs are suspects: each runs alone, and only once the coordinator knows who holds it.
 	Solo bool `protobuf:"varint,4,opt,name=solo,proto3" json:"solo,omitempty"`
 	// The wall time that a worker must have left to start one.
-	NeedsNanos    int64  `protobuf:"varint,5,opt,name=needs_nanos,json=needsNanos,proto3" json:"needs_nanos,omitempty"`
-	Cores         uint32 `protobuf:"varint,6,opt,name=cores,proto3" json:"cores,omitempty"`
+	NeedsNanos int64  `protobuf:"varint,5,opt,name=needs_nanos,json=needsNanos,proto3" json:"needs_nanos,omitempty"`
+	Cores      uint32 `protobuf:"varint,6,opt,name=cores,proto3" json:"cores,omitempty"`
+	// Its tasks are single runs of long jobs, so a slot takes one at a time.
+	SingleRuns    bool `protobuf:"varint,7,opt,name=single_runs,json=singleRuns,proto3" json:"single_runs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1033,9 +1027,18 @@ func (x *Lane) GetCores() uint32 {
 	return 0
 }
 
+func (x *Lane) GetSingleRuns() bool {
+	if x != nil {
+		return x.SingleRuns
+	}
+	return false
+}
+
 type Report struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Results       []*Result              `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Results []*Result              `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	// They belong to these results, or to later ones.
+	Logs          []*LogChunk `protobuf:"bytes,2,rep,name=logs,proto3" json:"logs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1073,6 +1076,13 @@ func (*Report) Descriptor() ([]byte, []int) {
 func (x *Report) GetResults() []*Result {
 	if x != nil {
 		return x.Results
+	}
+	return nil
+}
+
+func (x *Report) GetLogs() []*LogChunk {
+	if x != nil {
+		return x.Logs
 	}
 	return nil
 }
@@ -1303,9 +1313,8 @@ type Receipt struct {
 	Revision  uint32                 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
 	Unchanged bool                   `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
 	Jobs      uint32                 `protobuf:"varint,4,opt,name=jobs,proto3" json:"jobs,omitempty"`
-	NewJobs   uint32                 `protobuf:"varint,5,opt,name=new_jobs,json=newJobs,proto3" json:"new_jobs,omitempty"`
-	// Per column, the instances still to be measured.
-	NewCells []uint32 `protobuf:"varint,6,rep,packed,name=new_cells,json=newCells,proto3" json:"new_cells,omitempty"`
+	// Jobs with runs or features to measure.
+	NewJobs uint32 `protobuf:"varint,5,opt,name=new_jobs,json=newJobs,proto3" json:"new_jobs,omitempty"`
 	// As Revision.id.
 	RevisionId uint64 `protobuf:"fixed64,40,opt,name=revision_id,json=revisionId,proto3" json:"revision_id,omitempty"`
 	// Per column.
@@ -1386,13 +1395,6 @@ func (x *Receipt) GetNewJobs() uint32 {
 	return 0
 }
 
-func (x *Receipt) GetNewCells() []uint32 {
-	if x != nil {
-		return x.NewCells
-	}
-	return nil
-}
-
 func (x *Receipt) GetRevisionId() uint64 {
 	if x != nil {
 		return x.RevisionId
@@ -1442,6 +1444,7 @@ type ColumnWork struct {
 	// Those of the reused that are read again from their logs.
 	Unread        uint64     `protobuf:"varint,2,opt,name=unread,proto3" json:"unread,omitempty"`
 	New           []*NewRuns `protobuf:"bytes,3,rep,name=new,proto3" json:"new,omitempty"`
+	Column        string     `protobuf:"bytes,4,opt,name=column,proto3" json:"column,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1495,6 +1498,13 @@ func (x *ColumnWork) GetNew() []*NewRuns {
 		return x.New
 	}
 	return nil
+}
+
+func (x *ColumnWork) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
 }
 
 // NewRuns are measured for one reason. There are fewer in the end if a solver reaches a limit.
@@ -2552,11 +2562,10 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x03run\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.RunNameR\x03run\"9\n" +
 	"\aRunName\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\x06R\x06column\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\rR\x06number\"\x94\x03\n" +
+	"\x06number\x18\x02 \x01(\rR\x06number\"\x80\x03\n" +
 	"\x03Job\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.solverfarm.farm.v1.LeaseR\x05lease\x128\n" +
-	"\binstance\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.InstanceR\binstance\x12\x18\n" +
-	"\acolumns\x18\x03 \x03(\rR\acolumns\x12\x1a\n" +
+	"\binstance\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.InstanceR\binstance\x12\x1a\n" +
 	"\brechecks\x18\x04 \x03(\rR\brechecks\x12\x1a\n" +
 	"\bfeatures\x18\x05 \x01(\bR\bfeatures\x12\x12\n" +
 	"\x04hash\x18\x06 \x01(\fR\x04hash\x124\n" +
@@ -2566,7 +2575,7 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x06wanted\x18\t \x03(\v2\x1a.solverfarm.farm.v1.WantedR\x06wanted\x12\x16\n" +
 	"\x06verify\x18\n" +
 	" \x01(\bR\x06verify\x12\x1b\n" +
-	"\tcpu_model\x18\v \x01(\tR\bcpuModel\"\xbe\x01\n" +
+	"\tcpu_model\x18\v \x01(\tR\bcpuModelJ\x04\b\x03\x10\x04\"\xbe\x01\n" +
 	"\x06Wanted\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\rR\x06column\x12\x12\n" +
 	"\x04runs\x18\x02 \x03(\rR\x04runs\x12\x1f\n" +
@@ -2620,7 +2629,7 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"spareCores\x1a=\n" +
 	"\x0fSpareCoresEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x9d\x01\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xbe\x01\n" +
 	"\x04Lane\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x06R\brevision\x12\x16\n" +
@@ -2628,9 +2637,12 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x04solo\x18\x04 \x01(\bR\x04solo\x12\x1f\n" +
 	"\vneeds_nanos\x18\x05 \x01(\x03R\n" +
 	"needsNanos\x12\x14\n" +
-	"\x05cores\x18\x06 \x01(\rR\x05cores\">\n" +
+	"\x05cores\x18\x06 \x01(\rR\x05cores\x12\x1f\n" +
+	"\vsingle_runs\x18\a \x01(\bR\n" +
+	"singleRuns\"p\n" +
 	"\x06Report\x124\n" +
-	"\aresults\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.ResultR\aresults\"\xc5\x01\n" +
+	"\aresults\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.ResultR\aresults\x120\n" +
+	"\x04logs\x18\x02 \x03(\v2\x1c.solverfarm.farm.v1.LogChunkR\x04logs\"\xc5\x01\n" +
 	"\x06Result\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.solverfarm.farm.v1.LeaseR\x05lease\x122\n" +
 	"\x06record\x18\x02 \x01(\v2\x1a.solverfarm.farm.v1.RecordR\x06record\x12\x1d\n" +
@@ -2650,14 +2662,13 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x05owner\x18( \x01(\v2\x19.solverfarm.farm.v1.OwnerR\x05owner\x12\x18\n" +
 	"\areplace\x18) \x01(\bR\areplace\x12\x1d\n" +
 	"\n" +
-	"moved_from\x18* \x01(\tR\tmovedFrom\"\xfb\x02\n" +
+	"moved_from\x18* \x01(\tR\tmovedFrom\"\xe4\x02\n" +
 	"\aReceipt\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12\x1c\n" +
 	"\tunchanged\x18\x03 \x01(\bR\tunchanged\x12\x12\n" +
 	"\x04jobs\x18\x04 \x01(\rR\x04jobs\x12\x19\n" +
-	"\bnew_jobs\x18\x05 \x01(\rR\anewJobs\x12\x1b\n" +
-	"\tnew_cells\x18\x06 \x03(\rR\bnewCells\x12\x1f\n" +
+	"\bnew_jobs\x18\x05 \x01(\rR\anewJobs\x12\x1f\n" +
 	"\vrevision_id\x18( \x01(\x06R\n" +
 	"revisionId\x122\n" +
 	"\x04work\x18\x14 \x03(\v2\x1e.solverfarm.farm.v1.ColumnWorkR\x04work\x12\x1b\n" +
@@ -2666,12 +2677,13 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"unverified\x18\x16 \x01(\rR\n" +
 	"unverified\x12!\n" +
 	"\fnew_features\x18\x17 \x01(\rR\vnewFeatures\x12!\n" +
-	"\fcore_seconds\x18\x18 \x01(\x01R\vcoreSeconds\"k\n" +
+	"\fcore_seconds\x18\x18 \x01(\x01R\vcoreSecondsJ\x04\b\x06\x10\a\"\x83\x01\n" +
 	"\n" +
 	"ColumnWork\x12\x16\n" +
 	"\x06reused\x18\x01 \x01(\x04R\x06reused\x12\x16\n" +
 	"\x06unread\x18\x02 \x01(\x04R\x06unread\x12-\n" +
-	"\x03new\x18\x03 \x03(\v2\x1b.solverfarm.farm.v1.NewRunsR\x03new\"5\n" +
+	"\x03new\x18\x03 \x03(\v2\x1b.solverfarm.farm.v1.NewRunsR\x03new\x12\x16\n" +
+	"\x06column\x18\x04 \x01(\tR\x06column\"5\n" +
 	"\aNewRuns\x12\x12\n" +
 	"\x04runs\x18\x01 \x01(\x04R\x04runs\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x8a\x01\n" +
@@ -2801,13 +2813,13 @@ var file_farmpb_queue_proto_goTypes = []any{
 	(*Instance)(nil),        // 36: solverfarm.farm.v1.Instance
 	(*pluginpb.Answer)(nil), // 37: solverfarm.plugin.v1.Answer
 	(*Host)(nil),            // 38: solverfarm.farm.v1.Host
-	(*Record)(nil),          // 39: solverfarm.farm.v1.Record
-	(*Sweep)(nil),           // 40: solverfarm.farm.v1.Sweep
-	(*Owner)(nil),           // 41: solverfarm.farm.v1.Owner
-	(*Retry)(nil),           // 42: solverfarm.farm.v1.Retry
-	(*Revision)(nil),        // 43: solverfarm.farm.v1.Revision
-	(*Progress)(nil),        // 44: solverfarm.farm.v1.Progress
-	(*LogChunk)(nil),        // 45: solverfarm.farm.v1.LogChunk
+	(*LogChunk)(nil),        // 39: solverfarm.farm.v1.LogChunk
+	(*Record)(nil),          // 40: solverfarm.farm.v1.Record
+	(*Sweep)(nil),           // 41: solverfarm.farm.v1.Sweep
+	(*Owner)(nil),           // 42: solverfarm.farm.v1.Owner
+	(*Retry)(nil),           // 43: solverfarm.farm.v1.Retry
+	(*Revision)(nil),        // 44: solverfarm.farm.v1.Revision
+	(*Progress)(nil),        // 45: solverfarm.farm.v1.Progress
 }
 var file_farmpb_queue_proto_depIdxs = []int32{
 	4,  // 0: solverfarm.farm.v1.Lease.run:type_name -> solverfarm.farm.v1.RunName
@@ -2827,31 +2839,32 @@ var file_farmpb_queue_proto_depIdxs = []int32{
 	3,  // 14: solverfarm.farm.v1.Orders.drop:type_name -> solverfarm.farm.v1.Lease
 	35, // 15: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
 	14, // 16: solverfarm.farm.v1.Report.results:type_name -> solverfarm.farm.v1.Result
-	3,  // 17: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
-	39, // 18: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
-	15, // 19: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
-	40, // 20: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
-	41, // 21: solverfarm.farm.v1.Submission.owner:type_name -> solverfarm.farm.v1.Owner
-	18, // 22: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
-	19, // 23: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
-	15, // 24: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
-	42, // 25: solverfarm.farm.v1.SweepCommand.retry:type_name -> solverfarm.farm.v1.Retry
-	43, // 26: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
-	44, // 27: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
-	27, // 28: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
-	36, // 29: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
-	45, // 30: solverfarm.farm.v1.Logs.chunks:type_name -> solverfarm.farm.v1.LogChunk
-	32, // 31: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
-	34, // 32: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
-	44, // 33: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
-	33, // 34: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
-	41, // 35: solverfarm.farm.v1.SweepStatus.owner:type_name -> solverfarm.farm.v1.Owner
-	7,  // 36: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
-	37, // [37:37] is the sub-list for method output_type
-	37, // [37:37] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	39, // 17: solverfarm.farm.v1.Report.logs:type_name -> solverfarm.farm.v1.LogChunk
+	3,  // 18: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
+	40, // 19: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
+	15, // 20: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
+	41, // 21: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
+	42, // 22: solverfarm.farm.v1.Submission.owner:type_name -> solverfarm.farm.v1.Owner
+	18, // 23: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
+	19, // 24: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
+	15, // 25: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
+	43, // 26: solverfarm.farm.v1.SweepCommand.retry:type_name -> solverfarm.farm.v1.Retry
+	44, // 27: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
+	45, // 28: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
+	27, // 29: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
+	36, // 30: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
+	39, // 31: solverfarm.farm.v1.Logs.chunks:type_name -> solverfarm.farm.v1.LogChunk
+	32, // 32: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
+	34, // 33: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
+	45, // 34: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
+	33, // 35: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
+	42, // 36: solverfarm.farm.v1.SweepStatus.owner:type_name -> solverfarm.farm.v1.Owner
+	7,  // 37: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_queue_proto_init() }

@@ -24,6 +24,7 @@ func RestingStatus(head *Head) *SweepStatus {
 		SubmittedUnix: head.SubmittedUnix, Progress: head.Progress,
 	}
 	if !status.Ended() {
+		status.Blocked = true
 		status.Waiting = []*Waiting{{Jobs: status.Pending(), Reason: "no coordinator is serving the sweep: start one, or run the sweep again"}}
 	}
 	return status
@@ -38,13 +39,7 @@ func (s *SweepStatus) Pending() uint32 {
 func (s *SweepStatus) Ended() bool { return s.Progress.Finished() || s.Progress.Cancelled }
 
 // Stuck reports whether all that is left waits for another worker.
-func (s *SweepStatus) Stuck() bool {
-	var waiting uint32
-	for _, group := range s.Waiting {
-		waiting += group.Jobs
-	}
-	return !s.Ended() && s.Running == 0 && waiting == s.Pending()
-}
+func (s *SweepStatus) Stuck() bool { return !s.Ended() && s.Blocked }
 
 // State is one word: damaged, finished, cancelled, waiting or running.
 func (s *SweepStatus) State() string {
@@ -61,13 +56,13 @@ func (s *SweepStatus) State() string {
 	return "running"
 }
 
-// TimeLeft extrapolates the latest rate. It is 0 if that cannot be done.
+// TimeLeft is 0 if it cannot be estimated.
 func (s *SweepStatus) TimeLeft() time.Duration {
 	const longest = 1e8 // Seconds.
-	if s.JobsPerSecond <= 0 || s.Ended() || s.Stuck() {
+	if s.SecondsLeft <= 0 || s.Ended() || s.Stuck() {
 		return 0
 	}
-	return time.Duration(min(float64(s.Pending()+s.Running)/s.JobsPerSecond, longest)+1) * time.Second
+	return time.Duration(min(s.SecondsLeft, longest)+1) * time.Second
 }
 
 // Narrow leaves only the named sweep. An empty name leaves all.

@@ -55,7 +55,7 @@ func isUsers(entry fs.DirEntry) bool { return !strings.HasPrefix(entry.Name(), s
 func moveFiles(staging, dir string) error {
 	// The manifest goes first, so that an interrupted move still leaves this sweep's folder.
 	// The checksums go last, and show until then that the files do not belong together.
-	for _, name := range []string{ManifestFile, SweepFile, InstancesFile, MetadataFile, RunsFile, ChecksumsFile} {
+	for _, name := range []string{ManifestFile, SweepFile, InstancesFile, MetadataFile, RunsFile, IncumbentsFile, LogsFile, ChecksumsFile} {
 		if err := os.Rename(filepath.Join(staging, name), filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -92,6 +92,9 @@ func addToZip(archive *zip.Writer, path string) error {
 	}
 	defer file.Close()
 	header := &zip.FileHeader{Name: filepath.Base(path), Method: zip.Deflate, Modified: time.Now()}
+	if header.Name == LogsFile { // Logs are compressed already, and can then be read without unpacking the rest.
+		header.Method = zip.Store
+	}
 	header.SetMode(0o644)
 	entry, err := archive.CreateHeader(header)
 	if err == nil {

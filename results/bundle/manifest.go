@@ -1,10 +1,13 @@
 // Package bundle reads and writes the files of a bundle: a sweep's results as a folder or a .zip file.
 package bundle
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // FormatVersion is the bundle format that this program writes, and the newest that it reads.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // The files of a bundle.
 const (
@@ -14,6 +17,28 @@ const (
 	RunsFile      = "runs.csv"
 	InstancesFile = "instances.csv"
 	ChecksumsFile = "SHA256SUMS"
+	// These two are new in format 2.
+	IncumbentsFile = "incumbents.csv"
+	LogsFile       = "logs.zip"
+)
+
+// ParameterPrefix starts the name of a generator's parameter in instances.csv.
+const ParameterPrefix = "param_"
+
+// The fixed columns of runs.csv. Counters and metrics stand between the first and the last.
+var (
+	FirstRunColumns = []string{"instance", "solver", "run", "status", "cpu_seconds", "wall_seconds", "objective", "host", "core"}
+	LastRunColumns  = []string{"seed", "peak_memory_bytes", "reason", "waited_seconds"}
+	RunColumns      = slices.Concat(FirstRunColumns, LastRunColumns)
+)
+
+// The statuses of an instance, besides optimal, infeasible and unbounded.
+const (
+	// StatusSolved takes the place of optimal where the answer is a verdict, such as "satisfiable".
+	StatusSolved  = "solved"
+	StatusUnknown = "unknown"
+	StatusFailed  = "failed"
+	StatusPending = "pending"
 )
 
 // The measures of a sweep.
@@ -37,7 +62,16 @@ type Manifest struct {
 	Revision int    `json:"revision"`
 	Problem  string `json:"problem"`
 	Complete bool   `json:"complete"`
-	// Measure is "time" or "objective".
+	// The dates of the revision, and of the oldest and the newest run.
+	Submitted     time.Time `json:"submitted,omitzero"`
+	FirstMeasured time.Time `json:"first_measured,omitzero"`
+	LastMeasured  time.Time `json:"last_measured,omitzero"`
+	// Sense is "minimize" or "maximize", and says which objective values are better, whatever is measured.
+	Sense            string  `json:"sense"`
+	Tolerance        float64 `json:"tolerance"`
+	AbsTolerance     float64 `json:"abs_tolerance"`
+	WallLimitSeconds float64 `json:"wall_limit_seconds"`
+	// Measure is "time", "wall" or "objective". Maximize is true only if it is the objective, and more is better.
 	Measure        string  `json:"measure"`
 	Maximize       bool    `json:"maximize"`
 	FeatureSet     string  `json:"feature_set"`
@@ -72,11 +106,13 @@ type GeneratorVersion struct {
 // SolverSummary describes one column, over the instances of the table.
 type SolverSummary struct {
 	// Name is the column's, after algo_.
-	Name     string            `json:"name"`
-	Solver   string            `json:"solver"`
-	Version  string            `json:"version"`
-	Settings map[string]string `json:"settings,omitempty"`
-	// Cores is how many a run had. Format 1 does not record it, and reads as 0.
+	Name    string `json:"name"`
+	Solver  string `json:"solver"`
+	Version string `json:"version"`
+	// VersionText is what the program itself says of its version.
+	VersionText string            `json:"version_text,omitempty"`
+	Settings    map[string]string `json:"settings,omitempty"`
+	// Cores is 0 in format 1, whose runs all had one.
 	Cores int `json:"cores"`
 	// Timing is "solve", "reported" or "process".
 	Timing    string `json:"timing"`
@@ -93,6 +129,8 @@ type SolverSummary struct {
 	Unconfirmed  int     `json:"unconfirmed"`
 	FloorSeconds float64 `json:"floor_seconds"`
 	NearFloor    int     `json:"near_floor"`
+	// WaitedRuns mostly waited for something outside their processes, and are ranked with that time.
+	WaitedRuns int `json:"waited_runs"`
 	// Drift is the geometric mean of new over old time, on DriftCells reused cells that were timed again.
 	Drift      float64 `json:"drift,omitempty"`
 	DriftCells int     `json:"drift_cells,omitempty"`
@@ -100,11 +138,15 @@ type SolverSummary struct {
 
 // HostSummary is a machine that measured.
 type HostSummary struct {
-	Name     string `json:"name"`
-	CPUModel string `json:"cpu_model"`
-	Governor string `json:"governor"`
-	Program  string `json:"program"`
-	Jobs     int    `json:"jobs"`
+	Name        string `json:"name"`
+	CPUModel    string `json:"cpu_model"`
+	Governor    string `json:"governor"`
+	Program     string `json:"program"`
+	Jobs        int    `json:"jobs"`
+	Kernel      string `json:"kernel"`
+	MemoryBytes int64  `json:"memory_bytes"`
+	// HugePages is the mode of transparent huge pages: always, madvise or never.
+	HugePages string `json:"huge_pages"`
 }
 
 // Trust says how far the times can be relied on. Figures that need repeated runs are null without them.

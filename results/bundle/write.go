@@ -15,7 +15,7 @@ import (
 )
 
 // summedFiles are listed in SHA256SUMS, in this order.
-var summedFiles = []string{InstancesFile, ManifestFile, MetadataFile, RunsFile, SweepFile}
+var summedFiles = []string{IncumbentsFile, InstancesFile, LogsFile, ManifestFile, MetadataFile, RunsFile, SweepFile}
 
 // A Writer writes a bundle beside its place. An earlier bundle of the sweep is replaced only once the new one is
 // whole, and other files in its folder stay.

@@ -118,7 +118,7 @@ func TestInfeasibleInstancesAreRecordedOnce(t *testing.T) {
 	bundle := f.Run(0, "cost")
 	equal(t, "instances", fmt.Sprint(bundle.Instances, len(bundle.Table), len(bundle.RunLines)), "map[infeasible:1 optimal:1] 1 10")
 	f.Write("cost.toml", strings.Replace(text, `"cs2"`, `"cs2", "ssp"`, 1))
-	mentions(t, f.Expect(0, "plan", "cost.toml"), "ssp: 1 new, 1 reused")
+	mentions(t, f.Expect(0, "plan", "cost.toml"), "ssp, 5 runs: the solver is new")
 }
 
 func TestOnlyWhatChangedIsMeasured(t *testing.T) {

@@ -72,7 +72,7 @@ func (c *cluster) submit(sweep *jobs.Loaded) {
 	c.check(err)
 }
 
-func (c *cluster) start(options worker.Options, sleep func(context.Context, measure.Task)) (stop func()) {
+func (c *cluster) start(options worker.Options, sleep func(context.Context, measure.Batch)) (stop func()) {
 	options.Access, options.Log, options.Memory = c.access, zerolog.Nop(), max(options.Memory, 1<<30)
 	options.Measurers = slices.Repeat([]worker.Measurer{farmtest.Sleeper{CPUModel: options.CPUModel, Sleep: sleep}}, max(options.Slots, 1))
 	ctx, stop := context.WithCancel(c.t.Context())
@@ -80,14 +80,14 @@ func (c *cluster) start(options worker.Options, sleep func(context.Context, meas
 	return stop
 }
 
-func briefly(context.Context, measure.Task) { time.Sleep(5 * time.Millisecond) }
+func briefly(context.Context, measure.Batch) { time.Sleep(5 * time.Millisecond) }
 
 func TestWorkerStartsOnlyWhatFits(t *testing.T) {
 	c := newCluster(t)
 	c.submit(c.load("small", sized(100_000, "1GB")))
 	var mu sync.Mutex
 	var promised, most int64
-	track := func(_ context.Context, task measure.Task) {
+	track := func(_ context.Context, task measure.Batch) {
 		mu.Lock()
 		promised += task.Reserved
 		most = max(most, promised)
@@ -119,7 +119,7 @@ func TestSweepsShareTimeEvenly(t *testing.T) {
 			c.submit(c.load("slow", sized(100_000, "1MB")))
 			var mu sync.Mutex
 			used := map[string]time.Duration{}
-			c.start(worker.Options{Slots: slots, CPUModel: "x"}, func(_ context.Context, task measure.Task) {
+			c.start(worker.Options{Slots: slots, CPUModel: "x"}, func(_ context.Context, task measure.Batch) {
 				started := time.Now()
 				time.Sleep(lengths[task.Sweep.Name])
 				mu.Lock()
@@ -172,7 +172,7 @@ func TestSweepStaysOnOneCPUModel(t *testing.T) {
 func TestWorkerStartsNothingThatItCannotFinish(t *testing.T) {
 	c := newCluster(t)
 	c.submit(c.load("slow", sized(50, "1MB")))
-	c.start(worker.Options{CPUModel: "x", TimeLimit: 9 * time.Second}, func(ctx context.Context, _ measure.Task) {
+	c.start(worker.Options{CPUModel: "x", TimeLimit: 9 * time.Second}, func(ctx context.Context, _ measure.Batch) {
 		select {
 		case <-time.After(5 * time.Second):
 		case <-ctx.Done():

@@ -13,32 +13,33 @@ import (
 type Sleeper struct {
 	CPUModel string
 	// Sleep is called once per job.
-	Sleep func(context.Context, measure.Task)
+	Sleep func(context.Context, measure.Batch)
 }
 
 // Measure returns records of the usual size.
-func (s Sleeper) Measure(ctx context.Context, task measure.Task) ([]measure.Outcome, error) {
-	outcomes := make([]measure.Outcome, len(task.Jobs))
-	for i, job := range task.Jobs {
+func (s Sleeper) Measure(ctx context.Context, batch measure.Batch) ([]measure.Result, error) {
+	results := make([]measure.Result, len(batch.Jobs))
+	for i, job := range batch.Jobs {
 		started := time.Now()
-		if s.Sleep(ctx, task); ctx.Err() != nil {
-			return outcomes, ctx.Err()
+		s.Sleep(ctx, batch)
+		if ctx.Err() != nil {
+			return results, ctx.Err()
 		}
 		nanos := time.Since(started).Nanoseconds()
 		answer := &pluginpb.Answer{Objective: "123456", Certified: true}
 		record := &farmpb.Record{
-			InstanceKey: job.Instance.Key, Host: &farmpb.Host{Name: "sleeper", CpuModel: s.CPUModel}, Answer: answer,
-			FeatureKey: task.Sweep.FeatureKey, Features: make([]float64, len(task.Sweep.Features.GetFeatures())),
+			InstanceKey: job.Instance.Key, Maker: job.Instance.Maker, Host: &farmpb.Host{Name: "sleeper", CpuModel: s.CPUModel}, Answer: answer,
+			FeatureKey: batch.Sweep.FeatureKey, Features: make([]float64, len(batch.Sweep.Features.GetFeatures())),
 		}
-		for _, position := range job.Columns {
-			column := task.Sweep.Columns[position]
-			cell := &farmpb.Cell{Column: column.Key, Seeds: make([]uint32, task.Sweep.Runs)}
-			for range task.Sweep.Runs {
-				cell.Runs = append(cell.Runs, &pluginpb.RunResult{CpuNanos: nanos, WallNanos: nanos, Answer: answer, Counters: make([]int64, len(column.Counters))})
+		for _, wanted := range job.Wanted {
+			column := batch.Sweep.Columns[wanted.Column]
+			cell := &farmpb.Cell{Column: column.Key, FirstRun: wanted.Runs[0], Seeds: make([]uint32, len(wanted.Runs))}
+			for range wanted.Runs {
+				cell.Runs = append(cell.Runs, &pluginpb.RunResult{CpuNanos: nanos, WallNanos: nanos, Counters: make([]int64, len(column.Counters))})
 			}
 			record.Cells = append(record.Cells, cell)
 		}
-		outcomes[i].Record = record
+		results[i].Record = record
 	}
-	return outcomes, nil
+	return results, nil
 }

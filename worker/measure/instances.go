@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"time"
+	"strings"
+	"syscall"
 
-	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
@@ -26,24 +25,28 @@ type loading struct {
 
 // makeInstances has the maker make the instances, and every other plugin that they need read them.
 func (g *group) makeInstances(ctx context.Context) error {
-	providers := []uint32{g.maker}
 	for _, j := range g.jobs {
-		if j.Instance.File != nil {
-			if err := j.checkInput(ctx); ctx.Err() != nil {
-				return ctx.Err()
-			} else if err != nil {
-				j.handBack(&farmpb.Handback{Cause: farmpb.Handback_UNAVAILABLE, Reason: shorten(err.Error())})
-			}
+		if j.Instance.File == nil {
+			continue
 		}
-		for provider := range uint32(len(g.sweep.Providers)) {
-			if !slices.Contains(providers, provider) && g.needs(j, provider) {
-				providers = append(providers, provider)
-			}
+		err := j.checkInputs(ctx)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			j.handBack(&farmpb.Handback{Cause: farmpb.Handback_UNAVAILABLE, Reason: shorten(err.Error())})
+		}
+	}
+	providers := []uint32{g.maker}
+	for provider := range uint32(len(g.sweep.Providers)) {
+		if provider != g.maker && slices.ContainsFunc(g.jobs, func(j *job) bool { return g.needs(j, provider) }) {
+			providers = append(providers, provider)
 		}
 	}
 	for i, j := range g.jobs {
 		if len(providers) > 1 || g.sweep.isCommands(g.maker) {
-			j.plain = filepath.Join(g.slot.node.scratch.Dir, fmt.Sprintf("instance-%d-%d%s", g.slot.core, i, g.extension(j)))
+			name := fmt.Sprintf("instance-%d-%d%s", g.slot.firstCore(), i, g.extension(j))
+			j.plain = filepath.Join(g.slot.node.scratch.Dir, name)
 		}
 	}
 	for _, provider := range providers {
@@ -55,71 +58,59 @@ func (g *group) makeInstances(ctx context.Context) error {
 }
 
 func (g *group) needs(j *job, provider uint32) bool {
-	return j.Features && provider == g.sweep.FeatureProvider || provider == 0 && g.needsCertifying(j) ||
+	return j.needsFeatures && provider == g.sweep.FeatureProvider || provider == 0 && g.needsCertifying(j) ||
 		slices.ContainsFunc(j.cells, func(c *cell) bool { return c.column.Provider == provider })
 }
 
 // needsCertifying is false if only built-in solvers run, since each of them certifies its own answer.
+// An instance that is only made again has its answer certified again, by today's code.
 func (g *group) needsCertifying(j *job) bool {
-	return g.sweep.Certifies && !g.sweep.ByObjective && j.record.Answer == nil &&
-		slices.ContainsFunc(j.cells, func(c *cell) bool { return !g.sweep.isBuiltin(c.column.Provider) })
+	if !g.sweep.Certifies || g.sweep.ByObjective || j.answer != nil {
+		return false
+	}
+	return j.Verify || slices.ContainsFunc(j.cells, func(c *cell) bool { return !g.sweep.isBuiltin(c.column.Provider) })
 }
-
-var compressedName = regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`)
 
 // extension is that of the input file if the plain file is just that, decompressed.
 func (g *group) extension(j *job) string {
-	if file := j.Instance.File; file != nil && g.sweep.isCommands(g.maker) {
-		return cmp.Or(g.sweep.Extension, filepath.Ext(compressedName.ReplaceAllString(file.Path, "")))
+	file := j.Instance.File
+	if file != nil && g.sweep.isCommands(g.maker) {
+		return cmp.Or(g.sweep.Extension, filepath.Ext(file.PlainName()))
 	}
 	return g.sweep.Extension
 }
 
-func changedFile(file *farmpb.InputFile) string {
-	return file.Path + " has changed since the sweep was submitted: submit or run it again"
-}
-
-// checkInput makes sure that the file is the one that was submitted. A file system that hangs is given up on.
-func (j *job) checkInput(ctx context.Context) error {
-	file := j.Instance.File
-	var info os.FileInfo
-	checked := make(chan error, 1)
-	go func() {
-		var hash []byte
-		var err error
-		if info, err = os.Stat(file.Path); err == nil {
-			hash, err = jobs.HashFile(file.Path)
-		}
-		if err == nil && !bytes.Equal(hash, file.Hash) {
-			err = errors.New(changedFile(file))
-		}
-		checked <- err
-	}()
-	select {
-	case err := <-checked:
-		j.input = info
-		return err
-	case <-time.After(minStepLimit):
-		return fmt.Errorf("reading %s took over %v", file.Path, minStepLimit)
-	case <-ctx.Done():
-		return ctx.Err()
+// fileName is the name under which commands see the instance. A file keeps its own, unless that would misstate its format.
+func (g *group) fileName(j *job) string {
+	file, extension := j.Instance.File, g.extension(j)
+	if file == nil {
+		return "instance" + extension
 	}
+	name := file.PlainName()
+	if !g.sweep.isCommands(g.maker) {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	return strings.TrimSuffix(name, extension) + extension
 }
 
 // request says how a provider gets a job's instance, and the first time, what else is wanted of it.
 func (g *group) request(j *job, provider uint32, first bool) *pluginpb.InstanceRequest {
+	instance := j.Instance
 	request := &pluginpb.InstanceRequest{Path: j.plain}
-	if instance := j.Instance; provider == g.maker && (first || !g.sweep.isCommands(provider)) {
+	if provider == g.maker && (first || !g.sweep.isCommands(provider)) {
 		request = &pluginpb.InstanceRequest{
 			Generator: instance.Generator, Values: instance.Values, Seed: instance.Seed,
-			Path: instance.File.GetPath(), Member: instance.File.GetMember(),
+			Path: instance.File.GetPath(), Member: instance.File.GetMember(), Hash: first && instance.Maker != 0,
 		}
 		if first && j.plain != "" {
 			_ = os.Remove(j.plain) // An interrupted attempt may have left one.
 			request.WriteTo = j.plain
 		}
 	}
-	if first && j.Features && provider == g.sweep.FeatureProvider {
+	if g.sweep.isCommands(provider) {
+		request.Name, request.FileName, request.Companions = j.name, g.fileName(j), instance.File.GetCompanions()
+	}
+	if first && j.needsFeatures && provider == g.sweep.FeatureProvider {
 		request.FeatureSet = g.sweep.Features.Name
 	}
 	request.Certify = first && provider == 0 && g.needsCertifying(j)
@@ -138,20 +129,19 @@ func (g *group) load(ctx context.Context, provider uint32, first bool) error {
 		for _, j := range active {
 			request.Instances = append(request.Instances, g.request(j, provider, first))
 		}
-		response, err := p.Load(ctx, g.guard(p, false), request)
+		response, err := p.Load(ctx, g.guard(p), request)
 		death, died := errors.AsType[*host.Death](err)
 		switch {
 		case err == nil:
 			g.loaded[provider] = loading{p, active}
-			for i, j := range active {
-				g.absorbInstance(j, request.Instances[i], response.Instances[i])
-			}
-			return nil
+			return g.absorbInstances(active, request, response)
 		case !died:
 			return err
+		case death.Result.MachineFault != "":
+			return errors.New(death.Result.MachineFault)
 		case death.Result.Interrupted && attempt < attempts:
 			continue
-		case len(g.jobs) > 1:
+		case len(active) > 1:
 			return errUnattributed
 		case !g.moveUp(active[0]):
 			g.fail(active[0], fmt.Sprintf("preparing the instance (%s): %s", death.Result.Status.Word(), death.Result.Reason))
@@ -161,33 +151,55 @@ func (g *group) load(ctx context.Context, provider uint32, first bool) error {
 	return nil
 }
 
-func (g *group) absorbInstance(j *job, request *pluginpb.InstanceRequest, loaded *pluginpb.LoadedInstance) {
-	record := j.record
-	if loaded.Failure != "" {
-		g.fail(j, loaded.Failure)
-		return
-	}
-	if request.Generator != "" {
-		if known := slices.Concat(j.Hash, record.Hash); len(known) > 0 && !bytes.HasPrefix(known, loaded.Hash) {
-			g.fail(j, "the generator made another instance than before from the same parameters and seed")
-			return
+func (g *group) absorbInstances(jobs []*job, request *pluginpb.LoadRequest, response *pluginpb.LoadResponse) error {
+	for i, j := range jobs {
+		loaded := response.Instances[i]
+		// A plugin in another language may not tell that a full disk is the machine's fault.
+		if loaded.MachineFault || strings.Contains(loaded.Failure, syscall.ENOSPC.Error()) {
+			return errors.New(loaded.Failure)
 		}
-		record.Hash = loaded.Hash
+		failure := g.absorbInstance(j, request.Instances[i], loaded)
+		if failure != "" {
+			g.fail(j, failure)
+		}
+	}
+	return nil
+}
+
+// absorbInstance keeps what a plugin has found out about an instance, or says why that is of no use.
+func (g *group) absorbInstance(j *job, request *pluginpb.InstanceRequest, loaded *pluginpb.LoadedInstance) (failure string) {
+	if loaded.Failure != "" {
+		return loaded.Failure
+	}
+	if request.Hash {
+		j.hash = loaded.Hash
+		same := len(j.Hash) > 0 && bytes.Equal(j.Hash, j.hash)
+		switch {
+		case j.Verify && !same:
+			// No earlier run counts, so the job is for the wrong runs. Its record lets the coordinator ask for the right ones.
+			j.left = true
+			return ""
+		case len(j.Hash) > 0 && !same:
+			return "the generator made another instance than before from the same parameters and seed"
+		}
 	}
 	if request.FeatureSet != "" {
 		names := g.sweep.Features.Features
 		if len(names) == 0 {
-			names, record.FeatureNames = loaded.FeatureNames, loaded.FeatureNames
+			names = loaded.FeatureNames
+		} else {
+			loaded.FeatureNames = nil
 		}
 		if len(names) != len(loaded.Features) {
-			g.fail(j, fmt.Sprintf("the plugin gave %d values for %d features", len(loaded.Features), len(names)))
-			return
+			return fmt.Sprintf("the plugin gave %d values for %d features", len(loaded.Features), len(names))
 		}
-		record.FeatureKey, record.Features, record.FeatureNanos = g.sweep.FeatureKey, loaded.Features, loaded.FeatureNanos
+		j.features = loaded
 	}
 	if request.Certify {
-		if record.Answer = loaded.Answer; !record.Answer.GetCertified() {
-			g.fail(j, "the plugin gave no certified answer")
+		j.answer = loaded.Answer
+		if !j.answer.GetCertified() {
+			return "the plugin gave no certified answer"
 		}
 	}
+	return ""
 }

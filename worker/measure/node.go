@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,11 +41,12 @@ func NewNode(ctx context.Context, machine *farmpb.Host, builtin plugins.Planner)
 // Close removes the scratch space.
 func (n *Node) Close() error { return n.scratch.Close() }
 
-// busyNeighbours returns how many CPUs besides core have lately been busy. They share its caches and memory.
-func (n *Node) busyNeighbours(core int) (count float32) {
+// busyNeighbours returns how many CPUs besides some cores have lately been busy. They share its caches and memory.
+func (n *Node) busyNeighbours(cores []int) (count float32) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if age := time.Since(n.sampledAt); age > time.Second || n.busy == nil && age > 50*time.Millisecond {
+	age := time.Since(n.sampledAt)
+	if age > time.Second || n.busy == nil && age > 50*time.Millisecond {
 		ticks := proc.CPUTicks()
 		n.busy = map[int]float32{}
 		for cpu, now := range ticks {
@@ -53,7 +55,7 @@ func (n *Node) busyNeighbours(core int) (count float32) {
 		n.ticks, n.sampledAt = ticks, time.Now()
 	}
 	for cpu, share := range n.busy {
-		if cpu != core {
+		if !slices.Contains(cores, cpu) {
 			count += share
 		}
 	}

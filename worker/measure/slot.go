@@ -3,51 +3,26 @@ package measure
 import (
 	"context"
 	"errors"
-	"maps"
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/plugins/host"
-	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
 const (
-	// taskTime is how long a slot keeps more than one job from the other slots.
-	taskTime = 500 * time.Millisecond
+	// batchTime is how long a slot keeps more than one job from the other slots.
+	batchTime = 500 * time.Millisecond
 	// attempts is how often something is tried that a signal from outside may have ended.
 	attempts = 3
 	// keptPlugins bounds the idle processes of other sweeps.
 	keptPlugins = 4
 )
 
-// Task is the jobs that a slot is given at once: one, or several that take only milliseconds.
-type Task struct {
-	Sweep *Sweep
-	Jobs  []*farmpb.Job
-	// Reserved is the memory set aside for the task at its start, and Most is what that could grow to.
-	Reserved, Most int64
-	Memory         Allowance
-}
-
-// Allowance is a task's claim on the worker's memory.
-type Allowance interface {
-	// Cover reports whether the slot's plugins may hold that many bytes, reserving more if it can.
-	Cover(bytes int64) bool
-	// Upgrade returns what to reserve next time for a job that Cover refused, and whether any worker has that.
-	Upgrade(bytes int64) (more int64, available bool)
-}
-
-// Outcome is a record to report, or the reason to hand the job back. With neither, it simply goes back.
-type Outcome struct {
-	Record   *farmpb.Record
-	Handback *farmpb.Handback
-}
-
-// Slot is one pinned core with its plugin processes. It does one task at a time.
+// Slot is one or more pinned cores with their plugin processes. It measures one batch at a time.
 type Slot struct {
 	node    *Node
-	core    int
+	cores   []int
 	thread  *proc.Thread
 	plugins map[pluginKey]*plugin
 	noise   noise
@@ -64,10 +39,10 @@ type plugin struct {
 	floors map[string]int64 // By problem and solver.
 }
 
-// NewSlot makes a slot on a CPU.
-func (n *Node) NewSlot(core int) (*Slot, error) {
-	thread, err := proc.NewThread(core)
-	return &Slot{node: n, core: core, thread: thread, plugins: map[pluginKey]*plugin{}}, err
+// NewSlot makes a slot on some CPUs.
+func (n *Node) NewSlot(cores ...int) (*Slot, error) {
+	thread, err := proc.NewThread(cores...)
+	return &Slot{node: n, cores: cores, thread: thread, plugins: map[pluginKey]*plugin{}}, err
 }
 
 // Close ends the slot's plugins.
@@ -78,43 +53,65 @@ func (s *Slot) Close() {
 	s.thread.Close()
 }
 
-// Measure returns one outcome per job. An error is the context's, or says why the sweep cannot be run here.
-func (s *Slot) Measure(ctx context.Context, task Task) ([]Outcome, error) {
-	maps.DeleteFunc(s.plugins, func(key pluginKey, p *plugin) bool {
-		if key.sweep != nil && key.sweep != task.Sweep && (key.sweep.closed.Load() || len(s.plugins) > keptPlugins) {
-			p.Close()
-		}
-		return p.Closed()
-	})
-	outcomes, started := make([]Outcome, len(task.Jobs)), time.Now()
-	for first, most := 0, len(task.Jobs); first < len(task.Jobs) && (first == 0 || time.Since(started) < taskTime); {
-		g := newGroup(s, task, task.Jobs[first:min(first+most, len(task.Jobs))])
+// firstCore names the slot in records and file names. It is 0 for a slot that is not pinned.
+func (s *Slot) firstCore() int {
+	if len(s.cores) == 0 {
+		return 0
+	}
+	return s.cores[0]
+}
+
+// Measure returns one result per job, even with an error. That is the context's, or says why the sweep cannot be run here.
+func (s *Slot) Measure(ctx context.Context, batch Batch) ([]Result, error) {
+	s.closeUnusedPlugins(batch.Sweep)
+	results := make([]Result, len(batch.Jobs))
+	started := time.Now()
+	groupSize := len(batch.Jobs)
+	for next := 0; next < len(batch.Jobs); {
+		g := newGroup(s, batch, next, groupSize)
 		err := g.measure(ctx)
 		if errors.Is(err, errUnattributed) {
-			most, started = 1, time.Now()
+			groupSize = 1
+			started = time.Now()
 			continue
-		} else if err != nil {
-			return outcomes, err
 		}
 		for _, j := range g.jobs {
-			outcomes[first] = j.outcome
-			first++
+			results[j.position] = j.result
+		}
+		if err != nil || time.Since(started) > batchTime {
+			return results, err
+		}
+		next += len(g.jobs)
+	}
+	return results, nil
+}
+
+func (s *Slot) closeUnusedPlugins(current *Sweep) {
+	for key, p := range s.plugins {
+		ofAnotherSweep := key.sweep != nil && key.sweep != current
+		if ofAnotherSweep && (key.sweep.closed.Load() || len(s.plugins) > keptPlugins) {
+			p.Close()
+		}
+		if p.Closed() {
+			delete(s.plugins, key)
 		}
 	}
-	return outcomes, nil
 }
 
 // plugin returns a provider's process, starting it if need be.
-func (s *Slot) plugin(ctx context.Context, sweep *Sweep, provider uint32) (p *plugin, err error) {
+func (s *Slot) plugin(ctx context.Context, sweep *Sweep, provider uint32) (*plugin, error) {
 	key := pluginKey{sweep, provider}
 	if sweep.isBuiltin(provider) {
 		key = pluginKey{}
 	}
-	if p = s.plugins[key]; p != nil && !p.Closed() {
+	p := s.plugins[key]
+	if p != nil && !p.Closed() {
 		return p, nil
 	}
+	var err error
 	for attempt := 0; attempt < attempts && ctx.Err() == nil; attempt++ {
-		if p, err = s.start(ctx, sweep.launches[provider]); err == nil {
+		p, err = s.start(ctx, sweep.launches[provider])
+		if err == nil {
 			s.plugins[key] = p
 			return p, nil
 		}
@@ -123,6 +120,7 @@ func (s *Slot) plugin(ctx context.Context, sweep *Sweep, provider uint32) (p *pl
 }
 
 func (s *Slot) start(ctx context.Context, launch host.Launch) (*plugin, error) {
+	launch.Cores = len(s.cores)
 	process, err := host.Start(s.thread, s.node.scratch, launch)
 	if err != nil {
 		return nil, err

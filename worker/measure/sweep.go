@@ -30,7 +30,7 @@ type Sweep struct {
 	launches  []host.Launch       // Per provider.
 	settings  []map[string]string // Per column, with the copies of any files that they name.
 	installed map[string]os.FileInfo
-	form      form
+	ranking   ranking
 	closed    atomic.Bool
 }
 
