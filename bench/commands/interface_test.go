@@ -79,7 +79,8 @@ func (s *stopwatch) once(line string) cost {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	started := time.Now()
-	if err := cmd.Run(); err != nil {
+	err := cmd.Run()
+	if err != nil {
 		s.b.Fatalf("%s: %v\n%s", line, err, &stderr)
 	}
 	return cost{time.Since(started), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}
@@ -158,7 +159,8 @@ func (s *stopwatch) cluster(size size) {
 	s.time("status, idle", "status")
 	worker := s.Start("worker")
 	s.Await("load", "the worker is busy", func(sweep client.Sweep) bool { return sweep.Running > 0 })
-	if loaded := s.time("status, under load", "status"); loaded.wall > statusTarget {
+	loaded := s.time("status, under load", "status")
+	if loaded.wall > statusTarget {
 		s.b.Errorf("status takes %v under load", loaded.wall)
 	}
 	if s.Status("load").State != "running" {
@@ -192,7 +194,8 @@ func (s *stopwatch) print() {
 		fmt.Fprint(table, "\n", row)
 		costs := s.costs[row]
 		for _, c := range costs {
-			if fmt.Fprintf(table, "\t%.3f s", c.wall.Seconds()); c.memory > 0 {
+			fmt.Fprintf(table, "\t%.3f s", c.wall.Seconds())
+			if c.memory > 0 {
 				fmt.Fprintf(table, " %d MiB", c.memory>>20)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// negligible is the double counting that is not worth a walk through the page tables.
+	// negligible, or 1% if that is more, is the double counting that is not worth a walk through the page tables.
 	negligible = 2 << 20
 	// walkSpacing keeps those walks, which take milliseconds a gigabyte, to a small part of the time.
 	walkSpacing = 100
@@ -84,7 +84,7 @@ func (m *MemoryMeter) Read(pids []int) Holding {
 		largest = Holding{max(largest.Anonymous, status.Anonymous), max(largest.Shared, status.Shared)}
 	}
 	switch {
-	case sum.Total()-largest.Total() <= negligible:
+	case sum.Total()-largest.Total() <= max(negligible, largest.Total()/100):
 		m.holding = sum
 	case time.Now().After(m.nextWalk):
 		m.walk()

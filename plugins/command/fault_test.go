@@ -48,14 +48,14 @@ func TestLowUlimitIsTheMachinesFault(t *testing.T) {
 		solver *farmpb.SolverCommand
 		fault  string
 	}{
-		{"-S -t 1", script(t, `while :; do :; done`), "ulimit -t 1"},
+		{"-S -t 1", script(t, `trap "echo value: 5; exit" XCPU; while :; do :; done`), "ulimit -t 1"},
 		{"-f 200", script(t, `exec head -c 1000000 /dev/zero >f`), "ulimit -f 100"},
 		{"-f 200", script(t, `head -c 1000000 /dev/zero`), "ulimit -f"},
 		{"-n 64", python(t, `files = [open(os.devnull) for _ in range(100)]`), "ulimit -n 64"},
 		{"-v 4000000", python(t, `bytearray(5 << 30)`), "ulimit -v 4000000"},
 		{"-s 1024", script(t, `kill -SEGV $$`), "ulimit -s 1024"},
 		{"-n 64", script(t, `echo no licence; exit 1`), ""},
-		{"-v 4000000", script(t, `exit 1`), ""},
+		{"-v 4000000", script(t, `kill -SEGV $$`), ""},
 	} {
 		t.Run(c.limit, func(t *testing.T) { expectFault(t, runOn(t, underUlimit(c.limit), c.solver), c.fault) })
 	}

@@ -104,24 +104,27 @@ func (r *recording) failure(memory int64) fault.Failure {
 	if e.Limits.Memory > 0 {
 		memory = e.Limits.Memory
 	}
-	failure := fault.Failure{Said: said, CPU: e.CPU, Dir: r.workDir, Room: e.Limits.Output, Memory: memory, OOMKilled: r.oom.Killed()}
+	failure := fault.Failure{Said: said, CPU: e.CPU, Dir: r.workDir, Room: e.Limits.Output, Memory: memory, Held: e.PeakMemory, OOMKilled: r.oom.Killed()}
 	if e.Stopped == runlog.NotStopped {
 		failure.Signal, failure.ExitCode = syscall.Signal(e.Signal), e.ExitCode
 	}
 	return failure
 }
 
-// blameMachine marks a failed run as the machine's fault if it is, or as worth repeating if it may be.
+// blameMachine marks a run as the machine's fault if it is, or as worth repeating if it may be.
 func (r *recording) blameMachine(result *pluginpb.RunResult, memory int64) {
+	if result.MachineFault != "" || r.Ending.Stopped != runlog.NotStopped {
+		return
+	}
 	failed := []pluginpb.Status{pluginpb.Status_CRASH, pluginpb.Status_WRONG, pluginpb.Status_UNSOLVED}
-	if !slices.Contains(failed, result.Status) || result.MachineFault != "" || r.Ending.Stopped != runlog.NotStopped {
+	if !slices.Contains(failed, result.Status) {
+		result.MachineFault = fault.OfCPUTime(r.Ending.CPU)
 		return
 	}
 	failure := r.failure(memory)
-	if peak := r.Ending.PeakMemory; failure.OOMKilled && memory > 0 && peak > memory {
-		// It outgrew every worker faster than the watchdog looks.
+	if failure.Outgrew() {
 		result.Status, result.Limit, result.Interrupted = pluginpb.Status_MEMOUT, pluginpb.Limit_MEMORY, false
-		result.Reason = "killed by the kernel while holding " + humanize.IBytes(uint64(peak))
+		result.Reason = "killed by the kernel while holding " + humanize.IBytes(uint64(failure.Held))
 		return
 	}
 	result.MachineFault = failure.Reason()

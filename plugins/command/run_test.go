@@ -275,6 +275,7 @@ func TestHeuristics(t *testing.T) {
 		{"buffers", `(echo value: 5; ` + spin + `) | sed s/5/6/`, nil, ok, "6"},
 		{"finds nothing", spin, nil, timedOut, "within its budget it printed nothing"},
 		{"has no value yet", `echo value: inf; ` + spin, nil, timedOut, "within its budget"},
+		{"waits for a server", `echo value: 9; sleep 20; echo value: 1`, nil, ok, "9"},
 		{"gives up", `echo value: nan`, nil, unsolved, `gave up with "nan"`},
 		{"crashes", `echo value: 9; exit 1`, nil, crashed, "code 1"},
 		{"solution on SIGTERM", `trap 'echo solution 9; exit 1' TERM; echo value: 9; ` + spin, validator, ok, "9"},

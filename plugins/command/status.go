@@ -126,9 +126,9 @@ func (r *reading) decideEnded() {
 	noValue := outcome == nil && r.values.last != nil && r.values.best() == nil
 	gaveUp := admits || noValue || r.solved != nil && !claims
 	if !r.exitedWell() {
-		// Solvers have exit codes of their own for a time limit, and some set an alarm.
+		// Solvers have exit codes of their own for a time limit, and some have the kernel end them.
 		signal := syscall.Signal(r.ending.Signal)
-		orderly := signal == 0 || signal == syscall.SIGALRM
+		orderly := signal == 0 || signal == syscall.SIGALRM || signal == syscall.SIGXCPU
 		if orderly && !claims && r.stoppedItself(unfinishedShare) {
 			return
 		}

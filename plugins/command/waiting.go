@@ -29,14 +29,20 @@ func (w *waiting) note(now runlog.Time, asleep bool) {
 	w.last, w.wasAsleep = now, asleep
 }
 
-// total returns 0 unless the program slept for longer than it computed, or some of its children's time is known to be missing.
-func (w *waiting) total(end runlog.Time, timeIsMissing bool) time.Duration {
-	w.note(end, false)
-	switch {
-	case timeIsMissing: // The children were awake, so only the wall clock bounds their time.
-		return max(0, end.Wall-end.CPU)
-	case w.certain > end.CPU:
+// soFar returns 0 unless the program has slept for longer than it has computed.
+func (w *waiting) soFar() time.Duration {
+	if w.certain > w.last.CPU {
 		return w.likely
 	}
 	return 0
+}
+
+// total is soFar at the program's end. If some of its children's time is known to be missing, only
+// the wall clock bounds that.
+func (w *waiting) total(end runlog.Time, timeIsMissing bool) time.Duration {
+	if timeIsMissing {
+		return max(0, end.Wall-end.CPU)
+	}
+	w.note(end, false)
+	return w.soFar()
 }

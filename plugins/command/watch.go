@@ -1,7 +1,7 @@
 package command
 
 import (
-	"errors"
+	"cmp"
 	"syscall"
 	"time"
 
@@ -74,10 +74,10 @@ func (w *watch) follow() error {
 	if e.Stopped == runlog.NotStopped && w.flooded() {
 		e.Stopped = runlog.AtOutputLimit
 	}
-	if !w.limits.WallClock && !w.limits.Anytime {
+	if !w.limits.WallClock {
 		e.Waited = w.waiting.total(runlog.Time{Wall: w.charged, CPU: e.CPU}, w.tree.losesChildren && w.tree.clock == nil)
 	}
-	return errors.Join(err, drainErr)
+	return cmp.Or(err, drainErr)
 }
 
 func (w *watch) enforce() error {
@@ -138,6 +138,8 @@ func (w *watch) look() {
 		w.ending.Stopped = runlog.AtMemoryLimit
 	case limits.Time > 0 && limits.Clock(w.lastLook) > limits.Time:
 		w.ending.Stopped = runlog.AtTimeLimit
+	case limits.Anytime && !limits.WallClock && now.CPU+w.waiting.soFar() > limits.Time: // A server's work comes out of the budget.
+		w.ending.Stopped = runlog.AtTimeLimit
 	case limits.Wall > 0 && w.charged > limits.Wall:
 		w.ending.Stopped = runlog.AtWallLimit
 	}
@@ -190,5 +192,5 @@ func (w *watch) pace(nap time.Duration) (time.Duration, error) {
 func (w *watch) drain() (filling bool, err error) {
 	outFilling, outErr := w.out.drain(w.buffer)
 	errorsFilling, errorsErr := w.errors.drain(w.buffer)
-	return outFilling || errorsFilling, errors.Join(outErr, errorsErr)
+	return outFilling || errorsFilling, cmp.Or(outErr, errorsErr)
 }

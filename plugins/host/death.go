@@ -37,9 +37,9 @@ func (p *Process) explain(callErr error, memory int64, result *pluginpb.RunResul
 	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
 		failure.Signal = status.Signal()
 	}
-	if peak := state.SysUsage().(*syscall.Rusage).Maxrss << 10; failure.OOMKilled && memory > 0 && peak > memory {
-		// It outgrew every worker faster than the watchdog looks.
-		result.Status, result.Limit, result.PeakMemory = pluginpb.Status_MEMOUT, pluginpb.Limit_MEMORY, peak
+	failure.Held = state.SysUsage().(*syscall.Rusage).Maxrss << 10
+	if failure.Outgrew() {
+		result.Status, result.Limit, result.PeakMemory = pluginpb.Status_MEMOUT, pluginpb.Limit_MEMORY, failure.Held
 		return
 	}
 	result.MachineFault = failure.Reason()

@@ -149,10 +149,14 @@ func Link(dir string, links map[string]string) error {
 	return nil
 }
 
-// Memory returns the bytes that the plugin and its descendants hold.
+// Memory returns the bytes that the plugin and its descendants hold. The commands plugin is no part of
+// any solver, so only its descendants count.
 func (p *Process) Memory() int64 {
-	pid := p.cmd.Process.Pid
-	return p.meter.Read(append([]int{pid}, proc.Descendants(pid)...)).Total()
+	pids := proc.Descendants(p.cmd.Process.Pid)
+	if !p.startsCommands {
+		pids = append([]int{p.cmd.Process.Pid}, pids...)
+	}
+	return p.meter.Read(pids).Total()
 }
 
 // PeakMemory returns the most that the watchdog saw them hold in the last call. It is 0 for a call of less than a [Tick].

@@ -4,6 +4,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -60,7 +61,9 @@ type Failure struct {
 	ExitCode int
 	// Said is the end of its output, or why it could not be started.
 	Said string
+	// CPU is its time, and Held its peak memory.
 	CPU  time.Duration
+	Held int64
 	// Dir is its working folder, as it left it.
 	Dir string
 	// Room and Memory are the bytes of disk and memory that it was entitled to. Memory is 0 if unknown.
@@ -91,8 +94,12 @@ func (f Failure) Reason() string {
 	case (f.ExitCode == 126 || saidNoExec.MatchString(f.Said)) && proc.NoExec(f.Dir):
 		return "its temporary folder is mounted noexec: point TMPDIR at a folder from which programs may run"
 	}
-	return f.lowLimit()
+	return cmp.Or(OfCPUTime(f.CPU), f.lowLimit())
 }
+
+// Outgrew reports whether the kernel killed a program that took more than its memory faster than anything looked.
+// That is the program's own doing.
+func (f Failure) Outgrew() bool { return f.OOMKilled && f.Memory > 0 && f.Held > f.Memory }
 
 // MayPass reports whether a passing trouble of the machine could have caused the failure: a program
 // file that was replaced, a disk that another run filled, or a shortage of processes. Such a run is

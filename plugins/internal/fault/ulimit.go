@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,7 +16,6 @@ var (
 		`(cannot|can't|could not|failed to|unable to) (allocate|reserve|map)|alloc\w* .*failed`)
 	saidNoFiles   = regexp.MustCompile(`(?i)too many open files|error 24\b`)
 	saidLargeFile = regexp.MustCompile(`(?i)file too large|file size limit exceeded`)
-	saidNoCPUTime = regexp.MustCompile(`(?i)cpu time limit exceeded`)
 	saidNoStack   = regexp.MustCompile(`(?i)stack overflow|segmentation fault`)
 	saidNoLocking = regexp.MustCompile(`(?i)\bmlock|RLIMIT_MEMLOCK`)
 )
@@ -37,11 +37,11 @@ type ulimit struct {
 // lowLimit names a ulimit that explains the failure.
 func (f Failure) lowLimit() string {
 	said := func(expression *regexp.Regexp) bool { return expression.MatchString(f.Said) }
-	lackedMemory := said(saidNoMemory) || said(saidNoResource) || f.endedBy(syscall.SIGSEGV, syscall.SIGABRT)
+	// A crash without a word is more often a bug than a failed allocation, unless the program was large.
+	bound := min(softLimit(unix.RLIMIT_AS), softLimit(unix.RLIMIT_DATA))
+	lackedMemory := said(saidNoMemory) || said(saidNoResource) || f.endedBy(syscall.SIGSEGV, syscall.SIGABRT) && uint64(f.Held) > bound/4
 	memory := cmp.Or(uint64(f.Memory), unlimitedAbove)
-	usedItsTime := f.CPU.Seconds() > 0.9*float64(softLimit(unix.RLIMIT_CPU))
 	for _, limit := range []ulimit{
-		{unix.RLIMIT_CPU, "-t", 1, unlimitedAbove, usedItsTime || f.endedBy(syscall.SIGXCPU) || said(saidNoCPUTime)},
 		{unix.RLIMIT_FSIZE, "-f", 1 << 10, uint64(f.Room), f.endedBy(syscall.SIGXFSZ) || said(saidLargeFile)},
 		{unix.RLIMIT_NOFILE, "-n", 1, 1024, said(saidNoFiles)},
 		{unix.RLIMIT_NPROC, "-u", 1, 4096, said(saidNoResource)},
@@ -52,10 +52,23 @@ func (f Failure) lowLimit() string {
 		{unix.RLIMIT_DATA, "-d", 1 << 10, min(2*memory, unlimitedAbove), lackedMemory},
 	} {
 		if have := softLimit(limit.resource); limit.reached && have < limit.enough {
-			return fmt.Sprintf("a program failed under ulimit %s %d: raise that limit where the worker is started", limit.flag, have/limit.unit)
+			return lowLimitReason(limit.flag, have/limit.unit)
 		}
 	}
 	return ""
+}
+
+// OfCPUTime returns the reason if a program ended as it reached ulimit -t. That holds even if it looks
+// finished, since solvers catch the kernel's warning and print what they have.
+func OfCPUTime(used time.Duration) string {
+	if limit := softLimit(unix.RLIMIT_CPU); used.Seconds() > 0.9*float64(limit) {
+		return lowLimitReason("-t", limit)
+	}
+	return ""
+}
+
+func lowLimitReason(flag string, value uint64) string {
+	return fmt.Sprintf("a program was held back by ulimit %s %d: raise that limit where the worker is started", flag, value)
 }
 
 func softLimit(resource int) uint64 {
