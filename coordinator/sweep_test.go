@@ -33,7 +33,7 @@ func modelSurvey(t *testing.T) *ledger.Survey {
 	if err := os.WriteFile(filepath.Join(dir, "model.toml"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	loaded := testenv.Sure(jobs.Load(t.Context(), testenv.Sure(sweepfile.Read(filepath.Join(dir, "model.toml"))), plugins.NewService(builtin.Plugin())))
+	loaded := testenv.Sure(jobs.Load(t.Context(), testenv.Sure(sweepfile.Read(filepath.Join(dir, "model.toml"))), plugins.NewService(builtin.Plugin()), jobs.Options{}))
 	store := testenv.Sure(ledger.Open(dir))
 	t.Cleanup(func() { store.Close() })
 	loaded.Sweep.Cpu, loaded.Sweep.Runs, loaded.Sweep.Columns[1].Cores = farmpb.AnyCPU, 2, 2

@@ -5,6 +5,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // Outline is a sweep in figures: its jobs and runs, and how many of them are new to a farm.
@@ -15,9 +16,53 @@ type Prepared struct {
 	loaded *jobs.Loaded
 }
 
-// Prepare finds the mistakes in a sweep without any farm. [Farm.Submit] and [Farm.Run] do this themselves.
+// PrepareOptions are the choices that go with one submission of a sweep, and so are not in its file.
+type PrepareOptions struct {
+	// Farm is the path of the farm that will get the sweep, as for [Read]. Programs that
+	// its latest revision has traced need no trial run. It may be empty, and the farm need not exist.
+	Farm string
+	// Harmless names the solvers or columns that keep their results although they have changed, or is "all".
+	// The bundle's manifest records it.
+	Harmless []string
+	// Force accepts a large sweep although a program fails in its trial runs on this machine.
+	Force bool
+}
+
+// Prepare finds the mistakes in a sweep without any farm, and gives each of its programs a trial run.
+// [Farm.Submit] and [Farm.Run] do this themselves.
 func Prepare(ctx context.Context, spec *sweep.Spec) (*Prepared, error) {
-	loaded, err := jobs.Load(ctx, spec, builtinPlanner())
+	return PrepareWith(ctx, spec, PrepareOptions{})
+}
+
+// PrepareWith is [Prepare] with options.
+func PrepareWith(ctx context.Context, spec *sweep.Spec, options PrepareOptions) (*Prepared, error) {
+	previous := func(name string) *farmpb.Sweep {
+		if options.Farm == "" {
+			return nil
+		}
+		f, err := Read(ctx, options.Farm)
+		if err != nil {
+			return nil
+		}
+		defer f.Close()
+		return f.latest(ctx, name)
+	}
+	return prepare(ctx, spec, jobs.Options{Previous: previous, Harmless: options.Harmless, Force: options.Force})
+}
+
+// Prepare is like the function [Prepare], but starts no program that the farm's latest revision of the sweep has traced.
+func (f *Farm) Prepare(ctx context.Context, spec *sweep.Spec) (*Prepared, error) {
+	return prepare(ctx, spec, jobs.Options{Previous: func(name string) *farmpb.Sweep { return f.latest(ctx, name) }})
+}
+
+// latest returns nil if the revision cannot be read, which only costs trial runs.
+func (f *Farm) latest(ctx context.Context, name string) *farmpb.Sweep {
+	state, _ := f.reader.Revision(ctx, name, 0)
+	return state.GetRevision().GetSweep()
+}
+
+func prepare(ctx context.Context, spec *sweep.Spec, options jobs.Options) (*Prepared, error) {
+	loaded, err := jobs.Load(ctx, spec, builtinPlanner(), options)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ type Submission struct {
 // With [ErrStuck] it also returns the manifest of a bundle that holds the other jobs.
 // Solvers that crash or answer wrongly are results and not errors: see [bundle.Manifest.HasFailures].
 func (f *Farm) Run(ctx context.Context, spec *sweep.Spec, out string) (*bundle.Manifest, error) {
-	prepared, err := Prepare(ctx, spec)
+	prepared, err := f.Prepare(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (f *Farm) Run(ctx context.Context, spec *sweep.Spec, out string) (*bundle.M
 // Submit has a sweep measured as far as the farm has not, and returns without waiting. Sweeps with different names are
 // measured side by side. A changed sweep of the same name becomes its next revision, and reuses what still holds.
 func (f *Farm) Submit(ctx context.Context, spec *sweep.Spec) (*Submission, error) {
-	prepared, err := Prepare(ctx, spec)
+	prepared, err := f.Prepare(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -112,7 +112,7 @@ func (l *loader) addSolver(ctx context.Context, name string) error {
 		if slices.ContainsFunc(l.sweep.Columns, func(other *farmpb.Column) bool { return other.Name == column.Name }) {
 			return l.errorf("settings."+name, "two columns would be named %q", column.Name)
 		}
-		column.Key = columnKey(l.sweep, column, variants[i].identity())
+		l.settings[column.Name] = variants[i].identity()
 		l.sweep.Columns = append(l.sweep.Columns, column)
 	}
 	return nil

@@ -127,7 +127,7 @@ func (l *loader) commandColumn(ctx context.Context, name string, v variant, comm
 	if err != nil {
 		return nil, err
 	}
-	program, programVersion, err := l.program("commands."+name, filled)
+	program, programVersion, err := l.program("commands."+name, filled, command.Outputs...)
 	if err != nil {
 		return nil, err
 	}

@@ -23,10 +23,21 @@ const (
 type Loaded struct {
 	Sweep *farmpb.Sweep
 	Plan  *Plan
-	// PlanBlob is the encoded plan. The other blobs are the Sweep.Files that are not installed.
+	// PlanBlob is the encoded plan. The other blobs are the Sweep.Files that have one.
 	PlanBlob []byte
 	// BlobDir, if set, holds copies of those files under their hashes, which are submitted in their place.
 	BlobDir string
+}
+
+// Options are what a sweep is loaded with, besides its file.
+type Options struct {
+	// Previous returns the latest revision of a sweep's name, or nil. Programs that it has traced need no trial run.
+	// It may be nil itself.
+	Previous func(name string) *farmpb.Sweep
+	// Harmless names the solvers or columns that keep their results although they have changed.
+	Harmless []string
+	// Force accepts a large sweep although a program fails in its trial runs.
+	Force bool
 }
 
 // loader holds what the steps of Load share.
@@ -35,6 +46,10 @@ type loader struct {
 	spec    *sweep.Spec // a copy, with the presets applied
 	dir     string      // absolute, and without symbolic links
 	sweep   *farmpb.Sweep
+	options Options
+
+	inventory *inventory
+	settings  map[string]digest // by column
 
 	presets          map[string]*sweep.Preset // by command
 	timesProcesses   bool
@@ -47,8 +62,8 @@ type loader struct {
 
 // Load checks a sweep, hashes its programs and inputs, and asks its plugins what they offer. It leaves spec as it is.
 // Mistakes are reported with their file and line, as errors for which usage.Is holds.
-func Load(ctx context.Context, spec *sweep.Spec, builtin plugins.Planner) (*Loaded, error) {
-	l, err := newLoader(spec)
+func Load(ctx context.Context, spec *sweep.Spec, builtin plugins.Planner, options Options) (*Loaded, error) {
+	l, err := newLoader(spec, options)
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +82,23 @@ func Load(ctx context.Context, spec *sweep.Spec, builtin plugins.Planner) (*Load
 		return nil, err
 	}
 	l.markUnchecked(countAnswers(stored.Known) == instances.Jobs())
+	err = l.declareHarmless()
+	if err != nil {
+		return nil, err
+	}
+	err = l.trace(ctx, instances)
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range l.sweep.Columns {
+		column.Key = columnKey(l.sweep, column, l.settings[column.Name])
+	}
 	blob, err := encodePlan(stored)
 	l.sweep.PlanHash = BlobHash(blob)
 	return &Loaded{Sweep: l.sweep, Plan: newPlan(l.sweep, stored), PlanBlob: blob}, err
 }
 
-func newLoader(spec *sweep.Spec) (*loader, error) {
+func newLoader(spec *sweep.Spec, options Options) (*loader, error) {
 	dir, err := filepath.Abs(spec.Dir())
 	if err != nil {
 		return nil, err
@@ -81,7 +107,11 @@ func newLoader(spec *sweep.Spec) (*loader, error) {
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
-	return &loader{written: spec, spec: spec.Clone(), dir: dir, sweep: &farmpb.Sweep{Source: spec.Marshal()}, versionTexts: map[Key]string{}}, nil
+	loaded := &farmpb.Sweep{Source: spec.Marshal(), Folder: dir}
+	return &loader{
+		written: spec, spec: spec.Clone(), dir: dir, sweep: loaded, options: options,
+		inventory: newInventory(loaded), settings: map[string]digest{}, versionTexts: map[Key]string{},
+	}, nil
 }
 
 // define fills in all of the sweep but its instances.

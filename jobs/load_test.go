@@ -51,7 +51,7 @@ func tryLoad(t *testing.T, dir, text string) (*jobs.Loaded, error) {
 }
 
 func loadSpec(t *testing.T, spec *sweep.Spec) (*jobs.Loaded, error) {
-	return jobs.Load(t.Context(), spec, planner)
+	return jobs.Load(t.Context(), spec, planner, jobs.Options{})
 }
 
 func load(t *testing.T, dir, text string) *jobs.Loaded {

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -9,74 +8,150 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/solverfarm/solverfarm/jobs/sweep"
+	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
-// Limits on what is copied into the ledger with a sweep.
-const (
-	maxCopiedFile  = 1 << 30
-	maxCopiedFiles = 1000
-)
+// resolver turns one table of the sweep file into a program.
+type resolver struct {
+	*loader
+	program *farmpb.Program
+	outputs []string
+}
 
-// program resolves a command line against the sweep's folder, and returns its version: a hash of
-// its arguments and of the content of its files, wherever they are.
-func (l *loader) program(key string, table sweep.Program) (*farmpb.Program, string, error) {
+// program resolves a command line against the sweep's folder. The version that it returns covers all that is known
+// without running it: its arguments, its environment, and the content of the files that it names, wherever they are.
+// outputs are the names of files that it writes, which are no part of it even if they lie beside the sweep.
+func (l *loader) program(key string, table sweep.Program, outputs ...string) (*farmpb.Program, string, error) {
 	if len(table.Run) == 0 || table.Run[0] == "" {
 		return nil, "", l.errorf(key+".run", `%s needs a command line, such as run = ["./my-program", "{instance}"]`, key)
 	}
-	program := &farmpb.Program{Links: map[string]string{}}
+	r := &resolver{loader: l, program: &farmpb.Program{Links: map[string]string{}}, outputs: outputs}
 	var version digest
 	for i, argument := range table.Run {
-		resolve := l.argument
+		resolve := r.argument
 		if i == 0 {
-			resolve = l.executable
+			resolve = r.executable
 		}
 		resolved, identity, err := resolve(argument)
 		if err != nil {
 			return nil, "", l.wrap(key+".run", err)
 		}
-		program.Arguments, version = append(program.Arguments, resolved), version.text(identity)
+		r.program.Arguments = append(r.program.Arguments, resolved)
+		version = version.text(identity)
 	}
-	paths, err := l.glob(table.Files)
+	files, err := r.listedFiles(table.Files)
 	if err != nil {
 		return nil, "", l.wrap(key+".files", err)
 	}
-	for _, path := range paths {
-		file, err := l.declare(path, false)
-		if err != nil {
-			return nil, "", l.wrap(key+".files", err)
-		}
-		if name := l.relative(path); filepath.IsLocal(name) {
-			program.Links[name] = path
-		}
-		version = version.text(filepath.Base(path), file.Hash)
+	environment, err := r.environment(key, table)
+	if err != nil {
+		return nil, "", err
 	}
-	return program, version.version(), nil
+	r.program.Version = version.text(string(files), string(environment)).version()
+	return r.program, r.program.Version, nil
 }
 
-// argument declares the file that an argument names, such as a script, whole or after an =.
-// Its identity has the file's hash in place of its path.
+// argument is [resolver.argument] for a value that belongs to no command line, such as a plugin's setting.
 func (l *loader) argument(text string) (resolved, identity string, err error) {
-	for _, start := range []int{0, strings.LastIndex(text, "=") + 1} {
-		path := l.absolute(text[start:])
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || kernelPath.MatchString(path) {
+	r := &resolver{loader: l, program: &farmpb.Program{Links: map[string]string{}}}
+	return r.argument(text)
+}
+
+func (r *resolver) listedFiles(patterns []string) (digest, error) {
+	paths, err := r.glob(patterns)
+	if err != nil {
+		return nil, err
+	}
+	var version digest
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err == nil && info.Size() > trace.LargestCopy {
+			return nil, fmt.Errorf("%s is above %s, the most that is copied with a program", path, humanize.IBytes(trace.LargestCopy))
+		}
+		hash, err := r.copy(path, true)
+		if err != nil {
+			return nil, err
+		}
+		name := r.relative(path)
+		if filepath.IsLocal(name) {
+			r.link(r.program, strings.Split(name, "/")[0])
+		}
+		version = version.text(filepath.Base(path), hash)
+	}
+	return version, nil
+}
+
+// link makes a file or folder beside the sweep appear in a program's working folder.
+func (l *loader) link(program *farmpb.Program, name string) {
+	if program.Links == nil {
+		program.Links = map[string]string{}
+	}
+	program.Links[name] = inCopy(filepath.Join(l.dir, name))
+}
+
+// argument takes in the file that an argument names, such as a script, whole or after an =.
+// Its identity has the file's hash in place of its path.
+func (r *resolver) argument(text string) (resolved, identity string, err error) {
+	value := strings.LastIndex(text, "=") + 1
+	for _, start := range []int{0, value} {
+		name := text[start:]
+		if !r.namesFile(name) {
 			continue
 		}
-		file, err := l.declare(path, isInstalled(path))
-		return text[:start] + path, text[:start] + "\x00" + file.GetHash(), err
+		path := r.absolute(name)
+		hash, err := r.take(path, false)
+		if !strings.ContainsAny(name, "./") { // It may just as well be a word, so it stays one.
+			r.link(r.program, name)
+			return text, text + "\x00" + hash, err
+		}
+		return text[:start] + path, text[:start] + "\x00" + hash, err
 	}
-	return text, text, nil
+	list, err := r.pathList(text[value:])
+	return text[:value] + list, text, err
 }
 
 var kernelPath = regexp.MustCompile(`^/(proc|sys|dev)/`)
 
-func (l *loader) executable(name string) (resolved, identity string, err error) {
-	onPath, path := !strings.Contains(name, "/"), l.absolute(name)
+func (r *resolver) namesFile(name string) bool {
+	_, notNumber := strconv.ParseFloat(name, 64)
+	isOutput := slices.ContainsFunc(r.outputs, func(pattern string) bool {
+		matches, _ := filepath.Match(filepath.Clean(pattern), filepath.Clean(name))
+		return matches
+	})
+	info, err := os.Stat(r.absolute(name))
+	return err == nil && info.Mode().IsRegular() && notNumber != nil && !isOutput && !kernelPath.MatchString(r.absolute(name))
+}
+
+// pathList resolves those parts of a list with colons, such as a class path, that lead out of the sweep's folder.
+// The working folder has no way to them, as it has to other relative paths.
+func (r *resolver) pathList(list string) (string, error) {
+	parts := strings.Split(list, ":")
+	for i, part := range parts {
+		_, absent := os.Stat(r.absolute(strings.TrimSuffix(part, "*")))
+		if absent != nil || !strings.HasPrefix(part, "../") {
+			continue
+		}
+		_, err := r.copy(r.absolute(strings.TrimSuffix(part, "*")), false)
+		if err != nil {
+			return "", err
+		}
+		parts[i] = inCopy(r.absolute(part))
+		if strings.HasSuffix(part, "/") {
+			parts[i] += "/"
+		}
+	}
+	return strings.Join(parts, ":"), nil
+}
+
+func (r *resolver) executable(name string) (resolved, identity string, err error) {
+	onPath, path := !strings.Contains(name, "/"), r.absolute(name)
 	_, absent := os.Stat(path)
 	if onPath {
 		path = name
@@ -84,8 +159,8 @@ func (l *loader) executable(name string) (resolved, identity string, err error) 
 	path, err = exec.LookPath(path)
 	switch {
 	case err == nil:
-		file, err := l.declare(path, onPath || isInstalled(path))
-		return path, file.GetHash(), err
+		hash, err := r.take(path, onPath)
+		return path, hash, err
 	case onPath && absent == nil:
 		return "", "", fmt.Errorf("%q is not on the PATH: write \"./%s\" for the file beside the sweep", name, name)
 	case strings.Contains(name, " "):
@@ -94,30 +169,47 @@ func (l *loader) executable(name string) (resolved, identity string, err error) 
 	return "", "", fmt.Errorf("cannot run %q: %w", name, errors.Unwrap(err))
 }
 
-// isInstalled reports whether a program may rely on its surroundings, so that a copy would not work:
-// it belongs to the system, or to a Python or conda environment.
-func isInstalled(path string) bool {
-	for _, marker := range []string{"pyvenv.cfg", "conda-meta"} {
-		if _, err := os.Stat(filepath.Join(path, "..", "..", marker)); err == nil {
-			return true
-		}
+// take makes a file part of the program, and returns its hash. It is copied unless it is installed.
+func (r *resolver) take(path string, installed bool) (string, error) {
+	mirror, err := r.mirror()
+	if err != nil {
+		return "", err
 	}
-	return slices.ContainsFunc([]string{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/local/bin/", "/opt/", "/nix/"},
-		func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	if installed || mirror.IsInstalled(path) {
+		return r.include([]trace.File{{Path: path, Kind: trace.Read}})
+	}
+	return r.copy(path, false)
 }
 
-func (l *loader) declare(path string, installed bool) (*farmpb.File, error) {
-	if at := slices.IndexFunc(l.sweep.Files, func(f *farmpb.File) bool { return f.Path == path }); at >= 0 {
-		return l.sweep.Files[at], nil
+// copy takes a file with the folders and symbolic links that lead to it.
+func (r *resolver) copy(path string, declared bool) (string, error) {
+	mirror, err := r.mirror()
+	if err != nil {
+		return "", err
 	}
-	if len(l.sweep.Files) == maxCopiedFiles {
-		return nil, fmt.Errorf("a sweep's programs may have at most %d files", maxCopiedFiles)
+	files, err := mirror.Add(path, declared)
+	if err != nil {
+		return "", fmt.Errorf("copying %s: %w", path, err)
 	}
-	if info, err := os.Stat(path); err == nil && !installed && info.Size() > maxCopiedFile {
-		return nil, fmt.Errorf("%s is above %s, the most that is copied with a program", path, humanize.IBytes(maxCopiedFile))
+	return r.include(files)
+}
+
+// include returns the hash of the last of the files.
+func (r *resolver) include(files []trace.File) (hash string, err error) {
+	for _, found := range files {
+		file, err := r.inventory.describe(found)
+		if err != nil {
+			return "", err
+		}
+		if file == nil {
+			continue
+		}
+		position, err := r.inventory.addFile(file)
+		if err != nil {
+			return "", err
+		}
+		r.program.Files = append(r.program.Files, position)
+		hash = file.Hash
 	}
-	hash, err := HashFile(path)
-	file := &farmpb.File{Path: path, Hash: hex.EncodeToString(hash), Installed: installed}
-	l.sweep.Files = append(l.sweep.Files, file)
-	return file, err
+	return hash, nil
 }

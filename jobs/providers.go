@@ -11,6 +11,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -93,11 +94,6 @@ func (l *loader) startPlugins(ctx context.Context) error {
 	if len(l.spec.Plugins) == 0 {
 		return nil
 	}
-	scratch, err := host.NewScratch(host.Self())
-	if err != nil {
-		return err
-	}
-	l.cleanups = append(l.cleanups, func() { _ = scratch.Close() })
 	thread, err := proc.NewThread()
 	if err != nil {
 		return err
@@ -109,12 +105,13 @@ func (l *loader) startPlugins(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		process, err := host.Start(thread, scratch, host.Launch{Arguments: program.Arguments, Links: program.Links})
+		config := &farmpb.Provider{Kind: &farmpb.Provider_Plugin{Plugin: program}}
+		process, err := l.startPlugin(thread, config)
 		if err != nil {
 			return l.wrap(key, err)
 		}
 		l.cleanups = append(l.cleanups, process.Close)
-		p := &provider{config: &farmpb.Provider{Kind: &farmpb.Provider_Plugin{Plugin: program}}, planner: process}
+		p := &provider{config: config, planner: process}
 		if err := p.describe(ctx, l.sweep.Problem, version); err != nil {
 			return l.wrap(key, err)
 		}
@@ -122,8 +119,28 @@ func (l *loader) startPlugins(ctx context.Context) error {
 			return l.errorf(key, "the plugin %s offers nothing for the problem %s", name, l.sweep.Problem)
 		}
 		l.providers = append(l.providers, p)
+		l.inventory.pluginNames[program] = name
+		for _, solver := range p.solvers {
+			l.inventory.unversioned[solver.Name] = solver.Version == version
+		}
 	}
 	return nil
+}
+
+// startPlugin starts a plugin in place. It takes a tracer to give it the files that it opens by relative paths.
+func (l *loader) startPlugin(thread *proc.Thread, config *farmpb.Provider) (*host.Process, error) {
+	inPlace := NewCopy(l.sweep, "", host.Self())
+	placed := inPlace.Provider(config)
+	err := l.traced(placed.GetPlugin(), l.newFolder(), trace.Request{})
+	if err != nil {
+		return nil, err
+	}
+	launch, err := inPlace.Launch(placed, "")
+	if err != nil {
+		return nil, err
+	}
+	launch.Name = config.GetPlugin().Arguments[0]
+	return host.Start(thread, l.inventory.scratch, launch)
 }
 
 // named is anything that a provider offers.
@@ -171,11 +188,15 @@ func (l *loader) chooseFeatures() error {
 		return l.wrap("features", err)
 	}
 	l.sweep.Features, l.sweep.FeatureProvider = set, l.use(by)
-	l.sweep.FeatureKey = digest{}.text("features", l.sweep.Problem, set.Name, set.Version).number()
+	l.sweep.FeatureKey = featureKey(l.sweep)
 	if by == l.commands {
 		program, _, err := l.program("extractors."+name, l.spec.Extractors[name])
 		by.config.GetCommands().Features = &farmpb.FeatureCommand{Name: name, Program: program}
 		return err
 	}
 	return nil
+}
+
+func featureKey(sweep *farmpb.Sweep) uint64 {
+	return digest{}.text("features", sweep.Problem, sweep.Features.Name, sweep.Features.Version).number()
 }

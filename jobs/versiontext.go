@@ -14,6 +14,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/tail"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
+	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -35,7 +36,7 @@ func (l *loader) versionText(ctx context.Context, name string, program *farmpb.P
 	if text, asked := l.versionTexts[question]; asked {
 		return text, nil
 	}
-	text, err := askVersion(ctx, program, table)
+	text, err := l.askVersion(ctx, program, table)
 	if err != nil && l.written.Commands[name].Sets("version") {
 		return "", l.wrapCommand(name, "version", err)
 	}
@@ -43,7 +44,7 @@ func (l *loader) versionText(ctx context.Context, name string, program *farmpb.P
 	return text, ctx.Err()
 }
 
-func askVersion(ctx context.Context, program *farmpb.Program, table sweep.Command) (string, error) {
+func (l *loader) askVersion(ctx context.Context, program *farmpb.Program, table sweep.Command) (string, error) {
 	dir, err := os.MkdirTemp("", "solverfarm-version-")
 	if err != nil {
 		return "", err
@@ -53,7 +54,7 @@ func askVersion(ctx context.Context, program *farmpb.Program, table sweep.Comman
 	defer cancel()
 	output := &firstBytes{}
 	cmd := exec.CommandContext(ctx, program.Arguments[0], table.Version...)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = dir, host.Environment(dir, dir, NewCopy(l.sweep, "", "").Environment(program))
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -66,7 +67,7 @@ func askVersion(ctx context.Context, program *farmpb.Program, table sweep.Comman
 	for line := range bytes.Lines(output.kept) {
 		groups := pattern.FindStringSubmatch(strings.TrimSpace(string(line)))
 		if groups != nil {
-			return fmt.Sprintf("%.*s", longestVersionText, tail.Text(strings.Join(groups[1:], ""))), nil
+			return fmt.Sprintf("%.*s", longestVersionText, l.sweep.Secrets().InExcerpt(tail.Text(strings.Join(groups[1:], "")))), nil
 		}
 	}
 	return "", fmt.Errorf("asked for its version, it printed no line that matches '%s'", pattern)

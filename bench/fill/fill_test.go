@@ -92,7 +92,7 @@ func compare(b *testing.B, bundle string, t *table.Table) {
 // solvablePoints trusts nothing that fill reports: it makes the sweep's instances again, and places those with an optimum.
 func solvablePoints(b *testing.B, path string, space *isa.Space) []plane.Point {
 	plugin := builtin.Plugin()
-	loaded := testenv.Sure(jobs.Load(b.Context(), testenv.Sure(sweep.Read(path)), plugins.NewService(plugin)))
+	loaded := testenv.Sure(jobs.Load(b.Context(), testenv.Sure(sweep.Read(path)), plugins.NewService(plugin), jobs.Options{}))
 	problem := testenv.Sure(plugin.Problem(loaded.Sweep.Problem))
 	set, engine := testenv.Sure(problem.FeatureSet(loaded.Sweep.Features.Name)), testenv.Sure(plugin.Solver(problem.Name, problem.Reference)).New()
 	t := &table.Table{}

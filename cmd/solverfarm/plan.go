@@ -21,6 +21,7 @@ func newPlanCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	asJSON := jsonFlag(cmd)
+	prepareFlags(cmd)
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		prepared, err := prepare(cmd, args[0])

@@ -24,6 +24,7 @@ func newRunCommand() *cobra.Command {
 	}
 	out := outFlag(cmd)
 	asJSON := jsonFlag(cmd)
+	prepareFlags(cmd)
 	options := workerFlags(cmd)
 	farmFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -21,6 +21,7 @@ func newSlurmRunCommand() *cobra.Command {
 		Args:    beforeDash(cobra.ExactArgs(1)),
 	}
 	request, out, listen := slurmFlags(cmd, "the `number` of nodes"), outFlag(cmd), allocationListenFlag(cmd)
+	prepareFlags(cmd)
 	farmFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flagText(cmd, "access") != "" {

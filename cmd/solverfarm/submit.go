@@ -20,6 +20,7 @@ func newSubmitCommand() *cobra.Command {
 	}
 	wait := cmd.Flags().Bool("wait", false, "show progress until the sweep has ended")
 	asJSON := jsonFlag(cmd)
+	prepareFlags(cmd)
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		prepared, err := prepare(cmd, args[0])
@@ -56,7 +57,17 @@ func prepare(cmd *cobra.Command, file string) (*farm.Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	return farm.Prepare(cmd.Context(), spec)
+	options := farm.PrepareOptions{Farm: farmPath(cmd)}
+	// These fail only for a command without the flags, which then keeps the defaults.
+	options.Harmless, _ = cmd.Flags().GetStringArray("harmless")
+	options.Force, _ = cmd.Flags().GetBool("force")
+	return farm.PrepareWith(cmd.Context(), spec, options)
+}
+
+// prepareFlags are for a command that calls prepare.
+func prepareFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArray("harmless", nil, "keep the results of a `solver` that has changed, or of all; the manifest records it (may be repeated)")
+	cmd.Flags().Bool("force", false, "accept a large sweep although a program fails in its trial runs on this machine")
 }
 
 // submit also says what is reused.

@@ -33,6 +33,8 @@ type Reader interface {
 	Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error)
 	// Logs returns the next chunks of some logs. [queue.ReadLogs] puts them together.
 	Logs(ctx context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error)
+	// Revision returns a revision, or the latest for 0.
+	Revision(ctx context.Context, name string, number uint32) (*farmpb.RevisionState, error)
 	Close()
 }
 

@@ -43,3 +43,7 @@ func (o *offline) Pull(ctx context.Context, name string, revision uint32, out st
 		return o.Page(request, queue.MaxPayload)
 	})
 }
+
+func (o *offline) Revision(_ context.Context, name string, number uint32) (*farmpb.RevisionState, error) {
+	return o.Ledger.Revision(name, number)
+}

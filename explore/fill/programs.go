@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -81,9 +82,14 @@ func (p *programs) startPlanners() error {
 		return err
 	}
 	p.cleanups = append(p.cleanups, thread.Close)
+	inPlace := jobs.NewCopy(p.sweep, "", host.Self())
 	for _, provider := range p.sweep.GeneratorProviders {
-		if plugin := p.sweep.Providers[provider].GetPlugin(); plugin != nil && p.planners[provider] == nil {
-			process, err := host.Start(thread, scratch, host.Launch{Arguments: plugin.Arguments, Links: plugin.Links})
+		if p.sweep.Providers[provider].GetPlugin() != nil && p.planners[provider] == nil {
+			launch, err := inPlace.Launch(inPlace.Provider(p.sweep.Providers[provider]), "")
+			if err != nil {
+				return err
+			}
+			process, err := host.Start(thread, scratch, launch)
 			if err != nil {
 				return err
 			}

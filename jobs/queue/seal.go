@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/crypto/chacha20poly1305"
 	"google.golang.org/protobuf/proto"
 
@@ -40,6 +41,9 @@ func (s seal) close(context []byte, message proto.Message, failure error) ([]byt
 	if failure == nil {
 		envelope.Body, failure = proto.Marshal(message)
 	}
+	if len(envelope.Body) > MaxPayload { // Only a sweep gets this large, when its programs have thousands of files.
+		envelope.Body, envelope.Compressed = zstd.EncodeTo(nil, envelope.Body), true
+	}
 	if failure != nil {
 		envelope.Error, envelope.Usage = tail.Text(failure.Error()), usage.Is(failure)
 	}
@@ -71,5 +75,24 @@ func (s seal) open(context, sealed []byte, message proto.Message) error {
 	case envelope.Error != "":
 		return errors.New(envelope.Error)
 	}
+	if envelope.Compressed {
+		return unmarshalCompressed(envelope.Body, message)
+	}
 	return proto.Unmarshal(envelope.Body, message)
+}
+
+// largestBody bounds what a compressed body may unpack to.
+const largestBody = 32 << 20
+
+func unmarshalCompressed(body []byte, message proto.Message) error {
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(largestBody))
+	if err != nil {
+		return err
+	}
+	defer decoder.Close()
+	plain, err := decoder.DecodeAll(body, nil)
+	if err != nil {
+		return err
+	}
+	return proto.Unmarshal(plain, message)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/solverfarm/solverfarm/plugins/host"
@@ -20,14 +21,17 @@ var longAgo = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 // copies is a folder of files that programs get in place of the originals, which other slots and
 // plugins share. Permissions would not do: they stop neither root nor the files' owner.
 type copies struct {
-	dir       string
-	originals map[string]string      // By the copy's path.
-	shared    map[string]bool        // Those that are only links to the original.
+	dir string
+	// tree is the folder that dir is a copy of, if it is that of a whole one.
+	tree      string
+	originals map[string]string // By the copy's path.
+	links     map[string]string // Symbolic links, with their targets.
+	folders   []string
 	made      map[string]fs.FileInfo // The copies and their folders; nil until they are needed.
 }
 
 func newCopies(dir string) *copies {
-	return &copies{dir: dir, originals: map[string]string{}, shared: map[string]bool{}}
+	return &copies{dir: dir, originals: map[string]string{}, links: map[string]string{}}
 }
 
 // add returns the path that the copy will have.
@@ -37,32 +41,42 @@ func (c *copies) add(original, name string) string {
 	return path
 }
 
-// addTree adds all files below root but one. They keep their places relative to each other,
+// addTree adds all that is below root, but for one file. Files keep their places relative to each other,
 // so that a program finds its libraries and modules.
 func (c *copies) addTree(root, except string) error {
-	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || filepath.Join(root, name) == except {
+	c.tree, c.folders = root, []string{c.dir}
+	return filepath.WalkDir(root, func(original string, entry fs.DirEntry, err error) error {
+		if err != nil || original == except || original == root {
 			return err
 		}
 		info, err := entry.Info()
-		if err == nil {
-			c.shared[c.add(filepath.Join(root, name), name)] = info.Size() > largestCopy
+		if err != nil {
+			return err
+		}
+		path := c.redirect(original)
+		switch {
+		case info.IsDir():
+			c.folders = append(c.folders, path)
+		case info.Mode()&fs.ModeSymlink != 0:
+			c.links[path], err = os.Readlink(original)
+		case info.Size() > largestCopy:
+			c.links[path] = original
+		default:
+			c.originals[path] = original
 		}
 		return err
 	})
 }
 
-// pathOf returns the copy of a file, or the argument itself if there is none.
-func (c *copies) pathOf(argument string) string {
-	for path, original := range c.originals {
-		if original == argument {
-			return path
-		}
+// redirect points the paths in a text, which lead into the tree, at the copies.
+func (c *copies) redirect(text string) string {
+	if c.tree == "" {
+		return text
 	}
-	return argument
+	return strings.ReplaceAll(text, c.tree+"/", c.dir+"/")
 }
 
-func (c *copies) holds(path string) bool { return c.originals[path] != "" }
+func (c *copies) holds(path string) bool { return c.originals[path] != "" || c.links[path] != "" }
 
 // restore makes the copies afresh if one has changed, or anything was put beside one.
 func (c *copies) restore() error {
@@ -70,25 +84,52 @@ func (c *copies) restore() error {
 		return nil
 	}
 	c.remove()
-	made := map[string]fs.FileInfo{}
-	for path, original := range c.originals {
-		if err := c.make(path, original); err != nil {
-			host.RemoveAll(c.dir)
+	c.made = map[string]fs.FileInfo{}
+	err := c.makeAll()
+	if err == nil {
+		err = c.noteAll()
+	}
+	if err != nil {
+		c.remove()
+	}
+	return err
+}
+
+func (c *copies) makeAll() error {
+	for _, folder := range c.folders {
+		c.made[folder] = nil
+		err := os.MkdirAll(folder, 0o700)
+		if err != nil {
 			return err
 		}
-		made[path], made[filepath.Dir(path)] = nil, nil
 	}
-	c.made = made
-	for path := range made {
+	for path, original := range c.originals {
+		c.made[path], c.made[filepath.Dir(path)] = nil, nil
+		err := c.make(path, original)
+		if err != nil {
+			return err
+		}
+	}
+	for path, target := range c.links {
+		c.made[path] = nil
+		err := os.Symlink(target, path)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *copies) noteAll() error {
+	for path := range c.made {
 		var err error
-		if !c.shared[path] {
+		if c.links[path] == "" {
 			err = os.Chtimes(path, time.Time{}, longAgo)
 		}
 		if err == nil {
-			made[path], err = os.Lstat(path)
+			c.made[path], err = os.Lstat(path)
 		}
 		if err != nil {
-			c.remove()
 			return err
 		}
 	}
@@ -113,11 +154,14 @@ func (c *copies) remove() {
 }
 
 func (c *copies) make(path, original string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+	folder := filepath.Dir(path)
+	if c.tree != "" && filepath.Ext(path) == ".py" {
+		// Python's cache gets a folder that is not watched. Else every run would be timed compiling its modules.
+		folder = filepath.Join(folder, "__pycache__")
 	}
-	if c.shared[path] {
-		return os.Symlink(original, path)
+	err := os.MkdirAll(folder, 0o700)
+	if err != nil {
+		return err
 	}
 	source, err := os.Open(original)
 	if err != nil {

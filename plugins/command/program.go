@@ -10,9 +10,11 @@ import (
 
 const instancePlaceholder = "{instance}"
 
-// program is a command line with placeholders.
+// program is a command line and an environment, with placeholders.
 type program struct {
-	arguments     []string
+	arguments, environment []string
+	// secrets are variables that have no placeholders.
+	secrets       []string
 	links         map[string]string
 	files         *copies
 	namesInstance bool
@@ -21,29 +23,49 @@ type program struct {
 // newProgram points a command line at this slot's own copies of the sweep's files.
 func newProgram(config *farmpb.Program, files *copies) *program {
 	p := &program{links: map[string]string{}, files: files}
-	for i, argument := range config.Arguments {
-		p.arguments = append(p.arguments, files.pathOf(argument))
-		p.namesInstance = p.namesInstance || i > 0 && !files.holds(p.arguments[i]) && strings.Contains(argument, instancePlaceholder)
+	for _, argument := range config.Arguments {
+		p.arguments = append(p.arguments, files.redirect(argument))
+	}
+	for _, entry := range config.Environment {
+		p.environment = append(p.environment, files.redirect(entry))
+	}
+	for _, secret := range config.Secrets {
+		p.secrets = append(p.secrets, string(secret))
 	}
 	for name, original := range config.Links {
-		p.links[name] = files.pathOf(original)
+		p.links[name] = files.redirect(original)
 	}
+	p.namesInstance = p.mentions(instancePlaceholder)
 	return p
 }
 
 // task fills in the placeholders, given as pairs of placeholder and value. Earlier pairs win.
 func (p *program) task(instance string, pairs ...string) (task, error) {
-	t := task{arguments: slices.Clone(p.arguments), links: p.links}
 	pairs = append([]string{instancePlaceholder, instance}, pairs...)
-	for i, argument := range t.arguments[1:] {
-		if strings.Contains(argument, "{") && !p.files.holds(argument) {
-			t.arguments[i+1] = substitute(argument, pairs)
-		}
+	t := task{
+		arguments:   append([]string{p.arguments[0]}, p.filled(p.arguments[1:], pairs)...),
+		environment: append(p.filled(p.environment, pairs), p.secrets...),
+		links:       p.links,
 	}
 	if !p.namesInstance {
 		t.stdin = instance
 	}
 	return t, p.files.restore()
+}
+
+func (p *program) filled(texts, pairs []string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		if p.mayHavePlaceholders(text) {
+			texts[i] = substitute(text, pairs)
+		}
+	}
+	return texts
+}
+
+// mayHavePlaceholders is false for the path of a file, in which braces are only characters.
+func (p *program) mayHavePlaceholders(text string) bool {
+	return strings.Contains(text, "{") && !p.files.holds(text) && !p.files.holds(text[strings.LastIndex(text, "=")+1:])
 }
 
 func substitute(argument string, pairs []string) string {
@@ -55,7 +77,9 @@ func substitute(argument string, pairs []string) string {
 
 // mentions reports whether the program is given a placeholder.
 func (p *program) mentions(placeholder string) bool {
-	return slices.ContainsFunc(p.arguments, func(argument string) bool { return strings.Contains(argument, placeholder) })
+	return slices.ContainsFunc(slices.Concat(p.arguments[1:], p.environment), func(text string) bool {
+		return strings.Contains(text, placeholder) && p.mayHavePlaceholders(text)
+	})
 }
 
 // decimal never uses an exponent, which a program that wants an integer would misread.

@@ -45,7 +45,8 @@ func Serve(configPath string, open func(path string) (io.ReadCloser, error)) err
 	}
 	defer host.RemoveAll(dir)
 	files := newCopies(filepath.Join(dir, "programs"))
-	if err := files.addTree(filepath.Dir(configPath), configPath); err != nil {
+	err = files.addTree(filepath.Dir(configPath), configPath)
+	if err != nil {
 		return err
 	}
 	s, err := newServer(config, dir, files, open)

@@ -8,13 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/plugins/internal/fault"
 	"github.com/solverfarm/solverfarm/results/runlog"
@@ -27,7 +24,9 @@ const defaultOutputLimit = 1 << 30
 type task struct {
 	arguments []string
 	links     map[string]string
-	stdin     string // A path, or empty for no input.
+	// environment has the program's own variables.
+	environment []string
+	stdin       string // A path, or empty for no input.
 	// stdout takes the program's standard output in place of the log, if it is set.
 	stdout io.Writer
 	// terminal makes standard output one, so that the C library and Python flush every line.
@@ -42,23 +41,19 @@ type task struct {
 
 // supervisor runs tasks, one at a time, as the subreaper of all that they start.
 type supervisor struct {
-	workDir     string
-	environment []string
-	fileLimit   syscall.Rlimit
-	buffer      []byte
-	footprint   footprint
-	oom         fault.OOMWatch
+	workDir string
+	// pluginDir marks all that it starts.
+	pluginDir string
+	fileLimit syscall.Rlimit
+	buffer    []byte
+	footprint footprint
+	oom       fault.OOMWatch
 	// inMemory says that the working folder is on a tmpfs.
 	inMemory bool
 }
 
 func newSupervisor(workDir string) (*supervisor, error) {
-	s := &supervisor{workDir: workDir, buffer: make([]byte, pipeSize), inMemory: proc.InMemory(filepath.Dir(workDir))}
-	s.environment = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"PWD", "TMPDIR", plugins.ProgressVariable, plugins.Handshake.MagicCookieKey}, name)
-	})
-	s.environment = append(s.environment, "PWD="+workDir, "TMPDIR="+workDir)
+	s := &supervisor{workDir: workDir, pluginDir: os.Getenv(host.ScratchVariable), buffer: make([]byte, pipeSize), inMemory: proc.InMemory(filepath.Dir(workDir))}
 	return s, errors.Join(proc.AdoptOrphans(),
 		syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}), // A dump would take the slot's time and disk.
 		syscall.Getrlimit(syscall.RLIMIT_FSIZE, &s.fileLimit))
@@ -162,7 +157,7 @@ func (s *supervisor) start(w *watch, stdin int) error {
 	}
 	defer syscall.Setrlimit(syscall.RLIMIT_FSIZE, &s.fileLimit) //nolint:errcheck // It was the limit before.
 	w.tree.root, err = syscall.ForkExec(w.arguments[0], w.arguments, &syscall.ProcAttr{
-		Dir: s.workDir, Env: s.environment, Sys: childAttributes(&w.tree.pidfd),
+		Dir: s.workDir, Env: host.Environment(s.workDir, s.pluginDir, w.environment), Sys: childAttributes(&w.tree.pidfd),
 		Files: []uintptr{uintptr(stdin), uintptr(w.out.writeEnd), uintptr(w.errors.writeEnd)},
 	})
 	return err

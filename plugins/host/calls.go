@@ -34,6 +34,10 @@ func (p *Process) Load(ctx context.Context, guard Guard, request *pluginpb.LoadR
 	if err == nil && len(response.Instances) != len(request.Instances) {
 		return nil, p.breach(fmt.Sprintf("%d answers for %d instances", len(response.Instances), len(request.Instances)))
 	}
+	for _, instance := range response.GetInstances() {
+		instance.Failure = p.secrets.InExcerpt(instance.Failure)
+		hideInAnswer(p.secrets, instance.Answer)
+	}
 	return response, err
 }
 
@@ -42,6 +46,9 @@ func (p *Process) Run(ctx context.Context, guard Guard, request *pluginpb.RunReq
 	response, err := call(ctx, p, guard, request, p.service.Run, request)
 	if err == nil && (len(response.Results) == 0 || len(response.Results) > len(request.Runs)) {
 		return nil, p.breach(fmt.Sprintf("%d results for %d runs", len(response.Results), len(request.Runs)))
+	}
+	for _, result := range response.GetResults() {
+		hideInResult(p.secrets, result)
 	}
 	if p.startsCommands { // That plugin is solverfarm's own, and a stored log has limits of its own.
 		return response, err

@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -16,6 +17,7 @@ import (
 	goplugin "github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/solverfarm/solverfarm/internal/hide"
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/tail"
 	"github.com/solverfarm/solverfarm/plugins"
@@ -33,6 +35,12 @@ type Launch struct {
 	Arguments []string
 	// Links appear in its working folder: relative names and what they point to.
 	Links map[string]string
+	// Name is what messages call the plugin, if that is not its executable.
+	Name string
+	// Environment has its own variables, as NAME=value. It inherits none.
+	Environment []string
+	// Secrets are blotted out of all that it answers.
+	Secrets hide.Secrets
 	// StartsCommands says that it holds its runs to their time limits itself, so it is given room for them.
 	StartsCommands bool
 	// Cores is the number of CPUs that its thread is pinned to; 0 means 1.
@@ -59,6 +67,7 @@ type Process struct {
 	closed   bool
 
 	startsCommands bool
+	secrets        hide.Secrets
 	peakMemory     int64
 	meter          proc.MemoryMeter
 	oom            fault.OOMWatch
@@ -70,7 +79,7 @@ func Start(thread *proc.Thread, scratch *Scratch, launch Launch) (*Process, erro
 	if err != nil {
 		return nil, errors.New(fault.OfScratch(err))
 	}
-	p := &Process{dir: dir, cmd: exec.Command(launch.Arguments[0], launch.Arguments[1:]...), startsCommands: launch.StartsCommands}
+	p := &Process{dir: dir, cmd: exec.Command(launch.Arguments[0], launch.Arguments[1:]...), startsCommands: launch.StartsCommands, secrets: launch.Secrets}
 	p.progress, err = plugins.OpenProgress(filepath.Join(dir, ".progress"))
 	if err != nil {
 		RemoveAll(dir)
@@ -78,13 +87,13 @@ func Start(thread *proc.Thread, scratch *Scratch, launch Launch) (*Process, erro
 	}
 	err = p.start(thread, scratch, launch)
 	if err != nil {
-		reason := p.stderr.After(fmt.Sprintf("starting the plugin %s: %v", launch.Arguments[0], err))
+		reason := p.stderr.After(fmt.Sprintf("starting the plugin %s: %v", cmp.Or(launch.Name, launch.Arguments[0]), err))
 		cause := p.failure(reason, 0).Reason()
 		p.Close()
 		if cause != "" {
 			reason = cause + " (" + reason + ")"
 		}
-		return nil, errors.New(reason)
+		return nil, errors.New(p.secrets.InExcerpt(reason))
 	}
 	return p, nil
 }
@@ -96,8 +105,7 @@ func (p *Process) start(thread *proc.Thread, scratch *Scratch, launch Launch) er
 	}
 	p.cmd.Dir = p.dir
 	p.cmd.SysProcAttr = proc.TiedSession()
-	p.cmd.Env = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(launch.threads()), "GOGC=100", "GOMEMLIMIT=off",
-		ScratchVariable+"="+p.dir, "TMPDIR="+p.dir,
+	p.cmd.Env = append(Environment(p.dir, p.dir, launch.Environment), "GOMAXPROCS="+strconv.Itoa(launch.threads()),
 		plugins.ProgressVariable+"="+filepath.Join(p.dir, ".progress"),
 		goplugin.EnvUnixSocketDir+"="+scratch.Sockets)
 	p.client = goplugin.NewClient(&goplugin.ClientConfig{

@@ -52,6 +52,7 @@ func call[Request, Response any](ctx context.Context, p *Process, guard Guard, r
 	case death != nil:
 		p.Close()
 		death.Result.Reason = p.stderr.After(death.Result.Reason)
+		hideInResult(p.secrets, death.Result)
 		return nil, death
 	case err == nil:
 		return response, nil
@@ -61,6 +62,7 @@ func call[Request, Response any](ctx context.Context, p *Process, guard Guard, r
 	}
 	death = dog.blame(p.progress.Get(), pluginpb.Status_CRASH, "")
 	p.explain(err, runs.GetMemory(), death.Result)
+	hideInResult(p.secrets, death.Result)
 	return nil, death
 }
 

@@ -120,7 +120,7 @@ type checker struct {
 
 // withPlugin gives a check a new process, so that one solver's faults are not blamed on another.
 func (c *checker) withPlugin(check func() error) (err error) {
-	if c.plugin, err = host.Start(c.thread, &host.Scratch{Dir: c.dir, Sockets: c.dir}, host.Launch{Arguments: c.Command}); err != nil {
+	if c.plugin, err = host.Start(c.thread, &host.Scratch{Dir: c.dir, Sockets: c.dir}, host.Launch{Arguments: c.Command, Environment: os.Environ()}); err != nil {
 		return err
 	}
 	defer c.plugin.Close()

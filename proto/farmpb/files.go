@@ -1,8 +1,10 @@
 package farmpb
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,4 +71,35 @@ func (s *Sweep) Public() *Sweep {
 		probe.Path, probe.State = "", ""
 	}
 	return public
+}
+
+// FilesOf returns the files of a trace.
+func (s *Sweep) FilesOf(t *Trace) []*File {
+	var files []*File
+	for _, position := range t.GetFiles() {
+		files = append(files, s.Files[position])
+	}
+	return files
+}
+
+// MakerOf returns the position of the provider that generates or reads an instance.
+func (s *Sweep) MakerOf(instance *Instance) uint32 {
+	generator := s.GeneratorIndex(instance.Generator)
+	if generator < 0 {
+		return 0
+	}
+	return s.GeneratorProviders[generator]
+}
+
+// InstanceFileName returns the name under which commands see an instance.
+// A file keeps its own, unless that would misstate its format.
+func (s *Sweep) InstanceFileName(instance *Instance) string {
+	if instance.File == nil {
+		return "instance" + s.Extension
+	}
+	name := regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`).ReplaceAllString(filepath.Base(cmp.Or(instance.File.Member, instance.File.Path)), "")
+	if s.Providers[0].GetCommands() == nil {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	return strings.TrimSuffix(name, s.Extension) + s.Extension
 }

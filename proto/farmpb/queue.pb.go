@@ -88,7 +88,9 @@ type Envelope struct {
 	Body     []byte                 `protobuf:"bytes,2,opt,name=body,proto3" json:"body,omitempty"`
 	Error    string                 `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
 	// The error is the user's to fix.
-	Usage         bool `protobuf:"varint,4,opt,name=usage,proto3" json:"usage,omitempty"`
+	Usage bool `protobuf:"varint,4,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The body is compressed with zstd.
+	Compressed    bool `protobuf:"varint,10,opt,name=compressed,proto3" json:"compressed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -147,6 +149,13 @@ func (x *Envelope) GetError() string {
 func (x *Envelope) GetUsage() bool {
 	if x != nil {
 		return x.Usage
+	}
+	return false
+}
+
+func (x *Envelope) GetCompressed() bool {
+	if x != nil {
+		return x.Compressed
 	}
 	return false
 }
@@ -2547,12 +2556,16 @@ var File_farmpb_queue_proto protoreflect.FileDescriptor
 
 const file_farmpb_queue_proto_rawDesc = "" +
 	"\n" +
-	"\x12farmpb/queue.proto\x12\x12solverfarm.farm.v1\x1a\x13farmpb/ledger.proto\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"f\n" +
+	"\x12farmpb/queue.proto\x12\x12solverfarm.farm.v1\x1a\x13farmpb/ledger.proto\x1a\x12farmpb/sweep.proto\x1a\x15pluginpb/plugin.proto\"\x86\x01\n" +
 	"\bEnvelope\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\fR\x04body\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\tR\x05error\x12\x14\n" +
-	"\x05usage\x18\x04 \x01(\bR\x05usage\"\a\n" +
+	"\x05usage\x18\x04 \x01(\bR\x05usage\x12\x1e\n" +
+	"\n" +
+	"compressed\x18\n" +
+	" \x01(\bR\n" +
+	"compressed\"\a\n" +
 	"\x05Empty\"\x92\x01\n" +
 	"\x05Lease\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x06R\brevision\x12\x10\n" +

@@ -62,7 +62,7 @@ func sized(repetitions int, memory string) string {
 func (c *cluster) load(name, text string) *jobs.Loaded {
 	c.Write(name+".toml", "problem = \"maxflow\"\nsolvers = [\"hipr\"]\n"+text)
 	spec := testenv.Sure(sweep.Read(c.Path(name + ".toml")))
-	sweep, err := jobs.Load(c.t.Context(), spec, plugins.NewService(builtin.Plugin()))
+	sweep, err := jobs.Load(c.t.Context(), spec, plugins.NewService(builtin.Plugin()), jobs.Options{})
 	c.check(err)
 	return sweep
 }

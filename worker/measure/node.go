@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ type Node struct {
 	host    *farmpb.Host
 	builtin *pluginpb.Description
 	scratch *host.Scratch
+	self    ownExecutable
 
 	mu        sync.Mutex
 	sampledAt time.Time
@@ -35,7 +37,11 @@ func NewNode(ctx context.Context, machine *farmpb.Host, builtin plugins.Planner)
 	if err != nil {
 		return nil, err
 	}
-	return &Node{host: machine, builtin: description, scratch: scratch, ticks: proc.CPUTicks(), sampledAt: time.Now()}, nil
+	self, err := findOwnExecutable(scratch.Dir)
+	if err != nil {
+		return nil, errors.Join(err, scratch.Close())
+	}
+	return &Node{host: machine, builtin: description, scratch: scratch, self: self, ticks: proc.CPUTicks(), sampledAt: time.Now()}, nil
 }
 
 // Close removes the scratch space.

@@ -1,0 +1,180 @@
+package trace
+
+import (
+	"debug/elf"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Related adds the code that a program may load on other instances, or later than a trial run went: the rest of its
+// Python packages and Java classes, the programs and modules that its scripts name, and the libraries of those.
+// Installed software is left as it was found.
+func (m Mirror) Related(found Findings) (Findings, error) {
+	c := &closure{mirror: m, found: found, seen: map[place]bool{}, searched: map[string]bool{}}
+	c.found.Files, c.found.Neighbours = slices.Clone(found.Files), slices.Clone(found.Neighbours)
+	for _, file := range found.Files {
+		c.seen[place{file.Path, file.Copied}] = file.Kind >= Read
+	}
+	for i := 0; i < len(c.found.Files) && c.err == nil; i++ {
+		file := c.found.Files[i]
+		if file.Kind == Read && !m.IsInstalled(file.Path) {
+			c.searchFolder(file)
+			c.searchScript(file)
+			c.searchLibraries(file)
+		}
+	}
+	return c.found, c.err
+}
+
+type closure struct {
+	mirror   Mirror
+	found    Findings
+	seen     map[place]bool
+	searched map[string]bool
+	err      error
+}
+
+// add takes a file if it is code, and reports whether it is.
+func (c *closure) add(path string, copied bool) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || isMachines(path) || isCache(path) {
+		return false
+	}
+	if info.Mode()&0o111 == 0 && !IsCode(path) && !isScript(path) && !strings.Contains(filepath.Base(path), ".so.") {
+		return false
+	}
+	files := []File{{Path: filepath.Clean(path), Kind: Read}}
+	if copied && c.err == nil {
+		files, c.err = c.mirror.Add(path, false)
+	}
+	for _, file := range files {
+		if at := (place{file.Path, file.Copied}); !c.seen[at] {
+			c.seen[at] = true
+			c.found.Files = append(c.found.Files, file)
+		}
+	}
+	return true
+}
+
+// searchFolder takes the whole of a Python package or a tree of classes.
+func (c *closure) searchFolder(file File) {
+	folder, extension := filepath.Dir(file.Path), filepath.Ext(file.Path)
+	if extension != ".class" && filepath.Base(file.Path) != "__init__.py" {
+		return
+	}
+	for extension == ".class" && folder != c.mirror.Home && Within(c.mirror.Home, folder) && filepath.Dir(folder) != c.mirror.Home {
+		folder = filepath.Dir(folder)
+	}
+	if c.searched[folder] {
+		return
+	}
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error { // What cannot be listed cannot be loaded.
+		switch {
+		case err != nil:
+		case entry.IsDir() && path != folder && folder == c.mirror.Home:
+			return fs.SkipDir
+		case entry.IsDir():
+			c.searched[path] = true
+		case filepath.Ext(path) == extension || extension == ".py" && filepath.Ext(path) == ".so":
+			if c.add(path, file.Copied) && file.Copied && folder == c.mirror.Home {
+				c.addNeighbour(entry.Name())
+			}
+		}
+		return nil
+	})
+}
+
+func (c *closure) addNeighbour(name string) {
+	if !slices.Contains(c.found.Neighbours, name) {
+		c.found.Neighbours = append(c.found.Neighbours, name)
+	}
+}
+
+// largestScript keeps an archive with a #! line from being searched.
+const largestScript = 1 << 20
+
+var (
+	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
+	importLine  = regexp.MustCompile(`(?m)^\s*(?:from\s+([\w.]+)\s+import|import\s+([\w., ]+))`)
+	// pathWord matches a path, with what comes just before it: "$(dirname $0)/tool" is not the absolute "/tool".
+	pathWord = regexp.MustCompile(`(?:\$\w+|[)}]"?)?[\w.+/-]*[./][\w.+/-]*`)
+	// folderWord matches an expression that a path is appended to, which is mostly the script's own folder.
+	folderWord = regexp.MustCompile(`^(?:\$\w+|[)}]"?)/`)
+)
+
+func (c *closure) searchScript(file File) {
+	info, err := os.Stat(file.Path)
+	if err != nil || info.Size() > largestScript || !isScript(file.Path) && len(Shebang(file.Path)) == 0 {
+		return
+	}
+	text, _ := os.ReadFile(file.Path) // Hashing it will report the failure.
+	code, folder := commentLine.ReplaceAllString(string(text), ""), filepath.Dir(file.Path)
+	for _, module := range importedModules(code) {
+		for _, name := range []string{module + ".py", module + "/__init__.py"} {
+			if c.add(filepath.Join(folder, name), file.Copied) && file.Copied && folder == c.mirror.Home {
+				c.addNeighbour(components(name)[0])
+			}
+		}
+	}
+	for _, word := range pathWord.FindAllString(code, -1) {
+		prefix := folderWord.FindString(word)
+		switch {
+		case prefix != "":
+			c.add(folder+"/"+word[len(prefix):], file.Copied)
+		case filepath.IsAbs(word):
+			c.add(word, false)
+		case filepath.IsLocal(word) && c.add(filepath.Join(c.mirror.Home, word), true):
+			c.addNeighbour(components(filepath.Clean(word))[0])
+		default:
+			c.add(folder+"/"+word, file.Copied)
+		}
+	}
+}
+
+// importedModules returns the paths of the modules that Python code imports, without their extension.
+func importedModules(code string) []string {
+	var modules []string
+	for _, match := range importLine.FindAllStringSubmatch(code, -1) {
+		for clause := range strings.SplitSeq(match[1]+match[2], ",") {
+			name, _, _ := strings.Cut(strings.Trim(clause, ". "), " ")
+			if name != "" {
+				modules = append(modules, strings.ReplaceAll(name, ".", "/"))
+			}
+		}
+	}
+	return modules
+}
+
+// searchLibraries follows a binary's own search path.
+func (c *closure) searchLibraries(file File) {
+	binary, err := elf.Open(file.Path)
+	if err != nil {
+		return
+	}
+	defer binary.Close()
+	// A static program has none of these.
+	needed, _ := binary.ImportedLibraries()
+	for _, library := range needed {
+		for _, folder := range SearchPath(binary) {
+			rest, relative := strings.CutPrefix(strings.Replace(folder, "${ORIGIN}", "$ORIGIN", 1), "$ORIGIN")
+			if relative {
+				folder = filepath.Dir(file.Path) + rest
+			}
+			if filepath.IsAbs(folder) && c.add(folder+"/"+library, relative && file.Copied) {
+				break
+			}
+		}
+	}
+}
+
+// SearchPath returns the folders in which a binary looks for its libraries first.
+func SearchPath(binary *elf.File) []string {
+	// A static program has neither.
+	newer, _ := binary.DynString(elf.DT_RUNPATH)
+	older, _ := binary.DynString(elf.DT_RPATH)
+	return filepath.SplitList(strings.Join(append(newer, older...), ":"))
+}
