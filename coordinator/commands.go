@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/solverfarm/solverfarm/coordinator/ledger"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -47,26 +44,32 @@ func (c *Coordinator) handleSubmit(submission *farmpb.Submission) (*farmpb.Recei
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if err := c.spend(submission.Session); err != nil {
+	err := c.spend(submission.Session)
+	if err != nil {
 		return nil, err
 	}
-	return c.submit(submission.Sweep, nil)
+	return c.submit(submission, nil)
 }
 
 func (c *Coordinator) handleRetry(command *farmpb.SweepCommand) (*farmpb.Receipt, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	state, err := c.ledger.Revision(command.Name, 0)
-	if err := errors.Join(err, c.spend(command.Session)); err != nil {
+	err := c.spend(command.Session)
+	if err != nil {
 		return nil, err
 	}
-	return c.submit(state.Revision.Sweep, cmp.Or(command.Retry, &farmpb.Retry{}))
+	sweep, err := c.ledger.ToRetry(command.Name, command.Retry)
+	if err != nil {
+		return nil, err
+	}
+	return c.submit(&farmpb.Submission{Sweep: sweep}, cmp.Or(command.Retry, &farmpb.Retry{}))
 }
 
 func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if err := c.spend(command.Session); err != nil {
+	err := c.spend(command.Session)
+	if err != nil {
 		return nil, err
 	}
 	status, err := c.ledger.Cancel(command.Name)
@@ -86,8 +89,12 @@ func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty,
 }
 
 // submit makes a sweep the latest revision of its name, and has it measured. The caller holds c.writing.
-func (c *Coordinator) submit(submitted *farmpb.Sweep, retry *farmpb.Retry) (*farmpb.Receipt, error) {
+func (c *Coordinator) submit(submission *farmpb.Submission, retry *farmpb.Retry) (*farmpb.Receipt, error) {
+	submitted := submission.Sweep
 	survey, err := c.ledger.SurveyStored(submitted, retry)
+	if err == nil {
+		err = c.ledger.SettleOwner(survey, submission)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +109,8 @@ func (c *Coordinator) submit(submitted *farmpb.Sweep, retry *farmpb.Retry) (*far
 	if survey.Damaged() > 0 {
 		c.log.Warn().Str("sweep", submitted.Name).Uint32("records", survey.Damaged()).Msg("damaged records count as never measured")
 	}
-	if err := c.ledger.Adopt(survey); err != nil {
+	err = c.ledger.Adopt(survey)
+	if err != nil {
 		return nil, err
 	}
 	setbacks, err := c.ledger.Setbacks(submitted.Name)
@@ -181,25 +189,4 @@ func (c *Coordinator) rest(s *sweep) {
 	delete(c.active, s.Revision.Id)
 	c.resting[s.name()] = (&farmpb.RevisionState{Revision: s.Revision, Progress: s.progress}).Status()
 	c.pager.Keep(s.View, s.progress)
-}
-
-// RetryLater does what retry does in a farm whose coordinator is not running. The next one measures the new revision.
-func RetryLater(dir, name string) (*farmpb.Receipt, error) {
-	if _, err := os.Stat(filepath.Join(dir, ledger.File)); err != nil {
-		return nil, err
-	}
-	store, err := ledger.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer store.Close()
-	state, err := store.Revision(name, 0)
-	if err != nil {
-		return nil, err
-	}
-	survey, err := store.SurveyStored(state.Revision.Sweep, &farmpb.Retry{})
-	if err != nil {
-		return nil, err
-	}
-	return survey.Receipt, store.Adopt(survey)
 }

@@ -11,13 +11,16 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/coordinator/hub"
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/coordinator/offline"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -29,7 +32,7 @@ const DefaultLease = 30 * time.Second
 type Options struct {
 	// Dir is the farm's folder.
 	Dir   string
-	Hub   queue.HubOptions
+	Hub   hub.Options
 	Lease time.Duration
 	// Fresh leaves the ledger's unfinished sweeps alone until they are submitted again.
 	Fresh bool
@@ -42,12 +45,16 @@ type Coordinator struct {
 	log     zerolog.Logger
 	ledger  *ledger.Ledger
 	pager   *ledger.Pager
-	hub     *queue.Hub
+	hub     *hub.Hub
 	epoch   uint64
 
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	// lost ends when the farm's folder is no longer this coordinator's.
+	lost    context.Context
+	lose    context.CancelCauseFunc
+	backups backups
 	reports chan report
 	feed    chan struct{}
 
@@ -70,7 +77,8 @@ type Coordinator struct {
 // Start opens the farm, resumes its unfinished sweeps, and serves until Close.
 func Start(options Options) (*Coordinator, error) {
 	options.Lease = cmp.Or(options.Lease, DefaultLease)
-	if err := refuseSecond(options.Dir); err != nil {
+	isCopy, err := refuseSecond(options.Dir)
+	if err != nil {
 		return nil, err
 	}
 	store, err := ledger.Open(options.Dir)
@@ -83,8 +91,13 @@ func Start(options Options) (*Coordinator, error) {
 		active: map[uint64]*sweep{}, resting: map[string]*farmpb.SweepStatus{}, workers: map[string]*worker{},
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
-	if err = c.resume(); err == nil {
-		c.hub, err = queue.OpenHub(options.Dir, options.Hub, c.log)
+	c.lost, c.lose = context.WithCancelCause(context.Background())
+	err = c.resume()
+	if err == nil && isCopy {
+		err = hub.ForgetKeys(options.Dir)
+	}
+	if err == nil {
+		c.hub, err = hub.Open(options.Dir, options.Hub, c.log)
 	}
 	if err == nil {
 		err = c.serve()
@@ -95,21 +108,21 @@ func Start(options Options) (*Coordinator, error) {
 	return c, nil
 }
 
-// refuseSecond asks over the network, since on some cluster file systems a lock holds only on one node.
-func refuseSecond(dir string) error {
-	access, err := queue.ReadAccess(filepath.Join(dir, queue.AccessFile))
+// refuseSecond asks whether the folder is served already, which gives a better message than its lock can. It also
+// reports whether the folder is a copy of one that is.
+func refuseSecond(dir string) (isCopy bool, err error) {
+	access, err := offline.Access(dir)
 	if err != nil {
-		return nil
+		return false, nil
 	}
-	conn, err := queue.Connect(access, zerolog.Nop())
-	if err != nil {
-		return nil
+	other, err := client.Connect(context.Background(), access)
+	if errors.Is(err, queue.ErrUnreachable) || errors.Is(err, queue.ErrCopy) {
+		return errors.Is(err, queue.ErrCopy), nil
 	}
-	defer conn.Close()
-	if _, err := queue.Hello.Call(context.Background(), conn, &farmpb.Empty{}); errors.Is(err, queue.ErrUnreachable) {
-		return nil
+	if err == nil {
+		other.Close()
 	}
-	return fmt.Errorf("a coordinator is already running for %s, at %s: use submit, or choose another --farm", dir, access.Where())
+	return false, fmt.Errorf("a coordinator is already running for %s, at %s: use submit, or choose another --farm", dir, access.Where())
 }
 
 // resume measures the unfinished sweeps again. One that cannot be read stays at rest, with the reason in its status.
@@ -119,17 +132,7 @@ func (c *Coordinator) resume() error {
 		return err
 	}
 	for _, status := range stored.Sweeps {
-		c.resting[status.Name] = status
-		if c.options.Fresh || status.Ended() {
-			continue
-		}
-		state, err := c.ledger.Revision(status.Name, 0)
-		if err == nil {
-			_, err = c.submit(state.Revision.Sweep, nil)
-		}
-		if err != nil {
-			c.setAside(status, err)
-		}
+		c.takeUp(status)
 	}
 	// Workers that outlived the last coordinator get time to claim their jobs before those are fed again.
 	for _, s := range c.active {
@@ -138,17 +141,38 @@ func (c *Coordinator) resume() error {
 	return nil
 }
 
-// setAside shows why a sweep cannot be measured. The caller holds c.mu, or is alone.
-func (c *Coordinator) setAside(status *farmpb.SweepStatus, cause error) {
-	c.log.Error().Err(cause).Str("sweep", status.Name).Msg("a sweep cannot be measured")
+// takeUp lists a stored sweep, and has it measured if it is unfinished. The caller holds c.writing, or is alone.
+func (c *Coordinator) takeUp(status *farmpb.SweepStatus) {
+	c.mu.Lock()
+	c.resting[status.Name] = status
+	c.mu.Unlock()
+	if c.options.Fresh || status.Ended() {
+		return
+	}
+	state, err := c.ledger.Revision(status.Name, 0)
+	if err == nil {
+		_, err = c.submit(&farmpb.Submission{Sweep: state.Revision.Sweep}, nil)
+	}
+	if err != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.setAside(status.Name, err)
+	}
+}
+
+// setAside shows why a sweep at rest cannot be measured. The caller holds c.mu.
+func (c *Coordinator) setAside(name string, cause error) {
+	c.log.Error().Err(cause).Str("sweep", name).Msg("a sweep cannot be measured")
+	status := proto.CloneOf(c.resting[name])
 	status.Waiting = []*farmpb.Waiting{{Jobs: status.Pending(), Reason: cause.Error()}}
 	if errors.Is(cause, ledger.ErrDamaged) {
 		status.Damage = cause.Error()
 	}
+	c.resting[name] = status
 }
 
 func (c *Coordinator) serve() error {
-	for _, duty := range []func(){c.collect, c.feedLanes, c.keepTime} {
+	for _, duty := range []func(){c.collect, c.feedLanes, c.keepTime, c.watchLedger} {
 		c.running.Go(duty)
 	}
 	return errors.Join(
@@ -159,8 +183,12 @@ func (c *Coordinator) serve() error {
 		queue.Submit.Handle(c.hub, c.handleSubmit),
 		queue.Retry.Handle(c.hub, c.handleRetry),
 		queue.Cancel.Handle(c.hub, c.handleCancel),
+		queue.Remove.Handle(c.hub, c.handleRemove),
+		queue.Compact.Handle(c.hub, c.handleCompact),
+		queue.Backup.Handle(c.hub, c.handleBackup),
+		queue.Prove.Handle(c.hub, c.handleProve),
 		queue.Hello.Handle(c.hub, c.handleHello),
-		queue.Status.Handle(c.hub, c.handleStatus),
+		queue.Status.Handle(c.hub, c.handleStatusUnlessLost),
 		queue.Revision.Handle(c.hub, c.handleRevision),
 		queue.Rows.Handle(c.hub, c.handleRows),
 		queue.Logs.Handle(c.hub, c.handleLogs),
@@ -174,6 +202,7 @@ func (c *Coordinator) Access(role queue.Role) *queue.Access { return c.hub.Acces
 func (c *Coordinator) Close() error {
 	c.stop()
 	c.running.Wait()
+	c.backups.abandonAll()
 	if c.hub != nil {
 		_ = c.hub.DeleteStreams(context.Background(), nil) // Else the next start does.
 		c.hub.Close()

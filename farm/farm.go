@@ -15,6 +15,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator"
 	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/coordinator/offline"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 )
 
@@ -54,7 +55,7 @@ func Read(ctx context.Context, path string) (*Farm, error) {
 	if !isFolder(path) {
 		return Connect(ctx, path)
 	}
-	reader, err := client.Open(ctx, path)
+	reader, err := offline.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,12 @@ func AccessFile(path string) string {
 	return path
 }
 
-func readAccess(path string) (*queue.Access, error) { return queue.ReadAccess(AccessFile(path)) }
+func readAccess(path string) (*queue.Access, error) {
+	if isFolder(path) {
+		return offline.Access(path)
+	}
+	return queue.ReadAccess(path)
+}
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)

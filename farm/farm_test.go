@@ -208,7 +208,9 @@ func TestWaitIsForItsOwnRevision(t *testing.T) {
 		t.Errorf("the cancelled sweep ended with %v", err)
 	}
 
-	_, err = farm.Retry(t.Context(), l.path("farm"), "shared")
+	manager := testenv.Sure(farm.Manage(t.Context(), l.path("farm")))
+	defer manager.Close()
+	_, err = manager.Retry(t.Context(), "shared", farm.RetryOptions{})
 	testenv.Must(t, err)
 	l.work()
 	manifest, err := retried.Finish(t.Context(), l.path("retried.bundle"), nil)

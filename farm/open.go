@@ -10,6 +10,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/coordinator"
 	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/coordinator/hub"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 )
 
@@ -47,7 +48,7 @@ func Open(ctx context.Context, options Options) (*Farm, error) {
 	if options.Workers == nil && log.GetLevel() > zerolog.DebugLevel {
 		log = log.Level(max(log.GetLevel(), zerolog.ErrorLevel)) // Its warnings would repeat the worker's.
 	}
-	started, err := coordinator.Start(coordinator.Options{Dir: dir, Hub: queue.HubOptions{Listen: options.Listen}, Fresh: true, Log: log})
+	started, err := coordinator.Start(coordinator.Options{Dir: dir, Hub: hub.Options{Listen: options.Listen}, Fresh: true, Log: log})
 	if err != nil {
 		return nil, err
 	}

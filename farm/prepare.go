@@ -13,7 +13,12 @@ type Outline = jobs.Outline
 
 // Prepared is a sweep that has been checked, and whose programs and inputs have been hashed.
 type Prepared struct {
+	// Replace takes the sweep's name over if it belongs to another user or folder.
+	Replace bool
+
 	loaded *jobs.Loaded
+	// folder is the sweep file's. With the user, it makes the sweep's owner.
+	folder string
 }
 
 // PrepareOptions are the choices that go with one submission of a sweep, and so are not in its file.
@@ -66,7 +71,7 @@ func prepare(ctx context.Context, spec *sweep.Spec, options jobs.Options) (*Prep
 	if err != nil {
 		return nil, err
 	}
-	return &Prepared{loaded: loaded}, nil
+	return &Prepared{loaded: loaded, folder: farmpb.RealPath(spec.Dir())}, nil
 }
 
 // Name returns the sweep's name.

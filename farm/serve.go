@@ -12,6 +12,7 @@ import (
 	"github.com/solverfarm/solverfarm/coordinator"
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/coordinator/dashboard"
+	"github.com/solverfarm/solverfarm/coordinator/hub"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 )
 
@@ -22,7 +23,7 @@ const DefaultLease = coordinator.DefaultLease
 type ServeOptions struct {
 	Dir string
 	// Hub says where the coordinator is to be found.
-	Hub queue.HubOptions
+	Hub hub.Options
 	// Lease is 0 for [DefaultLease].
 	Lease time.Duration
 	// Dashboard is the address of the dashboard and the metrics, or nil for none.
@@ -32,7 +33,7 @@ type ServeOptions struct {
 	Log       zerolog.Logger
 }
 
-// Serve runs a coordinator for other processes' sweeps and workers, until the context ends.
+// Serve runs a coordinator for other processes' sweeps and workers, until the context ends or the farm's folder is gone.
 func Serve(ctx context.Context, options ServeOptions) error {
 	options.Dir = cmp.Or(options.Dir, DefaultDir)
 	started, err := coordinator.Start(coordinator.Options{Dir: options.Dir, Hub: options.Hub, Lease: options.Lease, Log: options.Log})
@@ -41,9 +42,12 @@ func Serve(ctx context.Context, options ServeOptions) error {
 	}
 	stopDashboard := serveDashboard(started, options)
 	options.Log.Info().Str("farm", options.Dir).Str("nats", started.Access(queue.Full).Where()).Msg("the coordinator is ready")
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	context.AfterFunc(started.Lost(), stop)
 	err = runAlongside(ctx, started, options)
 	stopDashboard()
-	return errors.Join(err, started.Close())
+	return errors.Join(context.Cause(started.Lost()), err, started.Close())
 }
 
 func runAlongside(ctx context.Context, started *coordinator.Coordinator, options ServeOptions) error {

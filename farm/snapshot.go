@@ -34,7 +34,8 @@ type Snapshot struct {
 
 // Snapshot saves the sweep and an executable in a folder below parent. Equal snapshots share one folder.
 func (p *Prepared) Snapshot(parent, program string) (Snapshot, error) {
-	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(p.loaded.Sweep)
+	submission := &farmpb.Submission{Sweep: p.loaded.Sweep, Owner: &farmpb.Owner{Folder: p.folder}, Replace: p.Replace}
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(submission)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -111,27 +112,28 @@ func copyAndHash(to io.Writer, from string) (string, error) {
 
 // ReadSnapshot returns the sweep that [Prepared.Snapshot] saved in dir.
 func ReadSnapshot(dir string) (*Prepared, error) {
-	loaded, err := readSnapshot(dir)
+	prepared, err := readSnapshot(dir)
 	if err != nil {
 		return nil, fmt.Errorf("the copy of the sweep cannot be read, so submit the sweep again: %w", err)
 	}
-	return &Prepared{loaded: loaded}, nil
+	return prepared, nil
 }
 
-func readSnapshot(dir string) (*jobs.Loaded, error) {
+func readSnapshot(dir string) (*Prepared, error) {
 	encoded, err := os.ReadFile(filepath.Join(dir, snapshotSweep))
 	if err != nil {
 		return nil, err
 	}
-	loaded := &jobs.Loaded{Sweep: &farmpb.Sweep{}, BlobDir: dir}
-	err = proto.Unmarshal(encoded, loaded.Sweep)
+	submission := &farmpb.Submission{}
+	err = proto.Unmarshal(encoded, submission)
 	if err != nil {
 		return nil, err
 	}
-	loaded.PlanBlob, err = os.ReadFile(filepath.Join(dir, loaded.Sweep.PlanHash))
+	loaded := &jobs.Loaded{Sweep: submission.Sweep, BlobDir: dir}
+	loaded.PlanBlob, err = os.ReadFile(filepath.Join(dir, loaded.Sweep.GetPlanHash()))
 	if err != nil {
 		return nil, err
 	}
 	loaded.Plan, err = jobs.DecodePlan(loaded.Sweep, loaded.PlanBlob)
-	return loaded, err
+	return &Prepared{Replace: submission.Replace, loaded: loaded, folder: submission.Owner.GetFolder()}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/results/bundle"
 )
@@ -13,6 +14,8 @@ type Submission struct {
 	// Outline has the name and the revision, and says what was reused.
 	Outline Outline
 	farm    *Farm
+	// revisionID tells it from a later sweep of the same name, should this one be removed.
+	revisionID uint64
 }
 
 // Run measures a sweep as far as the farm has not, and writes its bundle to a folder or a .zip file.
@@ -49,14 +52,14 @@ func (f *Farm) SubmitPrepared(ctx context.Context, prepared *Prepared) (*Submiss
 	if f.client == nil {
 		return nil, errOnlyLedger
 	}
-	receipt, err := f.client.Submit(ctx, prepared.loaded)
+	receipt, err := f.client.Submit(ctx, prepared.loaded, client.Claim{Folder: prepared.folder, Replace: prepared.Replace})
 	if err != nil {
 		return nil, err
 	}
 	if f.workers != nil && max(receipt.NewJobs, receipt.OpenJobs) > 0 {
 		f.workers.start()
 	}
-	return &Submission{Outline: prepared.loaded.Outline(receipt), farm: f}, nil
+	return &Submission{Outline: prepared.loaded.Outline(receipt), farm: f, revisionID: receipt.RevisionId}, nil
 }
 
 // Finish waits for the sweep and writes its bundle, as [Farm.Run] does. progress may be nil.

@@ -90,6 +90,8 @@ func (s *Submission) look(ctx context.Context, visit func(*farmpb.FarmStatus) er
 	}
 	sweep, own := status.Sweeps[0], s.farm.workers
 	switch {
+	case sweep.Damage != "":
+		return true, errors.New(sweep.Damage)
 	case sweep.Progress.Finished():
 		return true, nil
 	case sweep.Progress.Cancelled:
@@ -104,12 +106,15 @@ func (s *Submission) look(ctx context.Context, visit func(*farmpb.FarmStatus) er
 func (s *Submission) status(ctx context.Context) (*farmpb.FarmStatus, error) {
 	name, revision := s.Outline.Name, s.Outline.Revision
 	status, err := s.farm.client.Status(ctx, name)
-	if err != nil || status.Sweeps[0].Revision == revision {
+	if err != nil || status.Sweeps[0].RevisionId == s.revisionID {
 		return status, err
 	}
 	submitted, err := s.farm.client.Revision(ctx, name, revision)
 	if err != nil {
 		return nil, err
+	}
+	if submitted.Revision.Id != s.revisionID {
+		return nil, fmt.Errorf("the sweep %s was removed, and %w by another of that name", name, ErrReplaced)
 	}
 	if submitted.Progress.Finished() {
 		status.Sweeps[0] = submitted.Status()

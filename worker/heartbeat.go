@@ -25,7 +25,7 @@ func (w *worker) beat(talk, work context.Context) {
 		switch {
 		case talk.Err() != nil:
 			return
-		case errors.Is(err, queue.ErrIncompatible):
+		case errors.Is(err, queue.ErrIncompatible), errors.Is(err, queue.ErrCopy):
 			w.stop(err)
 		case err != nil && !away:
 			w.log.Warn().Err(err).Msg("waiting for the coordinator")

@@ -2,6 +2,8 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+
+	"github.com/solverfarm/solverfarm/farm"
 )
 
 func newCancelCommand() *cobra.Command {
@@ -12,12 +14,7 @@ func newCancelCommand() *cobra.Command {
 		Example: "  solverfarm cancel quickstart",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f, err := connect(cmd)
-			if err != nil {
-				return err
-			}
-			defer f.Close()
-			return f.Cancel(cmd.Context(), args[0])
+			return manage(cmd, func(m *farm.Manager) error { return m.Cancel(cmd.Context(), args[0]) })
 		},
 	}
 	clientFlags(cmd.Flags())

@@ -14,10 +14,13 @@ import (
 // withoutJSON are the commands that report nothing.
 var withoutJSON = map[string]string{
 	"init": "prints a path", "generate": "prints an instance", "cancel": "prints nothing", "coordinator": "logs", "worker": "logs",
+	"ledger": "only holds other commands",
 }
 
 // withoutProgress are the commands that may run for ever.
 var withoutProgress = []string{"coordinator", "worker"}
+
+func onlyHoldsCommands(cmd *cobra.Command) bool { return cmd.Name() == "ledger" }
 
 func visibleCommands(parent *cobra.Command) (all []*cobra.Command) {
 	for _, cmd := range parent.Commands() {
@@ -74,7 +77,7 @@ func checkExample(t *testing.T, cmd *cobra.Command) {
 		if err != nil {
 			t.Errorf("the example %q: %v", words, err)
 		}
-		shown = shown || found.CommandPath() == cmd.CommandPath()
+		shown = shown || found.CommandPath() == cmd.CommandPath() || onlyHoldsCommands(cmd) && found.Parent().Name() == cmd.Name()
 	}
 	if !shown {
 		t.Errorf("no example shows %s", cmd.CommandPath())

@@ -11,6 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/examples"
+	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/solve"
 )
@@ -40,6 +41,7 @@ var completers = map[string]cobra.CompletionFunc{
 	"--access": filesEndingIn("json"), "--options": filesEndingIn("json"), "--image": filesEndingIn("png", "jpg", "jpeg", "gif"),
 	"--dashboard": cobra.FixedCompletions([]string{"off"}, cobra.ShellCompDirectiveNoFileComp),
 	"--partition": nothing, "--slurm-partition": nothing, "--slurm-account": nothing, "--account": nothing, "--aslib": folders,
+	"retry --solver": nothing, "--owner": nothing, "--status": commaList(farm.RunStatuses), "--state": commaList(sweepStates),
 	"--solver": choices(solverNames), "--set": choices(featureSetNames), "--figures": commaList(figureFormats),
 	"--projection":  cobra.FixedCompletions(asStrings(isa.Methods()), cobra.ShellCompDirectiveNoFileComp),
 	"--classifier":  cobra.FixedCompletions(asStrings(isa.Kinds()), cobra.ShellCompDirectiveNoFileComp),

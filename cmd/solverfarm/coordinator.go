@@ -31,14 +31,13 @@ func newCoordinatorCommand() *cobra.Command {
 	flags := cmd.Flags()
 	farmFlag(flags)
 	verboseFlag(flags)
-	flags.StringVar(&options.Hub.Listen, "listen", "", "`HOST:PORT` of the embedded NATS server (default loopback, on a free port)")
+	flags.StringVar(&options.Hub.Listen, "listen", "", "`HOST:PORT` of the embedded NATS server, which under --nats serves only viewers (default loopback, on a free port)")
 	flags.StringVar(&options.Hub.Advertise, "advertise", "", "the `HOST` by which workers reach this machine (default its name)")
 	flags.StringVar(&options.Hub.Lab.URL, "nats", "", "use the NATS servers at these comma-separated `URLs` (default $SOLVERFARM_NATS)")
 	credentials := flags.String("nats-creds", "", "a NATS credentials `file` for --nats")
 	authority := flags.String("nats-ca", "", "the PEM `file` of the authority that signed the certificate of --nats")
 	flags.DurationVar(&options.Lease, "lease", farm.DefaultLease, "how long a worker may be silent before its jobs go to others")
 	page := flags.String("dashboard", dashboard.DefaultListen, "`HOST:PORT` of the dashboard and the metrics, with HTTPS unless on loopback; or off")
-	cmd.MarkFlagsMutuallyExclusive("listen", "nats")
 	addPool := poolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, sbatchOptions []string) error {
 		if options.Lease < 500*time.Millisecond {
@@ -48,18 +47,18 @@ func newCoordinatorCommand() *cobra.Command {
 		if options.Hub.Listen == "" {
 			lab.URL = cmp.Or(lab.URL, os.Getenv("SOLVERFARM_NATS"))
 		}
-		if err := cmp.Or(readInto(&lab.Credentials, *credentials), readInto(&lab.Authority, *authority)); err != nil {
+		err := cmp.Or(readInto(&lab.Credentials, *credentials), readInto(&lab.Authority, *authority))
+		if err != nil {
 			return err
 		}
 		if *page != "off" {
-			var err error
 			options.Dashboard, err = net.ResolveTCPAddr("tcp", cmp.Or(*page, dashboard.DefaultListen))
 			if err != nil {
 				return usage.Errorf("--dashboard must be HOST:PORT or off: %w", err)
 			}
 		}
 		options.Dir, options.Log = farmDir(cmd), newLog(cmd, zerolog.InfoLevel)
-		err := addPool(&options, sbatchOptions)
+		err = addPool(&options, sbatchOptions)
 		if err != nil {
 			return err
 		}

@@ -72,6 +72,16 @@ func readFarm(cmd *cobra.Command) (*farm.Farm, error) {
 	return f, explainMissingFarm(cmd, err)
 }
 
+// manage looks after the farm through its coordinator or, if none is running, in its folder.
+func manage(cmd *cobra.Command, task func(*farm.Manager) error) error {
+	m, err := farm.Manage(cmd.Context(), farmPath(cmd))
+	if err != nil {
+		return explainMissingFarm(cmd, err)
+	}
+	defer m.Close()
+	return task(m)
+}
+
 func newLog(cmd *cobra.Command, level zerolog.Level) zerolog.Logger {
 	if flagText(cmd, "verbose") == "true" {
 		level = zerolog.DebugLevel

@@ -10,19 +10,28 @@ func newRetryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry NAME",
 		Short: "Measure a sweep's failures again",
-		Long: "Retry makes a new revision without the failed jobs, and without the cells that crashed, were wrong\n" +
-			"or ran out of memory. Times and time-outs stand. If no coordinator is running, the next one or\n" +
-			"the next `run` does the measuring.",
-		Example: "  solverfarm retry quickstart",
+		Long: "Retry makes a new revision in which the failed jobs are measured again, and the runs that crashed,\n" +
+			"were wrong or ran out of memory. Times and time-outs stand, unless --host or --status names them.\n" +
+			"If no coordinator is running, the next one or the next `run` does the measuring.",
+		Example: "  solverfarm retry quickstart\n  solverfarm retry quickstart --solver dinic --status timeout",
 		Args:    cobra.ExactArgs(1),
 	}
+	var which farm.RetryOptions
+	cmd.Flags().StringVar(&which.Solver, "solver", "", "only the runs of the solver or column with this `name`")
+	cmd.Flags().StringVar(&which.Host, "host", "", "the runs of this `HOST`, of any status unless --status is given")
+	cmd.Flags().StringSliceVar(&which.Statuses, "status", nil, "the runs with these `statuses`, such as timeout,crash")
 	asJSON := jsonFlag(cmd)
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		outline, err := farm.Retry(cmd.Context(), farmPath(cmd), args[0])
+		var outline farm.Outline
+		err := manage(cmd, func(m *farm.Manager) (err error) {
+			outline, err = m.Retry(cmd.Context(), args[0], which)
+			return err
+		})
 		if err != nil {
-			return explainMissingFarm(cmd, err)
-		} else if *asJSON {
+			return err
+		}
+		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), struct {
 				Name     string `json:"name"`
 				Revision uint32 `json:"revision"`

@@ -39,7 +39,7 @@ func sweepCommands() []*cobra.Command {
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newCoordinatorCommand(), newWorkerCommand(), newSubmitCommand(), newStatusCommand(),
-		newCancelCommand(), newRetryCommand(), newPullCommand(), newSlurmCommand(),
+		newCancelCommand(), newRetryCommand(), newPullCommand(), newRemoveCommand(), newLedgerCommand(), newSlurmCommand(),
 	}
 }
 

@@ -23,6 +23,7 @@ func newRunCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	out := outFlag(cmd)
+	replaceFlag(cmd)
 	asJSON := jsonFlag(cmd)
 	prepareFlags(cmd)
 	options := workerFlags(cmd)

@@ -48,6 +48,7 @@ func newInAllocationCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "in-allocation [SWEEP.toml]", Hidden: true, Args: cobra.MaximumNArgs(1)}
 	snapshot := cmd.Flags().String("snapshot", "", "the `folder` in which slurm run saved the sweep, in place of SWEEP.toml")
 	out, listen := outFlag(cmd), allocationListenFlag(cmd)
+	replaceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := stopOnSignal(cmd, func(received os.Signal) error {
 			if received == syscall.SIGUSR1 {

@@ -22,6 +22,7 @@ func newSlurmRunCommand() *cobra.Command {
 	}
 	request, out, listen := slurmFlags(cmd, "the `number` of nodes"), outFlag(cmd), allocationListenFlag(cmd)
 	prepareFlags(cmd)
+	replaceFlag(cmd)
 	farmFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flagText(cmd, "access") != "" {

@@ -18,6 +18,7 @@ func newSubmitCommand() *cobra.Command {
 		Example: "  solverfarm submit quickstart.toml --wait",
 		Args:    cobra.ExactArgs(1),
 	}
+	replaceFlag(cmd)
 	wait := cmd.Flags().Bool("wait", false, "show progress until the sweep has ended")
 	asJSON := jsonFlag(cmd)
 	prepareFlags(cmd)
@@ -61,13 +62,22 @@ func prepare(cmd *cobra.Command, file string) (*farm.Prepared, error) {
 	// These fail only for a command without the flags, which then keeps the defaults.
 	options.Harmless, _ = cmd.Flags().GetStringArray("harmless")
 	options.Force, _ = cmd.Flags().GetBool("force")
-	return farm.PrepareWith(cmd.Context(), spec, options)
+	prepared, err := farm.PrepareWith(cmd.Context(), spec, options)
+	if err != nil {
+		return nil, err
+	}
+	prepared.Replace, _ = cmd.Flags().GetBool("replace")
+	return prepared, nil
 }
 
 // prepareFlags are for a command that calls prepare.
 func prepareFlags(cmd *cobra.Command) {
 	cmd.Flags().StringArray("harmless", nil, "keep the results of a `solver` that has changed, or of all; the manifest records it (may be repeated)")
 	cmd.Flags().Bool("force", false, "accept a large sweep although a program fails in its trial runs on this machine")
+}
+
+func replaceFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("replace", false, "take the sweep's name over from another user or folder")
 }
 
 // submit also says what is reused.

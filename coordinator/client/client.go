@@ -7,14 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/solverfarm/solverfarm/coordinator/ledger"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -49,65 +46,50 @@ func Connect(ctx context.Context, access *queue.Access) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := queue.Hello.Call(ctx, conn, &farmpb.Empty{}); err != nil {
+	_, err = queue.Hello.Call(ctx, conn, &farmpb.Empty{})
+	if err != nil {
 		conn.Close()
 		return nil, err
 	}
 	return &Client{conn}, nil
 }
 
-// Open reads the farm in a folder, whether or not its coordinator is running.
-// If the folder holds no farm, the error is [fs.ErrNotExist].
-func Open(ctx context.Context, dir string) (Reader, error) {
-	access, unreachable := queue.ReadAccess(filepath.Join(dir, queue.AccessFile))
-	if unreachable == nil {
-		var client *Client
-		if client, unreachable = Connect(ctx, access); unreachable == nil {
-			return client, nil
-		}
-	}
-	if !errors.Is(unreachable, queue.ErrUnreachable) && !errors.Is(unreachable, fs.ErrNotExist) {
-		return nil, unreachable
-	}
-	store, err := ledger.OpenReadOnly(dir)
-	switch {
-	case err == nil:
-		return &offline{&ledger.Pager{Ledger: store}}, nil
-	case errors.Is(err, ledger.ErrInUse):
-		return nil, fmt.Errorf("%w, but %w", err, unreachable)
-	case access != nil && errors.Is(err, fs.ErrNotExist):
-		return nil, unreachable
-	}
-	return nil, err
-}
-
 // Close disconnects.
 func (c *Client) Close() { c.conn.Close() }
 
 // Submit has a sweep measured, as far as it has not been. It copies the sweep's programs to the coordinator.
-func (c *Client) Submit(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
+func (c *Client) Submit(ctx context.Context, sweep *jobs.Loaded, claim Claim) (*farmpb.Receipt, error) {
 	for hash, path := range sweep.Blobs() {
-		if err := c.uploadFile(ctx, hash, path); err != nil {
+		err := c.uploadFile(ctx, hash, path)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return c.submit(ctx, sweep, false)
+	owner := Owner(claim.Folder)
+	return c.submit(ctx, sweep, &farmpb.Submission{Owner: owner, Replace: claim.Replace, MovedFrom: c.movedFrom(ctx, sweep.Sweep.Name, owner)})
 }
 
 // Plan says what Submit would reuse and what it would measure.
 func (c *Client) Plan(ctx context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
-	return c.submit(ctx, sweep, true)
+	return c.submit(ctx, sweep, &farmpb.Submission{DryRun: true})
 }
 
-func (c *Client) submit(ctx context.Context, sweep *jobs.Loaded, dryRun bool) (*farmpb.Receipt, error) {
-	if err := c.upload(ctx, sweep.Sweep.PlanHash, bytes.NewReader(sweep.PlanBlob)); err != nil {
-		return nil, err
-	}
-	session, err := queue.Hello.Call(ctx, c.conn, &farmpb.Empty{})
+func (c *Client) submit(ctx context.Context, sweep *jobs.Loaded, submission *farmpb.Submission) (*farmpb.Receipt, error) {
+	err := c.upload(ctx, sweep.Sweep.PlanHash, bytes.NewReader(sweep.PlanBlob))
 	if err != nil {
 		return nil, err
 	}
-	return queue.Submit.Call(ctx, c.conn, &farmpb.Submission{Session: session, Sweep: sweep.Sweep, DryRun: dryRun})
+	submission.Sweep = sweep.Sweep
+	submission.Session, err = c.session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return queue.Submit.Call(ctx, c.conn, submission)
+}
+
+// session gets the permit for one command.
+func (c *Client) session(ctx context.Context) (*farmpb.Session, error) {
+	return queue.Hello.Call(ctx, c.conn, &farmpb.Empty{})
 }
 
 func (c *Client) uploadFile(ctx context.Context, hash, path string) error {
@@ -116,7 +98,8 @@ func (c *Client) uploadFile(ctx context.Context, hash, path string) error {
 		return err
 	}
 	defer content.Close()
-	if err := c.upload(ctx, hash, content); err != nil {
+	err = c.upload(ctx, hash, content)
+	if err != nil {
 		return fmt.Errorf("copying %s: %w", path, err)
 	}
 	return nil
@@ -133,24 +116,6 @@ func (c *Client) upload(ctx context.Context, hash string, content io.Reader) err
 			return err
 		}
 	}
-}
-
-// Cancel stops measuring a sweep. Its results stay, and submitting it again resumes it.
-func (c *Client) Cancel(ctx context.Context, name string) error {
-	session, err := queue.Hello.Call(ctx, c.conn, &farmpb.Empty{})
-	if err == nil {
-		_, err = queue.Cancel.Call(ctx, c.conn, &farmpb.SweepCommand{Session: session, Name: name})
-	}
-	return err
-}
-
-// Retry measures a sweep's failed jobs again, and its cells that crashed, were wrong or ran out of memory.
-func (c *Client) Retry(ctx context.Context, name string) (*farmpb.Receipt, error) {
-	session, err := queue.Hello.Call(ctx, c.conn, &farmpb.Empty{})
-	if err != nil {
-		return nil, err
-	}
-	return queue.Retry.Call(ctx, c.conn, &farmpb.SweepCommand{Session: session, Name: name})
 }
 
 // Status describes one sweep or, without a name, all.
@@ -185,12 +150,13 @@ func (c *Client) Pull(ctx context.Context, name string, revision uint32, out str
 	if err != nil {
 		return nil, err
 	}
-	return writeBundle(ctx, out, state, progress, c, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
+	return WriteBundle(ctx, out, state, progress, c, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
 		return queue.Rows.Call(ctx, c.conn, request)
 	})
 }
 
-func writeBundle(ctx context.Context, out string, state *farmpb.RevisionState, progress func(done, total int), logs queue.LogSource,
+// WriteBundle writes the bundle of a revision whose rows page returns.
+func WriteBundle(ctx context.Context, out string, state *farmpb.RevisionState, progress func(done, total int), logs queue.LogSource,
 	page func(context.Context, *farmpb.RowsRequest) (*farmpb.Rows, error),
 ) (*bundle.Manifest, error) {
 	revision := state.Revision

@@ -28,9 +28,17 @@ type Sweep struct {
 	Running uint32 `json:"running"`
 	Pending uint32 `json:"pending"`
 	// Flawed counts the done jobs with a run that crashed or was wrong.
-	Flawed   uint32 `json:"flawed"`
+	Flawed uint32 `json:"flawed"`
+	// Revision is the number of the latest, and so counts them all.
 	Revision uint32 `json:"revision"`
-	// State is running, waiting, finished or cancelled.
+	// Owner and Folder say who submitted it, and from where. They are empty for a sweep that an earlier version took.
+	Owner  string `json:"owner"`
+	Folder string `json:"folder"`
+	// Submitted is when the revision was.
+	Submitted time.Time `json:"submitted"`
+	// Damage says why the ledger cannot be read or written for it.
+	Damage string `json:"damage,omitempty"`
+	// State is running, waiting, finished, cancelled or damaged.
 	State         string  `json:"state"`
 	CPUModel      string  `json:"cpu_model"`
 	JobsPerSecond float64 `json:"jobs_per_second"`
@@ -41,7 +49,7 @@ type Sweep struct {
 }
 
 // Ended reports whether nothing more will happen to the sweep.
-func (s Sweep) Ended() bool { return s.State == "finished" || s.State == "cancelled" }
+func (s Sweep) Ended() bool { return s.State != "running" && s.State != "waiting" }
 
 // Waiting is jobs that no worker can take.
 type Waiting struct {
@@ -92,6 +100,8 @@ func SweepOf(status *farmpb.SweepStatus) Sweep {
 		Revision: status.Revision, State: status.State(), CPUModel: p.CpuModel, JobsPerSecond: status.JobsPerSecond,
 		SecondsLeft: status.TimeLeft().Seconds(), Waiting: []Waiting{}, Failures: []bundle.Failure{},
 	}
+	sweep.Owner, sweep.Folder = status.Owner.GetUser(), status.Owner.GetFolder()
+	sweep.Submitted, sweep.Damage = time.Unix(status.SubmittedUnix, 0).UTC(), status.Damage
 	for _, group := range status.Waiting {
 		sweep.Waiting = append(sweep.Waiting, Waiting{group.Jobs, group.Reason, max(group.Cores, 1), group.Memory, time.Duration(group.NeedsNanos).Seconds()})
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"go.etcd.io/bbolt"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -36,10 +35,9 @@ func (s *storedSweep) lastModel(sweep *farmpb.Sweep) string {
 		}
 	}
 	// It may have run under cpu = "any" so far.
-	newest := &farmpb.Record{}
-	stored, intact := s.table(recordsTable).get(key(s.head.Records))
-	if intact && proto.Unmarshal(stored[instanceKeySize:], newest) == nil && sweep.AcceptsCPU(newest.Host.GetCpuModel()) {
-		return newest.Host.GetCpuModel()
+	_, newest := s.record(s.head.Records)
+	if sweep.AcceptsCPU(newest.GetHost().GetCpuModel()) {
+		return newest.GetHost().GetCpuModel()
 	}
 	return ""
 }

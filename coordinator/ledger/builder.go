@@ -54,6 +54,9 @@ func build(path string, fill func(*builder) error) error {
 	return os.Truncate(path, size) // bbolt grows a file in large steps.
 }
 
+// dryBuilder takes everything, and writes nothing.
+func dryBuilder() *builder { return &builder{err: errors.New("it is a dry run")} }
+
 func (b *builder) do(step func() error) {
 	if b.err == nil {
 		b.err = step()
@@ -153,6 +156,26 @@ func (b *builder) addLog(chunks ...*farmpb.LogChunk) {
 		b.do(func() error { return b.sweep.putLogs(chunk) })
 		b.grow(len(chunk.Id) + len(chunk.Data))
 	}
+}
+
+// addLogAhead adds a stored chunk, unless the sweep has it. Its record may be yet to come.
+func (b *builder) addLogAhead(key, value []byte) {
+	b.do(func() error {
+		logs := b.sweep.table(logsTable)
+		if logs.bucket.Get(key) != nil {
+			return nil
+		}
+		b.unsaved += len(value)
+		return logs.put(key, value)
+	})
+	b.grow(0)
+}
+
+func (b *builder) setProgress(progress *farmpb.Progress) {
+	b.do(func() error {
+		b.sweep.head.Progress = progress
+		return nil
+	})
 }
 
 func (b *builder) addSetbacks(job, encoded []byte) {

@@ -119,7 +119,7 @@ func (l *Ledger) Cancel(sweep string) (status *farmpb.SweepStatus, err error) {
 			return err
 		}
 		s.head.Progress.Cancelled = !s.head.Progress.Finished()
-		status = s.status()
+		status = farmpb.RestingStatus(s.head)
 		return s.saveHead()
 	})
 	return status, err

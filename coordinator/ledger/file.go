@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,6 +24,10 @@ var (
 	// discardedBucket holds buckets that are too damaged to be deleted, until a compaction leaves them behind.
 	discardedBucket = []byte("discarded")
 )
+
+func isShared(bucket []byte) bool {
+	return bytes.Equal(bucket, metaBucket) || bytes.Equal(bucket, blobsBucket) || bytes.Equal(bucket, discardedBucket)
+}
 
 // ErrDamaged says that the file does not hold what was written to it.
 var ErrDamaged = errors.New("the ledger is damaged")

@@ -45,7 +45,6 @@ func (l *Ledger) View(revision *farmpb.Revision) (*View, error) {
 	return l.index(revision, plan)
 }
 
-// plan reads the sweep's own copy of its plan or, failing that, the one that was uploaded.
 func (l *Ledger) plan(sweep *farmpb.Sweep) (*jobs.Plan, error) {
 	var blob []byte
 	err := l.view(func(tx *bbolt.Tx) error {
@@ -53,13 +52,7 @@ func (l *Ledger) plan(sweep *farmpb.Sweep) (*jobs.Plan, error) {
 		if err != nil {
 			return err
 		}
-		var chunks []*farmpb.Chunk
-		if s != nil {
-			chunks, _ = s.plans().chunks(sweep.PlanHash)
-		}
-		if chunks == nil {
-			chunks, err = sharedStore(tx).chunks(sweep.GetPlanHash())
-		}
+		chunks, err := s.planChunks(sharedStore(tx), sweep.GetPlanHash())
 		blob = joinChunks(chunks)
 		return err
 	})

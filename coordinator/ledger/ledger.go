@@ -16,7 +16,7 @@ import (
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"github.com/solverfarm/solverfarm/coordinator/lock"
+	"github.com/solverfarm/solverfarm/internal/lock"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -167,7 +167,10 @@ func (l *Ledger) Close() (err error) {
 func (l *Ledger) path() string { return filepath.Join(l.dir, File) }
 
 // Prove marks the folder, so that a client can tell it from a copy.
-func (l *Ledger) Prove() *farmpb.Proof { return l.lock.Beat() }
+func (l *Ledger) Prove() *farmpb.Proof {
+	proof := l.lock.Beat()
+	return &farmpb.Proof{Token: proof.Token, Beat: proof.Beat}
+}
 
 // Verify fails with [lock.ErrLost] if what this process writes would not reach the farm's folder.
 func (l *Ledger) Verify() error {

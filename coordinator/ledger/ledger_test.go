@@ -12,8 +12,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"go.etcd.io/bbolt"
 
-	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/coordinator/offline"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -33,7 +33,7 @@ func stored(t *testing.T, edit func([]byte) []byte) string {
 
 func pull(t *testing.T, dir string) (*bundle.Manifest, error) {
 	t.Helper()
-	farm, err := client.Open(t.Context(), dir)
+	farm, err := offline.Open(t.Context(), dir)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ func logKey(id []byte, index uint32) []byte {
 
 // logsOf lists the logs of the runs that a record measured.
 func logsOf(record *farmpb.Record) (ids [][]byte) {
-	for _, cell := range slices.Concat(record.Cells, record.Rechecks) {
+	for _, cell := range slices.Concat(record.GetCells(), record.GetRechecks()) {
 		for _, run := range cell.Runs {
 			if len(run.LogId) > 0 {
 				ids = append(ids, run.LogId)

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -15,9 +16,11 @@ import (
 // sweepPrefix and a sweep's name make the name of its bucket.
 const sweepPrefix = "sweep:"
 
-// The two values in a sweep's bucket.
+// The values in a sweep's bucket.
 var (
 	headKey = []byte("head")
+	// identityKey holds a head with only the name and the id, from which a repair can rebuild the rest.
+	identityKey = []byte("identity")
 	// blobsKey lists the shared blobs that the latest revision needs.
 	blobsKey = []byte("blobs")
 )
@@ -75,7 +78,8 @@ func createSweep(tx *bbolt.Tx, name string, id uint64) (*storedSweep, error) {
 			return nil, err
 		}
 	}
-	return &storedSweep{bucket, &farmpb.Head{Name: name, Id: id}}, nil
+	s := &storedSweep{bucket, &farmpb.Head{Name: name, Id: id}}
+	return s, s.values().putMessage(identityKey, s.head)
 }
 
 // sweepNames lists the sweeps in alphabetical order, and reports whether damage may hide others.
@@ -85,7 +89,7 @@ func sweepNames(tx *bbolt.Tx) (names []string, whole bool) {
 		name, isSweep := bytes.CutPrefix(key, []byte(sweepPrefix))
 		if isSweep {
 			names = append(names, string(name))
-		} else if !bytes.Equal(key, metaBucket) && !bytes.Equal(key, blobsBucket) && !bytes.Equal(key, discardedBucket) {
+		} else if !isShared(key) {
 			strays = true
 		}
 	})
@@ -107,6 +111,18 @@ func sweepTable(sweep *bbolt.Bucket, id uint64, name string) table {
 
 func (s *storedSweep) plans() blobStore { return blobStore{s.bucket.Bucket([]byte(plansBucket))} }
 
+// planChunks reads the sweep's own copy of a plan or, failing that, the one that was uploaded. s may be nil.
+func (s *storedSweep) planChunks(shared blobStore, hash string) ([]*farmpb.Chunk, error) {
+	if s == nil {
+		return shared.chunks(hash)
+	}
+	chunks, err := s.plans().chunks(hash)
+	if err != nil {
+		return shared.chunks(hash)
+	}
+	return chunks, nil
+}
+
 // saveHead ends every write to a sweep.
 func (s *storedSweep) saveHead() (err error) {
 	s.head.Stamp, err = s.bucket.NextSequence()
@@ -114,10 +130,6 @@ func (s *storedSweep) saveHead() (err error) {
 		return err
 	}
 	return s.values().putMessage(headKey, s.head)
-}
-
-func (s *storedSweep) status() *farmpb.SweepStatus {
-	return farmpb.RestingStatus(s.head)
 }
 
 // readSweep runs read on a sweep that has to exist.
@@ -137,7 +149,7 @@ func (l *Ledger) Status(name string) (*farmpb.FarmStatus, error) {
 	status := &farmpb.FarmStatus{}
 	if name != "" {
 		return status, l.readSweep(name, func(s *storedSweep) error {
-			status.Sweeps = append(status.Sweeps, s.status())
+			status.Sweeps = append(status.Sweeps, farmpb.RestingStatus(s.head))
 			return nil
 		})
 	}
@@ -157,17 +169,18 @@ func statusOf(tx *bbolt.Tx, name string) (status *farmpb.SweepStatus) {
 	err := surviveDamage(func() error {
 		s, err := findSweep(tx, name)
 		if s != nil {
-			status = s.status()
+			status = farmpb.RestingStatus(s.head)
 		}
 		return err
 	})
 	if status == nil {
-		if err == nil {
-			err = damaged("the sweep %s is listed but cannot be found", name)
-		}
-		return &farmpb.SweepStatus{Name: name, Progress: &farmpb.Progress{}, Damage: err.Error()}
+		return damagedStatus(name, cmp.Or(err, damaged("the sweep %s is listed but cannot be found", name)))
 	}
 	return status
+}
+
+func damagedStatus(name string, damage error) *farmpb.SweepStatus {
+	return &farmpb.SweepStatus{Name: name, Progress: &farmpb.Progress{}, Damage: damage.Error()}
 }
 
 // Setbacks returns the histories of the latest revision's jobs that have any. A damaged history is forgotten.

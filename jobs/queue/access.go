@@ -1,5 +1,5 @@
-// Package queue is the NATS side of the farm: the access file, the embedded server, the calls
-// between coordinator, workers and clients, and the JetStream streams that carry jobs.
+// Package queue is the NATS side of the farm: the access file, the calls between coordinator, workers and clients, and
+// the JetStream streams that carry jobs. The embedded server is in coordinator/hub.
 //
 // Every payload is sealed with one of the farm's keys, so that even on a server that others share,
 // nobody without an access file can read or forge anything.
@@ -12,7 +12,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/solverfarm/solverfarm/internal/secret"
+	"golang.org/x/crypto/chacha20poly1305"
+
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
@@ -21,6 +22,13 @@ const (
 	AccessFile = "access.json"
 	ViewerFile = "viewer.json"
 )
+
+// KeySize is the length of a key that seals messages.
+const KeySize = chacha20poly1305.KeySize
+
+// ServerName is in the embedded server's certificate in place of a host's name. The access file pins the certificate
+// itself, so the coordinator can move.
+const ServerName = "solverfarm"
 
 // Role says what an access file allows.
 type Role string
@@ -43,6 +51,10 @@ type Access struct {
 	Address string `json:"address,omitempty"`
 	Server  Server `json:"nats"`
 
+	// Folder, if set, is the farm's folder that the user named. Calls then fail with [ErrCopy] unless the coordinator
+	// serves that very folder.
+	Folder string `json:"-"`
+
 	path string
 }
 
@@ -64,7 +76,8 @@ func ReadAccess(path string) (*Access, error) {
 		return nil, err
 	}
 	access := &Access{path: path}
-	if err := json.Unmarshal(data, access); err != nil || access.Farm == "" || len(access.Key) != keySize {
+	err = json.Unmarshal(data, access)
+	if err != nil || access.Farm == "" || len(access.Key) != KeySize {
 		return nil, usage.Errorf("%s is not an access file of a farm", path)
 	}
 	return access, nil
@@ -77,7 +90,8 @@ func (a *Access) Where() string {
 	}
 	var hosts []string
 	for server := range strings.SplitSeq(a.Server.URL, ",") {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = strings.TrimSpace(server)
+		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		if parsed, err := url.Parse(server); err == nil {
@@ -96,16 +110,4 @@ func (a *Access) LoopbackOnly() bool {
 		}
 	}
 	return true
-}
-
-// writeSecret leaves a file alone if it is up to date, so that a coordinator can start on a full disk.
-func writeSecret[T any](path string, value T) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	if old, _ := os.ReadFile(path); string(old) == string(data)+"\n" {
-		return os.Chmod(path, 0o600)
-	}
-	return secret.Write(path, append(data, '\n'))
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/solverfarm/solverfarm/internal/lock"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -19,6 +19,9 @@ const MaxPayload = 900 << 10
 
 // ChunkSize is the length of all but the last piece of a blob.
 const ChunkSize = 512 << 10
+
+// ErrCopy says that the folder which was named is not the one that the coordinator serves.
+var ErrCopy = errors.New("is a copy of a farm")
 
 // Method is a call to the coordinator.
 type Method[Request, Response proto.Message] struct {
@@ -39,6 +42,10 @@ var (
 	Submit    = Method[*farmpb.Submission, *farmpb.Receipt]{"submit", Full, 15 * time.Minute, 1}
 	Retry     = Method[*farmpb.SweepCommand, *farmpb.Receipt]{"retry", Full, 15 * time.Minute, 1}
 	Cancel    = Method[*farmpb.SweepCommand, *farmpb.Empty]{"cancel", Full, 15 * time.Minute, 1}
+	Remove    = Method[*farmpb.Removal, *farmpb.Contents]{"remove", Full, 15 * time.Minute, 1}
+	Compact   = Method[*farmpb.Compaction, *farmpb.Findings]{"compact", Full, 12 * time.Hour, 1}
+	Backup    = Method[*farmpb.BackupPiece, *farmpb.BackupPiece]{"backup", Full, 5 * time.Minute, 4}
+	Prove     = Method[*farmpb.Empty, *farmpb.Proof]{"prove", Full, 10 * time.Second, 1}
 	Hello     = Method[*farmpb.Empty, *farmpb.Session]{"hello", Viewer, 5 * time.Second, 1}
 	Status    = Method[*farmpb.StatusRequest, *farmpb.FarmStatus]{"status", Viewer, 10 * time.Second, 4}
 	Revision  = Method[*farmpb.RevisionRequest, *farmpb.RevisionState]{"revision", Viewer, 30 * time.Second, 4}
@@ -53,11 +60,18 @@ func empty[Message proto.Message]() Message {
 
 // Call asks the coordinator and waits for its answer.
 func (m Method[Request, Response]) Call(ctx context.Context, c *Conn, request Request) (Response, error) {
-	response, role := empty[Response](), c.access.Role
-	if m.least == Full && role != Full {
-		return response, ErrOnlyViewer
+	if m.least == Full && c.access.Role != Full {
+		return empty[Response](), ErrOnlyViewer
 	}
-	subject, seal := callSubject(c.access.Farm, role, m.name), c.seals[role]
+	err := c.checkFolder(ctx)
+	if err != nil {
+		return empty[Response](), err
+	}
+	return m.send(ctx, c, request)
+}
+
+func (m Method[Request, Response]) send(ctx context.Context, c *Conn, request Request) (Response, error) {
+	response, subject, seal := empty[Response](), callSubject(c.access.Farm, c.access.Role, m.name), c.seal
 	sealed, err := seal.close([]byte(subject), request, nil)
 	if err != nil {
 		return response, err
@@ -78,45 +92,21 @@ func (m Method[Request, Response]) Call(ctx context.Context, c *Conn, request Re
 	return response, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.access.Where(), err)
 }
 
-// Handle answers the method's calls until the hub closes.
-func (m Method[Request, Response]) Handle(h *Hub, handler func(Request) (Response, error)) error {
-	turns := make(chan struct{}, m.parallel)
-	for _, role := range []Role{Full, Viewer} {
-		if m.least == Full && role != Full {
-			continue
-		}
-		_, err := h.nats.Subscribe(callSubject(h.access.Farm, role, m.name), func(message *nats.Msg) {
-			// Otherwise a viewer could have the coordinator publish where the viewer may not.
-			if !strings.HasPrefix(message.Reply, inboxPrefix(h.access.Farm, role)+".") {
-				return
-			}
-			turns <- struct{}{}
-			go func() {
-				defer func() { <-turns }()
-				m.answer(h, h.seals[role], message, handler)
-			}()
-		})
-		if err != nil {
-			return err
-		}
+// checkFolder has the coordinator mark its folder, and looks for the mark. A copy of the folder has the same access
+// file, and must not lead to the farm that it was copied from.
+func (c *Conn) checkFolder(ctx context.Context) error {
+	if c.access.Folder == "" || c.folderChecked.Load() {
+		return nil
 	}
-	return nil
-}
-
-func (m Method[Request, Response]) answer(h *Hub, seal seal, message *nats.Msg, handler func(Request) (Response, error)) {
-	request := empty[Request]()
-	var response Response
-	failure := seal.open([]byte(message.Subject), message.Data, request)
-	if errors.Is(failure, errForged) {
-		return
-	} else if failure == nil {
-		response, failure = handler(request)
+	proof, err := Prove.send(ctx, c, &farmpb.Empty{})
+	if err != nil {
+		return err
 	}
-	sealed, err := seal.close(seal.nonce(message.Data), response, failure)
-	if err == nil && int64(len(sealed)) > h.nats.MaxPayload() {
-		sealed, err = seal.close(seal.nonce(message.Data), nil, fmt.Errorf("the %s answer of %d bytes is larger than NATS allows", m.name, len(sealed)))
+	shown, err := lock.Shows(c.access.Folder, lock.Proof{Token: proof.Token, Beat: proof.Beat})
+	if err == nil && !shown {
+		err = fmt.Errorf("%s %w, whose coordinator is at %s: start one for the copy, or reach that one with --access",
+			c.access.Folder, ErrCopy, c.access.Where())
 	}
-	if err == nil {
-		_ = message.Respond(sealed) // The caller asks again if this is lost.
-	}
+	c.folderChecked.Store(err == nil)
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -28,28 +29,29 @@ type Conn struct {
 	access  *Access
 	nats    *nats.Conn
 	streams jetstream.JetStream
-	seals   map[Role]seal
+	seal    seal
+	// folderChecked says that the coordinator has been shown to serve access.Folder.
+	folderChecked atomic.Bool
 
+	// mu guards the fields below.
 	mu        sync.Mutex
 	link      context.Context // Ends when the connection drops, and with it all calls under way.
 	dropLink  context.CancelFunc
 	consumers map[string]jetstream.Consumer
 }
 
-// Connect connects now, or fails with ErrUnreachable.
-func Connect(access *Access, log zerolog.Logger) (*Conn, error) { return connect(access, log) }
-
 // Await returns at once, and connects in the background whenever the farm can be reached.
 func Await(access *Access, log zerolog.Logger) (*Conn, error) {
-	return connect(access, log, nats.RetryOnFailedConnect(true))
+	return Connect(access, log, nats.RetryOnFailedConnect(true))
 }
 
-func connect(access *Access, log zerolog.Logger, extra ...nats.Option) (*Conn, error) {
+// Connect connects now, or fails with ErrUnreachable.
+func Connect(access *Access, log zerolog.Logger, extra ...nats.Option) (*Conn, error) {
 	own, err := newSeal(access.Key)
 	if err != nil {
 		return nil, err
 	}
-	c := &Conn{access: access, seals: map[Role]seal{access.Role: own}, consumers: map[string]jetstream.Consumer{}}
+	c := &Conn{access: access, seal: own, consumers: map[string]jetstream.Consumer{}}
 	c.link, c.dropLink = context.WithCancel(context.Background())
 	url, options, err := access.login()
 	if err != nil {
@@ -63,7 +65,8 @@ func connect(access *Access, log zerolog.Logger, extra ...nats.Option) (*Conn, e
 		nats.PingInterval(10*time.Second), nats.FlusherTimeout(10*time.Second),
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.renewLink() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn().Err(err).Msg("NATS") }))
-	if c.nats, err = nats.Connect(url, append(options, extra...)...); err != nil {
+	c.nats, err = nats.Connect(url, append(options, extra...)...)
+	if err != nil {
 		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, access.Where(), err)
 	}
 	c.streams, err = jetstream.New(c.nats)
@@ -85,8 +88,8 @@ func (a *Access) login() (url string, options []nats.Option, err error) {
 	if a.Address == "" {
 		return a.Server.URL, options, nil
 	}
-	config.ServerName = serverName
-	return serverName, append(options, nats.UserInfo(string(a.Role), a.Server.Password), nats.SetCustomDialer(follower{a}), nats.SkipHostLookup()), nil
+	config.ServerName = ServerName
+	return ServerName, append(options, nats.UserInfo(string(a.Role), a.Server.Password), nats.SetCustomDialer(follower{a}), nats.SkipHostLookup()), nil
 }
 
 // follower dials wherever the access file points now, so that a coordinator can come back on another port or host.
@@ -123,6 +126,9 @@ func (c *Conn) within(ctx context.Context, limit time.Duration) (context.Context
 // Connected reports whether NATS can be reached at the moment.
 func (c *Conn) Connected() bool { return c.nats.IsConnected() }
 
+// Flush waits until the server has all that was sent.
+func (c *Conn) Flush() error { return c.nats.Flush() }
+
 // Close disconnects.
 func (c *Conn) Close() { c.nats.Close() }
 
@@ -132,4 +138,9 @@ func callSubject(farm string, role Role, method string) string {
 
 func inboxPrefix(farm string, role Role) string {
 	return "solverfarm." + farm + ".inbox." + string(role)
+}
+
+// Subjects returns all that a role has to publish and subscribe to, if it only makes calls.
+func Subjects(farm string, role Role) (publish, subscribe string) {
+	return callSubject(farm, role, ">"), inboxPrefix(farm, role) + ".>"
 }

@@ -1,4 +1,4 @@
-package queue
+package queue_test
 
 import (
 	"bytes"
@@ -17,23 +17,27 @@ import (
 	"github.com/nats-io/nkeys"
 	"github.com/rs/zerolog"
 
+	"github.com/solverfarm/solverfarm/coordinator/hub"
 	"github.com/solverfarm/solverfarm/internal/testenv"
+	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // testHub counts the cancel commands that reach its handler.
 type testHub struct {
-	*Hub
+	*hub.Hub
+	dir       string
 	cancelled atomic.Int32
 }
 
-func openHub(t *testing.T, options HubOptions) *testHub {
+func openHub(t *testing.T, options hub.Options) *testHub {
 	t.Helper()
-	h := &testHub{Hub: testenv.Sure(OpenHub(t.TempDir(), options, zerolog.Nop()))}
+	dir := t.TempDir()
+	h := &testHub{Hub: testenv.Sure(hub.Open(dir, options, zerolog.Nop())), dir: dir}
 	t.Cleanup(h.Close)
 	err := errors.Join(
-		Cancel.Handle(h.Hub, func(*farmpb.SweepCommand) (*farmpb.Empty, error) { h.cancelled.Add(1); return &farmpb.Empty{}, nil }),
-		Status.Handle(h.Hub, func(request *farmpb.StatusRequest) (*farmpb.FarmStatus, error) {
+		queue.Cancel.Handle(h.Hub, func(*farmpb.SweepCommand) (*farmpb.Empty, error) { h.cancelled.Add(1); return &farmpb.Empty{}, nil }),
+		queue.Status.Handle(h.Hub, func(request *farmpb.StatusRequest) (*farmpb.FarmStatus, error) {
 			return &farmpb.FarmStatus{Problems: []string{request.Name}}, nil
 		}),
 		h.Announce())
@@ -43,56 +47,56 @@ func openHub(t *testing.T, options HubOptions) *testHub {
 	return h
 }
 
-func (h *testHub) join(t *testing.T, file string) *Conn {
-	conn := testenv.Sure(Connect(testenv.Sure(ReadAccess(filepath.Join(h.dir, file))), zerolog.Nop()))
+func (h *testHub) join(t *testing.T, file string) *queue.Conn {
+	conn := testenv.Sure(queue.Connect(testenv.Sure(queue.ReadAccess(filepath.Join(h.dir, file))), zerolog.Nop()))
 	t.Cleanup(conn.Close)
 	return conn
 }
 
 func TestDefaultsAreClosed(t *testing.T) {
-	h := openHub(t, HubOptions{})
-	access := h.Access(Full)
-	if !access.LoopbackOnly() || !h.join(t, AccessFile).nats.TLSRequired() {
+	h := openHub(t, hub.Options{})
+	access := h.Access(queue.Full)
+	if !access.LoopbackOnly() || !h.join(t, queue.AccessFile).NATS().TLSRequired() {
 		t.Errorf("it listens on %s, or without TLS", access.Address)
 	}
-	for _, name := range []string{AccessFile, ViewerFile, keysFile} {
+	for _, name := range []string{queue.AccessFile, queue.ViewerFile, "keys.json"} {
 		if mode := testenv.Sure(os.Stat(filepath.Join(h.dir, name))).Mode(); mode != 0o600 {
 			t.Errorf("%s has mode %v", name, mode)
 		}
 	}
-	viewer := string(testenv.Sure(os.ReadFile(filepath.Join(h.dir, ViewerFile))))
-	if strings.Contains(viewer, access.Server.Password) || bytes.Equal(h.Access(Viewer).Key, access.Key) {
+	viewer := string(testenv.Sure(os.ReadFile(filepath.Join(h.dir, queue.ViewerFile))))
+	if strings.Contains(viewer, access.Server.Password) || bytes.Equal(h.Access(queue.Viewer).Key, access.Key) {
 		t.Error("the viewer's file holds a secret of the full one")
 	}
-	wrongPassword, otherServer := h.Access(Full), h.Access(Full)
-	wrongPassword.Server.Password = h.Access(Viewer).Server.Password
-	otherServer.Server.Authority = testenv.Sure(newKeys()).access(Full, "x", Server{}).Server.Authority
-	for _, access := range []*Access{wrongPassword, otherServer} {
-		if _, err := Connect(access, zerolog.Nop()); err == nil {
+	wrongPassword, otherServer := h.Access(queue.Full), h.Access(queue.Full)
+	wrongPassword.Server.Password = h.Access(queue.Viewer).Server.Password
+	otherServer.Server.Authority = openHub(t, hub.Options{}).Access(queue.Full).Server.Authority
+	for _, access := range []*queue.Access{wrongPassword, otherServer} {
+		if _, err := queue.Connect(access, zerolog.Nop()); err == nil {
 			t.Errorf("%+v got in", access)
 		}
 	}
 }
 
 func TestViewerCanOnlyWatch(t *testing.T) {
-	h := openHub(t, HubOptions{})
-	viewer := h.join(t, ViewerFile)
-	if status := testenv.Sure(Status.Call(t.Context(), viewer, &farmpb.StatusRequest{Name: "x"})); status.Problems[0] != "x" {
+	h := openHub(t, hub.Options{})
+	viewer := h.join(t, queue.ViewerFile)
+	if status := testenv.Sure(queue.Status.Call(t.Context(), viewer, &farmpb.StatusRequest{Name: "x"})); status.Problems[0] != "x" {
 		t.Errorf("got %v", status)
 	}
-	if _, err := Cancel.Call(t.Context(), viewer, &farmpb.SweepCommand{}); err == nil {
+	if _, err := queue.Cancel.Call(t.Context(), viewer, &farmpb.SweepCommand{}); err == nil {
 		t.Error("a viewer's cancel was accepted")
 	}
 	// A client that skips its own check gets no further.
 	stream := testenv.Sure(h.NewStream(t.Context()))
-	overheard := testenv.Sure(viewer.nats.SubscribeSync("solverfarm.>"))
-	for _, role := range []Role{Full, Viewer} {
-		subject := callSubject(h.Keys.Farm, role, Cancel.name)
-		_, _ = viewer.nats.Request(subject, testenv.Sure(viewer.seals[Viewer].close([]byte(subject), &farmpb.SweepCommand{}, nil)), 100*time.Millisecond)
+	overheard := testenv.Sure(viewer.NATS().SubscribeSync("solverfarm.>"))
+	for _, role := range []queue.Role{queue.Full, queue.Viewer} {
+		subject := queue.CallSubject(h.Access(queue.Full).Farm, role, "cancel")
+		_, _ = viewer.NATS().Request(subject, testenv.Sure(viewer.Sealed(subject, &farmpb.SweepCommand{})), 100*time.Millisecond)
 	}
-	subject := callSubject(h.Keys.Farm, Viewer, Status.name)
-	_ = viewer.nats.PublishRequest(subject, h.jobSubject(stream.Name), testenv.Sure(viewer.seals[Viewer].close([]byte(subject), &farmpb.StatusRequest{}, nil)))
-	testenv.Sure(Status.Call(t.Context(), viewer, &farmpb.StatusRequest{}))
+	subject := queue.CallSubject(h.Access(queue.Full).Farm, queue.Viewer, "status")
+	_ = viewer.NATS().PublishRequest(subject, h.JobSubject(stream.Name), testenv.Sure(viewer.Sealed(subject, &farmpb.StatusRequest{})))
+	testenv.Sure(queue.Status.Call(t.Context(), viewer, &farmpb.StatusRequest{}))
 	if err := stream.Publish(t.Context(), []*farmpb.Job{{}}); err != nil || h.cancelled.Load() > 0 {
 		t.Errorf("the viewer cancelled %d times, or wrote to a stream: %v", h.cancelled.Load(), err)
 	}
@@ -102,7 +106,7 @@ func TestViewerCanOnlyWatch(t *testing.T) {
 }
 
 // labServer starts a server in operator mode, and returns how to log in with a credentials file.
-func labServer(t *testing.T) Server {
+func labServer(t *testing.T) queue.Server {
 	operator, account, system, user := testenv.Sure(nkeys.CreateOperator()), testenv.Sure(nkeys.CreateAccount()), testenv.Sure(nkeys.CreateAccount()), testenv.Sure(nkeys.CreateUser())
 	resolver := &server.MemAccResolver{}
 	for _, owner := range []nkeys.KeyPair{account, system} {
@@ -123,19 +127,19 @@ func labServer(t *testing.T) Server {
 		t.Fatal("the server did not start")
 	}
 	token := testenv.Sure(jwt.NewUserClaims(testenv.Sure(user.PublicKey())).Encode(account))
-	return Server{URL: lab.ClientURL(), Credentials: string(testenv.Sure(jwt.FormatUserConfig(token, testenv.Sure(user.Seed()))))}
+	return queue.Server{URL: lab.ClientURL(), Credentials: string(testenv.Sure(jwt.FormatUserConfig(token, testenv.Sure(user.Seed()))))}
 }
 
 func TestOthersOnALabServerLearnAndChangeNothing(t *testing.T) {
 	lab := labServer(t)
-	h := openHub(t, HubOptions{Lab: lab})
+	h := openHub(t, hub.Options{Lab: lab})
 	other := testenv.Sure(nats.Connect(lab.URL, nats.UserCredentialBytes([]byte(lab.Credentials))))
 	defer other.Close()
 	overheard := testenv.Sure(other.SubscribeSync("solverfarm.>"))
 	_ = other.Flush()
 
-	member, stream := h.join(t, AccessFile), testenv.Sure(h.NewStream(t.Context()))
-	testenv.Sure(Status.Call(t.Context(), member, &farmpb.StatusRequest{Name: "confidential"}))
+	member, stream := h.join(t, queue.AccessFile), testenv.Sure(h.NewStream(t.Context()))
+	testenv.Sure(queue.Status.Call(t.Context(), member, &farmpb.StatusRequest{Name: "confidential"}))
 	if err := stream.Publish(t.Context(), []*farmpb.Job{{Instance: &farmpb.Instance{Generator: "confidential"}}}); err != nil {
 		t.Fatal(err)
 	}
@@ -147,28 +151,28 @@ func TestOthersOnALabServerLearnAndChangeNothing(t *testing.T) {
 	}
 	// What was sealed for one purpose is worthless for another.
 	for _, message := range heard {
-		_ = other.PublishRequest(callSubject(h.Keys.Farm, Full, Cancel.name), inboxPrefix(h.Keys.Farm, Full)+".x", message.Data)
+		_ = other.PublishRequest(queue.CallSubject(h.Access(queue.Full).Farm, queue.Full, "cancel"), queue.InboxPrefix(h.Access(queue.Full).Farm, queue.Full)+".x", message.Data)
 	}
-	testenv.Sure(other.Request(h.jobSubject(stream.Name), heard[0].Data, time.Minute))
-	testenv.Sure(Cancel.Call(t.Context(), member, &farmpb.SweepCommand{}))
+	testenv.Sure(other.Request(h.JobSubject(stream.Name), heard[0].Data, time.Minute))
+	testenv.Sure(queue.Cancel.Call(t.Context(), member, &farmpb.SweepCommand{}))
 	if fetched := testenv.Sure(member.Fetch(t.Context(), stream.Name, 10)); len(heard) < 3 || len(fetched) != 1 || h.cancelled.Load() != 1 {
 		t.Errorf("%d messages were heard, %d jobs fetched and %d cancels handled", len(heard), len(fetched), h.cancelled.Load())
 	}
 }
 
 func TestAnotherProtocolIsRefusedInWords(t *testing.T) {
-	h := openHub(t, HubOptions{})
-	conn := h.join(t, AccessFile)
-	conn.seals[Full] = seal{conn.seals[Full].aead, Protocol + 1}
-	_, err := Cancel.Call(t.Context(), conn, &farmpb.SweepCommand{})
-	if !errors.Is(err, ErrIncompatible) || !strings.Contains(err.Error(), "install the same version") || h.cancelled.Load() > 0 {
+	h := openHub(t, hub.Options{})
+	conn := h.join(t, queue.AccessFile)
+	conn.SpeakProtocol(queue.Protocol + 1)
+	_, err := queue.Cancel.Call(t.Context(), conn, &farmpb.SweepCommand{})
+	if !errors.Is(err, queue.ErrIncompatible) || !strings.Contains(err.Error(), "install the same version") || h.cancelled.Load() > 0 {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestStreamDeliversInOrderAndNoticesLoss(t *testing.T) {
-	h := openHub(t, HubOptions{})
-	worker, stream := h.join(t, AccessFile), testenv.Sure(h.NewStream(t.Context()))
+	h := openHub(t, hub.Options{})
+	worker, stream := h.join(t, queue.AccessFile), testenv.Sure(h.NewStream(t.Context()))
 	var jobs []*farmpb.Job
 	for job := range uint32(5) {
 		jobs = append(jobs, &farmpb.Job{Lease: &farmpb.Lease{Job: job}})
@@ -180,7 +184,7 @@ func TestStreamDeliversInOrderAndNoticesLoss(t *testing.T) {
 	if !slices.EqualFunc(fetched, jobs[:3], func(a, b *farmpb.Job) bool { return a.Lease.Job == b.Lease.Job }) || testenv.Sure(stream.Delivered(t.Context())) != 3 {
 		t.Fatalf("fetched %v", fetched)
 	}
-	_ = stream.stream.Purge(t.Context())
+	_ = stream.Purge(t.Context())
 	if delivered, err := stream.Delivered(t.Context()); err == nil && delivered != 5 {
 		t.Error("jobs that were purged seem to be still waiting")
 	}
@@ -190,7 +194,7 @@ func TestStreamDeliversInOrderAndNoticesLoss(t *testing.T) {
 }
 
 func TestWhereHidesPasswords(t *testing.T) {
-	access := &Access{Server: Server{URL: "nats://lab:secret@a:4222, token@localhost:4222"}}
+	access := &queue.Access{Server: queue.Server{URL: "nats://lab:secret@a:4222, token@localhost:4222"}}
 	if access.Where() != "a:4222,localhost:4222" || access.LoopbackOnly() {
 		t.Errorf("got %s", access.Where())
 	}

@@ -63,7 +63,8 @@ func (s seal) open(context, sealed []byte, message proto.Message) error {
 		return errForged
 	}
 	envelope := &farmpb.Envelope{}
-	if plain, err := s.aead.Open(nil, nonce, sealed[len(nonce):], context); err != nil || proto.Unmarshal(plain, envelope) != nil {
+	plain, err := s.aead.Open(nil, nonce, sealed[len(nonce):], context)
+	if err != nil || proto.Unmarshal(plain, envelope) != nil {
 		return errForged
 	}
 	switch {

@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +30,12 @@ type Stream struct {
 	conn      *Conn
 	stream    jetstream.Stream
 	consumer  jetstream.Consumer
-	purged    uint64
+	// The server holds the jobs after purged, up to sent. Those up to Published wait in unsent for room.
+	purged, sent uint64
+	unsent       [][]byte
+	// room is the bytes that the server will still take, and sizes has what each job there takes of them.
+	room  int64
+	sizes []int64
 }
 
 func (c *Conn) streamPrefix() string { return "solverfarm-" + c.access.Farm + "-" }
@@ -38,13 +45,22 @@ func (c *Conn) jobSubject(stream string) string {
 }
 
 // NewStream makes an empty stream.
-func (h *Hub) NewStream(ctx context.Context) (_ *Stream, err error) {
-	ctx, done := h.within(ctx, streamPatience)
+func (c *Conn) NewStream(ctx context.Context) (*Stream, error) {
+	ctx, done := c.within(ctx, streamPatience)
 	defer done()
-	s := &Stream{Name: h.streamPrefix() + rand.Text()[:10], conn: h.Conn}
-	s.stream, err = h.streams.CreateStream(ctx, jetstream.StreamConfig{
-		Name: s.Name, Subjects: []string{h.jobSubject(s.Name)}, Storage: jetstream.MemoryStorage, Replicas: 1,
-	})
+	account, err := c.streams.AccountInfo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Stream{Name: c.streamPrefix() + rand.Text()[:10], conn: c, room: math.MaxInt64}
+	config := jetstream.StreamConfig{
+		Name: s.Name, Subjects: []string{c.jobSubject(s.Name)}, Storage: jetstream.MemoryStorage, Replicas: 1,
+		Discard: jetstream.DiscardNew, MaxBytes: maxBytes(account),
+	}
+	if config.MaxBytes > 0 {
+		s.room = config.MaxBytes
+	}
+	s.stream, err = c.streams.CreateStream(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -54,28 +70,72 @@ func (h *Hub) NewStream(ctx context.Context) (_ *Stream, err error) {
 	return s, err
 }
 
-// Publish appends jobs. Only the last is confirmed: its sequence number shows whether all arrived.
+// maxBytes is the size of a stream on an account that demands one, and otherwise 0. The server reserves that much, so it
+// is small enough for many lanes and for the account's other users.
+func maxBytes(account *jetstream.AccountInfo) int64 {
+	const enough, lanes = 2 << 20, 64
+	limits := account.Limits
+	if tier, tiered := account.Tiers["R1"]; tiered {
+		limits = tier.Limits
+	}
+	if !limits.MaxBytesRequired {
+		return 0
+	}
+	size := int64(enough)
+	for _, limit := range []int64{limits.MemoryMaxStreamBytes, limits.MaxMemory / lanes} {
+		if limit > 0 {
+			size = min(size, limit)
+		}
+	}
+	return size
+}
+
+// Publish appends jobs. Those for which the server has no room follow as workers take the others.
 func (s *Stream) Publish(ctx context.Context, jobs []*farmpb.Job) error {
-	ctx, done := s.conn.within(ctx, streamPatience)
-	defer done()
-	subject := s.conn.jobSubject(s.Name)
-	for i, job := range jobs {
-		sealed, err := s.conn.seals[Full].close([]byte(s.Name), job, nil)
+	for _, job := range jobs {
+		sealed, err := s.conn.seal.close([]byte(s.Name), job, nil)
 		if err != nil {
 			return err
 		}
-		if s.Published++; i < len(jobs)-1 {
-			err = s.conn.nats.Publish(subject, sealed)
-		} else if ack, failure := s.conn.streams.Publish(ctx, subject, sealed); failure != nil {
-			err = failure
-		} else if ack.Sequence != s.Published {
-			err = fmt.Errorf("the stream is at message %d, not %d", ack.Sequence, s.Published)
+		s.unsent = append(s.unsent, sealed)
+		s.Published++
+	}
+	err := s.send(ctx)
+	if err == nil && len(s.unsent) > 0 {
+		_, err = s.Delivered(ctx)
+	}
+	return err
+}
+
+// send sends as many jobs as there is room for. Only the last is confirmed: its sequence number shows whether all arrived.
+func (s *Stream) send(ctx context.Context) error {
+	const overhead = 16 // What the server counts for a message, besides its subject.
+	subject := s.conn.jobSubject(s.Name)
+	var batch [][]byte
+	for _, sealed := range s.unsent {
+		size := int64(len(sealed) + len(subject) + overhead)
+		if size >= s.room && len(s.sizes) > 0 {
+			break
 		}
+		batch, s.sizes, s.room = append(batch, sealed), append(s.sizes, size), s.room-size
+	}
+	if len(batch) == 0 {
+		return nil
+	}
+	s.unsent, s.sent = slices.Delete(s.unsent, 0, len(batch)), s.sent+uint64(len(batch))
+	for _, sealed := range batch[:len(batch)-1] {
+		err := s.conn.nats.Publish(subject, sealed)
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	ctx, done := s.conn.within(ctx, streamPatience)
+	defer done()
+	ack, err := s.conn.streams.Publish(ctx, subject, batch[len(batch)-1])
+	if err == nil && ack.Sequence != s.sent {
+		return fmt.Errorf("the stream is at message %d, not %d", ack.Sequence, s.sent)
+	}
+	return err
 }
 
 // Delivered returns the sequence number of the last job that was handed out, and frees those up to it.
@@ -87,29 +147,37 @@ func (s *Stream) Delivered(ctx context.Context) (uint64, error) {
 		return 0, err
 	}
 	delivered := info.Delivered.Stream
-	if info.NumPending == 0 && delivered < s.Published || delivered < s.purged {
-		return 0, errors.New("the stream has lost jobs")
+	if info.NumPending == 0 && delivered < s.sent || delivered < s.purged || delivered > s.sent {
+		return 0, errors.New("the stream has lost jobs, or holds others")
 	}
-	if delivered > s.purged {
-		s.purged, err = delivered, s.stream.Purge(ctx, jetstream.WithPurgeSequence(delivered+1))
+	if delivered == s.purged {
+		return delivered, nil
 	}
-	return delivered, err
+	err = s.stream.Purge(ctx, jetstream.WithPurgeSequence(delivered+1))
+	if err != nil {
+		return 0, err
+	}
+	for _, size := range s.sizes[:delivered-s.purged] {
+		s.room += size
+	}
+	s.sizes, s.purged = s.sizes[delivered-s.purged:], delivered
+	return delivered, s.send(ctx)
 }
 
 // DeleteStreams deletes the farm's streams that are not in use, such as those of an earlier coordinator.
-func (h *Hub) DeleteStreams(ctx context.Context, inUse map[string]bool) error {
-	ctx, done := h.within(ctx, streamPatience)
+func (c *Conn) DeleteStreams(ctx context.Context, inUse map[string]bool) error {
+	ctx, done := c.within(ctx, streamPatience)
 	defer done()
 	var unused []string
-	names := h.streams.StreamNames(ctx)
+	names := c.streams.StreamNames(ctx)
 	for name := range names.Name() {
-		if strings.HasPrefix(name, h.streamPrefix()) && !inUse[name] {
+		if strings.HasPrefix(name, c.streamPrefix()) && !inUse[name] {
 			unused = append(unused, name)
 		}
 	}
 	err := names.Err()
 	for _, name := range unused {
-		err = errors.Join(err, h.streams.DeleteStream(ctx, name))
+		err = errors.Join(err, c.streams.DeleteStream(ctx, name))
 	}
 	return err
 }
@@ -120,13 +188,18 @@ func (c *Conn) Fetch(ctx context.Context, stream string, count int) ([]*farmpb.J
 	if err != nil {
 		return nil, err
 	}
+	if most := consumer.CachedInfo().Config.MaxRequestBatch; most > 0 { // The server refuses a larger request whole.
+		count = min(count, most)
+	}
 	batch, err := consumer.FetchNoWait(count)
 	if err != nil {
 		return nil, err
 	}
 	var jobs []*farmpb.Job
 	for message := range batch.Messages() {
-		if job := (&farmpb.Job{}); c.seals[Full].open([]byte(stream), message.Data(), job) == nil {
+		job := &farmpb.Job{}
+		err := c.seal.open([]byte(stream), message.Data(), job)
+		if err == nil {
 			jobs = append(jobs, job)
 		}
 	}

@@ -79,3 +79,11 @@ func (f *FarmStatus) Narrow(name string) error {
 	}
 	return usage.Unknown("sweep", name, names)
 }
+
+// Describe says where the damage is, and what it is.
+func (d *Damage) Describe() string {
+	if d.Sweep == "" {
+		return d.What
+	}
+	return d.Sweep + ": " + d.What
+}

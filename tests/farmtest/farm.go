@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/coordinator/offline"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 )
 
@@ -123,7 +124,7 @@ func (f *Farm) Expect(want int, args ...string) string {
 
 // Status returns a sweep's status, or the zero value if it cannot be had.
 func (f *Farm) Status(name string) (sweep client.Sweep) {
-	farm, err := client.Open(f.tb.Context(), f.Path(".solverfarm"))
+	farm, err := offline.Open(f.tb.Context(), f.Path(".solverfarm"))
 	if err != nil {
 		return sweep
 	}

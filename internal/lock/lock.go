@@ -17,8 +17,6 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // File is the lock's name in a farm's folder.
@@ -168,8 +166,14 @@ func (l *Lock) openOwn() (*os.File, error) {
 	return file, nil
 }
 
+// Proof is one beat of one holder.
+type Proof struct {
+	Token string
+	Beat  uint64
+}
+
 // Beat shows that the holder is alive, and returns what the file now says. On a full disk that may be an older beat.
-func (l *Lock) Beat() *farmpb.Proof {
+func (l *Lock) Beat() Proof {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	next := l.holder
@@ -182,11 +186,11 @@ func (l *Lock) Beat() *farmpb.Proof {
 	if err == nil {
 		l.holder = next
 	}
-	return &farmpb.Proof{Token: l.holder.Token, Beat: l.holder.Beat}
+	return Proof{Token: l.holder.Token, Beat: l.holder.Beat}
 }
 
 // Shows reports whether a beat went into this very folder. A copy of the folder has only earlier beats.
-func Shows(dir string, proof *farmpb.Proof) (bool, error) {
+func Shows(dir string, proof Proof) (bool, error) {
 	seen, err := look(filepath.Join(dir, File))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil

@@ -2,12 +2,9 @@ package farm
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/solverfarm/solverfarm/coordinator"
 	"github.com/solverfarm/solverfarm/coordinator/client"
-	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results/bundle"
 )
@@ -52,8 +49,19 @@ func (f *Farm) Watch(ctx context.Context, name string, interval time.Duration, s
 }
 
 // Pull writes the bundle of what a revision has measured so far, to a folder or a .zip file. Revision 0 is the latest.
+// That is refused if this user, or the working folder, has lost the name to another's sweep.
 // Unless progress is nil, it is told now and then how many of the instances are written.
 func (f *Farm) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
+	if revision == 0 {
+		latest, err := f.reader.Revision(ctx, name, 0)
+		if err == nil {
+			err = client.CheckNotReplaced(latest.Revision, client.Owner("."))
+		}
+		if err != nil {
+			return nil, err
+		}
+		revision = latest.Revision.Number
+	}
 	return f.reader.Pull(ctx, name, revision, out, progress)
 }
 
@@ -63,25 +71,4 @@ func (f *Farm) Cancel(ctx context.Context, name string) error {
 		return errOnlyLedger
 	}
 	return f.client.Cancel(ctx, name)
-}
-
-// Retry makes a revision that measures a sweep's failures again. path is as for [Connect]. If it is the folder of a
-// farm whose coordinator is not running, the next one does the measuring. The outline has only the counts of jobs.
-func Retry(ctx context.Context, path, name string) (Outline, error) {
-	receipt, err := retry(ctx, path, name)
-	if err != nil {
-		return Outline{}, err
-	}
-	return jobs.OutlineOf(receipt), nil
-}
-
-func retry(ctx context.Context, path, name string) (*farmpb.Receipt, error) {
-	f, err := Connect(ctx, path)
-	if errors.Is(err, ErrUnreachable) && isFolder(path) {
-		return coordinator.RetryLater(path, name)
-	} else if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return f.client.Retry(ctx, name)
 }

@@ -1,0 +1,50 @@
+package offline
+
+import (
+	"context"
+
+	"github.com/solverfarm/solverfarm/coordinator/client"
+	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/jobs/queue"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
+)
+
+// reader is a [client.Reader] on the ledger itself.
+type reader struct{ *ledger.Pager }
+
+func (r reader) Close() { _ = r.Ledger.Close() }
+
+func (r reader) Status(_ context.Context, name string) (*farmpb.FarmStatus, error) {
+	return r.Ledger.Status(name)
+}
+
+func (r reader) Revision(_ context.Context, name string, number uint32) (*farmpb.RevisionState, error) {
+	return r.Ledger.Revision(name, number)
+}
+
+func (r reader) Logs(_ context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error) {
+	return r.Ledger.Logs(request, queue.MaxPayload)
+}
+
+func (r reader) Plan(_ context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
+	survey, err := r.Ledger.Survey(sweep.Sweep, sweep.Plan, nil)
+	if err != nil {
+		return nil, err
+	}
+	return survey.Receipt, nil
+}
+
+func (r reader) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
+	state, err := r.Ledger.Revision(name, revision)
+	if err != nil {
+		return nil, err
+	}
+	return client.WriteBundle(ctx, out, state, progress, r, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return r.Page(request, queue.MaxPayload)
+	})
+}
