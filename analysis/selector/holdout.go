@@ -35,6 +35,17 @@ func (tr *trainer) holdOut(ctx context.Context, rows []int, folds learn.Folds, f
 
 func distinct(folds learn.Folds) []int { return slices.Compact(slices.Sorted(slices.Values(folds))) }
 
+// fitToScore is fit for a model that is only scored. On many rows it grows a third of the default's trees, which take
+// most of the time. Their leaves are large there, so the score is only a little lower than that of the whole forest.
+func (tr *trainer) fitToScore(best finalist, rows []int) *Model {
+	const manyRows = 15_000
+	if committee, ok := best.learner.(learn.Committee); ok && len(rows) > manyRows {
+		committee.Trees /= 3
+		best.learner = committee
+	}
+	return tr.fit(best, rows)
+}
+
 // crossValidate scores the chosen setting on all rows, by the table's own folds if it has some.
 func (tr *trainer) crossValidate(ctx context.Context, best finalist, s *Study, progress func(string)) error {
 	all := table.UpTo(tr.Table.Len())
@@ -46,7 +57,7 @@ func (tr *trainer) crossValidate(ctx context.Context, best finalist, s *Study, p
 	importance := tr.newImportance(s.Folds)
 	h, err := tr.holdOut(ctx, all, folds, func(train, test []int) *Model {
 		progress(fmt.Sprintf("scoring out of sample, fold %d of %d", importance.folds+1, s.Folds))
-		m := tr.fit(best, tr.refitRows(best.kind, train))
+		m := tr.fitToScore(best, tr.refitRows(best.kind, train))
 		importance.add(m, test)
 		return m
 	})
@@ -91,7 +102,7 @@ func (tr *trainer) families(ctx context.Context, best finalist, progress func(st
 	h, err := tr.holdOut(ctx, all, folds, func(train, _ []int) *Model {
 		fits++
 		progress(fmt.Sprintf("holding out whole families, fit %d of %d", fits, folds.Count()))
-		return tr.fit(best, tr.sample(tr.unrelated(train), mostRows, 0))
+		return tr.fitToScore(best, tr.sample(tr.unrelated(train), mostRows, 0))
 	})
 	if err != nil {
 		return nil, err
