@@ -42,6 +42,16 @@ func measuredFootprints(t *table.Table, labels *portfolio.Labels) Footprints[[]b
 	return f
 }
 
+// expectedFootprints flags the rows where a solver is predicted good. Of solvers that tie for best, only the one that
+// the labels name is expected to be, so that the best footprints agree with the colours of the points.
+func (v *View) expectedFootprints(measured Footprints[[]bool]) Footprints[[]bool] {
+	f := Footprints[[]bool]{Space: measured.Space, Hard: measured.Hard, Good: v.Predicted.Good}
+	for s, good := range v.Predicted.Good {
+		f.Best = append(f.Best, portfolio.Flags(len(good), func(row int) bool { return good[row] && v.Labels.Best[row] == s }))
+	}
+	return f
+}
+
 // drawFootprints sets the space's footprints from all instances. One that is not pure enough by their measured results
 // is left empty, whatever the classifiers say.
 func (v *View) drawFootprints(o Options) {
@@ -49,7 +59,7 @@ func (v *View) drawFootprints(o Options) {
 	space.PredictedFootprints = o.Tracer == LegacyTrace && o.PredictedFootprints
 	switch {
 	case o.Tracer == Trace3:
-		space.Footprints, space.Bodies = trace3(v.Axes(), measured, v.Predicted.Good, o)
+		space.Footprints, space.Bodies = trace3(v.Axes(), v.expectedFootprints(measured), measured, o)
 	case o.PredictedFootprints:
 		space.Footprints = trace(v.Points, v.Predicted.Good, v.Predicted.Pick, v.Labels.Easy, o.MinPurity)
 	default:

@@ -156,7 +156,7 @@ func TestTrace3LeavesOutWhereTheLeaderLoses(t *testing.T) {
 	all, none := slices.Repeat([]bool{true}, 2000), make([]bool, 2000)
 	scattered := portfolio.Flags(2000, func(i int) bool { return i%10 == 0 })
 	measured := Footprints[[]bool]{Space: all, Hard: none, Good: [][]bool{good, scattered}, Best: [][]bool{good, none}}
-	footprints, _ := trace3(axes, measured, [][]bool{all, all}, DefaultOptions())
+	footprints, _ := trace3(axes, Footprints[[]bool]{all, all, [][]bool{all, all}, [][]bool{all, all}}, measured, DefaultOptions())
 	near(t, "hull", footprints.Space.Area(), 16, 0.3)
 	near(t, "share of the square without the disc", footprints.Good[0].Area()/(16-math.Pi), 0.96, 0.04)
 	if footprints.Good[1].Area() > 0.05*16 || len(footprints.Hard) > 0 {

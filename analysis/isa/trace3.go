@@ -3,6 +3,7 @@ package isa
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/solverfarm/solverfarm/analysis/internal/disjoint"
 	"github.com/solverfarm/solverfarm/analysis/learn"
@@ -22,21 +23,21 @@ const (
 )
 
 // trace3 builds the footprints (TRACE3; Simpson, Muñoz, Kandanaarachchi and Campello 2025). Each is an alpha shape of
-// the instances that are both predicted good and bear it out, tightened until it is pure enough. The whole space is the
+// the instances that are expected to bear it out and do, tightened until it is pure enough. The whole space is the
 // convex hull. In three dimensions it returns the bodies too, and the regions are their shadows.
 //
 // Departures: a cell is dropped first if the instances in it or around it are impure. Otherwise a solver that is good on
 // most instances would get nearly the whole space, and one that is good at random a web between its instances.
 // A footprint has at most mostCorners corners, and pieces that share a corner count as one.
-func trace3(axes [][]float64, measured Footprints[[]bool], predicted [][]bool, o Options) (Footprints[plane.Region], *Footprints[solid.Body]) {
-	t := tracer{places: newPlaces(axes), options: o, agreeing: measured.list()}
-	t.expected = Footprints[[]bool]{measured.Space, measured.Hard, predicted, predicted}.list()
+func trace3(axes [][]float64, expected, measured Footprints[[]bool], o Options) (Footprints[plane.Region], *Footprints[solid.Body]) {
+	t := tracer{places: newPlaces(axes), options: o, expected: expected.list(), agreeing: measured.list()}
+	solvers := len(measured.Good)
 	if len(axes) == 2 {
-		return t.regions(len(predicted)), nil
+		return t.regions(solvers), nil
 	}
-	bodies := t.bodies(len(predicted))
+	bodies := t.bodies(solvers)
 	list := bodies.list()
-	return eachFootprint(len(predicted), func(i int) plane.Region { return list[i].Shadow(solid.Front()) }), &bodies
+	return eachFootprint(solvers, func(i int) plane.Region { return list[i].Shadow(solid.Front()) }), &bodies
 }
 
 // A tracer has, by footprint and row, whether the row is expected to bear the footprint out, and whether it does.
@@ -115,19 +116,44 @@ type cell struct {
 	survey
 }
 
-// loosestShape sorts the cells by radius, and returns those of up to twice the radius that it takes to touch every corner.
-// That radius itself would leave a third of an evenly filled region in holes.
+// loosestShape sorts the cells by radius, and returns those from which tightening starts.
+//
+// It finds the radius at which nearly all corners have joined large pieces. Merely touching them would not do: repetitions
+// touch each other at once, and one stray corner would stretch the shape across empty space. It then goes further, since
+// that radius leaves a third of an evenly filled region in holes.
 func loosestShape(cells []cell, corners int) []cell {
+	const nearlyAll, further, fewestCorners = 0.95, 2.5, 12
 	slices.SortStableFunc(cells, func(a, b cell) int { return cmp.Compare(a.radius, b.radius) })
-	touched, needed := make([]bool, corners), 0.0
-	for _, c := range cells {
-		for _, corner := range c.corners {
-			if !touched[corner] {
-				touched[corner], needed = true, c.radius
+	large := min(corners, max(fewestCorners, int(leastPiece*float64(corners))))
+	joined := func(count int) bool {
+		pieces, sizes, inLarge := piecesOf(cells[:count], corners), make([]int, corners), 0
+		for corner := range corners {
+			sizes[pieces.Root(corner)]++
+		}
+		for _, size := range sizes {
+			if size >= large {
+				inLarge += size
 			}
 		}
+		return float64(inLarge) >= nearlyAll*float64(corners)
 	}
-	return slices.DeleteFunc(cells, func(c cell) bool { return c.radius > 2*needed })
+	needed := sort.Search(len(cells), joined)
+	if needed == 0 {
+		return nil
+	}
+	radius := further * cells[needed-1].radius
+	return slices.DeleteFunc(cells, func(c cell) bool { return c.radius > radius })
+}
+
+// piecesOf joins the corners of each cell.
+func piecesOf(cells []cell, corners int) disjoint.Sets {
+	pieces := disjoint.New(corners)
+	for _, c := range cells {
+		for _, corner := range c.corners[1:] {
+			pieces.Join(c.corners[0], corner)
+		}
+	}
+	return pieces
 }
 
 // tighten drops the impure cells, and then those with the largest radii until the rest are pure enough as a whole.
@@ -158,12 +184,7 @@ func (t tracer) tighten(cells []cell, corners int, agrees []bool, wholeSize floa
 }
 
 func withoutSmallPieces(cells []cell, corners int) []cell {
-	pieces := disjoint.New(corners)
-	for _, c := range cells {
-		for _, corner := range c.corners[1:] {
-			pieces.Join(c.corners[0], corner)
-		}
-	}
+	pieces := piecesOf(cells, corners)
 	sizes, total := make([]float64, corners), 0.0
 	for _, c := range cells {
 		sizes[pieces.Root(c.corners[0])] += c.size

@@ -83,7 +83,8 @@ func (s Scatter) draw(c draw.Canvas, pixels *image.RGBA) {
 	}
 	s.drawPoints(c, pixels, locate)
 	for i, outline := range s.Outlines {
-		if paths[i] != nil {
+		// The rings of a body's shadow overlap, and would be drawn as a tangle.
+		if paths[i] != nil && outline.Faces == nil {
 			c.SetLineStyle(outline.lineStyle())
 			c.Stroke(paths[i])
 		}

@@ -68,14 +68,14 @@ func (v view) seenFrom(viewpoint isa.Viewpoint) report.Scatter {
 		if first.column >= 0 {
 			layer = v.goodLayer(first)
 		}
-		outlines = []report.Outline{{Name: "footprint", Region: bodies.Good[first.model].Shadow(eye), Colour: report.Blue}}
+		outlines = []report.Outline{{Name: "footprint", Region: bodies.Good[first.model].Shadow(eye), Faces: v.surfaces.Good[first.model], Colour: report.Blue}}
 	} else {
 		layer = v.pickLayer()
 		if v.Labels != nil {
 			layer = v.bestLayer()
 		}
 		for _, s := range viewpoint.Solvers {
-			outlines = append(outlines, report.Outline{Region: bodies.Best[s].Shadow(eye), Colour: v.solvers[s].style.Colour})
+			outlines = append(outlines, report.Outline{Region: bodies.Best[s].Shadow(eye), Faces: v.surfaces.Best[s], Colour: v.solvers[s].style.Colour})
 		}
 	}
 	return report.Scatter{
