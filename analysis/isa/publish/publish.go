@@ -5,6 +5,7 @@ package publish
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/portfolio"
@@ -31,6 +32,7 @@ type Summary struct {
 	Method     isa.Method       `json:"method"`
 	Projection [][]float64      `json:"projection"`
 	Unchecked  []string         `json:"unchecked"`
+	Answer     []string         `json:"answer"`
 	Findings   []report.Finding `json:"findings"`
 	Notes      []string         `json:"notes"`
 	*isa.Scores
@@ -67,7 +69,7 @@ func newResult(v view, page report.Page, sheets []sheet) *Result {
 		Format: summaryFormat, Name: v.Table.Title(), Measure: v.Table.Measure, Maximize: v.Table.Maximize, FeatureSet: v.Table.FeatureSet,
 		Instances: v.Table.Len(), Analysed: v.Table.Len(), Outside: portfolio.Count(v.Outside),
 		Features: featureNames(v.Space), Method: v.Space.Method, Projection: v.Space.Coefficients(), Viewpoints: v.Space.Viewpoints,
-		Unchecked: v.unchecked(), Findings: page.Findings, Notes: page.Notes, Scores: v.Scores,
+		Unchecked: v.unchecked(), Answer: page.Lead, Findings: page.Findings, Notes: page.Notes, Scores: v.Scores,
 	}
 	r := &Result{Summary: s, Page: page, Figures: v.figures()}
 	for _, sheet := range sheets {
@@ -83,11 +85,15 @@ func Analysis(a *isa.Analysis) *Result {
 	if thinning.applied() {
 		explorer.Layers = slices.Insert(explorer.Layers, 1, thinning.layer())
 	}
+	wins, sure, explained := whoWins(v, a), howSure(v), whetherExplained(v, a)
 	page := report.Page{
-		Title: "Instance space of " + a.Table.Title(), Subtitle: v.subtitle(),
-		Findings: []report.Finding{whoWins(v, a), howSure(v), whetherExplained(v, a)}, Notes: v.notes(a.Table.Notes),
+		Title: "Instance space of " + a.Table.Title(), Subtitle: v.subtitle(), Opening: v.opening(explorer), Lead: v.lead(),
+		Findings: []report.Finding{wins, sure, explained}, Notes: v.notes(a.Table.Notes),
 		Sections: slices.Concat(
-			[]report.Section{v.spaceSection(explorer), v.solverSection(), v.candidateSection(a), v.predictionSection(heldOutText(a))},
+			[]report.Section{
+				v.solverSection(slices.Concat(wins.Answer[1:], []string{strings.Join(sure.Answer, " ")})), v.candidateSection(a),
+				v.predictionSection([]string{strings.Join(explained.Answer, " ")}, heldOutText(a)),
+			},
 			thinning.sections(), []report.Section{featureSection(v, a)},
 		),
 	}
@@ -124,13 +130,19 @@ func Projection(projected *isa.View) *Result {
 	page := report.Page{
 		Title:    fmt.Sprintf("%s in the instance space of %s", v.Table.Title(), v.Space.Name),
 		Subtitle: v.subtitle(), Findings: projectionFindings(v), Notes: v.notes(v.Table.Notes),
-		Sections: []report.Section{v.spaceSection(explorer)},
+		Opening: v.opening(explorer),
 	}
+	page.Lead = slices.Clone(page.Findings[0].Answer)
 	sheets := append(v.instanceSheets(), v.placementSheet())
 	if v.Scores != nil {
 		sheets = append(sheets, v.svmSheet(v.Scores.Selector), v.footprintSheet())
-		page.Sections = append(page.Sections, v.solverSection(),
-			v.predictionSection("The space's own classifiers are scored on these instances. That is out of sample only if they did not help to make the space."))
+		page.Lead = append(page.Lead, v.leaderSentence())
+		var predicted []string
+		for _, finding := range page.Findings[2:] {
+			predicted = append(predicted, finding.Answer...)
+		}
+		page.Sections = append(page.Sections, v.solverSection([]string{v.meanSentence()}),
+			v.predictionSection(predicted, "The space's own classifiers are scored on these instances. That is out of sample only if they did not help to make the space."))
 	}
 	r := newResult(v, page, sheets)
 	r.Figures = append(r.Figures, report.FigureFile{Stem: "distribution_projected", Build: v.projectedFigure})

@@ -185,7 +185,7 @@ func TestProjectionScoresNoInstanceWithoutResults(t *testing.T) {
 		}
 	}
 	solversOf := func(input *table.Table) report.Section {
-		return Projection(testenv.Sure(space.Project(input))).Page.Sections[1]
+		return Projection(testenv.Sure(space.Project(input))).Page.Sections[0]
 	}
 	got, want := solversOf(partly), solversOf(partly.Rows(table.Where(partly.Len(), partly.HasResult)))
 	if len(want.Tables) != 2 || !reflect.DeepEqual(got.Tables, want.Tables) {
@@ -218,6 +218,9 @@ func TestThinningChangesNoRanking(t *testing.T) {
 	}
 	if got := summary.Findings[0].Answer[0]; !strings.HasPrefix(got, "s0 is good most often, on 75.0%") || !strings.Contains(got, "Less is better") {
 		t.Errorf("it says %q", got)
+	}
+	if page := Analysis(a).Page; page.Opening.Explorer == nil || len(page.Lead) > 3 || !strings.HasPrefix(page.Lead[0], "s0 is good most often") {
+		t.Errorf("the page opens with %q", page.Lead)
 	}
 	if got := newView(a.View).profile().Lines[0].Y[0]; got != 75 {
 		t.Errorf("the profile of s0 starts at %g%%", got)

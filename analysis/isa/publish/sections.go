@@ -11,25 +11,6 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/report"
 )
 
-// describe completes the phrase "placed by its features so that ...".
-func describe(method isa.Method) string {
-	return map[isa.Method]string{
-		isa.Pilot:      "features and results change as steadily as they can across the space",
-		isa.PLS:        "each axis varies with the results as much as it can",
-		isa.Separating: "the instances on which a solver is good lie apart from those on which it is not",
-	}[method]
-}
-
-func (v view) spaceSection(explorer *report.Explorer) report.Section {
-	text := "Each point is an instance, placed by its features so that " + describe(v.Space.Method) + ". " +
-		"A footprint is a region where a solver is mostly good, or best. The boundary holds every mix of feature values " +
-		"within the ranges seen; the likely one, in red, also respects strong correlations."
-	if explorer.Backdrop != nil {
-		text += " The pale points are instances that the space was made from."
-	}
-	return report.Section{Title: "The space", Text: []string{text}, Explorer: explorer}
-}
-
 func rate(share *float64) string { return report.Percent(orNaN(share)) }
 
 // resultRow is a row of resultTable.
@@ -84,13 +65,14 @@ func (v view) sourceTable() report.Table {
 	return t
 }
 
-func (v view) solverSection() report.Section {
+// solverSection begins with the given paragraphs.
+func (v view) solverSection(answers []string) report.Section {
 	section := report.Section{
 		Title: "Solvers", Figures: []report.Figure{v.profile()}, Tables: []report.Table{v.resultTable("On " + report.Plural(v.Scores.Oracle.Instances, "instance"))},
-		Text: []string{"The profile shows on what share of the instances each solver comes within some distance of the best one. A higher curve is better."},
+		Text: answers, Caveats: []string{"The profile shows on what share of the instances each solver comes within some distance of the best one. A higher curve is better."},
 	}
 	if v.hasStopped() {
-		section.Text[0] += " A stopped run never counts, so past the point where runs were stopped, a curve is a lower bound."
+		section.Caveats[0] += " A stopped run never counts, so past the point where runs were stopped, a curve is a lower bound."
 	}
 	if len(v.sources) > 1 {
 		section.Tables = append(section.Tables, v.sourceTable())
@@ -137,8 +119,9 @@ func heldOutText(a *isa.Analysis) string {
 		classifier, a.Folds, 100*a.Options.MinPurity)
 }
 
-func (v view) predictionSection(text string) report.Section {
-	return report.Section{Title: "Predictions", Text: []string{text}, Tables: []report.Table{v.classifierTable(), v.footprintTable()}}
+// predictionSection begins with the given paragraphs, and ends with the method.
+func (v view) predictionSection(answers []string, method string) report.Section {
+	return report.Section{Title: "Predictions", Text: answers, Tables: []report.Table{v.classifierTable(), v.footprintTable()}, Caveats: []string{method}}
 }
 
 // predicted returns the solvers that have both results and a classifier.

@@ -36,10 +36,10 @@ func newView(of isa.View) view {
 			names = append(names, name)
 		}
 	}
-	unchecked := v.unchecked()
+	unchecked, styles := v.unchecked(), report.SolverStyles(names)
 	// A solver named portfolio must not take the file name footprint_portfolio.
 	for i, stem := range report.FileStems(append([]string{"portfolio"}, names...))[1:] {
-		s := solver{names[i], report.SolverLabel(names[i], unchecked), stem, report.StyleOf(i), slices.Index(v.Space.Solvers, names[i]), slices.Index(columns, names[i])}
+		s := solver{names[i], report.SolverLabel(names[i], unchecked), stem, styles[names[i]], slices.Index(v.Space.Solvers, names[i]), slices.Index(columns, names[i])}
 		v.solvers = append(v.solvers, s)
 	}
 	sizes := map[string]int{}

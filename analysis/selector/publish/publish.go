@@ -35,6 +35,7 @@ type Summary struct {
 	Features   []string         `json:"features"`
 	Solvers    []string         `json:"solvers"`
 	Unchecked  []string         `json:"unchecked"`
+	Answer     []string         `json:"answer"`
 	Findings   []report.Finding `json:"findings"`
 	Notes      []string         `json:"notes"`
 	Folds      int              `json:"folds"`
@@ -80,18 +81,22 @@ func Study(s *selector.Study) *Result {
 	}
 	notes := v.notes()
 	r.Page.Notes = shortened(notes)
-	for _, s := range slices.Concat([]section{v.scoreSection()}, v.scheduleSections(), []section{v.modelSection(), v.gapSection()}, v.familySections(),
-		[]section{v.winSection(), v.confusionSection(), v.importanceSection(), v.ruleSection()}) {
+	place := func(s section) report.Section {
 		for _, f := range s.figures {
 			s.Figures = append(s.Figures, f.Bars)
 			r.Figures = append(r.Figures, report.FigureFile{Stem: f.stem, Build: func() report.Figure { return f.Bars }})
 		}
-		r.Page.Sections = append(r.Page.Sections, s.Section)
+		return s.Section
+	}
+	r.Page.Opening, r.Page.Lead = new(place(v.opening())), v.lead()
+	for _, s := range slices.Concat(v.scheduleSections(), []section{v.gapSection(), v.modelSection()}, v.familySections(),
+		[]section{v.winSection(), v.confusionSection(), v.importanceSection(), v.ruleSection()}) {
+		r.Page.Sections = append(r.Page.Sections, place(s))
 	}
 	r.Summary = Summary{
 		Format: summaryFormat, Name: t.Title(), Measure: t.Measure, Maximize: t.Maximize, FeatureSet: t.FeatureSet, Options: s.Options,
 		Instances: t.Len(), Training: len(s.Train), Features: t.FeatureNames(), Solvers: t.SolverNames(), Unchecked: v.unchecked,
-		Findings: r.Page.Findings, Notes: notes, Folds: s.Folds, Model: v.chosen(), Steps: s.Model.Steps, Schedule: scheduleOf(s.Model), Contenders: s.Contenders, Rules: s.Rules, Families: s.Families,
+		Answer: r.Page.Lead, Findings: r.Page.Findings, Notes: notes, Folds: s.Folds, Model: v.chosen(), Steps: s.Model.Steps, Schedule: scheduleOf(s.Model), Contenders: s.Contenders, Rules: s.Rules, Families: s.Families,
 		OwnFolds: s.OwnFolds, Importance: s.Importance, Confusion: s.Confusion, Wins: v.wins, Sources: v.sources,
 	}
 	r.Summary.Model.Test = s.Score

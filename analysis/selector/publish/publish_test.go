@@ -111,7 +111,7 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 		"cheap features":    {timed(1e-4), []string{"Yes: it beats s", "with the features' cost counted", "make up 100 µs of its mean", "fastest"}, []string{"at least", "at most", "remeasure"}},
 		"costly features":   {timed(50), []string{"only while the features are free", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
 		"unknown cost":      {tabletest.Study(400, 3, 3, 1), []string{"Yes, if the features are cheap enough", "cost is unknown"}, []string{"Yes:", "fastest"}},
-		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "mean is at least", "of it charged for runs", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
+		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "mean is at least", "Runs with no result make up", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
 		"everything raced":  {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap", "may be the true single best"}, []string{"Yes", "closes"}},
 		"one source":        {changed(timed(0), func(t *table.Table) { t.Sources = nil }), []string{"That cannot be told"}, []string{"held out"}},
 		"a misspelt source": {changed(timed(0), func(t *table.Table) { t.Sources[0] = "Family0." }), []string{`"family0" and "Family0." count as two`}, nil},
@@ -125,7 +125,7 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 			t.Solvers = []table.Solver{table.NewSolver("never", table.Blank(t.Len())), table.NewSolver("always", slices.Repeat([]float64{1}, t.Len()))}
 		}), []string{"No: always equals a perfect choice"}, nil},
 		"time-outs": {changed(tabletest.Study(400, 3, 3, 1), func(t *table.Table) { _ = t.SetTimeLimit(3) }),
-			[]string{"given the penalty for runs with no result", "of it charged for runs", "PAR10"}, []string{"at least", "remeasure"}},
+			[]string{"given the penalty for runs with no result", "Runs with no result make up", "PAR10"}, []string{"at least", "remeasure"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -169,8 +169,11 @@ func TestTheHeadlineRestsOnAllInstances(t *testing.T) {
 	}
 	r := Study(train(t, input))
 	own := r.Summary.OwnFolds
-	rows := tableOf(t, r.Page, "On all 400 instances, by the scenario's own 4 folds").Rows
-	if got, want := rows[1][2].Text, report.Amount(table.Time, own.Selector.Average.Mean+0.25); got != want {
+	opening := r.Page.Opening.Tables[0]
+	if !strings.HasSuffix(opening.Caption, "all 400 instances, by the scenario's own 4 folds") || len(r.Page.Lead) != 3 {
+		t.Errorf("the page opens with %q and %q", opening.Caption, r.Page.Lead)
+	}
+	if got, want := opening.Rows[1][2].Text, report.Amount(table.Time, own.Selector.Average.Mean+0.25); got != want {
 		t.Errorf("with the features, the mean is %s, want %s", got, want)
 	}
 	if !reflect.DeepEqual(r.Summary.Model.Test, own.Score) {

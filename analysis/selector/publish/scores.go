@@ -3,11 +3,11 @@ package publish
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/analysis/selector"
-	"github.com/solverfarm/solverfarm/results/table"
 )
 
 func (v view) kindLabel(k int) string {
@@ -86,7 +86,7 @@ func (v view) modelSection() section {
 	return section{
 		report.Section{Title: "The models", Tables: []report.Table{v.settingsTable()}, Text: []string{search,
 			"Accuracy is the share of picks that are the " + v.best() + " solver or tie with it. Whiskers are 95% intervals. " +
-				"Repetitions of one parameter set stay on one side of every split, and are resampled together."}},
+				"Repetitions of one parameter set are resampled together, and stay on one side of every split but a scenario's own."}},
 		[]figure{
 			v.shareFigure("accuracy", "Accuracy", "picks that are "+v.best()+" (%)", func(p selector.Performance) learn.Estimate { return p.Accuracy }),
 			v.shareFigure("good_picks", "Good picks", "picks "+selector.Goodness().Describe(v.maximize)+" (%)", func(p selector.Performance) learn.Estimate { return p.Good }),
@@ -167,14 +167,13 @@ func (v view) gapSection() section {
 	if test.FeatureCost != nil {
 		text = append(text, fmt.Sprintf("The means leave out the features, which add %s an instance.", v.amount(*test.FeatureCost)))
 		figures = append(figures, gapFigure("gap_closed_net", title, v.gapLabel(true), charged))
-	} else {
-		text = append(text, v.costSentence(test))
 	}
 	if slices.ContainsFunc(v.Contenders, func(c selector.Contender) bool { return isBound(c.Test) }) {
 		text = append(text, "Where racing stopped a pick, the share closed is at most what is shown, and where it stopped the single best solver, at least that. "+
 			"If it stopped both, the share is unknown. Bounds are grey, and rank nothing.")
 	}
-	return section{report.Section{Title: "The gap closed", Text: text, Tables: []report.Table{padded(t)}}, figures}
+	answers := []string{strings.Join(v.whetherItWins().Answer, " "), strings.Join(v.byHowMuch(v.Score).Answer, " ")}
+	return section{report.Section{Title: "The gap closed", Text: answers, Tables: []report.Table{padded(t)}, Caveats: text}, figures}
 }
 
 func (w words) meanRow(name string, p selector.Performance) []report.Cell {
@@ -216,37 +215,9 @@ func (v view) familySections() []section {
 	}
 	return []section{{
 		report.Section{Title: "Unseen families", Tables: []report.Table{gaps, means}, Text: []string{
+			strings.Join(v.whetherItHolds().Answer[1:], " "),
 			"The instances of one fold resemble those of the others, and your next ones may not. So here the chosen setting is trained again without " +
 				"a whole source, and judged on that source against the single best solver of the others. The interval for all sources resamples whole sources."}},
 		[]figure{gapFigure("families", title, v.gapLabel(pooled.FeatureCost != nil), bars[:min(len(bars), 1+mostBars)])},
 	}}
-}
-
-// meanName is PAR10 where that is what a mean is.
-func (v view) meanName() string {
-	if v.Table.Penalised() {
-		return fmt.Sprint("PAR", table.Penalty)
-	}
-	return "Mean"
-}
-
-// scoreSection sets the selector between the single best solver and a perfect choice.
-func (v view) scoreSection() section {
-	s, net := v.Score, withFeatures(v.Score)
-	title := fmt.Sprintf("On all %d instances, %s", s.Instances, v.foldsPhrase())
-	t := report.Table{Caption: title, Header: append([]string{"Choice", "Good picks"}, v.meanHeader(v.meanName())...)}
-	bars := report.Bars{Title: v.Table.Direction(), XLabel: fmt.Sprintf("%s (%s)", v.meanName(), report.Unit(v.measure))}
-	add := func(name string, good float64, p selector.Performance, colour report.Colour) {
-		mean := p.Average.Mean
-		t.Rows = append(t.Rows, append([]report.Cell{{Text: name, Strong: colour == report.Orange}, report.ShareCell(good)}, v.meanCells(p)...))
-		bars.Bars = append(bars.Bars, report.Bar{Name: name, Label: atLeast(p) + v.amount(mean), Parts: []report.Part{{Value: mean, Colour: colour}}})
-		bars.Low, bars.High = min(bars.Low, mean), max(bars.High, mean)
-	}
-	add("always "+v.baseline(s), s.Baseline.Good.Value, s.Baseline, report.Grey)
-	add("the selector", s.Selector.Good.Value, net, report.Orange)
-	add("a perfect choice", 1-float64(v.wins.Unsolved)/float64(s.Instances), unraced(s.Oracle), report.Sky)
-	if bars.Low == bars.High {
-		bars.High++
-	}
-	return section{report.Section{Title: "The score", Tables: []report.Table{t}}, []figure{{"score", bars}}}
 }

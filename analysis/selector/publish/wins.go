@@ -101,8 +101,9 @@ func (v view) winners(most int) []winner {
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(v.wins.Best[b], v.wins.Best[a]) })
 	first, rest := leading(names, most)
 	var winners []winner
-	for i, name := range first {
-		winners = append(winners, winner{v.solver(name), report.StyleOf(i).Colour, func(w Wins) int { return w.Best[name] }})
+	styles := report.SolverStyles(names)
+	for _, name := range first {
+		winners = append(winners, winner{v.solver(name), styles[name].Colour, func(w Wins) int { return w.Best[name] }})
 	}
 	if rest != nil {
 		winners = append(winners, winner{fmt.Sprintf("%d other solvers", len(rest)), report.Ink, func(w Wins) (n int) {

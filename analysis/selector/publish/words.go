@@ -62,7 +62,7 @@ func atLeast(p selector.Performance) string {
 }
 
 func (w words) mean(p selector.Performance) string {
-	return atLeast(p) + report.Mean(w.measure, p.Average)
+	return atLeast(p) + w.amount(p.Average.Mean)
 }
 
 // withFeatures returns the selector's performance with the features charged, where their cost is known.
@@ -194,19 +194,21 @@ func (w words) gapSentence(s selector.Score) string {
 	return fmt.Sprintf("%s closes %s of the gap to a perfect choice%s.", subject, value, bracketed(interval))
 }
 
-// gapAndStops stands in where a share of the gap is given without its means.
-func (w words) gapAndStops(s selector.Score) string {
-	own, rival := s.Selector.Average, s.Baseline.Average
+// stopsSentence says how much of the means is penalty. It starts with a space, and is empty if every run has a result.
+func stopsSentence(s selector.Score) string {
+	own, rival := withFeatures(s).Average, s.Baseline.Average
 	if own.Stopped == 0 && rival.Stopped == 0 {
-		return w.gapSentence(s)
+		return ""
 	}
-	return fmt.Sprintf("%s Runs with no result make up %s of its mean, and %s of the single best's.",
-		w.gapSentence(s), report.Percent(own.StoppedWeight), report.Percent(rival.StoppedWeight))
+	return fmt.Sprintf(" Runs with no result make up %s of its mean, and %s of the single best's.", report.Percent(own.StoppedWeight), report.Percent(rival.StoppedWeight))
 }
 
+// gapAndStops stands in where a share of the gap is given without its means.
+func (w words) gapAndStops(s selector.Score) string { return w.gapSentence(s) + stopsSentence(s) }
+
 func (w words) meanSentence(s selector.Score) string {
-	return fmt.Sprintf("Its mean is %s; that of %s is %s; that of a perfect choice is %s. %s",
-		w.mean(withFeatures(s)), w.baseline(s), w.mean(s.Baseline), report.Mean(w.measure, s.Oracle), w.direction)
+	return fmt.Sprintf("Its mean is %s, against %s for %s and %s for a perfect choice. %s%s",
+		w.mean(withFeatures(s)), w.mean(s.Baseline), w.baseline(s), w.amount(s.Oracle.Mean), w.direction, stopsSentence(s))
 }
 
 // costSentence says what the features cost, or what they could.
@@ -251,7 +253,7 @@ func (w words) meanHeader(title string) []string {
 }
 
 func (w words) meanCells(p selector.Performance) []report.Cell {
-	cells := report.Cells(atLeast(p)+w.amount(p.Average.Mean), report.Percent(p.Average.StoppedWeight))
+	cells := report.Cells(w.mean(p), report.Percent(p.Average.StoppedWeight))
 	return cells[:len(w.meanHeader(""))]
 }
 
