@@ -63,7 +63,11 @@ func (s *server) newInstance(wanted *pluginpb.InstanceRequest, original, dir str
 	return i, nil
 }
 
+// remove leaves the folder to the next instance if that is all that is left, since making one is slow.
 func (i *instance) remove() {
+	if i.unpacked == "" && i.files.intact() && os.Remove(i.path) == nil {
+		return
+	}
 	i.files.remove()
 	if i.unpacked != "" {
 		host.RemoveAll(i.unpacked)

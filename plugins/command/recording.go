@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
-	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/plugins/internal/fault"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 	"github.com/solverfarm/solverfarm/results/runlog"
@@ -34,9 +33,7 @@ func (r *recording) close() {
 	for _, mapping := range r.mappings {
 		_ = unix.Munmap(mapping)
 	}
-	if syscall.Rmdir(r.workDir) != nil {
-		host.RemoveAll(r.workDir)
-	}
+	clearWorkDir(r.workDir)
 }
 
 // mapFile returns a file's content without counting it towards this process's memory.

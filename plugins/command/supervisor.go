@@ -63,7 +63,7 @@ func newSupervisor(workDir string) (*supervisor, error) {
 // closes the recording before the next task. An error is the machine's fault.
 func (s *supervisor) run(t task) (*recording, error) {
 	t.limits.Output = cmp.Or(t.limits.Output, defaultOutputLimit)
-	err := os.Mkdir(s.workDir, 0o700)
+	err := makeWorkDir(s.workDir)
 	if err != nil {
 		return nil, err
 	}
