@@ -13,7 +13,7 @@ import (
 
 // withoutJSON are the commands that report nothing.
 var withoutJSON = map[string]string{
-	"init": "prints a path", "generate": "prints an instance", "cancel": "prints nothing", "coordinator": "logs", "worker": "logs",
+	"init": "prints a path", "log": "prints a run's output", "generate": "prints an instance", "cancel": "prints nothing", "coordinator": "logs", "worker": "logs",
 	"ledger": "only holds other commands",
 }
 

@@ -32,11 +32,11 @@ var completers = map[string]cobra.CompletionFunc{
 	"SWEEP.toml": filesEndingIn("toml"), "NAME": sweepNames, "EXAMPLE": choices(examples.Names),
 	"PROBLEM/GENERATOR": generators, "NAME=VALUE": parameters,
 	"FILE": anyFile, "MODEL": anyFile, "INPUT": filesEndingIn("csv", "tsv", "txt", "zip"),
-	"BUNDLE": filesEndingIn("zip"), "ISA_DIR": folders,
+	"BUNDLE": filesEndingIn("zip"), "INSTANCE": anyFile, "SOLVER": nothing, "ISA_DIR": folders,
 
 	"file": anyFile, "folder": folders,
 	"int": nothing, "uint": nothing, "float": nothing, "duration": nothing, "number": nothing, "size": nothing, "memory": nothing,
-	"limit": nothing, "HOST": nothing, "HOST:PORT": nothing, "URLs": nothing,
+	"limit": nothing, "solver": nothing, "HOST": nothing, "HOST:PORT": nothing, "URLs": nothing,
 
 	"--access": filesEndingIn("json"), "--options": filesEndingIn("json"), "--image": filesEndingIn("png", "jpg", "jpeg", "gif"),
 	"--dashboard": cobra.FixedCompletions([]string{"off"}, cobra.ShellCompDirectiveNoFileComp),
@@ -70,7 +70,8 @@ func addCompletions(cmd *cobra.Command) {
 // placeholders lists the arguments in a command's usage line, and reports whether the last one repeats.
 func placeholders(cmd *cobra.Command) (names []string, repeats bool) {
 	for _, word := range strings.Fields(cmd.Use)[1:] {
-		if word = strings.Trim(word, "[]"); word == "flags" || strings.HasPrefix(word, "--") {
+		word = strings.Trim(word, "[]")
+		if word == "flags" || strings.HasPrefix(word, "--") {
 			break
 		}
 		word, repeats = strings.CutSuffix(word, "...")

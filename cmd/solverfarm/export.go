@@ -43,10 +43,12 @@ func newExportCommand() *cobra.Command {
 		if folds == nil {
 			folds = learn.GroupedFolds(t.Groups(), nil, 10, rand.New(rand.NewPCG(1, 1)))
 		}
-		if err := aslib.Write(t, folds, folder.Write); err != nil {
+		err = aslib.Write(t, folds, folder.Write)
+		if err != nil {
 			return err
 		}
-		if err := folder.Commit(); err != nil {
+		err = folder.Commit()
+		if err != nil {
 			return err
 		}
 		for _, note := range t.Notes {

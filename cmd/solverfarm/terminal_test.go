@@ -52,7 +52,7 @@ objective = 'answer (\d+)'
 [[instances]]
 files = "*.txt"
 `), 0o644))
-	for _, args := range [][]string{{"plan", "s.toml"}, {"run", "s.toml"}, {"status", "s"}, {"pull", "s", "--json"}, {"pull", "s", "--out", filepath.Join(hostile, "b")}} {
+	for _, args := range [][]string{{"plan", "s.toml"}, {"run", "s.toml"}, {"status", "s"}, {"log", "s", hostile + ".txt", "loud"}, {"pull", "s", "--json"}, {"pull", "s", "--out", filepath.Join(hostile, "b")}} {
 		if printed := expectOnlyText(t, args...); !strings.Contains(printed, "]0;title") {
 			t.Errorf("%q does not name the instance: %s", args, printed)
 		}

@@ -35,7 +35,8 @@ func newThinCommand() *cobra.Command {
 			return err
 		}
 		if *out != "" {
-			if err := metadata.Save(kept, *out, args...); err != nil {
+			err := metadata.Save(kept, *out, args...)
+			if err != nil {
 				return err
 			}
 			kept.Notes = append(kept.Notes, metadata.Lost(kept)...)

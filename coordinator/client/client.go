@@ -32,6 +32,8 @@ type Reader interface {
 	Logs(ctx context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error)
 	// Revision returns a revision, or the latest for 0.
 	Revision(ctx context.Context, name string, number uint32) (*farmpb.RevisionState, error)
+	// Rows returns some of a revision's rows, from the given job on.
+	Rows(ctx context.Context, revision *farmpb.Revision, from uint32) (*farmpb.Rows, error)
 	Close()
 }
 
@@ -146,19 +148,15 @@ func (c *Client) Watch(ctx context.Context, name string, interval time.Duration,
 
 // Pull writes the bundle of what is done so far.
 func (c *Client) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
-	state, err := queue.Revision.Call(ctx, c.conn, &farmpb.RevisionRequest{Name: name, Number: revision})
+	return WriteBundle(ctx, c, name, revision, out, progress)
+}
+
+// WriteBundle is Pull for any Reader.
+func WriteBundle(ctx context.Context, farm Reader, name string, number uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
+	state, err := farm.Revision(ctx, name, number)
 	if err != nil {
 		return nil, err
 	}
-	return WriteBundle(ctx, out, state, progress, c, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
-		return queue.Rows.Call(ctx, c.conn, request)
-	})
-}
-
-// WriteBundle writes the bundle of a revision whose rows page returns.
-func WriteBundle(ctx context.Context, out string, state *farmpb.RevisionState, progress func(done, total int), logs queue.LogSource,
-	page func(context.Context, *farmpb.RowsRequest) (*farmpb.Rows, error),
-) (*bundle.Manifest, error) {
 	revision := state.Revision
 	return results.Write(ctx, out, results.Source{
 		Revision: revision,
@@ -166,10 +164,10 @@ func WriteBundle(ctx context.Context, out string, state *farmpb.RevisionState, p
 			if progress != nil {
 				progress(int(from), int(state.Progress.GetJobs()))
 			}
-			return page(ctx, &farmpb.RowsRequest{Name: revision.Sweep.Name, Number: revision.Number, Id: revision.Id, From: from})
+			return farm.Rows(ctx, revision, from)
 		},
 		Logs: func(ctx context.Context, ids [][]byte, visit func(id, log []byte) error) error {
-			return queue.ReadLogs(ctx, logs, revision.Sweep.Name, ids, visit)
+			return queue.ReadLogs(ctx, farm, revision.Sweep.Name, ids, visit)
 		},
 	})
 }

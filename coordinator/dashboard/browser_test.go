@@ -67,6 +67,7 @@ func testBrowser(t *testing.T, f *farm) {
 	b.awaitText("#workers", "1 connected")
 	b.awaitText("#failures h3", markup+".txt")
 	b.awaitText("#failures pre", "</pre>"+markup)
+	expectLogs(b)
 	if images := b.evaluate("document.images.length"); images != "0" {
 		t.Errorf("the solver's text became %s images", images)
 	}
@@ -95,6 +96,24 @@ func testBrowser(t *testing.T, f *farm) {
 	b.awaitText("#connection", "Locked")
 	b.evaluate(fmt.Sprintf("location.href = %q", f.link))
 	b.awaitText("#connection", "Live")
+}
+
+func expectLogs(b tab) {
+	click := func(selector string) { b.Do(chromedp.Click(chromedp.CSS(selector))) }
+	click("#failures button")
+	b.awaitText("#logs pre", "err  </pre>"+markup)
+	b.photograph("log")
+	if elements := b.evaluate(`document.querySelector("#logs pre").childElementCount`); elements != "0" {
+		b.t.Errorf("the log became %s elements", elements)
+	}
+	click("#close-logs")
+
+	click(`#sweeps [data-logs="clean"]`)
+	b.evaluate(`document.querySelector("[name=instance]").value = "good.txt"`)
+	b.evaluate(`document.querySelector("[name=solver]").value = "mine"`)
+	click("#logs form button")
+	b.awaitText("#logs pre", "out  answer 1")
+	click("#close-logs")
 }
 
 func expectDownload(t *testing.T, b tab, sweep string) {

@@ -34,7 +34,8 @@ func (s *Server) pull(ctx context.Context, sweep string) (*os.File, error) {
 	}
 	path := filepath.Join(s.path(downloadsDir), "bundle.zip")
 	defer os.RemoveAll(s.path(downloadsDir))
-	if _, err := s.farm.Pull(ctx, sweep, 0, path, nil); err != nil {
+	_, err := s.farm.Pull(ctx, sweep, 0, path, nil)
+	if err != nil {
 		return nil, err
 	}
 	return os.Open(path)

@@ -68,14 +68,16 @@ func Start(options Options) (_ *Server, err error) {
 	}
 	s := &Server{options: options, token: rand.Text(), bundling: make(chan struct{}, 1)}
 	s.removeLeftovers()
-	if s.farm, err = client.Connect(context.Background(), options.Access); err != nil {
+	s.farm, err = client.Connect(context.Background(), options.Access)
+	if err != nil {
 		return nil, err
 	}
 	s.http = &http.Server{
 		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
 		ErrorLog: stdlog.New(debugWriter{options.Log}, "", 0),
 	}
-	if err := s.serve(); err != nil {
+	err = s.serve()
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -95,15 +97,17 @@ func (s *Server) serve() error {
 		listener = tls.NewListener(listener, s.http.TLSConfig)
 	}
 	go func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		err := s.http.Serve(listener)
+		if !errors.Is(err, http.ErrServerClosed) {
 			s.options.Log.Warn().Err(err).Msg("the dashboard has stopped")
 		}
 	}()
 	// A browser sends the part after # to nobody: not in requests, and not in referrers.
-	if err := cmp.Or(
+	err = cmp.Or(
 		secret.Write(s.path(TokenFile), []byte(s.token)),
 		secret.Write(s.path(LinkFile), fmt.Appendf(nil, "%s#%s\n", link, s.token)),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	s.options.Log.Info().Stringer("address", link).Str("link", s.path(LinkFile)).Msg("the dashboard is ready")
@@ -134,7 +138,8 @@ func (s *Server) secure(address *net.TCPAddr) (*url.URL, error) {
 	if address.IP.IsUnspecified() {
 		host = machine
 	}
-	if err := secret.EnsureCertificate(s.path(CertificateFile), s.path(keyFile), host, machine, "localhost", "127.0.0.1", "::1"); err != nil {
+	err = secret.EnsureCertificate(s.path(CertificateFile), s.path(keyFile), host, machine, "localhost", "127.0.0.1", "::1")
+	if err != nil {
 		return nil, err
 	}
 	certificate, err := tls.LoadX509KeyPair(s.path(CertificateFile), s.path(keyFile))

@@ -157,7 +157,7 @@ func TestDashboard(t *testing.T) {
 	}
 	program := testenv.Binary(t)
 	for name, test := range map[string]func(*testing.T, *farm){
-		"Token": testToken, "Restart": testRestart, "Metrics": testMetrics, "BusyPort": testBusyPort, "Off": testOff, "Browser": testBrowser,
+		"Token": testToken, "Restart": testRestart, "Metrics": testMetrics, "BusyPort": testBusyPort, "Off": testOff, "Logs": testLogs, "Browser": testBrowser,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newFarm(t, program)) })
 	}

@@ -5,6 +5,7 @@ package dashboard_test
 import (
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,13 +20,13 @@ func testToken(t *testing.T, f *farm) {
 	stop := f.startCoordinator("127.0.0.1:0", "--advertise", "127.0.0.2") // Nothing listens there, as behind a tunnel.
 	token := f.link.Fragment
 	f.get("/status")
-	for _, path := range []string{"/status", "/metrics", "/bundles/clean", "/status?token=" + token} {
+	for _, path := range []string{"/status", "/metrics", "/bundles/clean", "/logs/clean?instance=good.txt&solver=mine", "/status?token=" + token} {
 		for _, wrong := range []string{"", "wrong", token[1:], token + "A"} {
 			f.request(http.MethodGet, path, wrong, http.StatusUnauthorized)
 		}
 		f.request(http.MethodPost, path, token, http.StatusMethodNotAllowed)
 	}
-	for _, path := range []string{"/keys.json", "/bundles/absent", "/bundles/..%2Fkeys.json"} {
+	for _, path := range []string{"/keys.json", "/bundles/absent", "/logs/absent", "/bundles/..%2Fkeys.json"} {
 		f.request(http.MethodGet, path, token, http.StatusNotFound)
 	}
 	page, header := f.request(http.MethodGet, "/", "", http.StatusOK)
@@ -61,6 +62,20 @@ func testMetrics(t *testing.T, f *farm) {
 	if problems, err := promlint.New(strings.NewReader(metrics)).Lint(); err != nil || len(problems) > 0 {
 		t.Errorf("%v, %v", problems, err)
 	}
+}
+
+func testLogs(t *testing.T, f *farm) {
+	f.startCoordinator("127.0.0.1:0")
+	f.measure()
+	token := f.link.Fragment
+	log, header := f.request(http.MethodGet, "/logs/flawed?solver=mine&instance="+url.QueryEscape(markup+".txt"), token, http.StatusOK)
+	expectText(t, log, "run 1: crash", "err  cannot parse line 3:", "</pre>"+markup)
+	missing, errorHeader := f.request(http.MethodGet, "/logs/clean?solver=mine&instance="+url.QueryEscape(markup), token, http.StatusNotFound)
+	expectText(t, missing, "names such as good.txt")
+	for _, header := range []http.Header{header, errorHeader} {
+		expectText(t, header.Get("Content-Type")+header.Get("X-Content-Type-Options"), "text/plain", "nosniff")
+	}
+	f.request(http.MethodGet, "/logs/clean?solver=mine&instance=good.txt&run=-1", token, http.StatusBadRequest)
 }
 
 func testBusyPort(t *testing.T, f *farm) {

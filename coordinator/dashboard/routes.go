@@ -21,6 +21,7 @@ func (s *Server) routes() http.Handler {
 	}
 	mux.Handle("GET /status", s.guard(s.statusHandler()))
 	mux.Handle("GET /bundles/{sweep}", s.guard(http.HandlerFunc(s.serveBundle)))
+	mux.Handle("GET /logs/{sweep}", s.guard(http.HandlerFunc(s.serveLog)))
 	mux.Handle("GET /metrics", s.guard(s.metricsHandler()))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()

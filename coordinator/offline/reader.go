@@ -37,14 +37,12 @@ func (r reader) Plan(_ context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, er
 }
 
 func (r reader) Pull(ctx context.Context, name string, revision uint32, out string, progress func(done, total int)) (*bundle.Manifest, error) {
-	state, err := r.Ledger.Revision(name, revision)
-	if err != nil {
-		return nil, err
+	return client.WriteBundle(ctx, r, name, revision, out, progress)
+}
+
+func (r reader) Rows(ctx context.Context, revision *farmpb.Revision, from uint32) (*farmpb.Rows, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
-	return client.WriteBundle(ctx, out, state, progress, r, func(ctx context.Context, request *farmpb.RowsRequest) (*farmpb.Rows, error) {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		return r.Page(request, queue.MaxPayload)
-	})
+	return r.Page(&farmpb.RowsRequest{Name: revision.Sweep.Name, Number: revision.Number, Id: revision.Id, From: from}, queue.MaxPayload)
 }

@@ -13,7 +13,8 @@ func Measure(b *testing.B, binary string, args ...string) {
 	for b.Loop() {
 		cmd := exec.CommandContext(b.Context(), binary, args...)
 		start := time.Now()
-		if output, err := cmd.CombinedOutput(); err != nil {
+		output, err := cmd.CombinedOutput()
+		if err != nil {
 			b.Fatalf("%v\n%s", err, output)
 		}
 		peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024

@@ -68,7 +68,8 @@ func Build(tb testing.TB, pkg, path string, flags ...string) {
 	tb.Helper()
 	build := exec.CommandContext(tb.Context(), "go", slices.Concat([]string{"build", "-o", path}, flags, []string{pkg})...)
 	build.Dir = Root(tb)
-	if output, err := build.CombinedOutput(); err != nil {
+	output, err := build.CombinedOutput()
+	if err != nil {
 		tb.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}
 }

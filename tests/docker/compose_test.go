@@ -92,7 +92,8 @@ func checkDashboard(t *testing.T, p *project) (token string) {
 		response, err := browser.Do(request)
 		testenv.Must(t, err)
 		page, _ := io.ReadAll(response.Body)
-		if response.Body.Close(); response.StatusCode != c.status || strings.Contains(string(page), "quickstart") != (c.status == http.StatusOK) {
+		response.Body.Close()
+		if response.StatusCode != c.status || strings.Contains(string(page), "quickstart") != (c.status == http.StatusOK) {
 			t.Errorf("%s: %s, want %d\n%s", c.scheme, response.Status, c.status, page)
 		}
 	}

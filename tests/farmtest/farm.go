@@ -167,7 +167,8 @@ func Eventually(tb testing.TB, what string, holds func() bool) {
 func eventually(holds func() bool) bool {
 	deadline := time.Now().Add(Patience)
 	for pause := 20 * time.Millisecond; !holds(); pause = min(2*pause, 250*time.Millisecond) {
-		if time.Sleep(pause); time.Now().After(deadline) {
+		time.Sleep(pause)
+		if time.Now().After(deadline) {
 			return false
 		}
 	}

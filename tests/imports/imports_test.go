@@ -43,6 +43,7 @@ var rules = []rule{
 	{why: "a plugin needs nothing of the farm", packages: []string{"plugins"}, banned: []string{"analysis", "coordinator", "farm", "jobs", "worker", bbolt, nats}},
 	{why: "coordinator and worker meet only on the queue", packages: []string{"coordinator"}, banned: []string{"worker", "farm"}},
 	{why: "coordinator and worker meet only on the queue", packages: []string{"worker"}, banned: []string{"coordinator", "farm"}},
+	{why: "a client pulls in no server", packages: []string{"coordinator/client", "coordinator/dashboard", "jobs", "worker"}, banned: []string{"coordinator/ledger", bbolt, natsServer}},
 	{why: "the farm's parts know no particular problem", packages: []string{"coordinator", "jobs", "results", "worker"}, banned: []string{"flow", "plugins/builtin"}},
 	{why: "measuring needs no analysis", packages: []string{"coordinator", "farm", "jobs", "worker"}, banned: []string{"analysis", "explore", "solve"}},
 	{why: "solving one instance needs no farm", packages: []string{"solve"}, banned: []string{"coordinator", "farm", "jobs", "worker", bbolt, nats}},

@@ -72,7 +72,52 @@ async function saveBundle(sweep) {
   }
 }
 
-main.addEventListener("click", ({ target }) => target.dataset.bundle && saveBundle(target.dataset.bundle));
+const logs = document.getElementById("logs");
+const [logForm, logText] = ["form", "pre"].map((tag) => logs.querySelector(tag));
+let logRequest = new AbortController();
+
+// A log is whatever a solver printed, so it only ever becomes textContent.
+async function showLog() {
+  logRequest.abort();
+  logRequest = new AbortController();
+  const { signal } = logRequest;
+  logText.textContent = "Looking for the log…";
+  try {
+    const response = await ask(`logs/${encodeURIComponent(logs.dataset.sweep)}?${new URLSearchParams(new FormData(logForm))}`, signal);
+    logText.textContent = await response.text();
+  } catch (error) {
+    if (!signal.aborted) {
+      logText.textContent = `The log could not be fetched: ${error.message}`;
+    }
+  }
+}
+
+function openLogs({ logs: sweep, instance = "", solver = "" }) {
+  logRequest.abort();
+  logs.dataset.sweep = sweep;
+  logs.querySelector("h2").textContent = `Logs of ${sweep}`;
+  for (const [name, value] of Object.entries({ instance, solver, run: "" })) {
+    logForm.elements[name].value = value;
+  }
+  logText.textContent = "";
+  logs.showModal();
+  if (instance) {
+    showLog();
+  }
+}
+
+main.addEventListener("click", ({ target: { dataset } }) => {
+  if (dataset.bundle) {
+    saveBundle(dataset.bundle);
+  } else if (dataset.logs) {
+    openLogs(dataset);
+  }
+});
+logForm.addEventListener("submit", (event) => {
+  event.preventDefault();
+  showLog();
+});
+document.getElementById("close-logs").addEventListener("click", () => logs.close());
 addEventListener("hashchange", takeToken);
 takeToken();
 for (;;) {

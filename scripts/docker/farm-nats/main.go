@@ -55,15 +55,18 @@ func serve(privateDir, loginDir, address string) error {
 		return err
 	}
 	files := server.TLSConfigOpts{CertFile: filepath.Join(loginDir, certificateFile), KeyFile: filepath.Join(privateDir, keyFile)}
-	if err := secret.EnsureCertificate(files.CertFile, files.KeyFile, login.Hostname()); err != nil {
+	err = secret.EnsureCertificate(files.CertFile, files.KeyFile, login.Hostname())
+	if err != nil {
 		return err
 	}
 	options := &server.Options{Username: login.User.Username(), JetStream: true, StoreDir: privateDir, TLSTimeout: 30, AuthTimeout: 30}
 	options.Password, _ = login.User.Password()
-	if options.Port, err = strconv.Atoi(login.Port()); err != nil {
+	options.Port, err = strconv.Atoi(login.Port())
+	if err != nil {
 		return err
 	}
-	if options.TLSConfig, err = server.GenTLSConfig(&files); err != nil {
+	options.TLSConfig, err = server.GenTLSConfig(&files)
+	if err != nil {
 		return err
 	}
 	broker, err := server.NewServer(options)
