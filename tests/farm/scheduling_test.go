@@ -68,7 +68,7 @@ func (c *cluster) load(name, text string) *jobs.Loaded {
 }
 
 func (c *cluster) submit(sweep *jobs.Loaded) {
-	_, err := c.client.Submit(c.t.Context(), sweep)
+	_, err := c.client.Submit(c.t.Context(), sweep, client.Claim{})
 	c.check(err)
 }
 

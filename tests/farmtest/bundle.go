@@ -15,6 +15,7 @@ import (
 // Bundle is a bundle in memory.
 type Bundle struct {
 	bundle.Manifest
+	Dir                            string
 	Table, RunLines, InstanceLines []testenv.Row
 }
 
@@ -58,7 +59,7 @@ func (f *Farm) Read(dir string) *Bundle {
 		checked(name)
 		return testenv.Rows(f.tb, f.Path(filepath.Join(dir, name)))
 	}
-	b := &Bundle{Table: rows(bundle.MetadataFile), RunLines: rows(bundle.RunsFile), InstanceLines: rows(bundle.InstancesFile)}
+	b := &Bundle{Dir: f.Path(dir), Table: rows(bundle.MetadataFile), RunLines: rows(bundle.RunsFile), InstanceLines: rows(bundle.InstancesFile)}
 	if err := json.Unmarshal([]byte(checked(bundle.ManifestFile)), &b.Manifest); err != nil {
 		f.tb.Fatal(err)
 	}

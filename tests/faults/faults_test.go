@@ -31,6 +31,7 @@ var faults = []struct {
 	{"second-coordinator", startSecondCoordinator},
 	{"run-killed", killRun},
 	{"coordinator-frozen", freezeCoordinator},
+	{"killed-while-reading-logs", killWhileReading},
 }
 
 func (r *trial) check(err error) {
@@ -75,6 +76,23 @@ func killCoordinator(r *trial) {
 	}
 }
 
+// killWhileReading changes a pattern in mid-sweep, and kills the worker or the coordinator as the logs are read again.
+func killWhileReading(r *trial) {
+	r.setLong(true)
+	worker := r.begin()
+	r.objective = `^([0-9]+)$`
+	r.writeSweep()
+	r.Expect(0, "submit", "trial.toml")
+	r.pause(2 * time.Second)
+	if r.random.IntN(2) == 0 {
+		worker.Kill()
+		r.startWorker()
+		return
+	}
+	r.coordinator.Kill()
+	r.startCoordinator()
+}
+
 func freezeWorker(r *trial) {
 	r.submit()
 	frozen := r.startWorker()
@@ -100,7 +118,8 @@ func freezeCoordinator(r *trial) {
 }
 
 func poisonJob(r *trial) {
-	r.poisoned = 1 + r.random.IntN(jobs)
+	r.setLong(false)
+	r.poisoned = 1 + r.random.IntN(r.jobs)
 	r.submit()
 	r.startWorker()
 	deaths := 0
@@ -147,7 +166,7 @@ func killRun(r *trial) {
 		}
 	}
 	r.snapshots = append(r.snapshots, r.Run(0, "trial"))
-	if last := r.snapshots[len(r.snapshots)-1]; last.Revision != 1 || slices.ContainsFunc(r.snapshots, func(b *farmtest.Bundle) bool { return b.Jobs != jobs }) {
+	if last := r.snapshots[len(r.snapshots)-1]; last.Revision != 1 || slices.ContainsFunc(r.snapshots, func(b *farmtest.Bundle) bool { return b.Jobs != r.jobs }) {
 		r.t.Errorf("resuming made revision %d", last.Revision)
 	}
 }
