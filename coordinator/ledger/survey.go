@@ -46,11 +46,17 @@ func (l *Ledger) Survey(sweep *farmpb.Sweep, plan *jobs.Plan, retry *farmpb.Retr
 	}
 	reasons := l.newReasons(previous.GetSweep(), sweep)
 	survey, err := view.survey(cpuModel, reasons)
-	if err == nil && cpuModel != "" && !survey.reuses && !unchanged {
-		survey, err = view.survey("", reasons) // With nothing to reuse, any model will do.
-	}
 	if err != nil {
 		return nil, err
+	}
+	if cpuModel != "" && !survey.reuses && !unchanged {
+		// With nothing to reuse, any model will do. The reasons stay those found under the old one.
+		work := survey.Receipt.Work
+		survey, err = view.survey("", reasons)
+		if err != nil {
+			return nil, err
+		}
+		survey.Receipt.Work = work
 	}
 	survey.Receipt.Unchanged = unchanged
 	return survey, nil
