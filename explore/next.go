@@ -50,9 +50,6 @@ func NewNext(command, path string, origins []Origin, columns []string) (*Next, e
 	if cpus := model.Manifest.CPUModels(); len(cpus) == 1 && !model.AllowsAnyCPU() {
 		spec.CPU = cpus[0]
 	}
-	if model.Manifest.Measure == bundle.MeasureWall { // It may have been the default only because of a solver that is left out.
-		spec.Measure = bundle.MeasureWall
-	}
 	next := &Next{Spec: spec, command: command, model: model, origins: origins}
 	return next, next.checkReplaceable()
 }
@@ -75,10 +72,17 @@ func withMissing(ours, theirs map[string]sweep.Program) map[string]sweep.Program
 	return all
 }
 
-// KeepSolvers leaves out the other solvers, and their settings.
+// KeepSolvers leaves out the other solvers, and their settings. The defaults that their cores and presets gave stay.
 func (n *Next) KeepSolvers(names []string) {
 	isOther := func(solver string) bool { return !slices.Contains(names, solver) }
 	n.Spec.Solvers = names
+	manifest := n.model.Manifest
+	if manifest.Measure == bundle.MeasureWall {
+		n.Spec.Measure = bundle.MeasureWall
+	}
+	if manifest.Tolerance > 0 || manifest.AbsTolerance > 0 {
+		n.Spec.Tolerance, n.Spec.AbsTolerance = new(manifest.Tolerance), new(manifest.AbsTolerance)
+	}
 	n.Spec.NeverCut = slices.DeleteFunc(n.Spec.NeverCut, isOther)
 	maps.DeleteFunc(n.Spec.Settings, func(solver string, _ sweep.Settings) bool { return isOther(solver) })
 }

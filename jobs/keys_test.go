@@ -175,10 +175,13 @@ func TestCompanionsSourcesAndAnswers(t *testing.T) {
 	if got := strings.Join(names(loaded), " "); got != "in/a/task.txt in/b/task.txt" {
 		t.Fatalf("the instances are %s", got)
 	}
-	second := loaded.Plan.Instance(1)
+	first, second := loaded.Plan.Instance(0), loaded.Plan.Instance(1)
 	companion := second.File.Companions[0]
 	if second.File.Source != "set b" || companion.Placeholder != "domain" || !strings.HasSuffix(companion.Path, "in/b/domain.txt") || len(companion.Hash) != 32 {
 		t.Errorf("the second file is %v", second.File)
+	}
+	if first.Known.GetAnswer().Text() != "infeasible" || second.Known.GetAnswer() != nil || second.Known.GetBest() != 7 {
+		t.Errorf("known are %v and %v", first.Known, second.Known)
 	}
 	if !loaded.Sweep.Columns[0].Unchecked {
 		t.Error("a lone solver counts as checked, although one answer is not known")

@@ -12,18 +12,13 @@ import (
 
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
+	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
 const (
 	defaultOutputLimit = 256 << 20
 	maxMetrics         = 32
 )
-
-// runColumns are those that runs.csv has whatever the metrics.
-var runColumns = []string{
-	"instance", "solver", "run", "status", "cpu_seconds", "wall_seconds", "waited_seconds", "objective", "host", "core",
-	"seed", "peak_memory_bytes", "reason",
-}
 
 // newSolverCommand checks and gathers the keys of a command that are the same for all of its columns.
 func (l *loader) newSolverCommand(name string) (*farmpb.SolverCommand, error) {
@@ -81,7 +76,7 @@ func (l *loader) checkMetrics(command string, metrics []*farmpb.Metric) error {
 		switch {
 		case !metricForm.MatchString(metric.Name):
 			err = fmt.Errorf("the metric name %q must start with a letter, and have at most 64 letters, digits and _ -", metric.Name)
-		case slices.Contains(runColumns, strings.ToLower(metric.Name)):
+		case slices.Contains(bundle.RunColumns, strings.ToLower(metric.Name)):
 			err = fmt.Errorf("runs.csv already has a column %q: give the metric another name", metric.Name)
 		}
 		if err != nil {

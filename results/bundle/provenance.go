@@ -64,29 +64,37 @@ func ReadProvenance(input string) (*Provenance, error) {
 
 // Recipes reads instances.csv.
 func (r *Reader) Recipes() ([]Recipe, error) {
+	columns := []string{"instance", "source", "status", "hash", "parameters", "repetition"}
+	namesGenerators := r.Manifest.Format >= 2
+	if namesGenerators {
+		columns = append(columns, "generator")
+	}
 	var recipes []Recipe
-	err := r.EachRecord(InstancesFile, []string{"instance", "source", "status", "hash", "parameters", "repetition"}, func(cells []string) error {
+	err := r.EachRecord(InstancesFile, columns, func(cells []string) (err error) {
 		recipe := Recipe{Name: csvfile.Unescape(cells[0]), Source: csvfile.Unescape(cells[1]), Status: cells[2], Hash: cells[3], Parameters: cells[4]}
-		if recipe.Parameters != "" || generatedWithoutParameters(r.Manifest, recipe.Name, cells[5]) {
-			repetition, err := strconv.Atoi(cells[5])
-			if err != nil {
-				return err
-			}
-			recipe.Repetition = repetition
-			recipe.Generator = WithoutRepetition(recipe.Name)
+		if namesGenerators {
+			recipe.Generator = csvfile.Unescape(cells[6])
+		} else {
+			recipe.Generator = generatorInFormat1(r.Manifest, recipe, cells[5])
 		}
-		if recipe.Parameters != "" {
-			recipe.Generator = strings.TrimSuffix(recipe.Generator, "_"+strings.ReplaceAll(recipe.Parameters, " ", "_"))
+		if recipe.Generator != "" {
+			recipe.Repetition, err = strconv.Atoi(cells[5])
 		}
 		recipes = append(recipes, recipe)
-		return nil
+		return err
 	})
 	return recipes, err
 }
 
-// generatedWithoutParameters tells the instance of a generator that takes only a seed from a file.
-func generatedWithoutParameters(manifest *Manifest, name, repetition string) bool {
-	return slices.ContainsFunc(manifest.Generators, func(g GeneratorVersion) bool { return name == g.Name+"_"+repetition })
+// generatorInFormat1 returns the manifest's generator that gives an instance just this name, or nothing for a file.
+func generatorInFormat1(manifest *Manifest, recipe Recipe, repetition string) string {
+	suffix := "_" + strings.Join(append(strings.Fields(recipe.Parameters), repetition), "_")
+	for _, generator := range manifest.Generators {
+		if recipe.Name == generator.Name+suffix {
+			return generator.Name
+		}
+	}
+	return ""
 }
 
 // WithoutRepetition leaves the generator and the parameters of a generated instance's name.
