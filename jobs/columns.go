@@ -18,6 +18,9 @@ import (
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
+// maxWidths lets the coordinator keep what a job lacks in one word.
+const maxWidths = 32
+
 // makeColumns gives the sweep one column per solver and choice of settings and cores.
 func (l *loader) makeColumns(ctx context.Context) error {
 	err := l.checkSolverNames()
