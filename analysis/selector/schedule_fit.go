@@ -39,11 +39,15 @@ func (tr *trainer) gapOn(rows []int) (gap, fromFailures float64) {
 	return gap, fromFailures
 }
 
-// wantsSchedule reports whether time-outs make up most of the gap. A schedule guards against those, at the price of
-// running solvers that are not the fastest. Racing leaves too little known to plan with.
+// wantsSchedule reports whether time-outs make up most of the gap, or a choice of feature steps could save a tenth of it.
+// Otherwise a schedule would only run solvers that are not the fastest. Racing leaves too little known to plan with.
 func (tr *trainer) wantsSchedule(rows []int) bool {
+	if !tr.Table.Penalised() || tr.Table.Has(table.Cutoff) || tr.options.Small {
+		return false
+	}
 	gap, fromFailures := tr.gapOn(rows)
-	return tr.Table.Penalised() && !tr.Table.Has(table.Cutoff) && !tr.options.Small && fromFailures > gap/2
+	_, dear := tr.withoutDearest(tr.steps, rows, gap/10/float64(len(rows)))
+	return fromFailures > gap/2 || dear
 }
 
 // A rehearsal is a scheduled model with the schedules that it makes for training instances when it has not seen them.
@@ -114,20 +118,22 @@ func (tr *trainer) fitScheduler(rows, steps []int) *Model {
 		s.Times = append(s.Times, tr.timesOn(row))
 	}
 	m.Scaler = learn.FitScaler(columns, taught)
+	gap, _ := tr.gapOn(rows)
 	forest := learn.RegressionForest{Trees: schedulerTrees}
-	s.Forest = forest.Fit(m.Scaler.Matrix(columns, taught), s.profiles(), table.Pick(tr.Groups, taught), random(tr.options.Seed, fitStream, 0))
+	s.Forest = forest.Fit(m.Scaler.Matrix(columns, taught), s.profiles(gap/float64(len(rows))), table.Pick(tr.Groups, taught), random(tr.options.Seed, fitStream, 0))
 	m.Scheduler, m.Classifier, m.SingleBest = s, s.lonePicker(), tr.singleBest(rows)
 	return m
 }
 
 // profiles are what the forest groups instances by: each solver's logarithmic PAR10, less the mean of all. Times far
-// below the limit count as equal, since a schedule need not tell them apart.
-func (s *Scheduler) profiles() *mat.Dense {
+// below both the limit and the mean gap count as equal, since telling them apart gains nothing.
+func (s *Scheduler) profiles(meanGap float64) *mat.Dense {
+	negligible := max(min(s.Limit/100, meanGap/10), math.SmallestNonzeroFloat32)
 	profiles := mat.NewDense(len(s.Times), len(s.Times[0]), nil)
 	for row, times := range s.Times {
 		profile := profiles.RawRowView(row)
 		for solver, took := range times {
-			profile[solver] = math.Log(min(took, table.Penalty*s.Limit) + s.Limit/100)
+			profile[solver] = math.Log(min(took, table.Penalty*s.Limit) + negligible)
 		}
 		floats.AddConst(-stat.Mean(profile, nil), profile)
 	}

@@ -160,6 +160,21 @@ func TestStepsPresolverAndFallbackAreChosen(t *testing.T) {
 	}
 }
 
+func TestADearStepIsDroppedWithoutTimeOuts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 1))
+	input := timed(t, 100, func(i int) (features, times []float64) {
+		return []float64{float64(i), rng.Float64()}, map[bool][]float64{true: {0.01, 0.05}, false: {0.05, 0.01}}[i < 50]
+	})
+	input.FeatureCosts = slices.Repeat([]float64{1}, 100)
+	input.Steps = []table.Step{
+		{Name: "free", Features: []string{"f0"}, Default: true},
+		{Name: "dear", Features: []string{"f1"}, Default: true, Costs: input.FeatureCosts},
+	}
+	if s := train(t, input); !slices.Equal(s.Model.Steps, []string{"free"}) || s.Score.NetGapClosed.Value < 0.9 {
+		t.Errorf("the model pays for %v, and closes %+v", s.Model.Steps, s.Score.NetGapClosed)
+	}
+}
+
 func TestAFoldsResultsShapeNoneOfItsDecisions(t *testing.T) {
 	input := stepped(t)
 	for i := range input.Len() {

@@ -36,7 +36,8 @@ func newFillCommand() *cobra.Command {
 	flags.Float64Var(&options.Widen, "widen", options.Widen, "factor by which the bundles' parameter ranges grow at both ends")
 	flags.Uint64Var(&options.Seed, "seed", options.Seed, "seed of every random choice")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
-	cobra.CheckErr(flags.MarkHidden("timeout")) // It is for plain tables.
+	cobra.CheckErr(flags.MarkHidden("timeout")) // These two are for plain tables.
+	cobra.CheckErr(flags.MarkHidden("maximize"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if *maxSize != "" {
 			size, err := sweep.ParseSize(*maxSize)

@@ -2,6 +2,7 @@ package aslib
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -48,6 +49,7 @@ func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(a
 	defer file.Close()
 	lines := bufio.NewScanner(userfile.Text(file))
 	lines.Buffer(nil, 1<<20)
+	lines.Split(scanLines)
 	var attributes []declaration
 	inData := false
 	for number := 1; lines.Scan(); number++ {
@@ -85,6 +87,15 @@ func eachARFFRow(f *userfile.Folder, name string, leading []string, visit func(a
 		return userfile.Error(f.Path(name), 0, err)
 	}
 	return nil
+}
+
+// scanLines is bufio.ScanLines, and also ends a line at a lone carriage return.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func splitARFF(line string) (cells []string, err error) {

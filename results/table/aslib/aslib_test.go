@@ -81,7 +81,9 @@ func handMadeScenario() map[string]string {
 }
 
 func TestHandMadeScenario(t *testing.T) {
-	got, err := Read(tabletest.Folder(handMadeScenario()))
+	files := handMadeScenario()
+	files[featuresFile] = strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(files[featuresFile])
+	got, err := Read(tabletest.Folder(files))
 	if err != nil {
 		t.Fatal(err)
 	}
