@@ -16,16 +16,18 @@ var sources embed.FS
 
 // Algorithms lists the solvers. The first is the default.
 func Algorithms() []Algorithm {
-	return []Algorithm{Surge(), HiPR(), Pseudoflow(), PAR(), P2R(), Dinic(), BK()}
+	return []Algorithm{Surge(), HiPR(), Pseudoflow(), PAR(), P2R(), Dinic(), BK(), EIBFS()}
 }
 
 // Solve finds a maximum flow and a minimum cut with the default algorithm.
 func Solve(ctx context.Context, net *flow.Network) (Solution, error) {
 	solver := Algorithms()[0].NewSolver()
-	if err := solver.Load(net); err != nil {
+	err := solver.Load(net)
+	if err != nil {
 		return nil, err
 	}
-	if err := solver.Solve(func() bool { return ctx.Err() != nil }); err != nil {
+	err = solver.Solve(func() bool { return ctx.Err() != nil })
+	if err != nil {
 		return nil, context.Cause(ctx)
 	}
 	return solver.Solution(), nil
@@ -37,5 +39,5 @@ func (a Algorithm) Version() string {
 }
 
 func (a Algorithm) sourceFiles() []string {
-	return append([]string{"solver.go", "adjacency.go"}, a.files...)
+	return append([]string{"solver.go", "graph.go", "layout.go", "load.go", "complete.go", "scan.go"}, a.files...)
 }

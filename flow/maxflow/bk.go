@@ -3,7 +3,6 @@ package maxflow
 import (
 	"math"
 
-	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
@@ -11,12 +10,10 @@ import (
 // minimization in vision" (2004), with the timestamps and distances of Kolmogorov's thesis (2003).
 // Two search trees grow towards each other and are repaired after each augmentation. Its time has
 // no bound that is independent of the capacities. The repair of an orphan counts as a relabel.
-//
-// Departure: opposite arcs are not merged into one pair, as a vision program would supply them.
 func BK() Algorithm {
 	return Algorithm{
 		Name: "bk", Summary: "two search trees, for vision graphs (Boykov and Kolmogorov)",
-		files:  []string{"residual.go", "bk.go"},
+		files: []string{"bk.go"}, bytesPerNode: 24,
 		narrow: func() engine { return new(bk[uint32]) },
 		wide:   func() engine { return new(bk[int64]) },
 	}
@@ -27,7 +24,6 @@ const (
 	free = iota
 	sourceTree
 	sinkTree
-	terminal
 )
 
 // Values of a sprig's stem and next that are no index.
@@ -45,20 +41,16 @@ type sprig struct {
 	distance, next uint32
 }
 
-// bk keeps a node's terminal arcs as one number, its excess: residual capacity from the source if
-// positive, and to the sink if negative. The queue is a ring of orphans.
+// bk uses the queue as a ring of orphans.
 type bk[C capacity] struct {
-	residual[C]
+	graph[C]
 	sprigs                  memory.Array[sprig]
 	firstActive, lastActive uint32
 	firstOrphan, orphans    uint32
 	time                    int64
 }
 
-func (b *bk[C]) load(net *flow.Network) {
-	b.residual.load(net)
-	b.sprigs.Reset(net.Nodes)
-}
+func (b *bk[C]) reserve() { b.sprigs.Reset(int(b.n)) }
 
 func (b *bk[C]) findCut() bool {
 	b.plant()
@@ -69,23 +61,17 @@ func (b *bk[C]) findCut() bool {
 		}
 		b.firstActive, b.sprigs.At(v).next = b.sprigs.At(v).next, idle
 	}
+	for v := range b.n {
+		*b.labels.At(v) = *b.labels.At(v) & sourceTree * b.n
+	}
 	return true
 }
 
 func (b *bk[C]) plant() {
-	b.saturateSource()
-	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
-		if in := b.arcs.At(i).link; b.arcs.At(in).residual > 0 {
-			b.nodes.At(b.tips.At(i).head()).excess -= int64(b.arcs.At(in).residual)
-			b.push(in, int64(b.arcs.At(in).residual))
-		}
-	}
 	b.firstActive, b.firstOrphan, b.orphans, b.time = b.n, 0, 0, 0
 	for v := range b.n {
 		*b.sprigs.At(v) = sprig{stem: rooted, distance: 1, next: idle}
 		switch excess := b.nodes.At(v).excess; {
-		case v == b.source || v == b.sink:
-			*b.labels.At(v), b.nodes.At(v).excess = terminal, 0
 		case excess > 0:
 			*b.labels.At(v) = sourceTree
 			b.activate(v)
@@ -132,8 +118,6 @@ func (b *bk[C]) grow(v uint32) bool {
 			}
 			other := b.sprigs.At(t.head())
 			switch *b.labels.At(t.head()) {
-			case terminal:
-				continue
 			case free:
 				*b.labels.At(t.head()) = tree
 				b.activate(t.head())
@@ -144,17 +128,18 @@ func (b *bk[C]) grow(v uint32) bool {
 			default:
 				break scan
 			}
-			other.stem, other.parent, other.stamp, other.distance = b.arcs.At(i).link, v, place.stamp, place.distance+1
+			other.stem, other.parent, other.stamp, other.distance = b.arcs.At(i).mate, v, place.stamp, place.distance+1
 		}
 		self.current = i
-		if b.scan(min(i+1, end) - start); b.stopped() {
+		b.scan(min(i+1, end) - start)
+		if b.stopped() {
 			return false
 		}
 		if i == end {
 			break
 		}
 		if tree == sinkTree {
-			i = b.arcs.At(i).link
+			i = b.arcs.At(i).mate
 		}
 		if !b.augment(i) || !b.adoptOrphans() {
 			return false
@@ -166,7 +151,7 @@ func (b *bk[C]) grow(v uint32) bool {
 // augment fills the path over an arc from the source's tree to the sink's.
 func (b *bk[C]) augment(bridge uint32) bool {
 	b.time++
-	head, tail := b.tips.At(bridge).head(), b.tips.At(b.arcs.At(bridge).link).head()
+	head, tail := b.tips.At(bridge).head(), b.tips.At(b.arcs.At(bridge).mate).head()
 	amount := min(int64(b.arcs.At(bridge).residual), b.bottleneck(tail, 1), b.bottleneck(head, -1))
 	pushes := 1 + b.send(tail, 1, amount) + b.send(head, -1, amount)
 	b.SaturatingPushes += b.push(bridge, amount)
@@ -178,7 +163,7 @@ func (b *bk[C]) augment(bridge uint32) bool {
 // the excess at the tree's roots.
 func (b *bk[C]) carrier(place *sprig, sign int64) uint32 {
 	if sign > 0 {
-		return b.arcs.At(place.stem).link
+		return b.arcs.At(place.stem).mate
 	}
 	return place.stem
 }
@@ -201,7 +186,8 @@ func (b *bk[C]) send(v uint32, sign, amount int64) (pushes int64) {
 		}
 		v = place.parent
 	}
-	if b.nodes.At(v).excess -= sign * amount; b.nodes.At(v).excess == 0 {
+	b.nodes.At(v).excess -= sign * amount
+	if b.nodes.At(v).excess == 0 {
 		b.SaturatingPushes++
 		b.orphanFirst(v)
 	}
@@ -232,7 +218,8 @@ func (b *bk[C]) adoptOrphans() bool {
 		if !b.adopt(v, first, end) {
 			b.release(v, first, end)
 		}
-		if b.scan(end - first); b.stopped() {
+		b.scan(end - first)
+		if b.stopped() {
 			return false
 		}
 	}
@@ -294,24 +281,4 @@ func (b *bk[C]) release(v, first, end uint32) {
 			b.orphanLast(t.head())
 		}
 	}
-}
-
-// completeFlow takes what was not used back off the terminal arcs.
-func (b *bk[C]) completeFlow() bool {
-	takeBack := func(mate *arc[C], v uint32, sign int64) {
-		amount := min(max(sign*b.nodes.At(v).excess, 0), int64(mate.residual))
-		mate.residual -= C(amount)
-		b.nodes.At(v).excess -= sign * amount
-	}
-	for i, end := b.nodes.At(b.source).first, b.nodes.At(b.source+1).first; i < end; i++ {
-		takeBack(b.arcs.At(b.arcs.At(i).link), b.tips.At(i).head(), 1)
-	}
-	for i, end := b.nodes.At(b.sink).first, b.nodes.At(b.sink+1).first; i < end; i++ {
-		takeBack(b.arcs.At(i), b.tips.At(i).head(), -1)
-	}
-	return true
-}
-
-func (b *bk[C]) OnSourceSide(v int32) bool {
-	return b.label(v) == sourceTree || uint32(v) == b.source
 }

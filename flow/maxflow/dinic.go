@@ -1,11 +1,6 @@
 package maxflow
 
-import (
-	"math"
-
-	"github.com/solverfarm/solverfarm/flow"
-	"github.com/solverfarm/solverfarm/flow/internal/memory"
-)
+import "github.com/solverfarm/solverfarm/flow/internal/memory"
 
 // Dinic is Dinitz, "Algorithm for solution of a problem of maximum flow in a network with power
 // estimation" (1970): blocking flows along shortest paths, in O(n²m) time. Distances
@@ -14,77 +9,81 @@ import (
 func Dinic() Algorithm {
 	return Algorithm{
 		Name: "dinic", Summary: "blocking flows along shortest paths (Dinitz)",
-		files:  []string{"residual.go", "scan.go", "dinic.go"},
+		files: []string{"dinic.go"}, bytesPerNode: 4,
 		narrow: func() engine { return new(dinic[uint32]) },
 		wide:   func() engine { return new(dinic[int64]) },
 	}
 }
 
 type dinic[C capacity] struct {
-	residual[C]
+	graph[C]
 	path memory.Array[uint32] // of arcs
 }
 
-func (d *dinic[C]) load(net *flow.Network) {
-	d.residual.load(net)
-	d.path.Reset(net.Nodes)
-}
+func (d *dinic[C]) reserve() { d.path.Reset(int(d.n)) }
 
 func (d *dinic[C]) findCut() bool {
-	for d.measure() {
-		if *d.labels.At(d.source) == d.n {
-			return true
+	for {
+		first, end, ok := d.measure()
+		if !ok || first == end {
+			return ok
 		}
-		if !d.block() {
+		for k := first; k < end; k++ {
+			if !d.block(*d.queue.At(k)) {
+				return false
+			}
+		}
+	}
+}
+
+// measure labels the nodes with their distance to the sink, as far out as the nearest excess.
+// It returns that level's place in the queue, which is empty if no excess can reach the sink.
+func (d *dinic[C]) measure() (first, end uint32, ok bool) {
+	d.GlobalUpdates++
+	end = d.seed()
+	for label := uint32(2); first < end; label++ {
+		most := int64(0)
+		for k := first; k < end; k++ {
+			self := d.nodes.At(*d.queue.At(k))
+			self.current, most = self.first, max(most, self.excess)
+		}
+		if most > 0 {
 			break
 		}
+		filled, ok := d.expand(first, end, d.n, label)
+		if !ok {
+			return 0, 0, false
+		}
+		first, end = end, filled
 	}
-	return false
+	return first, end, true
 }
 
-// measure labels the nodes with their distance to the sink, as far out as the source.
-func (d *dinic[C]) measure() bool {
-	d.GlobalUpdates++
-	fill(d.labels.View, d.n, d.n)
-	*d.labels.At(d.sink), *d.queue.At(0) = 0, d.sink
-	next, filled := uint32(0), uint32(1)
-	for label := uint32(1); next < filled && *d.labels.At(d.source) == d.n; label++ {
-		found := filled
-		var ok bool
-		if filled, ok = d.expand(next, filled, d.n, label); !ok {
-			return false
-		}
-		for next = found; found < filled; found++ {
-			self := d.nodes.At(*d.queue.At(found))
-			self.current = self.first
-		}
-	}
-	return true
-}
-
-// block augments until no shortest path is left.
-func (d *dinic[C]) block() bool {
-	length := *d.labels.At(d.source)
-	for depth := uint32(0); ; {
-		v := d.source
+// block augments from a node until it has no excess or no shortest path left.
+func (d *dinic[C]) block(start uint32) bool {
+	length := *d.labels.At(start) - 1
+	for depth := uint32(0); d.nodes.At(start).excess > 0; {
+		v := start
 		if depth > 0 {
 			v = d.tips.At(*d.path.At(depth - 1)).head()
 		}
 		self := d.nodes.At(v)
-		start, end := self.current, d.nodes.At(v+1).first
-		i := firstBelow(d.tips.View, d.labels.View, start, end, length-depth)
-		if d.scan(min(i+1, end) - start); d.stopped() {
-			return false
+		if self.excess < 0 {
+			depth = d.augment(start, v, length)
+			continue
+		}
+		from, end := self.current, d.nodes.At(v+1).first
+		i := end
+		if depth < length {
+			i = firstBelow(d.tips.View, d.labels.View, from, end, length+1-depth)
+			d.scan(min(i+1, end) - from)
 		}
 		switch {
+		case d.stopped():
+			return false
 		case i < end:
 			self.current, *d.path.At(depth) = i, i
-			if depth++; depth == length {
-				depth = d.augment(length)
-				if d.poller.Spend(int(length)) {
-					return false
-				}
-			}
+			depth++
 		case depth == 0:
 			return true
 		default:
@@ -93,22 +92,22 @@ func (d *dinic[C]) block() bool {
 			depth--
 		}
 	}
+	return true
 }
 
-// augment fills the path, and returns the depth of its first full arc.
-func (d *dinic[C]) augment(length uint32) (narrowest uint32) {
-	amount := int64(math.MaxInt64)
-	for depth := range length {
-		if room := int64(d.arcs.At(*d.path.At(depth)).residual); room < amount {
-			amount, narrowest = room, depth
+// augment fills the path from an excess to a deficit, and returns the depth of its first full arc, or else its length.
+func (d *dinic[C]) augment(start, finish, length uint32) (narrowest uint32) {
+	amount, narrowest := min(d.nodes.At(start).excess, -d.nodes.At(finish).excess), length
+	for depth := length; depth > 0; depth-- {
+		if room := int64(d.arcs.At(*d.path.At(depth - 1)).residual); room <= amount {
+			amount, narrowest = room, depth-1
 		}
 	}
 	for depth := range length {
 		d.SaturatingPushes += d.push(*d.path.At(depth), amount)
 	}
+	d.nodes.At(start).excess -= amount
+	d.nodes.At(finish).excess += amount
 	d.Pushes += int64(length)
 	return narrowest
 }
-
-func (d *dinic[C]) completeFlow() bool        { return true }
-func (d *dinic[C]) OnSourceSide(v int32) bool { return d.label(v) == d.n }

@@ -52,6 +52,6 @@ func ExampleSolver() {
 		fmt.Println(solver.Solution().Value(), "after", solver.Counters().Relabels, "relabels")
 	}
 	// Output:
-	// 203 after 505 relabels
-	// 23 after 55 relabels
+	// 203 after 506 relabels
+	// 23 after 56 relabels
 }

@@ -1,9 +1,6 @@
 package maxflow
 
-import (
-	"github.com/solverfarm/solverfarm/flow"
-	"github.com/solverfarm/solverfarm/flow/internal/memory"
-)
+import "github.com/solverfarm/solverfarm/flow/internal/memory"
 
 // HiPR is highest-label push-relabel with gaps and global updates: Cherkassky and Goldberg, "On
 // implementing the push-relabel method for the maximum flow problem" (1997), with the schedule of
@@ -14,7 +11,7 @@ import (
 func HiPR() Algorithm {
 	return Algorithm{
 		Name: "hipr", Summary: "highest-label push-relabel (Cherkassky and Goldberg)",
-		files:  []string{"residual.go", "scan.go", "preflow.go", "refund.go", "hipr.go"},
+		files: []string{"preflow.go", "hipr.go"}, bytesPerNode: 24,
 		narrow: func() engine { return new(hipr[uint32]) },
 		wide:   func() engine { return new(hipr[int64]) },
 	}
@@ -30,10 +27,10 @@ type hipr[C capacity] struct {
 	work               int64
 }
 
-func (h *hipr[C]) load(net *flow.Network) {
-	h.preflow.load(net)
-	h.active.Reset(net.Nodes + 1)
-	h.nextActive.Reset(net.Nodes)
+func (h *hipr[C]) reserve() {
+	h.preflow.reserve()
+	h.active.Reset(int(h.n) + 1)
+	h.nextActive.Reset(int(h.n))
 }
 
 func (h *hipr[C]) findCut() bool {
@@ -91,11 +88,12 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 				mate, left := h.move(i, amount)
 				h.SaturatingPushes += mark(h.tips.At(i), h.tips.At(mate), left)
 				receiver := h.nodes.At(w)
-				if receiver.excess == 0 {
+				if activates(receiver.excess, amount) {
 					*h.nextActive.At(w), *h.active.At(label - 1) = *h.active.At(label - 1), w
 				}
 				receiver.excess += amount
-				if excess -= amount; excess == 0 {
+				excess -= amount
+				if excess == 0 {
 					break
 				}
 			}
@@ -112,7 +110,8 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 				break
 			}
 			h.work += relabelOverhead + int64(end-self.first)
-			if h.scan(end - self.first); h.stopped() {
+			h.scan(end - self.first)
+			if h.stopped() {
 				return false
 			}
 			unlink(h.rings.View, v)
@@ -136,24 +135,24 @@ func (h *hipr[C]) dischargeUntil(limit int64) bool {
 // globalUpdate sets each label to the distance to the sink.
 func (h *hipr[C]) globalUpdate() bool {
 	h.GlobalUpdates++
-	fill(h.labels.View, h.n, h.n)
-	*h.labels.At(h.sink), *h.queue.At(0) = 0, h.sink
 	for label := uint32(1); h.rings.At(h.n+label).next != h.n+label; label++ {
 		h.clearRing(label)
 		*h.active.At(label) = h.source
 	}
 	h.highest = 0
-	for label, next, filled := uint32(1), uint32(0), uint32(1); next < filled; label++ {
-		found := filled
-		var ok bool
-		if filled, ok = h.expand(next, filled, h.n, label); !ok {
-			return false
-		}
-		for next = found; found < filled; found++ {
-			v := *h.queue.At(found)
+	for label, next, filled := uint32(1), uint32(0), h.seed(); next < filled; label++ {
+		levelEnd := filled
+		for k := next; k < levelEnd; k++ {
+			v := *h.queue.At(k)
 			h.nodes.At(v).current = h.nodes.At(v).first
 			h.file(v, label)
 		}
+		var ok bool
+		filled, ok = h.expand(next, levelEnd, h.n, label+1)
+		if !ok {
+			return false
+		}
+		next = levelEnd
 	}
 	return true
 }

@@ -3,7 +3,6 @@ package maxflow
 import (
 	"math"
 
-	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
@@ -25,9 +24,9 @@ const (
 	updateOverhead  = 500 // what an update costs beyond that, in nodes
 )
 
-func (p *incremental[C]) load(net *flow.Network) {
-	p.preflow.load(net)
-	p.pending.Reset(net.Nodes)
+func (p *incremental[C]) reserve() {
+	p.preflow.reserve()
+	p.pending.Reset(int(p.n))
 }
 
 func (p *incremental[C]) sparse() bool {
@@ -51,7 +50,7 @@ func (p *incremental[C]) start() {
 // file puts a node that is in no ring into that of a label. The hot loops spell this out, since
 // it is too long to be inlined.
 func (p *incremental[C]) file(v, label uint32) {
-	if p.nodes.At(v).excess == 0 {
+	if p.nodes.At(v).excess <= 0 {
 		insertBefore(p.rings.View, p.n+label, v)
 	} else {
 		insertAfter(p.rings.View, p.n+label, v)
@@ -63,6 +62,20 @@ func (p *incremental[C]) pushed(full int64, label uint32) {
 	p.Pushes++
 	p.SaturatingPushes += full
 	p.exact = min(p.exact, (label-1)|uint32(full-1))
+}
+
+// receive adds to the excess of a node with this label.
+func (p *incremental[C]) receive(v, label uint32, amount int64) {
+	self := p.nodes.At(v)
+	before := self.excess
+	self.excess += amount
+	if before < 0 && self.excess >= 0 {
+		p.exact = 0 // Its arc into the sink is full.
+	}
+	if activates(before, amount) {
+		unlink(p.rings.View, v)
+		insertAfter(p.rings.View, p.n+label, v)
+	}
 }
 
 // choose returns the latest active node of the highest label. There is none if highest is then 0.
@@ -101,11 +114,20 @@ func (p *incremental[C]) update() bool {
 		p.clearRing(label)
 		found := filled
 		var ok bool
-		if filled, ok = p.expand(next, filled, unseen, label); !ok {
+		filled, ok = p.expand(next, filled, unseen, label)
+		if !ok {
 			return false
 		}
+		for i := uint32(0); label == 1 && i < pending; i++ {
+			if v := *p.pending.At(i); p.nodes.At(v).excess < 0 {
+				*p.labels.At(v), *p.queue.At(filled) = 1, v
+				filled++
+			}
+		}
 		for next = found; found < filled; found++ {
-			if v := *p.queue.At(found); p.settle(v, label) {
+			v := *p.queue.At(found)
+			p.settle(v, label)
+			if p.nodes.At(v).excess > 0 {
 				p.highest = label
 				activePending--
 			}
@@ -131,10 +153,9 @@ func (p *incremental[C]) update() bool {
 	return true
 }
 
-// settle files a node that an update has labelled, and reports whether it is active.
-func (p *incremental[C]) settle(v, label uint32) bool {
+// settle files a node that an update has labelled.
+func (p *incremental[C]) settle(v, label uint32) {
 	p.file(v, label)
 	self := p.nodes.At(v)
 	self.current = self.first
-	return self.excess > 0
 }

@@ -9,7 +9,7 @@ package maxflow
 func P2R() Algorithm {
 	return Algorithm{
 		Name: "p2r", Summary: "two-level push-relabel (Goldberg)",
-		files:  []string{"residual.go", "scan.go", "preflow.go", "refund.go", "incremental.go", "p2r.go"},
+		files: []string{"preflow.go", "incremental.go", "p2r.go"}, bytesPerNode: 20,
 		narrow: func() engine { return new(p2r[uint32]) },
 		wide:   func() engine { return new(p2r[int64]) },
 	}
@@ -29,7 +29,13 @@ func (p *p2r[C]) findCut() bool {
 		for {
 			entry, ok := p.advance(u, label)
 			if ok {
-				if _, ok = p.advance(p.tips.At(entry).head(), label-1); ok {
+				v := p.tips.At(entry).head()
+				if label == 2 && p.nodes.At(v).excess < 0 {
+					p.sendToSink(u, entry)
+					break
+				}
+				_, ok = p.advance(v, label-1)
+				if ok {
 					p.sendThrough(u, entry, label)
 					break
 				}
@@ -47,15 +53,13 @@ func (p *p2r[C]) findCut() bool {
 }
 
 // advance makes v's next admissible arc current, and returns it. If there is none, it puts v just
-// above its lowest neighbour, or drops it if that leaves a gap. The sink always has a way on.
+// above its lowest neighbour, or drops it if that leaves a gap.
 func (p *p2r[C]) advance(v, label uint32) (index uint32, ok bool) {
-	if label == 0 {
-		return 0, true
-	}
 	self, end := p.nodes.At(v), p.nodes.At(v+1).first
 	start, best := self.current, noExit
 	if end-self.first > longList {
-		if best = lowest(p.tips.View, p.labels.View, start, end, label, best); best.label() < label {
+		best = lowest(p.tips.View, p.labels.View, start, end, label, best)
+		if best.label() < label {
 			p.scan(best.arc() + 1 - start)
 			self.current = best.arc()
 			return best.arc(), true
@@ -110,7 +114,7 @@ func (p *p2r[C]) sendThrough(u, entry, label uint32) {
 	label--
 	had, left := self.excess, self.excess+offer
 	i := self.current
-	for ; i < end && label > 0; i++ {
+	for ; i < end; i++ {
 		t := *tips.At(i)
 		if reach(t, labels) >= label {
 			continue
@@ -118,32 +122,46 @@ func (p *p2r[C]) sendThrough(u, entry, label uint32) {
 		w, amount := t.head(), min(left, int64(p.arcs.At(i).residual))
 		mate, room := p.move(i, amount)
 		p.pushed(mark(tips.At(i), tips.At(mate), room), label)
-		receiver := p.nodes.At(w)
-		if receiver.excess == 0 {
-			unlink(p.rings.View, w)
-			insertAfter(p.rings.View, p.n+label-1, w)
-		}
-		receiver.excess += amount
-		if left -= amount; left == 0 {
+		p.receive(w, label-1, amount)
+		left -= amount
+		if left == 0 {
 			p.ArcScans++
 			break
 		}
 	}
 	p.scan(i - self.current)
 	self.current = i
-	if had == 0 && label > 0 {
+	if had == 0 {
 		offer -= left
-	} else if self.excess = left; left == 0 {
+	} else {
+		self.excess = left
+	}
+	if had > 0 && left == 0 {
 		unlink(p.rings.View, v)
 		insertBefore(p.rings.View, p.n+label, v)
 	}
-	mate, room := p.move(entry, offer)
-	p.pushed(mark(tips.At(entry), tips.At(mate), room), label+1)
-	if sender.excess -= offer; sender.excess == 0 {
-		unlink(p.rings.View, u)
-		insertBefore(p.rings.View, p.n+label+1, u)
-	}
-	if i == end && label > 0 {
+	p.send(u, entry, label+1, offer)
+	if i == end {
 		p.advance(v, label)
+	}
+}
+
+// sendToSink is sendThrough for a head with a deficit.
+func (p *p2r[C]) sendToSink(u, entry uint32) {
+	v := p.tips.At(entry).head()
+	amount := min(p.nodes.At(u).excess, int64(p.arcs.At(entry).residual), -p.nodes.At(v).excess)
+	p.receive(v, 1, amount)
+	p.send(u, entry, 2, amount)
+}
+
+// send takes an amount from u, which has this label, along one of its arcs.
+func (p *p2r[C]) send(u, entry, label uint32, amount int64) {
+	mate, room := p.move(entry, amount)
+	p.pushed(mark(p.tips.At(entry), p.tips.At(mate), room), label)
+	sender := p.nodes.At(u)
+	sender.excess -= amount
+	if sender.excess == 0 {
+		unlink(p.rings.View, u)
+		insertBefore(p.rings.View, p.n+label, u)
 	}
 }

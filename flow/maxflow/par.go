@@ -6,7 +6,7 @@ package maxflow
 func PAR() Algorithm {
 	return Algorithm{
 		Name: "par", Summary: "partial augment-relabel (Goldberg)",
-		files:  []string{"residual.go", "scan.go", "preflow.go", "refund.go", "incremental.go", "par.go"},
+		files: []string{"preflow.go", "incremental.go", "par.go"}, bytesPerNode: 20,
 		narrow: func() engine { return new(par[uint32]) },
 		wide:   func() engine { return new(par[int64]) },
 	}
@@ -39,24 +39,26 @@ func (p *par[C]) findCut() bool {
 			if i < end {
 				p.ArcScans++
 				self.current, p.path[length%parPathLength] = i, step{v, i}
-				p.warm += p.arcs.At(i).link
-				if label, length = label-1, length+1; length == parPathLength || label == 0 {
+				p.warm += p.arcs.At(i).mate
+				label, length, v = label-1, length+1, p.tips.At(i).head()
+				self = p.nodes.At(v)
+				if length == parPathLength || label == 1 && self.excess < 0 {
 					p.augment(length)
 					break
 				}
-				v = p.tips.At(i).head()
-				self = p.nodes.At(v)
 				i = self.current
 				continue
 			}
-			if p.Relabels++; p.alone(v) {
+			p.Relabels++
+			if p.alone(v) {
 				p.dropFrom(label)
 				p.exact, length = min(p.exact, label-1), 0
 			} else {
 				p.exact = min(p.exact, label)
 				label++
 				*p.labels.At(v), self.current = label, self.first
-				if unlink(p.rings.View, v); self.excess == 0 {
+				unlink(p.rings.View, v)
+				if self.excess == 0 {
 					insertBefore(p.rings.View, p.n+label, v)
 				} else {
 					insertAfter(p.rings.View, p.n+label, v)
@@ -89,7 +91,8 @@ func (p *par[C]) augment(length uint32) {
 		had := self.excess
 		amount := min(had+arriving, int64(p.arcs.At(i).residual))
 		left := had + arriving - amount
-		if self.excess = left; had == 0 && left > 0 {
+		self.excess = left
+		if had == 0 && left > 0 {
 			unlink(p.rings.View, v)
 			insertAfter(p.rings.View, p.n+label, v)
 		} else if had > 0 && left == 0 {
@@ -100,10 +103,5 @@ func (p *par[C]) augment(length uint32) {
 		p.pushed(mark(p.tips.At(i), p.tips.At(mate), room), label)
 		label, arriving = label-1, amount
 	}
-	v := p.tips.At(p.path[(length-1)%parPathLength].arc).head()
-	if p.nodes.At(v).excess == 0 {
-		unlink(p.rings.View, v)
-		insertAfter(p.rings.View, p.n+label, v)
-	}
-	p.nodes.At(v).excess += arriving
+	p.receive(p.tips.At(p.path[(length-1)%parPathLength].arc).head(), label, arriving)
 }

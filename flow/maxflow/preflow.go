@@ -1,30 +1,23 @@
 package maxflow
 
-import (
-	"github.com/solverfarm/solverfarm/flow"
-	"github.com/solverfarm/solverfarm/flow/internal/memory"
-)
+import "github.com/solverfarm/solverfarm/flow/internal/memory"
 
 type neighbours struct{ next, previous uint32 }
 
 // preflow is what the push-relabel methods share. Label n means that a node cannot reach the sink.
 // The others are filed by label in rings, whose heads follow the nodes in one array. The labels in
-// use have no gap.
+// use have no gap. A deficit stands for an arc into the sink: its node has label 1, and passes on what it can at once.
 type preflow[C capacity] struct {
-	residual[C]
+	graph[C]
 	rings memory.Array[neighbours]
 	// highest is at least the label of any active node.
 	highest uint32
 }
 
-func (p *preflow[C]) load(net *flow.Network) {
-	p.residual.load(net)
-	p.rings.Reset(2*net.Nodes + 1)
-}
+func (p *preflow[C]) reserve() { p.rings.Reset(2*int(p.n) + 1) }
 
-// start saturates the source's arcs, gives the inner nodes label 1, and leaves them to be filed.
+// start gives the inner nodes label 1, and leaves them to be filed.
 func (p *preflow[C]) start() {
-	p.saturateSource()
 	fill(p.labels.View, p.n, 1)
 	*p.labels.At(p.source), *p.labels.At(p.sink) = p.n, 0
 	for label := range p.n + 1 {
@@ -76,12 +69,5 @@ func (p *preflow[C]) dropFrom(label uint32) {
 	}
 }
 
-func (p *preflow[C]) inflows(v uint32) (first, end uint32) {
-	return *p.firstMate.At(v), p.nodes.At(v + 1).first
-}
-
-func (p *preflow[C]) completeFlow() bool {
-	return refund[C]{adjacency: &p.adjacency, inflows: p, stack: p.queue.View}.run()
-}
-
-func (p *preflow[C]) OnSourceSide(v int32) bool { return p.label(v) >= p.n }
+// activates reports whether adding a positive amount gives a node an excess that it did not have.
+func activates(excess, amount int64) bool { return uint64(-excess) < uint64(amount) }

@@ -11,7 +11,7 @@ import "math"
 func Pseudoflow() Algorithm {
 	return Algorithm{
 		Name: "pseudoflow", Summary: "highest-label pseudoflow with FIFO queues (Hochbaum)",
-		files:  []string{"forest.go", "ranked.go", "refund.go", "pseudoflow.go"},
+		files: []string{"forest.go", "ranked.go", "pseudoflow.go"}, bytesPerNode: 60,
 		narrow: func() engine { return new(pseudoflow[uint32]) },
 		wide:   func() engine { return new(pseudoflow[int64]) },
 	}
@@ -22,13 +22,14 @@ type pseudoflow[C capacity] struct {
 }
 
 func (p *pseudoflow[C]) findCut() bool {
-	p.start()
+	p.start(false)
 	for root := p.choose(); root != none; root = p.choose() {
-		if v := p.search(root, p.highest); v == none {
+		v := p.search(root, p.highest)
+		if v == none {
 			p.highest++
 			p.enqueue(root, p.highest)
 		} else {
-			p.hang(v)
+			p.hang(v, p.vertices.At(v).current)
 			excess := p.nodes.At(root).excess
 			p.nodes.At(root).excess = 0
 			p.deposit(p.send(root, excess, math.MaxInt64))

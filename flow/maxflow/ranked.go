@@ -1,11 +1,6 @@
 package maxflow
 
-import (
-	"slices"
-
-	"github.com/solverfarm/solverfarm/flow"
-	"github.com/solverfarm/solverfarm/flow/internal/memory"
-)
+import "github.com/solverfarm/solverfarm/flow/internal/memory"
 
 type rootQueue struct{ first, last uint32 }
 
@@ -22,36 +17,31 @@ type ranked[C capacity] struct {
 	latestFirst bool
 }
 
-// load lists arcs in the order of Chandran and Hochbaum's program, on which the counts of operations
-// depend: those whose ends have an odd sum as they come, then the others backwards.
-func (r *ranked[C]) load(net *flow.Network) {
-	r.prepare(net)
-	r.queues.Reset(net.Nodes + 1)
-	r.population.Reset(net.Nodes + 1)
-	for i, a := range net.Arcs {
-		if (a.Tail+a.Head)%2 == 1 && usable(net, a) {
-			r.add(i, a)
-		}
-	}
-	for i, a := range slices.Backward(net.Arcs) {
-		if (a.Tail+a.Head)%2 == 0 && usable(net, a) {
-			r.add(i, a)
-		}
-	}
+func (r *ranked[C]) reserve() {
+	r.forest.reserve()
+	r.queues.Reset(int(r.n) + 1)
+	r.population.Reset(int(r.n) + 1)
 }
 
-// start queues the nodes that have excess once the terminal arcs are saturated.
-func (r *ranked[C]) start() {
-	r.saturateTerminals()
+// start makes each node a tree, and queues those with excess. Until the graph has flow, all mates are full.
+func (r *ranked[C]) start(hasFlow bool) {
 	for label := range r.n + 1 {
-		r.queues.At(label).first = none
+		r.queues.At(label).first, *r.population.At(label) = none, 0
 	}
 	*r.population.At(0), r.highest = r.n-2, 1
 	for v := range r.n {
-		if r.nodes.At(v).excess > 0 {
+		self, end := r.nodes.At(v), *r.firstMate.At(v)
+		if hasFlow {
+			end = r.nodes.At(v + 1).first
+		}
+		vertex := r.vertices.At(v)
+		vertex.first, vertex.current, vertex.end, vertex.parent, vertex.child = self.first, self.first, end, none, none
+		*r.labels.At(v) = 0
+		if self.excess > 0 {
 			r.promote(v)
 		}
 	}
+	*r.labels.At(r.source) = r.n
 }
 
 // choose takes the first strong root of the highest label from its queue, or returns none.
@@ -74,15 +64,6 @@ func (r *ranked[C]) choose() uint32 {
 			r.drop(root)
 		}
 	}
-}
-
-func (r *ranked[C]) completeFlow() bool {
-	r.listStems()
-	if !r.settle(r.population.View) {
-		return false
-	}
-	r.publish()
-	return true
 }
 
 func (r *ranked[C]) promoteAll() {
@@ -149,7 +130,7 @@ search:
 		i, end := self.current, self.end
 		scans -= i
 		for ; i < end; i++ {
-			if *labels.At(tips.At(i).head()) < label {
+			if reach(*tips.At(i), labels) < label {
 				self.current = i
 				scans += i + 1
 				break search
@@ -166,7 +147,8 @@ search:
 			}
 			risen++
 			*labels.At(v), self.current = label+1, self.first
-			if v, next = self.parent, self.next; v == none {
+			v, next = self.parent, self.next
+			if v == none {
 				break search
 			}
 		}
@@ -193,7 +175,8 @@ func (r *ranked[C]) send(v uint32, amount, limit int64) (at uint32, left int64) 
 			r.cut(v)
 			r.nodes.At(v).excess += amount - room
 			r.enqueue(v, *r.labels.At(v))
-			if amount = room; amount == 0 {
+			amount = room
+			if amount == 0 {
 				break
 			}
 		}

@@ -70,7 +70,8 @@ func lowest(tips memory.View[tip], labels memory.View[uint32], i, end, label uin
 				continue
 			}
 			best = exit(i) + min(exit(a)<<arcBits, exit(b)<<arcBits|1, exit(c)<<arcBits|2, exit(d)<<arcBits|3)
-			if bound = best.label(); bound < label {
+			bound = best.label()
+			if bound < label {
 				return best
 			}
 		}
@@ -79,4 +80,36 @@ func lowest(tips memory.View[tip], labels memory.View[uint32], i, end, label uin
 		best = min(best, exit(reach(*tips.At(i), labels))<<arcBits|exit(i))
 	}
 	return best
+}
+
+// expand is one level of a backward search. It gives a label to the nodes marked unseen that have
+// a residual arc into queue[next:end], appends them to the queue, and returns its new length.
+func (g *graph[C]) expand(next, end, unseen, label uint32) (uint32, bool) {
+	tips, labels, filled := g.tips.View, g.labels.View, end
+	for ; next < end; next++ {
+		v := *g.queue.At(next)
+		first, last := g.nodes.At(v).first, g.nodes.At(v+1).first
+		for i := first; i < last; i++ {
+			if t := *tips.At(i); *labels.At(t.head())|uint32(t&blocked)<<1 == unseen {
+				*labels.At(t.head()), *g.queue.At(filled) = label, t.head()
+				filled++
+			}
+		}
+		g.scan(last - first)
+		if g.stopped() {
+			return 0, false
+		}
+	}
+	return filled, true
+}
+
+// seed starts a backward search. It gives label 1 to the nodes with a deficit, which have an arc
+// into the sink, and n to the others. It returns how many it has put in the queue.
+func (g *graph[C]) seed() (filled uint32) {
+	for v := range g.n {
+		hasDeficit := uint32(g.nodes.At(v).excess >> 63)
+		*g.labels.At(v), *g.queue.At(filled) = g.n^(g.n^1)&hasDeficit, v
+		filled -= hasDeficit
+	}
+	return filled
 }

@@ -2,9 +2,9 @@ package maxflow
 
 import (
 	"errors"
-	"math"
 
 	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
 // Solution is a flow, and a cut that proves it maximal.
@@ -22,7 +22,7 @@ type Solution interface {
 type Counters struct {
 	// ArcScans counts the arcs looked at, in global updates too.
 	ArcScans int64
-	// Pushes counts changes of the flow on one arc, apart from the terminal arcs filled at the start.
+	// Pushes counts changes of the flow on one arc, other than a terminal arc.
 	// SaturatingPushes counts those of them that left the arc full.
 	Pushes, SaturatingPushes int64
 	// Relabels counts changes of one node's label, apart from those made by gaps and global updates.
@@ -35,8 +35,10 @@ type Counters struct {
 type Algorithm struct {
 	Name, Summary string
 
-	// files lists the algorithm's source; solver.go and adjacency.go go without saying.
+	// files lists the algorithm's source, beyond what all algorithms share.
 	files []string
+	// bytesPerNode bounds the workspace.
+	bytesPerNode int64
 	// narrow and wide make engines for capacities of 32 and 64 bits.
 	narrow, wide func() engine
 }
@@ -44,10 +46,11 @@ type Algorithm struct {
 // engine is an algorithm for one width of capacities. The two phases return false when stopped.
 type engine interface {
 	Solution
-	// load may build adjacency lists and clear memory, and nothing else: it is not timed.
-	load(net *flow.Network)
+	// load and completeFlow are the graph's, so every timed span starts and ends in the same state.
+	load(l *layout)
+	// reserve sizes and clears the workspace, and must do nothing else: it is not timed.
+	reserve()
 	findCut() bool
-	// completeFlow leaves a flow that can be read by the arcs' indices with no further work.
 	completeFlow() bool
 	account() *meter
 }
@@ -91,6 +94,8 @@ type Solver struct {
 	algorithm            Algorithm
 	narrow, wide, engine engine
 	stage                stage
+	layout               layout
+	budget               memory.Budget
 }
 
 // NewSolver returns a solver with no network loaded.
@@ -98,28 +103,38 @@ func (a Algorithm) NewSolver() *Solver {
 	return &Solver{algorithm: a}
 }
 
-// Load validates the network, builds adjacency lists and touches all the memory that solving needs.
+// Load validates the network, builds the graph, which is the same for every algorithm, and touches
+// all the memory that solving needs. It uses several cores for a large network, and refuses one that does not fit.
 // Whatever came before is forgotten. The solver keeps no reference to net.
 func (s *Solver) Load(net *flow.Network) error {
 	s.stage = unloaded
-	if err := net.Validate(); err != nil {
+	err := net.Validate()
+	if err != nil {
 		return err
 	}
-	var capacityBits int64
-	for _, arc := range net.Arcs {
-		capacityBits |= arc.Capacity
+	s.layout.plan(net)
+	defer func() { s.layout.net = nil }()
+	err = s.budget.Grow(s.bytes(net), net.Nodes, len(net.Arcs))
+	if err != nil {
+		return err
 	}
 	engine, build := &s.narrow, s.algorithm.narrow
-	if capacityBits > math.MaxUint32 {
+	if s.layout.wide {
 		engine, build = &s.wide, s.algorithm.wide
 	}
 	if *engine == nil {
 		*engine = build()
 	}
 	s.engine, s.stage = *engine, loaded
-	s.engine.load(net)
-	*s.engine.account() = meter{}
+	s.engine.load(&s.layout)
+	s.engine.reserve()
 	return nil
+}
+
+// bytes is the memory to solve a network that has been laid out, and to check the solution.
+func (s *Solver) bytes(net *flow.Network) int64 {
+	checking := int64(1 + 8*len(s.layout.parts))
+	return s.layout.bytes(net) + (s.algorithm.bytesPerNode+checking)*int64(net.Nodes)
 }
 
 // FindCut does the first part of [Solver.Solve], up to where the minimum cut is known.
@@ -133,7 +148,8 @@ func (s *Solver) FindCut(stop func() bool) error {
 // operations, or after a step that passes once over part of the network; if stop returns true,
 // the result is [flow.ErrStopped] and the network must be loaded again.
 func (s *Solver) Solve(stop func() bool) error {
-	if err := s.FindCut(stop); err != nil {
+	err := s.FindCut(stop)
+	if err != nil {
 		return err
 	}
 	return s.advance(solved, engine.completeFlow, stop)

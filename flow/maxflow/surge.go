@@ -9,8 +9,10 @@ package maxflow
 //   - When waves do not cure that, all weak trees are grafted onto those with a deficit.
 //   - When searching comes to outweigh the network's size, a global update raises all labels at once.
 //   - Where a route of wide arcs runs among much narrower ones, it is filled first.
+//
+// On a graph that looks like a picture it first gives [EIBFS] a few passes, which are usually enough.
 func Surge() Algorithm {
-	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32})
+	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, visionPasses: 16})
 }
 
 // tuning lets tests bring on waves and updates in small networks.
@@ -23,20 +25,27 @@ type tuning struct {
 	passesPerUpdate int64
 	// wavesPerGraft is how many waves must have failed to bring pushes within their budget.
 	wavesPerGraft int
+	// visionPasses is the budget of the breadth-first search, in the same unit.
+	visionPasses int64
 }
 
 func tunedSurge(t tuning) Algorithm {
 	return Algorithm{
 		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
-		files:  []string{"forest.go", "ranked.go", "refund.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go"},
-		narrow: func() engine { return &surge[uint32]{tuning: t} },
-		wide:   func() engine { return &surge[int64]{tuning: t} },
+		files: []string{"forest.go", "ranked.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go",
+			"surge_vision.go", "levels.go", "levels_adopt.go", "greedy.go"},
+		bytesPerNode: 89,
+		narrow:       func() engine { return &surge[uint32]{tuning: t} },
+		wide:         func() engine { return &surge[int64]{tuning: t} },
 	}
 }
 
 type surge[C capacity] struct {
 	ranked[C]
 	tuning
+	breadthFirst eibfs[C]
+	// planted says that the forest, not only the graph, holds the flow.
+	planted bool
 	// waiting is the first of the nodes whose excess waits for a wave.
 	waiting uint32
 	// deficit is what the arcs into the sink can still take.
@@ -47,8 +56,31 @@ type surge[C capacity] struct {
 	setupScans int64
 }
 
+func (s *surge[C]) reserve() {
+	s.ranked.reserve()
+	s.planted = false
+	if s.looksLikeVision() {
+		s.breadthFirst.graph = s.graph
+		s.breadthFirst.reserve()
+	}
+}
+
+func (s *surge[C]) completeFlow() bool {
+	if s.planted {
+		s.storeStems()
+	}
+	return s.graph.completeFlow()
+}
+
 func (s *surge[C]) findCut() bool {
-	s.begin()
+	vision := s.looksLikeVision()
+	if vision {
+		found, ok := s.searchBreadthFirst()
+		if found || !ok {
+			return ok
+		}
+	}
+	s.begin(vision)
 	s.limits = s.earlyLimits()
 	s.hide()
 	s.setupScans = s.ArcScans
@@ -60,18 +92,22 @@ func (s *surge[C]) findCut() bool {
 		}
 		if s.searching() > due {
 			s.wave()
-			if restarted := mayScale && s.restartToScale(); !restarted && !s.update(false) {
+			restarted := mayScale && s.restartToScale()
+			if !restarted && !s.update(false) {
 				return false
 			}
 			mayScale, due = false, s.searching()+s.passesPerUpdate*size
 		}
-		switch root := s.choose(); {
+		root := s.choose()
+		switch {
 		case root != none:
 			s.serve(root)
 		case s.waiting != none:
 			s.wave()
-			if waves++; waves >= s.wavesPerGraft && -s.pushBudget() > overrun {
-				if waves, overrun = 0, 2*overrun; !s.update(true) {
+			waves++
+			if waves >= s.wavesPerGraft && -s.pushBudget() > overrun {
+				waves, overrun = 0, 2*overrun
+				if !s.update(true) {
 					return false
 				}
 			}
@@ -85,10 +121,10 @@ func (s *surge[C]) findCut() bool {
 	return true
 }
 
-// begin fills the terminal arcs and adds up the deficit.
-func (s *surge[C]) begin() {
-	s.waiting, s.latestFirst = none, true
-	s.start()
+// begin plants the trees and adds up the deficit.
+func (s *surge[C]) begin(hasFlow bool) {
+	s.waiting, s.latestFirst, s.planted = none, true, true
+	s.start(hasFlow)
 	deficit := int64(0)
 	for v := range s.n {
 		self := s.nodes.At(v)
@@ -111,7 +147,8 @@ func (s *surge[C]) cutAtSink() {
 func (s *surge[C]) deposit(v uint32, amount int64) {
 	root := s.nodes.At(v)
 	before := root.excess
-	if root.excess += amount; before > 0 {
+	root.excess += amount
+	if before > 0 {
 		return
 	}
 	s.deficit -= min(amount, -before)
@@ -133,18 +170,21 @@ func (s *surge[C]) serve(root uint32) {
 			break
 		}
 		if v != root || int64(s.arcs.At(self.current).residual) >= *excess {
-			s.hang(v)
+			s.hang(v, s.vertices.At(v).current)
 			amount := *excess
 			*excess = 0
-			s.push(root, amount)
+			s.pass(root, amount)
 			return
 		}
-		head, a := s.unlist(self, self.current)
-		s.list(head, tip(root), arc[C]{link: a.link ^ atTail, residual: a.residual})
+		head, a := s.tips.At(self.current).head(), *s.arcs.At(self.current)
+		*s.tips.At(self.current), s.arcs.At(self.current).residual = tip(head)|full, 0
+		*s.tips.At(a.mate) = tip(root) | blocked
+		s.arcs.At(a.mate).residual += a.residual
+		s.vertices.At(head).include(a.mate)
 		s.Pushes++
 		s.SaturatingPushes++
 		*excess -= int64(a.residual)
-		s.push(head, int64(a.residual))
+		s.pass(head, int64(a.residual))
 	}
 	s.enqueue(root, s.highest)
 }

@@ -43,17 +43,21 @@ func (s *surge[C]) sample(count uint32) (found widths) {
 			continue
 		}
 		self := s.vertices.At(v)
-		for i := self.first; i < min(self.end, self.first+arcsPerSample); i++ {
-			found[width(s.arcs.At(i).residual)]++
-		}
-		if self.parent != none {
-			found[width(s.stems.At(v).capacity())]++
+		for i := self.first; i < min(*s.firstMate.At(v), self.first+arcsPerSample); i++ {
+			found[width(s.capacity(i))]++
 		}
 	}
 	return found
 }
 
-func (s stem[C]) capacity() C { return s.up + s.down }
+// capacity is that of an arc and its mate together, which no flow changes.
+func (s *surge[C]) capacity(index uint32) C {
+	a := s.arcs.At(index)
+	if *s.tips.At(index)&blocked != 0 {
+		return a.residual
+	}
+	return a.residual + s.arcs.At(a.mate).residual
+}
 
 // earlyLimits finds the plain cases before any work is done. It must be cheap, since many networks
 // are solved in less than one pass. So it leaves out dense networks, where n² is a few passes, and
@@ -64,7 +68,7 @@ func (s *surge[C]) earlyLimits() uint64 {
 	if degree > s.n/dense {
 		return 0
 	}
-	found, top := s.sample(min(mostNodes, s.n/8)), min(s.widest(s.source), s.widest(s.sink))
+	found, top := s.sample(min(mostNodes, s.n/8)), min(s.widest(s.sourceArcs, s.sinkArcs), s.widest(s.sinkArcs, s.terminalEnd))
 	clear(found[top:])
 	found[top] = 1
 	limits, terminal := found.gaps(), uint64(1)<<top
@@ -86,44 +90,45 @@ func (s *surge[C]) lateLimits() uint64 {
 	return limits
 }
 
-func (s *surge[C]) widest(v uint32) int {
+func (s *surge[C]) widest(first, end uint32) int {
 	var union C
-	for i, end := s.inflows(v); i < end; i++ {
+	for i := first; i < end; i++ {
 		union |= s.arcs.At(i).residual
 	}
 	return width(union)
 }
 
 // reaches reports whether arcs of at least limit lead from the source to such a deficit, before
-// there are trees. It links the nodes that it finds by first, and marks them in current.
+// there are trees. It marks the nodes that it finds in their current.
 func (s *surge[C]) reaches(limit uint64) (found bool) {
-	nodes, last := s.nodes.View, s.source
-	nodes.At(last).first = none
-	for v := s.source; v != none && !found; v = nodes.At(v).first {
-		first, end := s.inflows(v)
-		for i := first; i < end; i++ {
-			if uint64(s.arcs.At(i).residual) < limit {
-				continue
-			}
-			w := s.tips.At(i).head()
-			if next := nodes.At(w); next.current == 0 && w != s.source {
-				next.first, next.current = none, 1
-				nodes.At(last).first, last = w, w
-				found = found || next.excess <= -int64(limit)
-			}
+	filled := uint32(0)
+	visit := func(v uint32, residual C) {
+		if self := s.nodes.At(v); uint64(residual) >= limit && self.current == 0 {
+			self.current, *s.queue.At(filled) = 1, v
+			filled++
+			found = found || self.excess <= -int64(limit)
 		}
-		s.scan(end - first)
 	}
-	for v := s.source; v != none; v = nodes.At(v).first {
-		nodes.At(v).current = 0
+	for i := s.sourceArcs; i < s.sinkArcs; i++ {
+		visit(s.arcs.At(i).mate, s.arcs.At(i).residual)
+	}
+	for next := uint32(0); next < filled && !found; next++ {
+		self := s.vertices.At(*s.queue.At(next))
+		for i := self.first; i < self.end; i++ {
+			visit(s.tips.At(i).head(), s.arcs.At(i).residual)
+		}
+		s.scan(self.end - self.first)
+	}
+	for k := range filled {
+		s.nodes.At(*s.queue.At(k)).current = 0
 	}
 	return found
 }
 
-// joined reports whether arcs and stems of at least limit join the source to the sink, whatever
-// their directions and flows. It borrows population for disjoint sets, with path halving.
+// joined reports whether arcs of at least limit join the source to the sink, whatever their
+// directions and flows. It keeps disjoint sets in the queue, with path halving.
 func (s *surge[C]) joined(limit uint64) bool {
-	sets := s.population.View
+	sets := s.queue.View
 	for v := range s.n {
 		*sets.At(v) = v
 	}
@@ -134,21 +139,25 @@ func (s *surge[C]) joined(limit uint64) bool {
 		}
 		return v
 	}
+	join := func(v, w uint32, capacity C) {
+		if uint64(capacity) >= limit {
+			v, w = find(v), find(w)
+			*sets.At(max(v, w)) = min(v, w)
+		}
+	}
 	for v := range s.n {
-		self, set := s.vertices.At(v), find(v)
-		join := func(w uint32, capacity C) {
-			if uint64(capacity) >= limit {
-				other := find(w)
-				*sets.At(max(set, other)) = min(set, other)
-				set = min(set, other)
-			}
+		first, end := s.vertices.At(v).first, *s.firstMate.At(v)
+		for i := first; i < end; i++ {
+			join(v, s.tips.At(i).head(), s.capacity(i))
 		}
-		for i := self.first; i < self.end; i++ {
-			join(s.tips.At(i).head(), s.arcs.At(i).residual)
+		s.scan(end - first)
+	}
+	for i := s.sourceArcs; i < s.terminalEnd; i++ {
+		terminal := s.source
+		if i >= s.sinkArcs {
+			terminal = s.sink
 		}
-		if s.scan(self.end - self.first); self.parent != none {
-			join(self.parent, s.stems.At(v).capacity())
-		}
+		join(terminal, s.arcs.At(i).mate, s.arcs.At(i).residual)
 	}
 	return find(s.source) == find(s.sink)
 }

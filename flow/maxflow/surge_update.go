@@ -9,11 +9,8 @@ package maxflow
 // from the arcs by which it finds them.
 func (s *surge[C]) update(graft bool) bool {
 	s.GlobalUpdates++
-	if !s.sortByHead() || !s.searchBackwards(graft) {
+	if !s.searchBackwards(graft) {
 		return false
-	}
-	for i := range s.nodes.At(s.n).first {
-		*s.flows.At(i) = 0
 	}
 	s.refile()
 	return true
@@ -27,7 +24,8 @@ func (s *surge[C]) refile() {
 	s.highest = 0
 	for v := range s.n {
 		label := s.labels.At(v)
-		if *label = min(*label, s.n); !s.inPlay(v) {
+		*label = min(*label, s.n)
+		if !s.inPlay(v) {
 			continue
 		}
 		*s.population.At(*label)++
@@ -40,45 +38,12 @@ func (s *surge[C]) refile() {
 
 func (s *surge[C]) inPlay(v uint32) bool { return *s.labels.At(v) != s.n && v != s.sink }
 
-// sortByHead borrows flows for the tails of the listed arcs, with each node's from its first on.
-func (s *surge[C]) sortByHead() bool {
-	nodes, tips := s.nodes.View, s.tips.View
-	for v := range s.n + 1 {
-		nodes.At(v).first = 0
-	}
-	for v := range s.n {
-		if s.inPlay(v) {
-			for i, end := s.inflows(v); i < end; i++ {
-				nodes.At(tips.At(i).head()).first++
-			}
-		}
-	}
-	for v := range s.n {
-		nodes.At(v + 1).first += nodes.At(v).first
-	}
-	for v := range s.n {
-		if !s.inPlay(v) {
-			continue
-		}
-		self := s.vertices.At(v)
-		for i := self.first; i < self.end; i++ {
-			slot := &nodes.At(tips.At(i).head()).first
-			*slot--
-			*s.flows.At(*slot) = C(v)
-		}
-		self.current = self.first
-		if s.scan(2 * (self.end - self.first)); s.stopped() {
-			return false
-		}
-	}
-	return true
-}
-
-// searchBackwards borrows population for its queue. Nodes that it does not reach end above n.
+// searchBackwards leaves the nodes that it does not reach above n.
 func (s *surge[C]) searchBackwards(graft bool) bool {
-	vertices, labels, queue := s.vertices.View, s.labels.View, s.population.View
+	vertices, labels, queue := s.vertices.View, s.labels.View, s.queue.View
 	unseen, filled := s.n+1, uint32(0)
 	for v := range s.n {
+		vertices.At(v).current = vertices.At(v).first
 		switch {
 		case !s.inPlay(v):
 		case vertices.At(v).parent == none && (s.nodes.At(v).excess < 0 || s.nodes.At(v).excess == 0 && !graft):
@@ -103,27 +68,19 @@ func (s *surge[C]) searchBackwards(graft bool) bool {
 		}
 		first, end := s.nodes.At(v).first, s.nodes.At(v+1).first
 		for i := first; i < end; i++ {
-			tail, before := uint32(*s.flows.At(i)), filled
-			if visit(tail, label); graft && filled > before {
-				s.graft(tail, *queue.At(filled - 1), v)
+			t := *s.tips.At(i)
+			if *labels.At(t.head())|uint32(t&blocked)<<1 != unseen || s.limits != 0 && *s.tips.At(s.arcs.At(i).mate)&full != 0 {
+				continue
+			}
+			visit(t.head(), label)
+			if top := *queue.At(filled - 1); graft && vertices.At(top).parent == none && s.nodes.At(top).excess == 0 {
+				s.hang(t.head(), s.arcs.At(i).mate)
 			}
 		}
-		if s.scan(end - first); s.stopped() {
+		s.scan(end - first)
+		if s.stopped() {
 			return false
 		}
 	}
 	return true
-}
-
-// graft hangs tail's tree from its arc to head, if top is its root and has no excess.
-func (s *surge[C]) graft(tail, top, head uint32) {
-	if s.vertices.At(top).parent != none || s.nodes.At(top).excess != 0 {
-		return
-	}
-	self := s.vertices.At(tail)
-	for s.tips.At(self.current).head() != head {
-		self.current++
-	}
-	s.hang(tail)
-	self.current = self.first
 }

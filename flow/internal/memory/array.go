@@ -16,14 +16,21 @@ type Array[T any] struct {
 type View[T any] struct{ first *T }
 
 // Reset makes the array n zero elements, as [Zeroed] does.
-func (a *Array[T]) Reset(n int) {
-	s := Zeroed(unsafe.Slice(a.first, a.size), n)
-	a.first, a.size = unsafe.SliceData(s), cap(s)
-}
+func (a *Array[T]) Reset(n int) { a.set(Zeroed(unsafe.Slice(a.first, a.size), n)) }
+
+// Resize makes the array n elements that the caller will write, as [Resized] does.
+func (a *Array[T]) Resize(n int) { a.set(Resized(unsafe.Slice(a.first, a.size), n)) }
+
+func (a *Array[T]) set(s []T) { a.first, a.size = unsafe.SliceData(s), cap(s) }
 
 // At returns the address of an element.
 func (a View[T]) At(i uint32) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(a.first), uintptr(i)*unsafe.Sizeof(*a.first)))
+}
+
+// From returns the elements from i on, of which there must be one unless i is 0.
+func (a View[T]) From(i int) View[T] {
+	return View[T]{(*T)(unsafe.Add(unsafe.Pointer(a.first), uintptr(i)*unsafe.Sizeof(*a.first)))}
 }
 
 // At is &s[i] without the bounds check, for an array that is also ranged over and sliced.

@@ -19,3 +19,9 @@ func At[T any, I int32 | uint32 | int](s []T, i I) *T { return &s[i] }
 
 // Four returns the elements from i on, for a loop that is unrolled.
 func (a View[T]) Four(i uint32) *[4]T { return (*[4]T)(a.elements[i:]) }
+
+// Resize makes the array n elements that the caller will write, as [Resized] does.
+func (a *Array[T]) Resize(n int) { a.elements = Resized(a.elements, n) }
+
+// From returns the elements from i on.
+func (a View[T]) From(i int) View[T] { return View[T]{a.elements[i:]} }

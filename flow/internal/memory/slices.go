@@ -17,13 +17,18 @@ func Reserve[T any](n int) []T {
 	return s
 }
 
-// Zeroed returns n zero elements, in the memory of s if there is room. Every page has been
-// touched, so that a timed solve meets no page fault.
-func Zeroed[T any](s []T, n int) []T {
+// Resized returns n elements of any value, in the memory of s if there is room.
+func Resized[T any](s []T, n int) []T {
 	if cap(s) < n {
 		s = Reserve[T](n)
 	}
-	s = s[:n]
+	return s[:n]
+}
+
+// Zeroed is Resized with all elements zero. Every page has been touched, so that a timed solve
+// meets no page fault.
+func Zeroed[T any](s []T, n int) []T {
+	s = Resized(s, n)
 	clear(s)
 	return s
 }
