@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
@@ -24,10 +25,10 @@ type Drift struct {
 // DriftBetween allows for the machine's part in a comparison of two solvers. Each control is a set of two measurements
 // of one unchanged solver, from the two solvers' sittings.
 func DriftBetween(a, b runs.Solver, controls []*runs.Set) Drift {
-	sharesModel := slices.ContainsFunc(a.CPUModels, func(model string) bool { return slices.Contains(b.CPUModels, model) })
 	switch {
-	case len(a.CPUModels) > 0 && len(b.CPUModels) > 0 && !sharesModel:
-		return Drift{math.Inf(1), fmt.Sprintf("They ran on different CPU models (%s and %s), which may explain any difference.", a.CPUModels[0], b.CPUModels[0])}
+	case len(a.CPUModels) > 0 && len(b.CPUModels) > 0 && !slices.Equal(a.CPUModels, b.CPUModels):
+		return Drift{math.Inf(1), fmt.Sprintf("They ran on different CPU models (%s against %s), which may explain any difference.",
+			strings.Join(a.CPUModels, ", "), strings.Join(b.CPUModels, ", "))}
 	case a.Sitting == "" || b.Sitting == "":
 		return Drift{Factor: 1}
 	case a.Sitting == b.Sitting:

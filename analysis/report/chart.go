@@ -44,7 +44,8 @@ type Line struct {
 const (
 	columnWidth  = 3.3 * vg.Inch
 	chartHeight  = 2.4 * vg.Inch
-	longestLabel = 46 // letters
+	squareHeight = 2.7 * vg.Inch
+	longestLabel = 40 // letters
 	// markersPerLine is enough to tell lines apart in grey.
 	markersPerLine = 5
 )
@@ -81,7 +82,7 @@ func (ch Chart) title() string { return cmp.Or(ch.Title, ch.YLabel+" against "+c
 
 func (ch Chart) plotHeight() vg.Length {
 	if ch.Square {
-		return columnWidth - 2*margin
+		return squareHeight
 	}
 	return chartHeight
 }
@@ -99,6 +100,7 @@ func (ch Chart) draw(c draw.Canvas, _ *image.RGBA) {
 	}
 	p.Draw(top)
 	area := p.DataCanvas(top)
+	ch.drawLabels(top, area.Center())
 	x, y := p.Transforms(&area)
 	looseCount := 0
 	for _, line := range ch.Lines {
@@ -121,7 +123,8 @@ func (ch Chart) draw(c draw.Canvas, _ *image.RGBA) {
 }
 
 func (ch Chart) axes() *plot.Plot {
-	p := newPlot(ch.Title, Abridge(ch.XLabel, longestLabel), Abridge(ch.YLabel, longestLabel))
+	// The labels only get their room here, since gonum would shrink a logarithmic axis to fit one.
+	p := newPlot(ch.Title, " ", " ")
 	p.X.Padding, p.Y.Padding = 4, 4
 	for _, line := range ch.Lines {
 		widen(&p.X, line.X...)
@@ -144,6 +147,14 @@ func (ch Chart) axes() *plot.Plot {
 	ch.setScale(&p.Y, ch.LogY)
 	p.Add(&plotter.Grid{Vertical: gridStyle(), Horizontal: gridStyle()})
 	return p
+}
+
+func (ch Chart) drawLabels(c draw.Canvas, centre vg.Point) {
+	style := textStyle(9)
+	style.XAlign, style.YAlign = draw.XCenter, draw.YBottom
+	c.FillText(style, vg.Point{X: centre.X, Y: c.Min.Y}, Abridge(ch.XLabel, longestLabel))
+	style.Rotation, style.YAlign = math.Pi/2, draw.YTop
+	c.FillText(style, vg.Point{X: c.Min.X, Y: centre.Y}, Abridge(ch.YLabel, longestLabel))
 }
 
 func widen(axis *plot.Axis, values ...float64) {

@@ -31,8 +31,8 @@ func completer(keys ...string) cobra.CompletionFunc {
 var completers = map[string]cobra.CompletionFunc{
 	"SWEEP.toml": filesEndingIn("toml"), "NAME": sweepNames, "EXAMPLE": choices(examples.Names),
 	"PROBLEM/GENERATOR": generators, "NAME=VALUE": parameters,
-	"FILE": anyFile, "MODEL": anyFile, "INPUT": filesEndingIn("csv", "tsv", "txt", "zip"),
 	"BUNDLE": filesEndingIn("zip"), "INSTANCE": anyFile, "SOLVER": nothing, "ISA_DIR": folders,
+	"FILE": anyFile, "MODEL": anyFile, "INPUT": inputs, "A": inputs, "B": inputs,
 
 	"file": anyFile, "folder": folders,
 	"int": nothing, "uint": nothing, "float": nothing, "duration": nothing, "number": nothing, "size": nothing, "memory": nothing,
@@ -46,7 +46,7 @@ var completers = map[string]cobra.CompletionFunc{
 	"--projection":  cobra.FixedCompletions(asStrings(isa.Methods()), cobra.ShellCompDirectiveNoFileComp),
 	"--classifier":  cobra.FixedCompletions(asStrings(isa.Kinds()), cobra.ShellCompDirectiveNoFileComp),
 	"--footprints":  cobra.FixedCompletions(asStrings(isa.Tracers()), cobra.ShellCompDirectiveNoFileComp),
-	"solve --model": anyFile, "train --model": commaList(modelKinds), "train --out": folders, "isa --out": folders, "project --out": folders,
+	"solve --model": anyFile, "train --model": commaList(modelKinds), "train --out": folders, "isa --out": folders, "report --out": folders, "project --out": folders,
 	"run --out": filesEndingIn("zip"), "pull --out": filesEndingIn("zip"), "thin --out": filesEndingIn("csv"),
 	"fill --out": filesEndingIn("toml"), "init --out": filesEndingIn("toml"),
 }
@@ -90,6 +90,7 @@ func completeArgument(cmd *cobra.Command, args []string, typed string) ([]string
 
 var (
 	nothing = cobra.NoFileCompletions
+	inputs  = filesEndingIn("csv", "tsv", "txt", "zip", "xml", "bz2", "gz")
 	anyFile = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	folders = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 )

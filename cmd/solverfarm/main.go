@@ -51,7 +51,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 2
 	case usage.Is(err):
 		return 2
-	case errors.Is(err, errSweepFailures):
+	case errors.Is(err, errSweepFailures), errors.Is(err, errRegression):
 		return 3
 	}
 	return 1

@@ -1,53 +1,58 @@
 package main
 
 import (
-	"fmt"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
+	"github.com/solverfarm/solverfarm/analysis/compare"
+	"github.com/solverfarm/solverfarm/analysis/compare/publish"
 	"github.com/solverfarm/solverfarm/analysis/report"
+	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
-// reportFlags are those of a command that writes a report, with a summary of type S, into a folder.
-type reportFlags[S any] struct {
-	dir      string
-	figures  []string
-	asJSON   *bool
-	expected []string
+func newReportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report INPUT... --out DIR",
+		Short: "Rank the solvers, with the tables, tests and figures of a paper",
+		Long: "Report sets bundles, tables, ASlib scenarios and BenchExec's results side by side. INPUT:SOLVER takes one\n" +
+			"solver of an input. DIR gets report.html, summary.json, the figures, and each table as CSV, Markdown and LaTeX.",
+		Example: "  solverfarm report quickstart.bundle --out report\n  solverfarm report runs.csv --timeout 900 --out report\n" +
+			"  solverfarm report old.bundle:mine new.bundle --out report",
+		Args: cobra.MinimumNArgs(1),
+	}
+	readOptions, output := runFlags(cmd), newReportFlags[publish.Summary](cmd)
+	output.defaultTo(cmd, report.PDF)
+	shift := cmd.Flags().Float64("shift", compare.DefaultShift, "shift of the geometric mean, in seconds")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options, err := readOptions()
+		if err != nil {
+			return err
+		}
+		if !(*shift >= 0 && *shift <= 1e6) {
+			return usage.Errorf("--shift must be from 0 to 1,000,000 seconds, not %g", *shift)
+		}
+		return output.publish(cmd, func(func(string)) (*publish.Result, error) {
+			set, err := load.Runs(options, args...)
+			if err != nil {
+				return nil, err
+			}
+			return publish.Report(set, *shift), nil
+		})
+	}
+	return cmd
 }
 
-// newReportFlags takes the names of further files that the command will write, to refuse a folder before the work.
-func newReportFlags[S any](cmd *cobra.Command, files ...string) *reportFlags[S] {
-	f := &reportFlags[S]{asJSON: jsonFlag(cmd), expected: append([]string{report.PageFile, report.SummaryFile}, files...)}
-	cmd.Flags().StringVar(&f.dir, "out", "", "folder to write to; other files in it are left alone")
-	cmd.Flags().StringSliceVar(&f.figures, "figures", []string{"png"}, "formats of the figures: png, pdf, svg or none")
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
-	return f
-}
-
-// publish checks the folder, does the work, writes its result and prints the findings.
-func (f *reportFlags[S]) publish(cmd *cobra.Command, work func(progress func(string)) (*report.Result[S], error)) error {
-	formats, err := report.ParseFormats(f.figures)
-	if err != nil {
-		return err
+// runFlags adds the flags that say what a plain table holds, and returns the function that reads them.
+func runFlags(cmd *cobra.Command) func() (load.RunOptions, error) {
+	var options load.RunOptions
+	cmd.Flags().Float64Var(&options.Timeout, "timeout", 0, "the time limit in seconds, for input that records none, or to lower it")
+	cmd.Flags().BoolVar(&options.Minimize, "minimize", false, "for a plain table: compare objectives, of which less is better")
+	cmd.Flags().BoolVar(&options.Maximize, "maximize", false, "for a plain table: compare objectives, of which more is better")
+	cmd.MarkFlagsMutuallyExclusive("minimize", "maximize")
+	return func() (load.RunOptions, error) {
+		if cmd.Flags().Changed("timeout") && !(options.Timeout > 0 && options.Timeout <= 1e9) {
+			return options, usage.Errorf("--timeout must be a positive number of seconds, not %g", options.Timeout)
+		}
+		return options, nil
 	}
-	folder, err := report.OpenFolder(f.dir, cmd.Name(), f.expected...)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	progress := func(stage string) { fmt.Fprintln(cmd.ErrOrStderr(), stage) }
-	result, err := work(progress)
-	if err != nil {
-		return err
-	}
-	progress("writing " + filepath.Join(f.dir, report.PageFile))
-	if err := result.Write(folder, formats); err != nil {
-		return err
-	}
-	if *f.asJSON {
-		return printJSON(cmd.OutOrStdout(), result.Summary)
-	}
-	return result.Page.WriteText(cmd.OutOrStdout())
 }

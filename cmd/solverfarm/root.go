@@ -48,5 +48,5 @@ func instanceCommands() []*cobra.Command {
 }
 
 func analysisCommands() []*cobra.Command {
-	return []*cobra.Command{newISACommand(), newThinCommand(), newProjectCommand(), newTrainCommand(), newPredictCommand(), newRemeasureCommand(), newFillCommand(), newExportCommand()}
+	return []*cobra.Command{newReportCommand(), newCompareCommand(), newISACommand(), newThinCommand(), newProjectCommand(), newTrainCommand(), newPredictCommand(), newRemeasureCommand(), newFillCommand(), newExportCommand()}
 }

@@ -194,7 +194,7 @@ func readRunsFile(path string, options RunOptions) (*runs.Set, error) {
 		return nil, usage.Mark(err)
 	}
 	defer file.Close()
-	set, err := runs.ReadCSV(file, path, options.measure(), runs.CPU)
+	set, err := runs.ReadCSV(file, path, runs.Format{Measure: options.measure(), Clock: runs.CPU})
 	if errors.Is(err, runs.ErrNotRuns) {
 		return readTableRuns(path, options)
 	}
@@ -216,6 +216,10 @@ func readTableRuns(path string, options RunOptions) (*runs.Set, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if t.Measure == "" && t.ParameterSets == nil && len(t.Features) > 0 {
+		// The ISA toolkits' tables number their repetitions without a mark.
+		t.ParameterSets = table.GuessParameterSets(t.Instances)
 	}
 	if t.Measure == "" {
 		t.Measure, t.Maximize = options.measure(), options.Maximize

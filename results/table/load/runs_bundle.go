@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,8 +14,6 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
-
-const incumbentsFile = "incumbents.csv"
 
 // readBundleRuns reads runs.csv, and from the other files what that leaves out.
 func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
@@ -28,14 +27,18 @@ func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
 	if manifest.Measure == bundle.MeasureWall {
 		clock = runs.Wall
 	}
-	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), measureOf(manifest), clock)
+	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), runs.Format{Measure: measureOf(manifest), Clock: clock, ExactNames: true})
 	if err != nil {
 		return nil, err
 	}
-	set.Name, set.Maximize, set.Limit = manifest.Sweep, manifest.Maximize, manifest.TimeoutSeconds
+	set.Name, set.Limit = manifest.Sweep, manifest.TimeoutSeconds
+	set.Maximize = manifest.Maximize || manifest.Sense == "maximize"
 	set.Notes = append(set.Notes, manifest.Warnings...)
 	set.Metrics = slices.DeleteFunc(set.Metrics, func(metric table.Column) bool { return !slices.Contains(manifest.Counters, metric.Name) })
 	describeSolvers(set, b, path)
+	if hasLogs(b) {
+		addOrigins(set, path)
+	}
 	if err := readIncumbents(set, b); err != nil {
 		return nil, err
 	}
@@ -52,11 +55,27 @@ func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
 	return set, nil
 }
 
+// hasLogs reports whether logs.zip is more than an empty archive.
+func hasLogs(b *bundle.Reader) bool {
+	const emptyArchive = 22
+	info, err := fs.Stat(b.FS, bundle.LogsFile)
+	return err == nil && info.Size() > emptyArchive
+}
+
+func addOrigins(set *runs.Set, path string) {
+	for _, instance := range set.Instances {
+		set.Origins = append(set.Origins, runs.Origin{Bundle: path, Instance: instance.Name})
+	}
+	for r, run := range set.Runs {
+		set.Runs[r].Origin = run.Instance
+	}
+}
+
 func describeSolvers(set *runs.Set, b *bundle.Reader, path string) {
 	for s := range set.Solvers {
 		solver := &set.Solvers[s]
-		solver.Bundle, solver.Column, solver.Sitting = path, solver.Name, path
-		solver.CPUModels = b.Manifest.CPUModels()
+		solver.Column, solver.Sitting = solver.Name, path
+		solver.CPUModels = slices.Sorted(slices.Values(b.Manifest.CPUModels()))
 		at := slices.IndexFunc(b.Manifest.Solvers, func(summary bundle.SolverSummary) bool { return summary.Name == solver.Name })
 		if at < 0 { // Somebody added it to runs.csv.
 			solver.Unchecked = true
@@ -87,6 +106,7 @@ func describeInstances(set *runs.Set, b *bundle.Reader) (finished []int, err err
 	}
 	places := instancePlaces(set)
 	columns := table.IndexByName(rows.Header)
+	rows.Untrimmed = []int{columns["instance"]}
 	err = rows.Each(len(rows.Header), func(cells []string) error {
 		text := func(column string) string {
 			if place, ok := columns[column]; ok {
@@ -95,21 +115,21 @@ func describeInstances(set *runs.Set, b *bundle.Reader) (finished []int, err err
 			return ""
 		}
 		place, hasRuns := places[text("instance")]
-		if !hasRuns || text("status") == "pending" {
+		if !hasRuns || text("status") == bundle.StatusPending {
 			return nil
 		}
 		finished = append(finished, place)
 		instance := &set.Instances[place]
 		instance.Family, instance.Hash = text("source"), text("hash")
 		for c, header := range rows.Header {
-			if name, ok := strings.CutPrefix(header, runs.ParameterPrefix); ok && cells[c] != "" {
+			if name, ok := strings.CutPrefix(header, bundle.ParameterPrefix); ok && cells[c] != "" {
 				instance.AddParameter(name, cells[c])
 			}
 		}
 		if parameters := text("parameters"); parameters != "" {
 			instance.AddParameters(parameters)
 			instance.ParameterSet = bundle.WithoutRepetition(instance.Name)
-			instance.Generator = strings.TrimSuffix(instance.ParameterSet, "_"+strings.ReplaceAll(parameters, " ", "_"))
+			instance.Generator = cmp.Or(text("generator"), strings.TrimSuffix(instance.ParameterSet, "_"+strings.ReplaceAll(parameters, " ", "_")))
 		}
 		return nil
 	})
@@ -125,12 +145,12 @@ func instancePlaces(set *runs.Set) map[string]int {
 }
 
 func readIncumbents(set *runs.Set, b *bundle.Reader) error {
-	if !b.Has(incumbentsFile) {
+	if !b.Has(bundle.IncumbentsFile) {
 		return nil
 	}
 	type runName struct{ instance, solver, number string }
 	series := map[runName][]runs.Incumbent{}
-	err := b.EachRecord(incumbentsFile, []string{"instance", "solver", "run", "seconds", "objective"}, func(cells []string) error {
+	err := b.EachRecord(bundle.IncumbentsFile, []string{"instance", "solver", "run", "seconds", "objective"}, func(cells []string) error {
 		seconds, err := csvfile.ParseFinite(cells[3])
 		if err != nil {
 			return err

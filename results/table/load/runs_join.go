@@ -217,6 +217,9 @@ func (j *runJoiner) addRuns(number int) {
 			host, _ := j.hosts.Index(in.Hosts[run.Host])
 			run.Host = int32(host)
 		}
+		if run.Origin != runs.NoOrigin {
+			run.Origin += int32(len(joined.Origins))
+		}
 		if incumbents := in.Incumbents[r]; incumbents != nil {
 			joined.Incumbents[len(joined.Runs)] = incumbents
 		}
@@ -226,6 +229,7 @@ func (j *runJoiner) addRuns(number int) {
 	for s, place := range solvers {
 		maps.Copy(j.ran[place], ran[s])
 	}
+	joined.Origins = append(joined.Origins, in.Origins...)
 	j.addMetrics(in, added)
 }
 

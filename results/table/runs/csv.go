@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -20,9 +21,17 @@ import (
 // ErrNotRuns means that a file has no header with the columns instance and solver.
 var ErrNotRuns = errors.New("found no header: a table of runs needs the columns instance, solver, status and cpu_seconds")
 
-// ReadCSV reads a table with the columns of runs.csv. Any further column of numbers is a metric. The measure and the
-// clock say which column is compared; a table that has only wall_seconds is read by that. Errors start with name.
-func ReadCSV(file io.Reader, name string, measure table.Measure, clock Clock) (*Set, error) {
+// A Format says how to read a table of runs.
+type Format struct {
+	// Measure and Clock say which column is compared. A table that has only wall_seconds is read by that.
+	Measure table.Measure
+	Clock   Clock
+	// ExactNames keeps the spaces around an instance's name, as a bundle needs.
+	ExactNames bool
+}
+
+// ReadCSV reads a table with the columns of runs.csv. Any further column of numbers is a metric. Errors start with name.
+func ReadCSV(file io.Reader, name string, format Format) (*Set, error) {
 	rows, err := csvfile.NewReader(file, name, isHeader)
 	if errors.Is(err, csvfile.ErrNoHeader) {
 		return nil, usage.Errorf("%s: %w", name, ErrNotRuns)
@@ -30,9 +39,12 @@ func ReadCSV(file io.Reader, name string, measure table.Measure, clock Clock) (*
 	if err != nil {
 		return nil, err
 	}
-	r := &csvReader{rows: rows, set: &Set{Name: name, Measure: measure, Clock: clock}}
+	r := &csvReader{rows: rows, set: &Set{Name: name, Measure: format.Measure, Clock: format.Clock}}
 	if err := r.readHeader(); err != nil {
 		return nil, rows.Errorf("%w", err)
+	}
+	if format.ExactNames {
+		rows.Untrimmed = []int{r.at.instance}
 	}
 	if err := rows.Each(r.needed, r.addRow); err != nil {
 		return nil, err
@@ -115,7 +127,7 @@ func (r *csvReader) readHeader() error {
 	take("core", "seed", "repetition", "")
 	for _, place := range slices.Sorted(maps.Values(places)) {
 		header := r.rows.Header[place]
-		if strings.HasPrefix(columnName(header), ParameterPrefix) {
+		if strings.HasPrefix(columnName(header), bundle.ParameterPrefix) {
 			r.parameters = append(r.parameters, place)
 		} else {
 			r.metrics = append(r.metrics, metricColumn{Column: table.Column{Name: csvfile.Unescape(header)}, place: place})
@@ -193,7 +205,7 @@ func (r *csvReader) instanceIndex(name string, cells row) int {
 	setting := strings.Clone(cells.text(r.at.parameters))
 	instance.AddParameters(setting)
 	for _, place := range r.parameters {
-		parameter, value := r.rows.Header[place][len(ParameterPrefix):], cells.text(place)
+		parameter, value := r.rows.Header[place][len(bundle.ParameterPrefix):], cells.text(place)
 		if value != "" {
 			instance.AddParameter(parameter, strings.Replace(value, ",", ".", 1))
 			setting += " " + parameter + "=" + value

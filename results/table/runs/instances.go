@@ -10,9 +10,6 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// ParameterPrefix starts the name of a column that holds a generator's parameter.
-const ParameterPrefix = "param_"
-
 // AddParameter adds a parameter if its value is a number.
 func (i *Instance) AddParameter(name, value string) {
 	number, err := csvfile.ParseFinite(value)

@@ -18,13 +18,14 @@ type Set struct {
 	Date string // when it was measured, where the input says so once for all runs
 	// Measure says whether a run's Seconds or its Objective is compared.
 	Measure  table.Measure
-	Maximize bool
+	Maximize bool // a greater objective is better
 	Clock    Clock
 	Limit    float64 // seconds for one run; 0 if unknown
 
 	Instances []Instance
 	Solvers   []Solver
 	Hosts     []string
+	Origins   []Origin
 	Runs      []Run
 	// Metrics hold a value for each run, and NaN where it has none.
 	Metrics []table.Column
@@ -67,13 +68,13 @@ type Solver struct {
 	// Series is equal for solvers that differ only in Cores, and "" if unknown.
 	Series    string
 	Cores     int
-	Version   string // covers its code and its settings; "" if unknown
-	Unchecked bool   // nothing verified its answers
-	Timing    string // the span that its clock covers; "" if unknown
-	CPUModels []string
+	Version   string   // covers its code and its settings; "" if unknown
+	Unchecked bool     // nothing verified its answers
+	Timing    string   // the span that its clock covers; "" if unknown
+	CPUModels []string // sorted
 
-	// Bundle is the path of the bundle that holds its runs, if one does, and Column its name there.
-	Bundle, Column string
+	// Column is its name in its own input, where Name may be longer to tell inputs apart.
+	Column string
 	// Sitting is equal for solvers whose runs were interleaved, and "" if that is unknown.
 	Sitting string
 	// Drift is how the machine's speed has changed since its runs were measured, as new over old time; 0 if unknown.
@@ -85,6 +86,7 @@ type Run struct {
 	Instance, Solver int32
 	Number           int32 // from 1; 0 if the input does not count them
 	Host             int32 // in Set.Hosts, or NoHost
+	Origin           int32 // in Set.Origins, or NoOrigin
 	Status           Status
 	// Seconds is a time only if the status is OK. Otherwise it says when the run ended, and may be NaN.
 	Seconds   float64
@@ -93,8 +95,17 @@ type Run struct {
 	Reason    string  // why it is not OK
 }
 
-// NoHost stands for a host that the input does not name.
-const NoHost = -1
+// An Origin is where the logs of an instance's runs are.
+type Origin struct {
+	Bundle   string // its path
+	Instance string // its name there
+}
+
+// These stand for a host that the input does not name, and for an input that has no logs.
+const (
+	NoHost   = -1
+	NoOrigin = -1
+)
 
 // An Incumbent is a run's best solution from some moment on.
 type Incumbent struct{ Seconds, Objective float64 }
@@ -102,7 +113,7 @@ type Incumbent struct{ Seconds, Objective float64 }
 // NewRun returns a run of which nothing but the status and the seconds is known.
 func NewRun(instance, solver int, status Status, seconds float64) Run {
 	return Run{
-		Instance: int32(instance), Solver: int32(solver), Host: NoHost,
+		Instance: int32(instance), Solver: int32(solver), Host: NoHost, Origin: NoOrigin,
 		Status: status, Seconds: seconds, Objective: math.NaN(), Memory: math.NaN(),
 	}
 }

@@ -13,17 +13,13 @@ func OfTable(t *table.Table) *Set {
 		table.Measured: OK, table.Missing: Unsolved, table.Timeout: Timeout, table.Cutoff: Cutoff, table.Memout: Memout, table.Failed: Crash,
 	}
 	set := &Set{Name: t.Name, Measure: t.Measure, Maximize: t.Maximize, Limit: t.TimeLimit, Notes: t.Notes}
-	sets := t.ParameterSets
-	if sets == nil && len(t.Features) > 0 { // The ISA toolkits' tables number their repetitions without a mark.
-		sets = table.GuessParameterSets(t.Instances)
-	}
 	for i, name := range t.Instances {
 		instance := Instance{Name: name}
 		if t.Sources != nil {
 			instance.Family = t.Sources[i]
 		}
-		if sets != nil {
-			instance.ParameterSet = sets[i]
+		if t.ParameterSets != nil {
+			instance.ParameterSet = t.ParameterSets[i]
 		}
 		set.Instances = append(set.Instances, instance)
 	}
