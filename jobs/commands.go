@@ -131,10 +131,7 @@ func (l *loader) commandColumn(ctx context.Context, name string, v variant, comm
 	if err != nil {
 		return nil, err
 	}
-	versionText, err := l.versionText(ctx, name, program)
-	if err != nil {
-		return nil, err
-	}
+	l.commandPrograms[v.name] = proto.CloneOf(program)
 	command.Name, command.Program, command.Values = v.name, program, values
 	config := l.commands.config.GetCommands()
 	config.Solvers = append(config.Solvers, command)
@@ -145,7 +142,7 @@ func (l *loader) commandColumn(ctx context.Context, name string, v variant, comm
 	}
 	column := &farmpb.Column{
 		Provider: l.use(l.commands), Command: v.name, Settings: v.texts(),
-		Version: version.version(), VersionText: versionText, Reading: l.readingOf(command),
+		Version: version.version(), Reading: l.readingOf(command),
 		Seeded: mentions(textsOf(filled), "seed"), ToldTimeout: mentions(textsOf(filled), "timeout"),
 		Timing: farmpb.Timing_PROCESS, Exempt: !isChecked(table),
 	}

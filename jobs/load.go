@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"sync"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
@@ -56,7 +57,8 @@ type loader struct {
 	providers        []*provider // the problem's own first
 	commands         *provider
 	validatorVersion string
-	versionTexts     map[Key]string // by the command line that asks for it
+	commandPrograms  map[string]*farmpb.Program // by column, with their files in place
+	previous         func() *farmpb.Sweep       // the latest revision of the name, or nil
 	cleanups         []func()
 }
 
@@ -90,6 +92,10 @@ func Load(ctx context.Context, spec *sweep.Spec, builtin plugins.Planner, option
 	if err != nil {
 		return nil, err
 	}
+	err = l.recordVersionTexts(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, column := range l.sweep.Columns {
 		column.Key = columnKey(l.sweep, column, l.settings[column.Name])
 	}
@@ -110,7 +116,13 @@ func newLoader(spec *sweep.Spec, options Options) (*loader, error) {
 	loaded := &farmpb.Sweep{Source: spec.Marshal(), Folder: dir}
 	return &loader{
 		written: spec, spec: spec.Clone(), dir: dir, sweep: loaded, options: options,
-		inventory: newInventory(loaded), settings: map[string]digest{}, versionTexts: map[Key]string{},
+		inventory: newInventory(loaded), settings: map[string]digest{}, commandPrograms: map[string]*farmpb.Program{},
+		previous: sync.OnceValue(func() *farmpb.Sweep {
+			if options.Previous == nil {
+				return nil
+			}
+			return options.Previous(loaded.Name)
+		}),
 	}, nil
 }
 

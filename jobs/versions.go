@@ -22,10 +22,7 @@ func (l *loader) trace(ctx context.Context, plan *Plan) error {
 	if len(subjects) == 0 {
 		return nil
 	}
-	var previous *farmpb.Sweep
-	if l.options.Previous != nil {
-		previous = l.options.Previous(l.sweep.Name)
-	}
+	previous := l.previous()
 	t := newTrial(l, plan)
 	var unknown []*subject
 	for _, s := range subjects {

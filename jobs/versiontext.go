@@ -25,23 +25,33 @@ const (
 	longestVersionText = 200
 )
 
-// versionText asks a command's executable for its version. A preset's way of asking may fail, since minisat, say, has
-// none. The user's own must work.
-func (l *loader) versionText(ctx context.Context, name string, program *farmpb.Program) (string, error) {
-	table := l.spec.Commands[name]
-	if len(table.Version) == 0 {
-		return "", nil
+// recordVersionTexts asks the commands for their versions, unless the previous revision has asked the same of the same
+// code. The columns' versions must be final.
+func (l *loader) recordVersionTexts(ctx context.Context) error {
+	if len(l.commandPrograms) == 0 {
+		return nil
 	}
-	question := digest{}.text(program.Arguments[0], table.VersionPattern).text(table.Version...).key()
-	if text, asked := l.versionTexts[question]; asked {
-		return text, nil
+	texts := map[uint64]string{} // by question
+	for _, column := range l.previous().GetColumns() {
+		texts[column.VersionQuestion] = column.VersionText
 	}
-	text, err := l.askVersion(ctx, program, table)
-	if err != nil && l.written.Commands[name].Sets("version") {
-		return "", l.wrapCommand(name, "version", err)
+	for _, column := range l.sweep.Columns {
+		table, program := l.spec.Commands[column.Solver], l.commandPrograms[column.Name]
+		if len(table.Version) == 0 {
+			continue
+		}
+		isOwn := l.written.Commands[column.Solver].Sets("version")
+		question := digest{}.text(column.Version, table.VersionPattern, fmt.Sprint(isOwn)).text(table.Version...).number()
+		if _, asked := texts[question]; !asked {
+			text, err := l.askVersion(ctx, program, table)
+			if err != nil && isOwn { // A preset's way of asking may fail, since minisat, say, has none.
+				return l.wrapCommand(column.Solver, "version", err)
+			}
+			texts[question] = text
+		}
+		column.VersionQuestion, column.VersionText = question, texts[question]
 	}
-	l.versionTexts[question] = text
-	return text, ctx.Err()
+	return ctx.Err()
 }
 
 func (l *loader) askVersion(ctx context.Context, program *farmpb.Program, table sweep.Command) (string, error) {

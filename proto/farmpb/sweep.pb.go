@@ -485,9 +485,11 @@ type Column struct {
 	// The name of its SolverCommand, if that is not the solver's name.
 	Command string `protobuf:"bytes,18,opt,name=command,proto3" json:"command,omitempty"`
 	// What the program says of its own version. It is for people to read, and in no key.
-	VersionText   string `protobuf:"bytes,30,opt,name=version_text,json=versionText,proto3" json:"version_text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	VersionText string `protobuf:"bytes,30,opt,name=version_text,json=versionText,proto3" json:"version_text,omitempty"`
+	// A hash of the version for which version_text was asked, and of how. It is 0 if nothing was asked.
+	VersionQuestion uint64 `protobuf:"fixed64,31,opt,name=version_question,json=versionQuestion,proto3" json:"version_question,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Column) Reset() {
@@ -651,6 +653,13 @@ func (x *Column) GetVersionText() string {
 		return x.VersionText
 	}
 	return ""
+}
+
+func (x *Column) GetVersionQuestion() uint64 {
+	if x != nil {
+		return x.VersionQuestion
+	}
+	return 0
 }
 
 // Provider is a plugin process. With nothing set, it is the built-in one.
@@ -2060,7 +2069,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\bharmless\x186 \x03(\tR\bharmless\x1a<\n" +
 	"\x0eInheritedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\x82\x05\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xad\x05\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +
@@ -2081,7 +2090,8 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x06seeded\x18\x10 \x01(\bR\x06seeded\x12!\n" +
 	"\ftold_timeout\x18\x11 \x01(\bR\vtoldTimeout\x12\x18\n" +
 	"\acommand\x18\x12 \x01(\tR\acommand\x12!\n" +
-	"\fversion_text\x18\x1e \x01(\tR\vversionText\x1a;\n" +
+	"\fversion_text\x18\x1e \x01(\tR\vversionText\x12)\n" +
+	"\x10version_question\x18\x1f \x01(\x06R\x0fversionQuestion\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x85\x01\n" +

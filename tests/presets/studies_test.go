@@ -32,7 +32,7 @@ solvers = ["minisat", "cadical"]
 runs    = 1
 timeout = "0.15s"
 
-commands.minisat = { preset = "sat", run = ["minisat", "{instance}"] }
+commands.minisat = { preset = "sat", run = ["minisat", "{instance}", "model.txt"], outputs = "model.txt" }
 commands.cadical = { preset = "sat", run = ["cadical", "{instance}"] }
 
 [[instances]]
