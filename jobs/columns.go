@@ -34,6 +34,9 @@ func (l *loader) makeColumns(ctx context.Context) error {
 			return err
 		}
 	}
+	if len(l.sweep.Widths()) > maxWidths {
+		return l.errorf("cores", "a sweep can have at most %d different values of cores", maxWidths)
+	}
 	return l.checkTimings()
 }
 
