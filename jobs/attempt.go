@@ -83,7 +83,7 @@ func (t *trial) providerFor(s *subject, input *sample, folder string, untraced b
 		commands.Solvers = slices.DeleteFunc(commands.Solvers, func(c *farmpb.SolverCommand) bool { return c.Name != run.Solver })
 		program, request.Outputs = commands.Solvers[0].Program, commands.Solvers[0].Outputs
 		t.tellTimeout(program)
-		err := t.traceValidator(commands, input, untraced)
+		err := t.traceValidator(commands, input)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -102,13 +102,13 @@ func generatorProgram(commands *farmpb.Commands, name string) *farmpb.Program {
 	return commands.Generators[slices.IndexFunc(commands.Generators, func(g *farmpb.GeneratorCommand) bool { return g.Name == name })].Program
 }
 
-// traceValidator leaves the validator out of an untraced run, since it needs the tracer to find its neighbours.
-func (t *trial) traceValidator(commands *farmpb.Commands, input *sample, untraced bool) error {
+// traceValidator traces even a validator whose files are known, since it takes the tracer to fill the mirror.
+func (t *trial) traceValidator(commands *farmpb.Commands, input *sample) error {
 	if commands.Validator == nil {
 		return nil
 	}
 	folder := t.newFolder()
-	if t.validator != nil && !untraced {
+	if t.validator != nil {
 		folder = t.validator.result.folder
 	}
 	return t.traced(commands.Validator, folder, trace.Request{Patience: t.patience(&subject{}), Ignored: input.paths()})

@@ -164,6 +164,15 @@ func commandDifferences(was, is *farmpb.SolverCommand) []string {
 	return differences
 }
 
+// SameSweep reports whether two sweeps would measure the same, whatever their trial runs saw on the way.
+func SameSweep(a, b *farmpb.Sweep) bool {
+	a, b = proto.CloneOf(a), proto.CloneOf(b)
+	for _, sweep := range []*farmpb.Sweep{a, b} {
+		sweep.Traces, sweep.Probes, sweep.Harmless = nil, nil, nil
+	}
+	return proto.Equal(a, b)
+}
+
 // AllSolvers stands for every solver in [Options.Harmless].
 const AllSolvers = "all"
 

@@ -1,9 +1,7 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -128,7 +126,7 @@ func (t *trial) examine(ctx context.Context, s *subject) error {
 		result.failure = ""
 		return nil
 	}
-	return t.refuseIfLarge(ctx, s, failed)
+	return t.examineFailure(ctx, s, failed)
 }
 
 // samplesFor returns the instances to try, and on how many of them the subject must have worked.
@@ -147,18 +145,19 @@ func (t *trial) samplesFor(s *subject) (samples []*sample, wanted int) {
 	return append(samples, spread(t.candidates)...), max(1, len(samples))
 }
 
-// refuseIfLarge keeps a program that never works from filling a sweep with crashes.
-func (t *trial) refuseIfLarge(ctx context.Context, s *subject, input *sample) error {
-	if !t.large || input.failure != "" {
+// examineFailure finds out whether the tracer is to blame for a program that has never worked.
+// If not, it keeps the program from filling a large sweep with crashes.
+func (t *trial) examineFailure(ctx context.Context, s *subject, input *sample) error {
+	if input.failure != "" {
 		return nil
 	}
-	// Some programs, such as those built with a leak checker, fail only under a tracer.
 	failure, err := t.attempt(ctx, s, input, t.newFolder(), true)
 	switch {
 	case err != nil:
 		return err
 	case failure == "":
-		s.result.failure = ""
+		return t.retrace(ctx, s, input)
+	case !t.large:
 		return nil
 	case t.options.Force:
 		s.result.Blind = "it does not work on the machine that submitted the sweep"
@@ -167,6 +166,20 @@ func (t *trial) refuseIfLarge(ctx context.Context, s *subject, input *sample) er
 	return t.errorf(s.key, "the %s failed in a trial run on each of %d instances, so the sweep of %s instances has not been started "+
 		"(--force starts it all the same). On %s: %s",
 		s.trace.Owner, s.result.tried, humanize.Comma(int64(t.plan.Jobs())), t.sweep.InstanceName(input.Instance), failure)
+}
+
+// retrace tells a program that fails now and then from one that fails under any tracer, as a leak checker does.
+func (t *trial) retrace(ctx context.Context, s *subject, input *sample) error {
+	failure, err := t.attempt(ctx, s, input, s.result.folder, false)
+	if err != nil {
+		return err
+	}
+	s.result.failure = ""
+	s.result.Findings, err = trace.Collect(s.result.folder)
+	if failure != "" && s.result.Cut == 0 {
+		s.result.Blind = "it fails under a tracer"
+	}
+	return err
 }
 
 // examineValidator sees to it that the validator has run: after a solver if one finishes, and else on an empty output.
@@ -195,7 +208,7 @@ func (t *trial) examineValidator(ctx context.Context, all []*subject) error {
 	found, err := trace.Collect(s.result.folder)
 	s.result.Findings = found
 	if !found.Started {
-		s.result.failure = cmp.Or(input.failure, fmt.Sprintf("%s could not be loaded", t.sweep.InstanceName(input.Instance)))
+		s.result.failure = "no instance could be loaded"
 	}
 	return err
 }

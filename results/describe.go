@@ -45,6 +45,7 @@ func describeRevision(revision *farmpb.Revision) bundle.Manifest {
 			}
 		}
 	}
+	describePrograms(&m, revision)
 	return m
 }
 

@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"time"
 
@@ -76,7 +75,7 @@ func (w *worker) prepare(ctx context.Context, id uint64, r *revision) {
 	if asked && w.node == nil {
 		sweep = &measure.Sweep{Sweep: state.Revision.Sweep, Revision: state.Revision}
 	} else if asked {
-		sweep, err = w.node.Prepare(ctx, state.Revision, w.download)
+		sweep, err = w.node.Prepare(ctx, state.Revision, w.conn.Download)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -102,16 +101,4 @@ func (w *worker) refuse(r *revision, name string, reason error) {
 	}
 	r.refusedAt = time.Now()
 	w.wakeHeartbeat.send()
-}
-
-func (w *worker) download(ctx context.Context, hash string, to io.Writer) error {
-	for index := uint32(0); ; index++ {
-		chunk, err := queue.GetChunk.Call(ctx, w.conn, &farmpb.Chunk{Hash: hash, Index: index})
-		if err == nil {
-			_, err = to.Write(chunk.Data)
-		}
-		if err != nil || chunk.Last {
-			return err
-		}
-	}
 }

@@ -15,6 +15,7 @@ func newPullCommand() *cobra.Command {
 	}
 	out := outFlag(cmd)
 	revision := cmd.Flags().Uint32("revision", 0, "an earlier revision's `number` (default the latest)")
+	programsFlag(cmd)
 	asJSON := jsonFlag(cmd)
 	clientFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -26,6 +27,9 @@ func newPullCommand() *cobra.Command {
 		defer f.Close()
 		path := bundlePath(*out, args[0])
 		manifest, err := f.Pull(ctx, args[0], *revision, path, progressOf(cmd).pulled)
+		if err == nil {
+			err = addPrograms(cmd, f, manifest, path)
+		}
 		if err != nil {
 			return orCause(ctx, err)
 		}

@@ -26,6 +26,7 @@ func newRunCommand() *cobra.Command {
 	replaceFlag(cmd)
 	asJSON := jsonFlag(cmd)
 	prepareFlags(cmd)
+	programsFlag(cmd)
 	options := workerFlags(cmd)
 	farmFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -62,7 +63,8 @@ func measure(cmd *cobra.Command, f *farm.Farm, prepared *farm.Prepared, path str
 	if err != nil {
 		return nil, err
 	}
-	return submission.Finish(cmd.Context(), path, showProgress(cmd))
+	manifest, err := submission.Finish(cmd.Context(), path, showProgress(cmd))
+	return manifest, errors.Join(err, addPrograms(cmd, f, manifest, path))
 }
 
 // printEnd prints the summary if there is a bundle, which there may be despite an error, and returns the command's error.

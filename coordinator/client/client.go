@@ -34,6 +34,8 @@ type Reader interface {
 	Revision(ctx context.Context, name string, number uint32) (*farmpb.RevisionState, error)
 	// Rows returns some of a revision's rows, from the given job on.
 	Rows(ctx context.Context, revision *farmpb.Revision, from uint32) (*farmpb.Rows, error)
+	// Download copies a blob: a program's file or a plan.
+	Download(ctx context.Context, hash string, to io.Writer) error
 	Close()
 }
 
@@ -54,6 +56,11 @@ func Connect(ctx context.Context, access *queue.Access) (*Client, error) {
 		return nil, err
 	}
 	return &Client{conn}, nil
+}
+
+// Download copies a blob: a program's file or a plan.
+func (c *Client) Download(ctx context.Context, hash string, to io.Writer) error {
+	return c.conn.Download(ctx, hash, to)
 }
 
 // Close disconnects.

@@ -66,7 +66,7 @@ func columnReason(before, after *farmpb.Sweep, column *farmpb.Column) string {
 	if old.Key == column.Key {
 		return ""
 	}
-	var differences []string
+	differences := jobs.Differences(before, after, column.Name)
 	note := func(differs bool, text string) {
 		if differs {
 			differences = append(differences, text)

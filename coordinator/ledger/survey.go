@@ -34,7 +34,7 @@ func (l *Ledger) Survey(sweep *farmpb.Sweep, plan *jobs.Plan, retry *farmpb.Retr
 	}
 	previous := latest.GetRevision()
 	revision := previous
-	unchanged := retry == nil && proto.Equal(previous.GetSweep(), sweep)
+	unchanged := retry == nil && previous != nil && jobs.SameSweep(previous.Sweep, sweep)
 	if unchanged {
 		cpuModel = latest.Progress.CpuModel
 	} else {
@@ -74,7 +74,7 @@ func (l *Ledger) SurveyStored(sweep *farmpb.Sweep, retry *farmpb.Retry) (*Survey
 func nextRevision(previous *farmpb.Revision, sweep *farmpb.Sweep, retry *farmpb.Retry) *farmpb.Revision {
 	revision := &farmpb.Revision{
 		Id: rand.Uint64() | 1, Number: previous.GetNumber() + 1, Sweep: sweep, SubmittedUnix: time.Now().Unix(),
-		Harmless: slices.Clone(previous.GetHarmless()), Retries: slices.Clone(previous.GetRetries()),
+		Harmless: slices.Concat(previous.GetHarmless(), jobs.Harmless(previous, sweep)), Retries: slices.Clone(previous.GetRetries()),
 	}
 	if retry == nil {
 		return revision

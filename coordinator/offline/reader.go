@@ -2,6 +2,7 @@ package offline
 
 import (
 	"context"
+	"io"
 
 	"github.com/solverfarm/solverfarm/coordinator/client"
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
@@ -22,6 +23,10 @@ func (r reader) Status(_ context.Context, name string) (*farmpb.FarmStatus, erro
 
 func (r reader) Revision(_ context.Context, name string, number uint32) (*farmpb.RevisionState, error) {
 	return r.Ledger.Revision(name, number)
+}
+
+func (r reader) Download(_ context.Context, hash string, to io.Writer) error {
+	return queue.CopyChunks(to, func(index uint32) (*farmpb.Chunk, error) { return r.Ledger.Chunk(hash, index) })
 }
 
 func (r reader) Logs(_ context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error) {

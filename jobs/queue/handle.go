@@ -7,6 +7,9 @@ import (
 	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // Large requests, such as results with their logs, are turned away while too many bytes of them are being handled.
@@ -81,7 +84,21 @@ func (m Method[Request, Response]) answer(l Listener, message *nats.Msg, handler
 	if failure == nil {
 		response, failure = handler(request)
 	}
+	if failure == nil && l.role != Full {
+		response = withoutSecrets(response)
+	}
 	m.respond(l, message, response, failure)
+}
+
+// withoutSecrets returns an answer as a viewer gets it. Only a revision holds inherited variables.
+func withoutSecrets[Response proto.Message](response Response) Response {
+	state, isRevision := proto.Message(response).(*farmpb.RevisionState)
+	if !isRevision || len(state.GetRevision().GetSweep().GetInherited()) == 0 {
+		return response
+	}
+	state = proto.CloneOf(state)
+	state.Revision.Sweep = state.Revision.Sweep.Public()
+	return proto.Message(state).(Response)
 }
 
 func (m Method[Request, Response]) respond(l Listener, message *nats.Msg, response Response, failure error) {

@@ -110,7 +110,12 @@ func Collect(folder string) (Findings, error) {
 			files[at] = file
 		}
 	}
-	found.Files = slices.SortedFunc(maps.Values(files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	found.Files = slices.SortedFunc(maps.Values(files), func(a, b File) int {
+		if a.Path == b.Path && a.Copied {
+			return 1
+		}
+		return cmp.Or(strings.Compare(a.Path, b.Path), -1)
+	})
 	slices.Sort(found.Neighbours)
 	return found, err
 }

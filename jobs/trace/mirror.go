@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -82,12 +83,7 @@ func (m Mirror) fill(path string, declared bool) error {
 	if err != nil || isCache(path) {
 		return nil //nolint:nilerr // What cannot be seen is absent from the mirror too.
 	}
-	folder, err := os.MkdirTemp(filepath.Dir(m.Root), "entry")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	entry := filepath.Join(folder, "entry")
+	entry := filepath.Join(filepath.Dir(m.Root), rand.Text())
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		err = m.copyLink(path, entry)

@@ -40,7 +40,7 @@ func newRecorder(folder string, request Request) (*recorder, error) {
 		work = "" // Without /proc there is no tracing either.
 	}
 	r := &recorder{encoder: gob.NewEncoder(file), files: map[File]bool{}, neighbours: map[string]bool{}}
-	r.walker = walker{mirror: request.Mirror, work: work, ignored: request.Ignored, outputs: request.Outputs, note: r.note}
+	r.walker = walker{mirror: request.Mirror, work: work, ignored: request.Ignored, outputs: request.Outputs, note: r.note, reached: map[string]string{}}
 	r.report(event{})
 	return r, nil
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,6 +33,9 @@ type walker struct {
 	work             string
 	ignored, outputs []string
 	note             func(event)
+	// reached has the real paths of the neighbours that the program has looked at, by name.
+	// Java, for one, resolves its class path first, and then opens files by their real paths.
+	reached map[string]string
 }
 
 // position is how far a walk has come.
@@ -142,6 +146,9 @@ func (w *walker) followLink(p *position, parent, target string) {
 	link := p.at
 	if parent == w.work && target == w.neighbour(filepath.Base(link)) {
 		p.neighbour = filepath.Base(link)
+		if w.reached[p.neighbour] == "" {
+			w.reached[p.neighbour], _ = filepath.EvalSymlinks(filepath.Join(w.mirror.Home, p.neighbour)) // A broken link reaches nothing.
+		}
 	}
 	w.noteCopy(link, File{Kind: Link, Target: target})
 	p.at, p.rest = parent, append(components(target), p.rest...)
@@ -229,10 +236,20 @@ func (w *walker) arrive(p *position, how use) error {
 		e.File.Kind = Read
 		noted = w.noteCopy(p.at, *e.File)
 	}
-	if noted && e.File.Kind == Read && p.neighbour != "" {
-		w.note(event{Neighbour: p.neighbour})
+	if noted && e.File.Kind == Read {
+		w.noteNeighbours(p)
 	}
 	return nil
+}
+
+// noteNeighbours reports the names in the working folder through which a file that is read was found.
+func (w *walker) noteNeighbours(p *position) {
+	original, _ := w.original(p.at)
+	for name, target := range w.reached {
+		if name == p.neighbour || target != "" && Within(target, cmp.Or(original, p.at)) {
+			w.note(event{Neighbour: name})
+		}
+	}
 }
 
 func kindOf(how use) Kind {

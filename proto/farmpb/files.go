@@ -1,10 +1,8 @@
 package farmpb
 
 import (
-	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -97,7 +95,7 @@ func (s *Sweep) InstanceFileName(instance *Instance) string {
 	if instance.File == nil {
 		return "instance" + s.Extension
 	}
-	name := regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`).ReplaceAllString(filepath.Base(cmp.Or(instance.File.Member, instance.File.Path)), "")
+	name := instance.File.PlainName()
 	if s.Providers[0].GetCommands() == nil {
 		name = strings.TrimSuffix(name, filepath.Ext(name))
 	}

@@ -33,7 +33,9 @@ func CheckDestination(path, sweep string) error {
 			return usage.Errorf("%s exists and is not a bundle: choose another --out", path)
 		}
 		defer archive.Close()
-		if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name != ChecksumsFile && !slices.Contains(summedFiles, f.Name) }) {
+		if slices.ContainsFunc(archive.File, func(f *zip.File) bool {
+			return f.Name != ChecksumsFile && !isProgram(f.Name) && !slices.Contains(summedFiles, f.Name)
+		}) {
 			return usage.Errorf("%s holds files that are not a bundle's: choose another --out", path)
 		}
 		bundle = archive
@@ -53,6 +55,7 @@ func CheckDestination(path, sweep string) error {
 func isUsers(entry fs.DirEntry) bool { return !strings.HasPrefix(entry.Name(), stagingPrefix) }
 
 func moveFiles(staging, dir string) error {
+	removePrograms(dir)
 	// The manifest goes first, so that an interrupted move still leaves this sweep's folder.
 	// The checksums go last, and show until then that the files do not belong together.
 	for _, name := range []string{ManifestFile, SweepFile, InstancesFile, MetadataFile, RunsFile, IncumbentsFile, LogsFile, ChecksumsFile} {

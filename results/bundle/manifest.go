@@ -93,8 +93,10 @@ type Manifest struct {
 	Hosts      []HostSummary      `json:"hosts"`
 	Trust      Trust              `json:"trust"`
 	// Failures holds the first few failed jobs, crashes and wrong answers.
-	Failures []Failure `json:"failures"`
-	Warnings []string  `json:"warnings"`
+	Failures []Failure        `json:"failures"`
+	Warnings []string         `json:"warnings"`
+	Helpers  []Helper         `json:"helpers,omitempty"`
+	Harmless []HarmlessChange `json:"harmless,omitempty"`
 }
 
 // GeneratorVersion identifies a generator's code.
@@ -112,6 +114,7 @@ type SolverSummary struct {
 	// VersionText is what the program itself says of its version.
 	VersionText string            `json:"version_text,omitempty"`
 	Settings    map[string]string `json:"settings,omitempty"`
+	Invocation
 	// Cores is 0 in format 1, whose runs all had one.
 	Cores int `json:"cores"`
 	// Timing is "solve", "reported" or "process".

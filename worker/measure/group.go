@@ -46,26 +46,18 @@ func newGroup(slot *Slot, batch Batch, first, size int) *group {
 	sweep := batch.Sweep
 	g := &group{
 		slot: slot, sweep: sweep, farm: batch.Farm, memory: batch.Memory, most: min(batch.Most, cmp.Or(sweep.MemoryLimit, batch.Most)),
-		maker: sweep.makerOf(batch.Jobs[first]), loaded: map[uint32]loading{}, started: time.Now(),
+		maker: sweep.MakerOf(batch.Jobs[first].Instance), loaded: map[uint32]loading{}, started: time.Now(),
 	}
 	room := batch.Reserved
 	for position := first; position < min(first+size, len(batch.Jobs)); position++ {
 		given := batch.Jobs[position]
 		room -= given.Instance.Memory
-		if len(g.jobs) > 0 && (room < 0 || sweep.makerOf(given) != g.maker) {
+		if len(g.jobs) > 0 && (room < 0 || sweep.MakerOf(given.Instance) != g.maker) {
 			break
 		}
 		g.jobs = append(g.jobs, newJob(sweep, slot.node.host.CpuModel, position, given))
 	}
 	return g
-}
-
-func (s *Sweep) makerOf(job *farmpb.Job) uint32 {
-	generator := s.GeneratorIndex(job.Instance.Generator)
-	if generator < 0 {
-		return 0
-	}
-	return s.GeneratorProviders[generator]
 }
 
 // measure gives each job its result. Runs that have finished are kept even if the rest cannot be done.

@@ -2,7 +2,6 @@ package measure
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +44,7 @@ func (g *group) makeInstances(ctx context.Context) error {
 	}
 	for i, j := range g.jobs {
 		if len(providers) > 1 || g.sweep.isCommands(g.maker) {
-			name := fmt.Sprintf("instance-%d-%d%s", g.slot.firstCore(), i, g.extension(j))
+			name := fmt.Sprintf("instance-%d-%d%s", g.slot.firstCore(), i, filepath.Ext(g.sweep.InstanceFileName(j.Instance)))
 			j.plain = filepath.Join(g.slot.node.scratch.Dir, name)
 		}
 	}
@@ -71,28 +70,6 @@ func (g *group) needsCertifying(j *job) bool {
 	return j.Verify || slices.ContainsFunc(j.cells, func(c *cell) bool { return !g.sweep.isBuiltin(c.column.Provider) })
 }
 
-// extension is that of the input file if the plain file is just that, decompressed.
-func (g *group) extension(j *job) string {
-	file := j.Instance.File
-	if file != nil && g.sweep.isCommands(g.maker) {
-		return cmp.Or(g.sweep.Extension, filepath.Ext(file.PlainName()))
-	}
-	return g.sweep.Extension
-}
-
-// fileName is the name under which commands see the instance. A file keeps its own, unless that would misstate its format.
-func (g *group) fileName(j *job) string {
-	file, extension := j.Instance.File, g.extension(j)
-	if file == nil {
-		return "instance" + extension
-	}
-	name := file.PlainName()
-	if !g.sweep.isCommands(g.maker) {
-		name = strings.TrimSuffix(name, filepath.Ext(name))
-	}
-	return strings.TrimSuffix(name, extension) + extension
-}
-
 // request says how a provider gets a job's instance, and the first time, what else is wanted of it.
 func (g *group) request(j *job, provider uint32, first bool) *pluginpb.InstanceRequest {
 	instance := j.Instance
@@ -108,7 +85,7 @@ func (g *group) request(j *job, provider uint32, first bool) *pluginpb.InstanceR
 		}
 	}
 	if g.sweep.isCommands(provider) {
-		request.Name, request.FileName, request.Companions = j.name, g.fileName(j), instance.File.GetCompanions()
+		request.Name, request.FileName, request.Companions = j.name, g.sweep.InstanceFileName(instance), instance.File.GetCompanions()
 	}
 	if first && j.needsFeatures && provider == g.sweep.FeatureProvider {
 		request.FeatureSet = g.sweep.Features.Name
