@@ -39,6 +39,9 @@ func loadSelector(path string, problem plugins.Problem, set string) (*Selector, 
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", path, err)
 	}
+	if model.FeatureVersion != "" && model.FeatureVersion != s.features.Version() {
+		return nil, usage.Errorf("%s: the feature set %q has changed since the model was made: run its sweep and train again", path, s.features.Name)
+	}
 	return s, nil
 }
 

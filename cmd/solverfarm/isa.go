@@ -127,6 +127,18 @@ func tableFlags(cmd *cobra.Command) func(inputs ...string) (*table.Table, error)
 	}
 }
 
+// forceFlag adds --force, with which read forgets the version of a table's extractor.
+func forceFlag(cmd *cobra.Command, read func(inputs ...string) (*table.Table, error)) func(inputs ...string) (*table.Table, error) {
+	force := cmd.Flags().Bool("force", false, "accept features from an extractor that has changed since")
+	return func(inputs ...string) (*table.Table, error) {
+		t, err := read(inputs...)
+		if err == nil && *force {
+			t.FeatureVersion = ""
+		}
+		return t, err
+	}
+}
+
 // optionFlags adds --options and --theta, and returns the function that reads them.
 func optionFlags(cmd *cobra.Command) func(input string) (isa.Options, error) {
 	flags := cmd.Flags()

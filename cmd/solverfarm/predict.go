@@ -18,7 +18,7 @@ func newPredictCommand() *cobra.Command {
 		Example: "  solverfarm predict selector/model new.csv > picks.csv",
 		Args:    cobra.MinimumNArgs(2),
 	}
-	readTable, asJSON := tableFlags(cmd), jsonFlag(cmd)
+	readTable, asJSON := forceFlag(cmd, tableFlags(cmd)), jsonFlag(cmd)
 	outside := cmd.Flags().Bool("outside", false, "add a column that names the features outside the training range")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		model, err := selector.Load(args[0])

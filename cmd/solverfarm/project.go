@@ -16,7 +16,7 @@ func newProjectCommand() *cobra.Command {
 		Example: "  solverfarm project space new.csv --out placed",
 		Args:    cobra.MinimumNArgs(2),
 	}
-	readTable, output := tableFlags(cmd), newReportFlags[publish.Summary](cmd, publish.CoordinatesFile)
+	readTable, output := forceFlag(cmd, tableFlags(cmd)), newReportFlags[publish.Summary](cmd, publish.CoordinatesFile)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return output.publish(cmd, func(func(string)) (*publish.Result, error) {
 			space, err := isa.LoadSpace(args[0])

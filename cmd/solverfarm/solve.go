@@ -16,19 +16,24 @@ It may be compressed with gzip, bzip2, xz or zstd. Its p line tells the problem.
 func newSolveCommand() *cobra.Command {
 	var options solve.Options
 	cmd := &cobra.Command{
-		Use:     "solve FILE",
-		Short:   "Solve one instance and check the answer",
-		Long:    "Solve one instance and check the answer against its certificate.\n" + instanceFileHelp,
-		Example: "  solverfarm solve rmf.max --solver hipr --flow rmf.flow\n  solverfarm solve rmf.max --solver auto",
-		Args:    cobra.ExactArgs(1),
+		Use:   "solve FILE",
+		Short: "Solve one instance and check the answer",
+		Long: "Solve one instance and check the answer against its certificate.\n" + instanceFileHelp +
+			"\nWith --model and --sweep, FILE is an instance of the sweep's problem, whatever that is.",
+		Example: "  solverfarm solve rmf.max --solver hipr --flow rmf.flow\n  solverfarm solve rmf.max --solver auto\n" +
+			"  solverfarm solve new.cnf --model selector --sweep sat.toml --timeout 10m",
+		Args: cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&options.Solver, "solver", "", "the solver's `name`, or auto to let a built-in model pick (default: the problem's first)")
 	cmd.Flags().StringVar(&options.Model, "model", "", "let this `model` pick the solver: a file, or a folder that train wrote")
 	cmd.Flags().StringVar(&options.FeatureSet, "set", "", "the `name` of the model's feature set, if it was trained on a plain table")
 	cmd.Flags().StringVar(&options.FlowPath, "flow", "", "write the flow on each arc to this `file`")
 	cmd.Flags().StringVar(&options.CutPath, "cut", "", "write the source's side of a minimum cut to this `file`")
-	asJSON := jsonFlag(cmd)
+	asJSON, withSweep := jsonFlag(cmd), sweepSolverFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if withSweep.isWanted() {
+			return withSweep.solve(cmd, args[0], options.Model, *asJSON)
+		}
 		report, err := solve.File(cmd.Context(), args[0], options)
 		if err != nil {
 			return err

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"runtime"
 	"slices"
 
@@ -106,7 +104,7 @@ func (p *programs) startSlots() error {
 		return err
 	}
 	p.cleanups = append(p.cleanups, func() { _ = node.Close() })
-	p.prepared, err = node.Prepare(ctx, &farmpb.Revision{Sweep: p.sweep}, p.copyFile)
+	p.prepared, err = node.PrepareHere(ctx, p.sweep)
 	if err != nil {
 		return err
 	}
@@ -118,16 +116,6 @@ func (p *programs) startSlots() error {
 		}
 		p.slots, p.cleanups = append(p.slots, slot), append(p.cleanups, slot.Close)
 	}
-	return err
-}
-
-func (p *programs) copyFile(_ context.Context, hash string, to io.Writer) error {
-	file, err := os.Open(p.sweep.Files[slices.IndexFunc(p.sweep.Files, func(f *farmpb.File) bool { return f.Hash == hash })].Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(to, file)
 	return err
 }
 
@@ -173,7 +161,7 @@ func (p *programs) describeAll(ctx context.Context, instances []*farmpb.Instance
 				if p.slots == nil {
 					descriptions[i], err = p.describeHere(instances[i])
 				} else {
-					descriptions[i], err = p.describeInSlot(ctx, p.slots[worker], instances[i], share(p.memory/int64(workers)))
+					descriptions[i], err = p.describeInSlot(ctx, p.slots[worker], instances[i], measure.FixedMemory(p.memory/int64(workers)))
 				}
 				err = errors.Join(err, ctx.Err())
 				if err != nil {
@@ -201,7 +189,7 @@ func (p *programs) describeHere(wanted *farmpb.Instance) (description, error) {
 }
 
 // describeInSlot measures a job that has features and no solvers.
-func (p *programs) describeInSlot(ctx context.Context, slot *measure.Slot, wanted *farmpb.Instance, memory share) (description, error) {
+func (p *programs) describeInSlot(ctx context.Context, slot *measure.Slot, wanted *farmpb.Instance, memory measure.FixedMemory) (description, error) {
 	outcomes, err := slot.Measure(ctx, measure.Batch{
 		Sweep: p.prepared, Jobs: []*farmpb.Job{{Instance: wanted, Features: true}}, Most: math.MaxInt64, Memory: memory,
 	})
@@ -218,9 +206,3 @@ func (p *programs) describeInSlot(ctx context.Context, slot *measure.Slot, wante
 	}
 	return d, nil
 }
-
-// A share is the memory of one slot. It cannot grow.
-type share int64
-
-func (s share) Cover(bytes int64) bool    { return bytes <= int64(s) }
-func (share) Upgrade(int64) (int64, bool) { return 0, false }

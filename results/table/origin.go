@@ -24,7 +24,7 @@ func (t *Table) CheckLike(o Origin, what string) error {
 	case o.FeatureSet != "" && t.FeatureSet != "" && o.FeatureSet != t.FeatureSet:
 		return usage.Errorf("%s has the feature set %q, but the %s was made from %q", t.Name, t.FeatureSet, what, o.FeatureSet)
 	case o.FeatureVersion != "" && t.FeatureVersion != "" && o.FeatureVersion != t.FeatureVersion:
-		return usage.Errorf("the extractor of the features has changed since the %s was made (version %.12s then, %.12s in %s), so their values may mean something else: make the %[1]s again",
+		return usage.Errorf("the extractor of the features has changed since the %s was made (version %.12s then, %.12s in %s), so their values may mean something else: make the %[1]s again, or give --force if they are the same",
 			what, o.FeatureVersion, t.FeatureVersion, t.Name)
 	case t.Measure == "" && !t.Maximize || len(t.Solvers) == 0:
 	case o.Measure != "" && t.Measure != "" && o.Measure != t.Measure:
