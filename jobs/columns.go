@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -22,14 +21,14 @@ import (
 const maxWidths = 32
 
 // makeColumns gives the sweep one column per solver and choice of settings and cores.
-func (l *loader) makeColumns(ctx context.Context) error {
+func (l *loader) makeColumns() error {
 	err := l.checkSolverNames()
 	if err != nil {
 		return err
 	}
 	l.sweep.ByWall = l.sweep.ByWall || l.spec.Measure == "" && slices.ContainsFunc(l.spec.Solvers, l.hasSeveralCores)
 	for _, name := range l.spec.Solvers {
-		err := l.addSolver(ctx, name)
+		err := l.addSolver(name)
 		if err != nil {
 			return err
 		}
@@ -87,7 +86,7 @@ func (l *loader) hasSeveralCores(solver string) bool {
 	return slices.ContainsFunc(l.coresOf(solver), func(count int) bool { return count > 1 })
 }
 
-func (l *loader) addSolver(ctx context.Context, name string) error {
+func (l *loader) addSolver(name string) error {
 	by, solver, err := l.solver(name)
 	if err != nil {
 		return err
@@ -102,7 +101,7 @@ func (l *loader) addSolver(ctx context.Context, name string) error {
 	}
 	var columns []*farmpb.Column
 	if by == l.commands {
-		columns, err = l.commandColumns(ctx, name, variants)
+		columns, err = l.commandColumns(name, variants)
 	} else {
 		columns, err = l.pluginColumns(by, solver, variants)
 	}

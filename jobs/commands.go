@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 
@@ -95,7 +94,7 @@ func (l *loader) checkUses(key string, program sweep.Program, known []string) er
 }
 
 // commandColumns makes a column, with a SolverCommand of its own, for each variant of a command.
-func (l *loader) commandColumns(ctx context.Context, name string, variants []variant) ([]*farmpb.Column, error) {
+func (l *loader) commandColumns(name string, variants []variant) ([]*farmpb.Column, error) {
 	table := l.spec.Commands[name]
 	known := slices.Concat(runPlaceholders, slices.Sorted(maps.Keys(l.spec.Settings[name])))
 	err := l.checkUses("commands."+name, table.Program(), known)
@@ -108,7 +107,7 @@ func (l *loader) commandColumns(ctx context.Context, name string, variants []var
 	}
 	var columns []*farmpb.Column
 	for _, v := range variants {
-		column, err := l.commandColumn(ctx, name, v, proto.CloneOf(shared))
+		column, err := l.commandColumn(name, v, proto.CloneOf(shared))
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +120,7 @@ func (l *loader) commandColumns(ctx context.Context, name string, variants []var
 	return columns, nil
 }
 
-func (l *loader) commandColumn(ctx context.Context, name string, v variant, command *farmpb.SolverCommand) (*farmpb.Column, error) {
+func (l *loader) commandColumn(name string, v variant, command *farmpb.SolverCommand) (*farmpb.Column, error) {
 	table := l.spec.Commands[name]
 	filled, values, err := l.fillSettings(name, table.Program(), v)
 	if err != nil {

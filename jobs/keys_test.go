@@ -52,6 +52,7 @@ func TestMistakesInTheKeysForRealSolvers(t *testing.T) {
 		{"#top", "cores = 0", `:3: cores must be from 1`},
 		{"#top", "cores = []", `:3: cores is an empty list`},
 		{"#top", "cores = [2, 2]", `:3: cores has 2 twice`},
+		{"#top", "cores = [1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33]", `:3: a sweep can have at most 32`},
 		{"#top", "logs = 'some'", `:3: unknown logs "some"`},
 		{"#top", "measure = 'walltime'", `:3: unknown measure "walltime": did you mean "wall"?`},
 		{"#top", "abs_tolerance = -1", `:3: abs_tolerance must be at least 0`},

@@ -140,7 +140,7 @@ func (l *loader) define(ctx context.Context, builtin plugins.Planner) error {
 	if err != nil {
 		return err
 	}
-	return l.makeColumns(ctx)
+	return l.makeColumns()
 }
 
 // wrap puts err at a key of the sweep file. It keeps nil.

@@ -54,8 +54,8 @@ var mipFiles = map[string]string{
 // finished is what all MIP solvers give on the files that they finish. optimal is the line of the one with an optimum.
 func finished(optimal string) map[string]string {
 	return map[string]string{
-		"optimal": optimal, "lp": `ok 1\.50*(e\+00)?`, "not-a-problem": "crash",
-		"odd": "ok infeasible( nodes=.*)?", "far": "ok infeasible( nodes=0)?", "lp-far": "ok infeasible( nodes=0)?",
+		"optimal": optimal, "lp": `ok 1\.50*( bound=1\.5)?`, "not-a-problem": "crash",
+		"odd": "ok infeasible( .*)?", "far": "ok infeasible( nodes=0)?", "lp-far": "ok infeasible( nodes=0)?",
 		"unbounded": "ok unbounded( nodes=0)?", "lp-unbounded": "ok unbounded( nodes=0)?",
 	}
 }
@@ -80,8 +80,7 @@ func TestGlpk(t *testing.T) {
 	}
 	check(t, "glpsol", `\d\.\d+`, mipFiles,
 		example{`preset = "glpk"`, ample, finished(`ok 2 nodes=\d+ bound=2`)},
-		// glpsol prints its bound only every five seconds, and when it stops by itself.
-		example{`preset = "glpk"`, short, map[string]string{"hard": `timeout ` + incumbent + ` nodes=\d+( bound=0)?`}},
+		example{`preset = "glpk"`, short, map[string]string{"hard": `timeout ` + incumbent + ` nodes=\d+ bound=0`}},
 		example{with(`"--tmlim", "{timeout}"`), "1s", map[string]string{"hard": `timeout ` + incumbent + ` nodes=\d+ bound=0`}},
 		example{with(`"--mipgap", "1.5"`), ample, map[string]string{"hard": `unsolved ` + incumbent + ` nodes=\d+ bound=0`}},
 	)
