@@ -1,8 +1,7 @@
 // Package coordinator keeps a farm's ledger, feeds its jobs to the queue, and commits their results.
 //
-// A job is pending, in flight or finished. Only "finished" is stored; the rest is rebuilt at every
-// start. Delivery is at least once: whatever is in doubt is fed again. Recording is exactly once:
-// the first result stands.
+// Only runs are stored. What is waiting and what is under way is worked out again at every start.
+// Delivery is at least once: whatever is in doubt is fed again. The first result for a run stands.
 package coordinator
 
 import (
@@ -39,32 +38,40 @@ type Options struct {
 	Log   zerolog.Logger
 }
 
-// Coordinator serves one farm.
+// Coordinator serves one farm. Its goroutines are the collector, the feeder, the timekeeper, the ledger's watcher, and
+// one for each call that is being answered.
 type Coordinator struct {
+	// These are set at the start and never change. Each is safe for concurrent use.
 	options Options
 	log     zerolog.Logger
 	ledger  *ledger.Ledger
 	pager   *ledger.Pager
 	hub     *hub.Hub
+	backups backups
 	epoch   uint64
-
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	// lost ends when the farm's folder is no longer this coordinator's.
-	lost    context.Context
-	lose    context.CancelCauseFunc
-	backups backups
+	lost context.Context
+	lose context.CancelCauseFunc
+	// reports leads to the collector, and feed wakes the feeder.
 	reports chan report
 	feed    chan struct{}
 
-	// writing is held, before mu, by whoever changes a sweep in the ledger.
+	// writing is held, before mu, by whoever changes a sweep in the ledger, from reading its state until the change shows
+	// in active or resting. So a sweep neither starts nor stops being measured while it is held. It guards nonces.
 	writing sync.Mutex
 	nonces  map[uint64]bool
 
-	// mu guards the rest, and is never held while waiting for disk or network.
-	mu      sync.Mutex
-	active  map[uint64]*sweep // By revision.
+	// mu guards the fields below, and the sweeps, lanes, deliveries and workers that they lead to. It is never held while
+	// waiting for disk or network, so two things are used without it:
+	//   - A sweep's ledger.View, which has a lock of its own.
+	//   - A lane's queue.Stream, which only the feeder calls. The feeder is also the only one to set lane.stream. It does
+	//     so under mu, where others may read the stream's name.
+	mu     sync.Mutex
+	active map[uint64]*sweep // By revision.
+	// A status in resting is replaced and never changed, since answers share it.
 	resting map[string]*farmpb.SweepStatus
 	workers map[string]*worker
 	// clock runs only while NATS can be reached, so that an outage of ours costs no lease.

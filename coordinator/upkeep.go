@@ -1,6 +1,8 @@
 package coordinator
 
 import (
+	"slices"
+	"maps"
 	"context"
 	"errors"
 	"time"
@@ -68,11 +70,15 @@ func (c *Coordinator) takeUpRepaired(damage []*farmpb.Damage) error {
 	if err != nil {
 		return err
 	}
-	for _, hurt := range damage {
-		c.drop(hurt.Sweep)
-	}
 	c.mu.Lock()
-	clear(c.resting)
+	for _, hurt := range damage {
+		if s := c.named(hurt.Sweep); s != nil {
+			c.rest(s)
+		}
+	}
+	maps.DeleteFunc(c.resting, func(name string, _ *farmpb.SweepStatus) bool {
+		return !slices.ContainsFunc(stored.Sweeps, func(status *farmpb.SweepStatus) bool { return status.Name == name })
+	})
 	c.mu.Unlock()
 	for _, status := range stored.Sweeps {
 		c.mu.Lock()
@@ -98,6 +104,7 @@ func (c *Coordinator) watchLedger() {
 		}
 		err := c.ledger.Verify()
 		if errors.Is(err, lock.ErrLost) {
+			c.log.Error().Err(err).Msg("no more results can be stored")
 			c.lose(err)
 			return
 		}

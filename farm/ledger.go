@@ -1,6 +1,7 @@
 package farm
 
 import (
+	"strings"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func (m *Manager) Backup(ctx context.Context, file string) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+".partial-")
+	partial, err := createPartial(file)
 	if err != nil {
 		return Findings{}, usage.Mark(err)
 	}
@@ -91,6 +92,18 @@ func (m *Manager) Backup(ctx context.Context, file string) (Findings, error) {
 		return Findings{}, fmt.Errorf("%w, so the earlier backup %s was left as it is: run `solverfarm ledger check`", ledger.ErrDamaged, file)
 	}
 	return findings, os.Rename(partial.Name(), file)
+}
+
+// createPartial makes the file that is to become a backup, and deletes any that a killed process has left.
+func createPartial(file string) (*os.File, error) {
+	dir, prefix := filepath.Dir(file), "."+filepath.Base(file)+".partial-"
+	entries, _ := os.ReadDir(dir) // Creating the file gives the better error.
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return os.CreateTemp(dir, prefix)
 }
 
 func checkBackupDestination(file string) (exists bool, err error) {

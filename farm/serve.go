@@ -19,6 +19,9 @@ import (
 // DefaultLease is how long a worker may be silent before its jobs go to others.
 const DefaultLease = coordinator.DefaultLease
 
+// lingering is how long a coordinator whose folder is gone still answers, so that those who wait for it learn why.
+const lingering = 5 * time.Second
+
 // ServeOptions configure a lab's coordinator. The zero value serves [DefaultDir] on loopback.
 type ServeOptions struct {
 	Dir string
@@ -44,7 +47,7 @@ func Serve(ctx context.Context, options ServeOptions) error {
 	options.Log.Info().Str("farm", options.Dir).Str("nats", started.Access(queue.Full).Where()).Msg("the coordinator is ready")
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	context.AfterFunc(started.Lost(), stop)
+	context.AfterFunc(started.Lost(), func() { time.AfterFunc(lingering, stop) })
 	err = runAlongside(ctx, started, options)
 	stopDashboard()
 	return errors.Join(context.Cause(started.Lost()), err, started.Close())

@@ -180,7 +180,7 @@ func (w *worker) work(ctx context.Context) error {
 	w.sayGoodbye()
 
 	cause := context.Cause(ctx)
-	if errors.Is(cause, queue.ErrIncompatible) {
+	if errors.Is(cause, queue.ErrIncompatible) || errors.Is(cause, queue.ErrCopy) {
 		return cause
 	}
 	w.log.Info().Msgf("the worker has stopped: %v", cause)

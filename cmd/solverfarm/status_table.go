@@ -64,7 +64,7 @@ func formatLeft(seconds float64) string {
 
 func printSweepInDetail(w io.Writer, s farm.SweepStatus) {
 	if s.Owner != "" {
-		fmt.Fprintf(w, "%s: %s, the latest of %s from %s in %s\n", s.Name, count(s.Revision, "revision"),
+		fmt.Fprintf(w, "%s: revision %d was submitted on %s by %s in %s\n", s.Name, s.Revision,
 			s.Submitted.Local().Format(time.DateTime), s.Owner, s.Folder)
 	}
 	if s.Damage != "" {

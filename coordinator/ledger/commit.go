@@ -30,7 +30,8 @@ type Change struct {
 // If that is done or has failed, it counts the job in the progress.
 func (c *Change) Add(job uint32, records ...*farmpb.Record) (*results.Row, error) {
 	for _, record := range records {
-		if err := c.Append(job, record); err != nil {
+		err := c.Append(job, record)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -95,6 +95,9 @@ func walk(cursor *bbolt.Cursor, visit func(key, value []byte)) (reached bool) {
 	var last []byte
 	err := surviveDamage(func() error {
 		for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
+			if len(key) > bbolt.MaxKeySize {
+				return ErrDamaged
+			}
 			visit(key, value)
 			last = key
 		}
@@ -104,7 +107,7 @@ func walk(cursor *bbolt.Cursor, visit func(key, value []byte)) (reached bool) {
 		return true
 	}
 	_ = surviveDamage(func() error {
-		for key, value := cursor.Last(); key != nil && bytes.Compare(key, last) > 0; key, value = cursor.Prev() {
+		for key, value := cursor.Last(); len(key) <= bbolt.MaxKeySize && bytes.Compare(key, last) > 0; key, value = cursor.Prev() {
 			visit(key, value)
 		}
 		return nil

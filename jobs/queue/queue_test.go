@@ -3,6 +3,7 @@ package queue_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -197,5 +198,114 @@ func TestWhereHidesPasswords(t *testing.T) {
 	access := &queue.Access{Server: queue.Server{URL: "nats://lab:secret@a:4222, token@localhost:4222"}}
 	if access.Where() != "a:4222,localhost:4222" || access.LoopbackOnly() {
 		t.Errorf("got %s", access.Where())
+	}
+}
+
+// strictServer demands a size of every stream, allows only small ones, and hands out at most three jobs at a time.
+func strictServer(t *testing.T) queue.Server {
+	config := filepath.Join(t.TempDir(), "lab.conf")
+	testenv.Must(t, os.WriteFile(config, fmt.Appendf(nil, `listen: "127.0.0.1:-1"
+jetstream { store_dir: %q, limits { max_request_batch: 3 } }
+accounts { lab { jetstream { max_mem: 64MB, max_bytes_required: true, mem_max_stream_bytes: 4096 }, users: [{user: lab, password: secret}] } }
+`, t.TempDir()), 0o600))
+	options := testenv.Sure(server.ProcessConfigFile(config))
+	options.NoSigs = true
+	lab := testenv.Sure(server.NewServer(options))
+	lab.Start()
+	t.Cleanup(lab.Shutdown)
+	if !lab.ReadyForConnections(time.Minute) {
+		t.Fatal("the server did not start")
+	}
+	return queue.Server{URL: "nats://lab:secret@" + lab.Addr().String()}
+}
+
+func TestAStrictLabServerDeliversEveryJobInOrder(t *testing.T) {
+	const total = 200 // Several times what a stream may hold.
+	h := openHub(t, hub.Options{Lab: strictServer(t)})
+	worker, stream := h.join(t, queue.AccessFile), testenv.Sure(h.NewStream(t.Context()))
+	var jobs []*farmpb.Job
+	for job := range uint32(total) {
+		jobs = append(jobs, &farmpb.Job{Lease: &farmpb.Lease{Job: job}})
+	}
+	testenv.Must(t, stream.Publish(t.Context(), jobs))
+	for next := uint32(0); next < total; {
+		fetched := testenv.Sure(worker.Fetch(t.Context(), stream.Name, 64))
+		for _, job := range fetched {
+			if job.Lease.Job != next {
+				t.Fatalf("job %d came in place of %d", job.Lease.Job, next)
+			}
+			next++
+		}
+		if delivered := testenv.Sure(stream.Delivered(t.Context())); len(fetched) == 0 || delivered != uint64(next) {
+			t.Fatalf("it stalls after %d jobs, with %d delivered", next, delivered)
+		}
+	}
+}
+
+func TestAViewerHasNoWayIntoALabServer(t *testing.T) {
+	for _, lab := range []queue.Server{labServer(t), strictServer(t)} {
+		h := openHub(t, hub.Options{Lab: lab})
+		viewer := testenv.Sure(queue.ReadAccess(filepath.Join(h.dir, queue.ViewerFile)))
+		if viewer.Server.URL != "" || viewer.Server.Credentials != "" || !viewer.LoopbackOnly() {
+			t.Errorf("the viewer's file leads to %s", viewer.Where())
+		}
+		if status := testenv.Sure(queue.Status.Call(t.Context(), h.join(t, queue.ViewerFile), &farmpb.StatusRequest{Name: "x"})); status.Problems[0] != "x" {
+			t.Errorf("the viewer got %v", status)
+		}
+	}
+}
+
+func TestLargeReportsWaitWithTheirWorkers(t *testing.T) {
+	const senders = 40
+	h, stored := openHub(t, hub.Options{}), make(chan struct{})
+	testenv.Must(t, errors.Join(queue.Report.Handle(h.Hub, func(report *farmpb.Report) (*farmpb.Empty, error) {
+		if len(report.Logs) > 0 {
+			<-stored
+		}
+		return &farmpb.Empty{}, nil
+	}), h.Flush()))
+	answers := make(chan error)
+	for range senders {
+		go func() {
+			_, err := queue.Report.Call(t.Context(), h.Conn, &farmpb.Report{Logs: []*farmpb.LogChunk{{Data: make([]byte, queue.ChunkSize)}}})
+			answers <- err
+		}()
+	}
+	const admitted = 32 // 16 MiB.
+	for range senders - admitted {
+		if err := <-answers; err == nil || !strings.Contains(err.Error(), "busy") {
+			t.Fatalf("a report for which there is no room got %v", err)
+		}
+	}
+	testenv.Sure(queue.Report.Call(t.Context(), h.Conn, &farmpb.Report{})) // A small one is not held up.
+	close(stored)
+	for range admitted {
+		testenv.Must(t, <-answers)
+	}
+}
+
+func TestKeysAreCheckedAndNotSharedWithACopy(t *testing.T) {
+	farmIn := func(dir string) (string, error) {
+		h, err := hub.Open(dir, hub.Options{}, zerolog.Nop())
+		if err != nil {
+			return "", err
+		}
+		defer h.Close()
+		return h.Access(queue.Full).Farm, nil
+	}
+	dir, copied, moved := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "moved")
+	original := testenv.Sure(farmIn(dir))
+	testenv.Must(t, os.CopyFS(copied, os.DirFS(dir)))
+	if testenv.Sure(farmIn(copied)) == original {
+		t.Error("a copy has the original's keys")
+	}
+	testenv.Must(t, os.Rename(dir, moved))
+	if testenv.Sure(farmIn(moved)) != original {
+		t.Error("a farm that was moved has new keys")
+	}
+	keys := filepath.Join(moved, "keys.json")
+	testenv.Must(t, os.WriteFile(keys, bytes.Replace(testenv.Sure(os.ReadFile(keys)), []byte(original), []byte("X"+original), 1), 0o600))
+	if _, err := farmIn(moved); err == nil || !strings.Contains(err.Error(), "is damaged") {
+		t.Errorf("changed keys gave %v", err)
 	}
 }

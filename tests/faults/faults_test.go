@@ -31,6 +31,8 @@ var faults = []struct {
 	{"second-coordinator", startSecondCoordinator},
 	{"run-killed", killRun},
 	{"coordinator-frozen", freezeCoordinator},
+	{"killed-in-upkeep", killDuringUpkeep},
+	{"local-locks", secondWriterOnAnotherNode},
 	{"killed-while-reading-logs", killWhileReading},
 }
 
