@@ -150,6 +150,8 @@ func (r *resolver) pathList(list string) (string, error) {
 	return strings.Join(parts, ":"), nil
 }
 
+var shellName = regexp.MustCompile(`^((ba|da)?sh|env)$`)
+
 func (r *resolver) executable(name string) (resolved, identity string, err error) {
 	onPath, path := !strings.Contains(name, "/"), r.absolute(name)
 	_, absent := os.Stat(path)
@@ -160,6 +162,9 @@ func (r *resolver) executable(name string) (resolved, identity string, err error
 	switch {
 	case err == nil:
 		hash, err := r.take(path, onPath)
+		if err == nil && !shellName.MatchString(filepath.Base(path)) { // Even grep must be the same everywhere if it is what is timed.
+			r.sweep.Files[r.program.Files[len(r.program.Files)-1]].Runtime = false
+		}
 		return path, hash, err
 	case onPath && absent == nil:
 		return "", "", fmt.Errorf("%q is not on the PATH: write \"./%s\" for the file beside the sweep", name, name)

@@ -109,15 +109,15 @@ var absolutePath = regexp.MustCompile(`(^|[=:])/[^:]*`)
 // readable spells the paths in an argument relative to the sweep's folder, if they lie within it or were written so.
 func (l *loader) readable(argument string) string {
 	return absolutePath.ReplaceAllStringFunc(argument, func(match string) string {
-		start := strings.Index(match, "/")
-		path := match[start:]
+		before, path, _ := strings.Cut(match, "/")
+		path = "/" + path
 		switch {
 		case strings.HasPrefix(path, inCopy("/")):
 			path = l.relative(filepath.Clean(path))
 		case strings.HasPrefix(path, l.dir+"/"):
 			path = "." + strings.TrimPrefix(path, l.dir)
 		}
-		return match[:start] + path
+		return before + path
 	})
 }
 

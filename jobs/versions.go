@@ -197,7 +197,7 @@ func (l *loader) footprintOf(s *subject, written map[string]bool) (footprint, er
 			findings.Files = append(findings.Files, trace.File{Path: file.Path, Kind: trace.Read, Copied: !file.Installed})
 		}
 	}
-	findings, err := l.inventory.mirror.Related(findings)
+	findings, err := l.inventory.mirror.Related(findings, s.trace.Arguments)
 	if err != nil {
 		return found, err
 	}

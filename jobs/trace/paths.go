@@ -13,13 +13,15 @@ func isKernels(path string) bool {
 }
 
 // machinePath matches what describes the machine or its users, and so differs between machines that are equal.
-var machinePath = regexp.MustCompile(`^(/(proc|sys|run|var/run|var/lib/(sss|nscd|dbus)|var/db/nscd|var/cache/(fontconfig|ldconfig|nscd))` +
+var machinePath = regexp.MustCompile(`^(/(proc|sys|boot|var/lib/(sss|nscd|dbus)|var/db/nscd|var/cache/(fontconfig|ldconfig|nscd))` +
+	`|(/var)?/run/(systemd|udev|nscd|dbus|utmp|mount|resolvconf|NetworkManager)` +
+	`|/usr/lib(64)?/jvm/.*\.jsa` +
 	`|/dev(/(null|zero|full|u?random|tty|pts|ptmx|fd|std(in|out|err)))?$|/dev/(pts|fd)` +
 	`|/usr/(lib(64)?/locale|share/(locale|locale-langpack|zoneinfo|terminfo|ca-certificates)|lib(64)?/([^/]+/)?gconv|lib/ssl|lib/os-release)` +
 	`|(/usr)?/lib/terminfo` +
 	`|/etc/(ld\.so\.[^/]*|hosts|host\.conf|hostname|hostid|resolv\.conf|gai\.conf|nsswitch\.conf|passwd|group|shadow|machine-id|mtab|fstab` +
 	`|localtime|timezone|locale\.[^/]*|default/locale|[^/]*[-_](release|version)|services|protocols|networks|netconfig` +
-	`|ssl|pki|crypto-policies|selinux|terminfo|fonts|inputrc|libnl|libibverbs\.d))(/|$)`)
+	`|sysconfig|ssl|pki|crypto-policies|selinux|terminfo|fonts|inputrc|libnl|libibverbs\.d))(/|$)`)
 
 func isMachines(path string) bool { return machinePath.MatchString(path) }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -119,8 +118,7 @@ func (r *recorder) useBinary(path string) {
 			r.use(strings.TrimRight(string(loader), "\x00"), reading)
 		}
 	}
-	imported, _ := binary.ImportedSymbols() // A static program has none.
-	if slices.ContainsFunc(imported, func(symbol elf.ImportedSymbol) bool { return loadingCall.MatchString(symbol.Name) }) {
+	if imports(binary, loadingCall) {
 		r.dynamic.Store(true)
 	}
 }

@@ -12,12 +12,16 @@ import (
 
 // Related adds the code that a program may load on other instances, or later than a trial run went: the rest of its
 // Python packages and Java classes, the programs and modules that its scripts name, and the libraries of those.
-// Installed software is left as it was found.
-func (m Mirror) Related(found Findings) (Findings, error) {
+// Installed software is left as it was found. arguments is the program's command line, which may hold a script itself.
+func (m Mirror) Related(found Findings, arguments []string) (Findings, error) {
 	c := &closure{mirror: m, found: found, seen: map[place]bool{}, searched: map[string]bool{}}
 	c.found.Files, c.found.Neighbours = slices.Clone(found.Files), slices.Clone(found.Neighbours)
 	for _, file := range found.Files {
 		c.seen[place{file.Path, file.Copied}] = file.Kind >= Read
+	}
+	option := slices.Index(arguments, "-c")
+	if option > 0 && option+1 < len(arguments) {
+		c.searchCode(arguments[option+1], m.Home, true)
 	}
 	for i := 0; i < len(c.found.Files) && c.err == nil; i++ {
 		file := c.found.Files[i]
@@ -38,13 +42,18 @@ type closure struct {
 	err      error
 }
 
-// add takes a file if it is code, and reports whether it is.
+// settingsName matches files that are read rather than written. Any other that a script names may be its output.
+var settingsName = regexp.MustCompile(`\.(cfg|conf|ini|ya?ml|prm|par|params|set|opt)$`)
+
+var libraryName = regexp.MustCompile(`\.so(\.[\d.]+)?$`)
+
+// add takes a file if it is code or settings, and reports whether it is.
 func (c *closure) add(path string, copied bool) bool {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || isMachines(path) || isCache(path) {
 		return false
 	}
-	if info.Mode()&0o111 == 0 && !IsCode(path) && !isScript(path) && !strings.Contains(filepath.Base(path), ".so.") {
+	if info.Mode()&0o111 == 0 && !IsCode(path) && !isScript(path) && !libraryName.MatchString(path) && !settingsName.MatchString(path) {
 		return false
 	}
 	files := []File{{Path: filepath.Clean(path), Kind: Read}}
@@ -112,10 +121,15 @@ func (c *closure) searchScript(file File) {
 		return
 	}
 	text, _ := os.ReadFile(file.Path) // Hashing it will report the failure.
-	code, folder := commentLine.ReplaceAllString(string(text), ""), filepath.Dir(file.Path)
+	c.searchCode(string(text), filepath.Dir(file.Path), file.Copied)
+}
+
+// searchCode adds what a script in folder names.
+func (c *closure) searchCode(code, folder string, copied bool) {
+	code = commentLine.ReplaceAllString(code, "")
 	for _, module := range importedModules(code) {
 		for _, name := range []string{module + ".py", module + "/__init__.py"} {
-			if c.add(filepath.Join(folder, name), file.Copied) && file.Copied && folder == c.mirror.Home {
+			if c.add(filepath.Join(folder, name), copied) && copied && folder == c.mirror.Home {
 				c.addNeighbour(components(name)[0])
 			}
 		}
@@ -124,13 +138,13 @@ func (c *closure) searchScript(file File) {
 		prefix := folderWord.FindString(word)
 		switch {
 		case prefix != "":
-			c.add(folder+"/"+word[len(prefix):], file.Copied)
+			c.add(folder+"/"+word[len(prefix):], copied)
 		case filepath.IsAbs(word):
 			c.add(word, false)
-		case filepath.IsLocal(word) && c.add(filepath.Join(c.mirror.Home, word), true):
+		case filepath.IsLocal(word) && filepath.Clean(word) != "." && c.add(filepath.Join(c.mirror.Home, word), true):
 			c.addNeighbour(components(filepath.Clean(word))[0])
 		default:
-			c.add(folder+"/"+word, file.Copied)
+			c.add(folder+"/"+word, copied)
 		}
 	}
 }
@@ -169,6 +183,24 @@ func (c *closure) searchLibraries(file File) {
 			}
 		}
 	}
+	// A library such as MKL loads one of its siblings, by the processor that it finds itself on.
+	folder := filepath.Dir(file.Path)
+	if !libraryName.MatchString(file.Path) || folder == c.mirror.Home || !imports(binary, libraryCall) {
+		return
+	}
+	siblings, _ := os.ReadDir(folder) // What cannot be listed cannot be found.
+	for _, sibling := range siblings {
+		if libraryName.MatchString(sibling.Name()) {
+			c.add(filepath.Join(folder, sibling.Name()), file.Copied)
+		}
+	}
+}
+
+var libraryCall = regexp.MustCompile(`^dlm?open$`)
+
+func imports(binary *elf.File, function *regexp.Regexp) bool {
+	imported, _ := binary.ImportedSymbols() // A static program has none.
+	return slices.ContainsFunc(imported, func(symbol elf.ImportedSymbol) bool { return function.MatchString(symbol.Name) })
 }
 
 // SearchPath returns the folders in which a binary looks for its libraries first.

@@ -104,7 +104,7 @@ func (s *Sweep) watchInstalled(file *farmpb.File) error {
 func (s *Sweep) checkInstalled() error {
 	for path, before := range s.installed {
 		if stampOf(path) != before {
-			return fmt.Errorf("its %s has changed since the sweep was submitted", s.Secrets().InText(path))
+			return fmt.Errorf("its %s has changed since the sweep was submitted: submit or run it again", s.Secrets().InText(path))
 		}
 	}
 	return nil
