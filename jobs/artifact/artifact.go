@@ -256,7 +256,7 @@ func (w *writer) writeInstructions() error {
 		}
 	}
 	list("Set these variables first. Their values, and the files that they lead to, are left out:", w.contents.Variables)
-	list("These files differ from the originals, in that absolute paths have been made relative:", w.contents.Rewritten)
+	list("These files differ from the originals, in that absolute paths have been made relative or LD_LIBRARY_PATH has been set:", w.contents.Rewritten)
 	list("These files were installed on the machine that submitted the sweep. manifest.json has their hashes:", w.contents.Needed)
 	return os.WriteFile(filepath.Join(w.dir, instructionsFile), []byte(text.String()), 0o666)
 }
