@@ -50,9 +50,10 @@ func TestAUsersDay(t *testing.T) {
 	f.AwaitClean()
 }
 
-// logged is a sweep of one command that notes each start, and then waits for the file "go".
+// logged is a sweep of one command that notes each start but its trial run, and then waits for the file "go".
 func logged(f *farmtest.Farm, numbers string) {
-	f.Write("solver.sh", fmt.Sprintf("#!/bin/sh\ncat \"$1\" >> %[1]q/starts\nuntil [ -e %[1]q/go ]; do sleep 0.05; done\necho first\n", f.Dir))
+	const skipTrial = `grep -q 'TracerPid:.[1-9]' /proc/self/status && exec echo trial`
+	f.Write("solver.sh", fmt.Sprintf("#!/bin/sh\n"+skipTrial+"\ncat \"$1\" >> %[1]q/starts\nuntil [ -e %[1]q/go ]; do sleep 0.05; done\necho first\n", f.Dir))
 	f.Write("held.toml", `problem = "wait"
 solvers = ["mine"]
 runs = 1

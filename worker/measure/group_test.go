@@ -165,7 +165,7 @@ func TestAFileKeepsItsName(t *testing.T) {
 		g, _ := groupOf(func(sweep *farmpb.Sweep, job *farmpb.Job) {
 			sweep.Extension, job.Instance.File = c.extension, &farmpb.InputFile{Path: c.path}
 		})
-		if got := g.fileName(g.jobs[0]); got != c.want {
+		if got := g.sweep.InstanceFileName(g.jobs[0].Instance); got != c.want {
 			t.Errorf("%s is seen as %s, want %s", c.path, got, c.want)
 		}
 	}
