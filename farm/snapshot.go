@@ -25,7 +25,7 @@ const (
 )
 
 // Snapshot is a folder from which a prepared sweep can be submitted later, whatever has become of its files. Instances
-// and installed programs are not copied: their hashes are kept, and a worker refuses those that have changed.
+// and files that are used in place are not copied: their hashes are kept, and a worker refuses those that have changed.
 type Snapshot struct {
 	Dir string
 	// Program is the copy of the executable that serves the built-in solvers, or the original if nothing can be run in Dir.

@@ -42,7 +42,7 @@ func TestOnSLURM(t *testing.T) {
 		}
 		return
 	}
-	for _, tool := range []string{"slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare"} {
+	for _, tool := range []string{"slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare", "strace"} {
 		testenv.Tool(t, tool)
 	}
 	if cores, _ := proc.PhysicalCores(); os.Getuid() != 0 || len(cores) < 2 {

@@ -32,6 +32,8 @@ var scenarios = []struct {
 	{"ANodeIsCutOff", site{nodes: 3, tracking: groupOnly}, aNodeIsCutOff},
 	{"WorkersFromInsideAJob", site{nodes: 1, tracking: groupOnly}, workersFromInsideAJob},
 	{"SweepsFromInsideAJob", site{nodes: 1, tracking: groupOnly}, sweepsFromInsideAJob},
+	{"LocksAreLocal", site{nodes: 2, tracking: groupOnly}, locksAreLocal},
+	{"LocksAreMissing", site{nodes: 1, tracking: groupOnly}, locksAreMissing},
 	{"StrictSite", site{nodes: 1, tracking: groupOnly, rules: memoryRules}, strictSite},
 	{"PoolServesASweep", site{nodes: 2, tracking: groupOnly}, poolServesASweep},
 	{"PoolIsKilled", site{nodes: 1, tracking: groupOnly}, poolIsKilled},

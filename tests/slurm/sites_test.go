@@ -140,3 +140,36 @@ func aNodeIsCutOff(t *testing.T, u *user) {
 		t.Errorf("the runs come from %v, want n0 and n1", hosts)
 	}
 }
+
+// lockless submits a job that gets the given answer to every flock, as on a cluster's file system. It listens on loopback,
+// so that only the farm's folder can tell one job of another.
+func lockless(u *user, answer, node string) (job string) {
+	u.t.Helper()
+	script := u.run("solverfarm", "slurm", "run", "sweep.toml", "--dry-run", "--listen", "127.0.0.1:0", "--out", node, "--", "--nodelist="+node, "--job-name="+node)
+	strace := "\nexec strace -f --seccomp-bpf -o " + node + ".strace -e trace=flock -e inject=flock:" + answer + " "
+	u.write("lockless.sbatch", strings.Replace(script, "\nexec ", strace, 1)+"\n")
+	return u.run("sbatch", "--parsable", "lockless.sbatch")
+}
+
+func locksAreLocal(t *testing.T, u *user) {
+	const answer = "retval=0"
+	u.hold(3)
+	first := lockless(u, answer, "n0")
+	u.awaitStart(3, 1)
+	second := lockless(u, answer, "n1")
+	u.awaitEnd(second, "FAILED")
+	expectText(t, u.log(second), "n0")
+	expectText(t, u.run("cat", "n0.strace"), "INJECTED")
+	u.release(3)
+	u.awaitEnd(first, "COMPLETED")
+	u.bundle("n0").ExpectWhole(t, sweepJobs)
+
+	u.awaitEnd(lockless(u, answer, "n1"), "COMPLETED")
+	u.bundle("n1").ExpectWhole(t, sweepJobs, u.bundle("n0"))
+}
+
+func locksAreMissing(t *testing.T, u *user) {
+	job := lockless(u, "error=ENOSYS", "n0")
+	u.awaitEnd(job, "FAILED")
+	expectText(t, u.run("solverfarm", "slurm", "errors"), "has no file locks", "choose another with --farm")
+}
