@@ -76,7 +76,8 @@ func parseFeatures(output []byte) (features, error) {
 func (f *features) readObject(text []byte) error {
 	var document yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	if err := decoder.Decode(&document); err != nil {
+	err := decoder.Decode(&document)
+	if err != nil {
 		return fmt.Errorf("it is not a JSON object: %w", err)
 	}
 	if !errors.Is(decoder.Decode(&yaml.Node{}), io.EOF) {
@@ -86,7 +87,8 @@ func (f *features) readObject(text []byte) error {
 		if len(entry) < 2 || entry[1].Kind != yaml.ScalarNode {
 			return fmt.Errorf("line %d: %.40q is not a single number", entry[0].Line, entry[0].Value)
 		}
-		if err := f.add(entry[1].Line, entry[0].Value, entry[1].Value); err != nil {
+		err := f.add(entry[1].Line, entry[0].Value, entry[1].Value)
+		if err != nil {
 			return err
 		}
 	}
@@ -126,7 +128,8 @@ func (f *features) readTable(header, row numberedLine) error {
 		if strings.TrimSpace(name) == "" && (i == 0 || strings.TrimSpace(values[i]) == "") {
 			continue // A data frame's index, or a separator at the end of the line.
 		}
-		if err := f.add(row.number, name, values[i]); err != nil {
+		err := f.add(row.number, name, values[i])
+		if err != nil {
 			return err
 		}
 	}
@@ -144,7 +147,8 @@ func (f *features) readPairs(lines []numberedLine) error {
 			return fmt.Errorf("line %d: %.60q is not a name and a value", line.number, text)
 		}
 		for _, m := range found {
-			if err := f.add(line.number, m[1], m[2]); err != nil {
+			err := f.add(line.number, m[1], m[2])
+			if err != nil {
 				return err
 			}
 		}
@@ -176,7 +180,8 @@ func isNumber(text string) bool {
 
 // featureValue returns NaN for a missing value, and for an infinite one, which no analysis can use.
 func featureValue(text string) (float64, error) {
-	switch text = strings.ToLower(strings.Trim(text, " \t\"")); text {
+	text = strings.ToLower(strings.Trim(text, " \t\""))
+	switch text {
 	case "", "na", "n/a", "null", "none", "?", "-nan":
 		return math.NaN(), nil
 	case "true":

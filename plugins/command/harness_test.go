@@ -29,7 +29,8 @@ func TestMain(m *testing.M) {
 	case host.JanitorRole:
 		host.Janitor(os.Args[2:])
 	case host.CommandsRole:
-		if err := Serve(os.Args[2], openGzip); err != nil {
+		err := Serve(os.Args[2], openGzip)
+		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
 	case "spin": // Until the process has used that much CPU time.
@@ -91,7 +92,8 @@ func self(t *testing.T) string { return must(os.Executable())(t) }
 func file(t *testing.T, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+	err := os.WriteFile(path, []byte(content), 0o700)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -127,7 +129,8 @@ func startOn(t *testing.T, m machine, config *farmpb.Commands) *slot {
 	for _, target := range config.Solvers[0].Program.Links { // As a worker does, keep it above the sweep's files.
 		path = filepath.Join(filepath.Dir(target), "config")
 	}
-	if err := os.WriteFile(path, must(proto.Marshal(config))(t), 0o600); err != nil {
+	err := os.WriteFile(path, must(proto.Marshal(config))(t), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	process := must(host.Start(thread, scratch, host.Launch{Arguments: append(m.wrapper, self(t), host.CommandsRole, path), StartsCommands: true}))(t)

@@ -6,12 +6,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
@@ -20,8 +20,6 @@ const (
 	unpackedBytes = 1 << 30
 	unpackedRatio = 100
 )
-
-var compressionSuffix = regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`)
 
 // instance is an input, with the copy that this slot's commands get in a folder of its own.
 type instance struct {
@@ -43,7 +41,7 @@ func (s *server) newInstance(wanted *pluginpb.InstanceRequest, original, dir str
 	i.path = i.files.add(original, fileName)
 	sources := map[string]string{}
 	for _, companion := range wanted.Companions {
-		name := compressionSuffix.ReplaceAllString(filepath.Base(companion.Path), "")
+		name := (&farmpb.InputFile{Path: companion.Path}).PlainName()
 		i.companions = append(i.companions, "{"+companion.Placeholder+"}", filepath.Join(dir, name))
 		if sources[name] == companion.Path {
 			continue

@@ -102,6 +102,7 @@ func (m model) with(literal int) model {
 func (m model) satisfies(formula io.Reader) error {
 	lines := bufio.NewScanner(formula)
 	lines.Buffer(nil, 1<<30)
+	lines.Split(scanAnyLines)
 	check := clauseCheck{model: m, open: map[int]bool{}}
 	hasHeader := false
 	for lines.Scan() {
@@ -111,7 +112,7 @@ func (m model) satisfies(formula io.Reader) error {
 		case len(line) == 0 || line[0] == 'c':
 		case !hasHeader:
 			words := bytes.Fields(line)
-			if len(words) < 2 || string(words[0]) != "p" || string(words[1]) != "cnf" {
+			if len(words) != 4 || string(words[0]) != "p" || string(words[1]) != "cnf" {
 				return errNotCNF
 			}
 			hasHeader = true
@@ -131,6 +132,15 @@ func (m model) satisfies(formula io.Reader) error {
 		return errNotCNF
 	}
 	return check.result()
+}
+
+// scanAnyLines is bufio.ScanLines, for which a carriage return alone ends a line too.
+func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, lineEnds)
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 // clauseCheck follows a formula's clauses, which may span lines or share one.

@@ -31,6 +31,8 @@ func TestModels(t *testing.T) {
 		{"v 0\n", "p cnf 1 1\n1 -1 0\n", "<nil>"},
 		{"v -1 2 0\nv 1 2 0\n", formula, "<nil>"},
 		{"v -1 2 3 0\n", formula, "clause in line 3"},
+		{"v 1 0\n", strings.ReplaceAll(formula, "\n", "\r"), "clause in line 4"},
+		{"v 1 0\n", "p cnf 1 1 -1 0\n", "not a DIMACS"},
 		{"v 1 0\n", formula, "clause in line 4"},
 		{"v 1 0\n", "p cnf 2 2\n1 0\n2", "clause in line 3"},
 		{"v 1 0\n", "p cnf 1 2\n1 0\n0\n", "clause in line 3"},
@@ -59,7 +61,8 @@ func TestModelIsAcceptedExactlyIfItSatisfies(t *testing.T) {
 			formula += spell(clause)
 			want = want && slices.ContainsFunc(clause, func(l int) bool { return slices.Contains(values, l) })
 		}
-		if err := checkText("v "+spell(values), formula); (err == nil) != want {
+		err := checkText("v "+spell(values), formula)
+		if (err == nil) != want {
 			t.Fatalf("got %v", err)
 		}
 	})

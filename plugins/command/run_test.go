@@ -60,7 +60,8 @@ func TestUnstartable(t *testing.T) {
 
 func TestKilledFromOutside(t *testing.T) {
 	result := startSolver(t, script(t, `kill -TERM 0`)).run(&pluginpb.Run{})
-	if expect(t, result, crashed, "terminated"); !result.Interrupted {
+	expect(t, result, crashed, "terminated")
+	if !result.Interrupted {
 		t.Error("it was interrupted")
 	}
 }
@@ -68,7 +69,8 @@ func TestKilledFromOutside(t *testing.T) {
 func TestHeuristicThatObeysASchedulerIsNotRecorded(t *testing.T) {
 	s := startSolver(t, script(t, `trap 'sleep 0.2; exit 0' TERM; echo value: 1; $1 -TERM $PPID $$`, "{kill}"))
 	result := s.run(&pluginpb.Run{Anytime: true, Settings: map[string]string{"kill": "kill"}})
-	if expect(t, result, crashed, "signalled to stop"); !result.Interrupted {
+	expect(t, result, crashed, "signalled to stop")
+	if !result.Interrupted {
 		t.Error("it was interrupted")
 	}
 	expect(t, s.run(&pluginpb.Run{Anytime: true, Settings: map[string]string{"kill": "true"}}), ok, "1")
@@ -198,7 +200,8 @@ func TestVandalHarmsNoLaterRun(t *testing.T) {
 
 func TestLargeFilesAreShared(t *testing.T) {
 	model := file(t, "model", "")
-	if err := os.Truncate(model, largestCopy+1); err != nil {
+	err := os.Truncate(model, largestCopy+1)
+	if err != nil {
 		t.Fatal(err)
 	}
 	solver := script(t, `echo "value: $(readlink -f model)"; rm "$1"`, model)
@@ -253,7 +256,8 @@ func TestReportedSeconds(t *testing.T) {
 		{"0s", "soon", crashed, "seconds pattern", 0},
 	} {
 		result := s.run(&pluginpb.Run{TimeoutNanos: 100 * ms, CutoffNanos: 10 * ms, Settings: map[string]string{"spin": c.spin, "says": c.says}})
-		if expect(t, result, c.status, c.text); c.nanos != 0 && result.CpuNanos != c.nanos {
+		expect(t, result, c.status, c.text)
+		if c.nanos != 0 && result.CpuNanos != c.nanos {
 			t.Errorf("%q reads %d ns, want %d", c.says, result.CpuNanos, c.nanos)
 		}
 	}

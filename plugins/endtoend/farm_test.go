@@ -73,7 +73,8 @@ func (b pulled) expect(t *testing.T, solver, statuses, reason string) {
 		if run["solver"] != solver {
 			continue
 		}
-		if got = append(got, run["status"]); run["status"] != "ok" && !strings.Contains(run["reason"], reason) {
+		got = append(got, run["status"])
+		if run["status"] != "ok" && !strings.Contains(run["reason"], reason) {
 			t.Errorf("%s: the reason is %q, want %q", solver, run["reason"], reason)
 		}
 	}

@@ -179,7 +179,8 @@ func TestCancellingClosesThePlugin(t *testing.T) {
 	process, _ := startBadSolvers(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, cancel)
-	if _, err := process.Run(ctx, guard, request(time.Minute, "sleeps")); !errors.Is(err, context.Canceled) || !process.Closed() {
+	_, err := process.Run(ctx, guard, request(time.Minute, "sleeps"))
+	if !errors.Is(err, context.Canceled) || !process.Closed() {
 		t.Errorf("got %v, closed: %v", err, process.Closed())
 	}
 }

@@ -92,17 +92,20 @@ func Check(ctx context.Context, suite Suite) error {
 	c := &checker{Suite: suite, ctx: ctx, thread: thread, dir: dir}
 	c.Cases = slices.Clone(c.Cases) // The first answer fills in an empty objective.
 	var solvers []*pluginpb.Solver
-	if err := c.withPlugin(func() (err error) {
-		if solvers, err = c.describe(); err != nil {
+	err = c.withPlugin(func() (err error) {
+		solvers, err = c.describe()
+		if err != nil {
 			return err
 		}
 		return c.checkProblem()
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	var faults []error
 	for _, solver := range solvers {
-		if err := c.withPlugin(func() error { return c.checkSolver(solver) }); err != nil {
+		err := c.withPlugin(func() error { return c.checkSolver(solver) })
+		if err != nil {
 			faults = append(faults, fmt.Errorf("the solver %s: %w", solver.Name, err))
 		}
 	}
@@ -120,7 +123,8 @@ type checker struct {
 
 // withPlugin gives a check a new process, so that one solver's faults are not blamed on another.
 func (c *checker) withPlugin(check func() error) (err error) {
-	if c.plugin, err = host.Start(c.thread, &host.Scratch{Dir: c.dir, Sockets: c.dir}, host.Launch{Arguments: c.Command, Environment: os.Environ()}); err != nil {
+	c.plugin, err = host.Start(c.thread, &host.Scratch{Dir: c.dir, Sockets: c.dir}, host.Launch{Arguments: c.Command, Environment: os.Environ()})
+	if err != nil {
 		return err
 	}
 	defer c.plugin.Close()

@@ -57,7 +57,8 @@ func dice() plugins.Plugin {
 func file(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "instance")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+	err := os.WriteFile(path, []byte(content), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -126,7 +127,8 @@ func TestPythonPlugin(t *testing.T) {
 		testenv.Missing(t, "python3-grpcio and python3-protobuf")
 	}
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata")); err != nil {
+	err := os.CopyFS(dir, os.DirFS("testdata"))
+	if err != nil {
 		t.Fatal(err)
 	}
 	protoc := exec.Command(testenv.Tool(t, "protoc"), "-I", "proto/pluginpb", "--python_out="+dir, "plugin.proto")

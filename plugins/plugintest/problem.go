@@ -36,7 +36,8 @@ func (c *checker) describe() ([]*pluginpb.Solver, error) {
 		if solver.Name == "" || slices.Contains(names, solver.Name) {
 			return nil, fmt.Errorf("the solver %q needs a name of its own", solver.Name)
 		}
-		if names = append(names, solver.Name); len(c.Solvers) == 0 || slices.Contains(c.Solvers, solver.Name) {
+		names = append(names, solver.Name)
+		if len(c.Solvers) == 0 || slices.Contains(c.Solvers, solver.Name) {
 			chosen = append(chosen, solver)
 		}
 	}
@@ -54,7 +55,8 @@ func (c *checker) describe() ([]*pluginpb.Solver, error) {
 // checkProblem checks what the plugin's generators, features and certificates make of each case.
 func (c *checker) checkProblem() error {
 	for i := range c.Cases {
-		if err := c.checkCase(i); err != nil {
+		err := c.checkCase(i)
+		if err != nil {
 			return fmt.Errorf("%v: %w", c.Cases[i], err)
 		}
 	}
@@ -66,7 +68,8 @@ func (c *checker) checkCase(position int) error {
 	if err != nil {
 		return err
 	}
-	if wanted.Certify = c.problem.GetCertifies(); wanted.Generator != "" {
+	wanted.Certify = c.problem.GetCertifies()
+	if wanted.Generator != "" {
 		wanted.WriteTo = filepath.Join(c.dir, "generated"+strconv.Itoa(position))
 	}
 	first, err := c.loadOne(wanted)
@@ -77,7 +80,8 @@ func (c *checker) checkCase(position int) error {
 		if !first.Answer.GetCertified() {
 			return errors.New("the problem certifies answers, but Load gave no certified one")
 		}
-		if err := c.checkAnswer(position, first.Answer); err != nil {
+		err := c.checkAnswer(position, first.Answer)
+		if err != nil {
 			return err
 		}
 	}
@@ -92,7 +96,8 @@ func (c *checker) checkCase(position int) error {
 		return errors.Join(errors.New("the same values and seed did not give the same instance"), err)
 	}
 	for _, set := range c.problem.GetFeatureSets() {
-		if err := c.checkFeatures(wanted, set); err != nil {
+		err := c.checkFeatures(wanted, set)
+		if err != nil {
 			return fmt.Errorf("the feature set %s: %w", set.Name, err)
 		}
 	}

@@ -32,16 +32,19 @@ func (c *checker) checkSolver(solver *pluginpb.Solver) error {
 		}
 		wanted = append(wanted, request)
 	}
-	if _, err := c.load(wanted...); err != nil {
+	_, err := c.load(wanted...)
+	if err != nil {
 		return err
 	}
 	for position := range c.Cases {
-		if err := cmp.Or(c.checkRuns(solver, position), c.checkFile(position)); err != nil {
+		err := cmp.Or(c.checkRuns(solver, position), c.checkFile(position))
+		if err != nil {
 			return fmt.Errorf("%v: %w", c.Cases[position], err)
 		}
 	}
 	for position := range slices.Backward(c.Cases) { // An engine's buffers must fit in either order.
-		if _, err := c.solve(solver, position); err != nil {
+		_, err := c.solve(solver, position)
+		if err != nil {
 			return fmt.Errorf("%v, after other instances: %w", c.Cases[position], err)
 		}
 	}
@@ -52,7 +55,8 @@ func (c *checker) checkRuns(solver *pluginpb.Solver, position int) error {
 	times := make([]time.Duration, rounds)
 	for round := range times {
 		var err error
-		if times[round], err = c.solve(solver, position); err != nil {
+		times[round], err = c.solve(solver, position)
+		if err != nil {
 			return fmt.Errorf("run %d: %w", round+1, err)
 		}
 	}
@@ -76,7 +80,8 @@ func (c *checker) checkStopping(solver *pluginpb.Solver, position int, whole tim
 			return fmt.Errorf("it did not stop at its limit of %v: it ended as %s after %v, and a whole run takes %v",
 				time.Duration(limit), result.Status.Word(), time.Duration(result.CpuNanos), whole)
 		}
-		if _, err := c.solve(solver, position); err != nil {
+		_, err = c.solve(solver, position)
+		if err != nil {
 			return fmt.Errorf("after it was stopped: %w", err)
 		}
 	}

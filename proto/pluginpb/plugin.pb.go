@@ -1422,7 +1422,7 @@ func (x *LoadedInstance) GetMachineFault() bool {
 type Answer struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Outcome Outcome                `protobuf:"varint,1,opt,name=outcome,proto3,enum=solverfarm.plugin.v1.Outcome" json:"outcome,omitempty"`
-	// Text, so that large integers stay exact and verdicts such as "SAT" fit. Numbers are compared as numbers.
+	// Text, so that large integers stay exact and words such as "SAT" fit. Numbers are compared as numbers.
 	Objective string `protobuf:"bytes,2,opt,name=objective,proto3" json:"objective,omitempty"`
 	// Why there is no optimum.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -1795,7 +1795,7 @@ type RunResult struct {
 	Counters  []int64                `protobuf:"varint,5,rep,packed,name=counters,proto3" json:"counters,omitempty"`
 	// Bytes; 0 if not measured.
 	PeakMemory int64 `protobuf:"varint,6,opt,name=peak_memory,json=peakMemory,proto3" json:"peak_memory,omitempty"`
-	// Why the status is not OK, with the end of the solver's standard error.
+	// Why the status is not OK, with the end of what the solver printed.
 	Reason string `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The run was ended by a SIGKILL, SIGTERM or SIGINT from outside, so it says nothing about the solver
 	// unless it happens again. The status is CRASH.
@@ -1812,7 +1812,7 @@ type RunResult struct {
 	// dominates the run, and it is added to the CPU time when solvers are compared.
 	WaitedNanos int64 `protobuf:"varint,13,opt,name=waited_nanos,json=waitedNanos,proto3" json:"waited_nanos,omitempty"`
 	Check       Check `protobuf:"varint,14,opt,name=check,proto3,enum=solverfarm.plugin.v1.Check" json:"check,omitempty"`
-	// At most 100 of them, in order.
+	// At most 100 of them, in order. An exact solver's finished run with only one has none here.
 	Incumbents []*Incumbent `protobuf:"bytes,15,rep,name=incumbents,proto3" json:"incumbents,omitempty"`
 	// What a command printed and how it ended, compressed. The worker replaces it by log_id.
 	Log   []byte `protobuf:"bytes,16,opt,name=log,proto3" json:"log,omitempty"`

@@ -3,8 +3,9 @@ package runlog
 import "bytes"
 
 const (
-	// MaxBytes and MaxLines bound the output, files included, that a stored log holds in full.
+	// MaxBytes bounds the output, files included, that a stored log holds in full.
 	MaxBytes = 16 << 20
+	// MaxLines bounds its lines.
 	MaxLines = 1_000_000
 	// keptBytes is how much a larger log keeps of each end of each stream and file. It cannot be
 	// read again anyway, so it only has to show a person what happened.

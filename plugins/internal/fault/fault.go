@@ -131,7 +131,7 @@ func OfScratch(err error) string {
 	if reason := OfError(err); reason != "" {
 		return reason
 	}
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
+	if errors.As(err, new(*os.PathError)) || errors.As(err, new(*os.LinkError)) {
 		return fmt.Sprintf("%v: point TMPDIR at a folder that exists, can be written and is not cleared while the worker runs", err)
 	}
 	return err.Error()
