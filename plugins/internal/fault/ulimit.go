@@ -61,7 +61,8 @@ func (f Failure) lowLimit() string {
 // OfCPUTime returns the reason if a program ended as it reached ulimit -t. That holds even if it looks
 // finished, since solvers catch the kernel's warning and print what they have.
 func OfCPUTime(used time.Duration) string {
-	if limit := softLimit(unix.RLIMIT_CPU); used.Seconds() > 0.9*float64(limit) {
+	// The kernel applies the limit to a count of ticks, which can run ahead on a core that is shared.
+	if limit := softLimit(unix.RLIMIT_CPU); used.Seconds() > 0.9*float64(limit)-0.6 {
 		return lowLimitReason("-t", limit)
 	}
 	return ""
