@@ -87,8 +87,8 @@ func (n *Next) KeepSolvers(names []string) {
 	maps.DeleteFunc(n.Spec.Settings, func(solver string, _ sweep.Settings) bool { return isOther(solver) })
 }
 
-// Load checks the sweep, and refuses code whose results could not be pooled with the bundles'.
-func (n *Next) Load(ctx context.Context) (*jobs.Loaded, error) {
+// Prepare checks the sweep, and refuses code whose results could not be pooled with the bundles'.
+func (n *Next) Prepare(ctx context.Context) (*farm.Prepared, error) {
 	err := n.checkTrusted()
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (n *Next) Load(ctx context.Context) (*jobs.Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	return prepared.Loaded(), n.checkUnchanged(prepared.Loaded().Sweep)
+	return prepared, n.checkUnchanged(prepared.Loaded().Sweep)
 }
 
 func (n *Next) whereFilesAre() string {

@@ -10,7 +10,6 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/explore"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -76,7 +75,7 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 		return nil, err
 	}
 	families := familiesOf(origins)
-	sweep, err := loadExamples(ctx, next, families)
+	examples, err := prepareExamples(ctx, next, families)
 	if err != nil {
 		return nil, err
 	}
@@ -85,16 +84,16 @@ func Run(ctx context.Context, request Request, o Options) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Sweep: request.Out, Space: space.Name, Asked: o.Count, Notes: []string{}}
-	programs, err := startPrograms(sweep, builtin.Plugin())
+	sampler, err := examples.NewSampler()
 	if err != nil {
 		return nil, err
 	}
-	defer programs.close()
-	families, err = report.bound(ctx, families, programs, o)
+	defer sampler.Close()
+	families, err = report.bound(ctx, families, sampler, o)
 	if err != nil {
 		return nil, err
 	}
-	s := newSearch(space, placed, families, programs, o, rand.New(rand.NewPCG(o.Seed, 0)))
+	s := newSearch(space, placed, families, sampler, o, rand.New(rand.NewPCG(o.Seed, 0)))
 	if err := s.run(ctx, request.Progress); err != nil {
 		return nil, err
 	}

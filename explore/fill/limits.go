@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
@@ -18,11 +19,11 @@ const largestDefault = 1 << 30
 
 // bound gives each family its size limits and ranges, and returns those that can be searched.
 // No instance may be smaller than the bundles' smallest: it would be too quick to time, and lie beyond the space.
-func (r *Report) bound(ctx context.Context, families []*family, programs *programs, o Options) ([]*family, error) {
+func (r *Report) bound(ctx context.Context, families []*family, sampler *farm.Sampler, o Options) ([]*family, error) {
 	smallest := int64(math.MaxInt64)
 	for _, f := range families {
 		for _, set := range f.known {
-			size, _, err := programs.estimate(ctx, f, set.values)
+			size, _, err := sampler.Estimate(ctx, f.name, set.values)
 			if err != nil {
 				return nil, err
 			}
@@ -65,8 +66,8 @@ func (r *Report) bound(ctx context.Context, families []*family, programs *progra
 }
 
 // allows reports whether a parameter set is valid, within the size limits, and likely to give a row.
-func (f *family) allows(ctx context.Context, values []float64, programs *programs) (bool, error) {
-	size, valid, err := programs.estimate(ctx, f, values)
+func (f *family) allows(ctx context.Context, values []float64, sampler *farm.Sampler) (bool, error) {
+	size, valid, err := sampler.Estimate(ctx, f.name, values)
 	fits := size >= f.least && size <= f.most
 	if f.most == 0 {
 		fits = f.dominated(values)

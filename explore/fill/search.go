@@ -13,8 +13,8 @@ import (
 
 	"github.com/solverfarm/solverfarm/analysis/isa"
 	"github.com/solverfarm/solverfarm/analysis/plane"
+	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -60,7 +60,7 @@ type search struct {
 	space    *isa.Space
 	grid     *Grid
 	families []*family
-	programs *programs
+	sampler  *farm.Sampler
 	random   *rand.Rand
 
 	before     []int          // by square, the bundles' instances
@@ -76,13 +76,13 @@ type search struct {
 	firstFailure  string
 }
 
-func newSearch(space *isa.Space, placed *isa.Placement, families []*family, programs *programs, o Options, random *rand.Rand) *search {
+func newSearch(space *isa.Space, placed *isa.Placement, families []*family, sampler *farm.Sampler, o Options, random *rand.Rand) *search {
 	s := &search{
-		Options: o, space: space, grid: NewGrid(space.Boundary, o.Cells), families: families, programs: programs, random: random,
+		Options: o, space: space, grid: NewGrid(space.Boundary, o.Cells), families: families, sampler: sampler, random: random,
 		nicheAt: map[nicheKey]*niche{}, byFamily: map[*family][]*niche{}, seen: map[string]bool{},
 	}
 	s.Tries = cmp.Or(o.Tries, max(3000, 25*o.Count))
-	if programs.startsCommands() {
+	if sampler.StartsCommands() {
 		s.Tries = cmp.Or(o.Tries, max(500, 5*o.Count))
 	}
 	s.before, s.candidates = s.grid.count(placed.Points), make([][]*candidate, len(s.grid.inside))
@@ -168,13 +168,13 @@ func (s *search) propose(ctx context.Context, wanted int) ([]*candidate, error) 
 		if s.seen[key] {
 			continue
 		}
-		allowed, err := f.allows(ctx, values, s.programs)
+		allowed, err := f.allows(ctx, values, s.sampler)
 		if err != nil {
 			return nil, err
 		}
 		if allowed {
 			s.seen[key] = true
-			batch = append(batch, &candidate{Instance: jobs.FirstRepetition(s.programs.sweep, f.name, values), family: f})
+			batch = append(batch, &candidate{Instance: s.sampler.Instance(f.name, values), family: f})
 		}
 	}
 	return batch, nil
@@ -208,18 +208,18 @@ func (s *search) evaluate(ctx context.Context, batch []*candidate) error {
 	for i, c := range batch {
 		instances[i], size = c.Instance, max(size, c.family.most)
 	}
-	descriptions, err := s.programs.describeAll(ctx, instances, size)
+	samples, err := s.sampler.Sample(ctx, instances, size)
 	if err != nil {
 		return err
 	}
 	s.tried += len(batch)
 	for i, c := range batch {
-		failure := descriptions[i].failure
+		failure := samples[i].Failure
 		if failure == "" {
-			c.point, failure = s.locate(descriptions[i])
+			c.point, failure = s.locate(samples[i])
 		}
 		if failure != "" {
-			s.failed, s.firstFailure = s.failed+1, cmp.Or(s.firstFailure, s.programs.sweep.InstanceName(c.Instance)+": "+failure)
+			s.failed, s.firstFailure = s.failed+1, cmp.Or(s.firstFailure, s.sampler.Name(c.Instance)+": "+failure)
 		} else if cell := s.grid.cellOf(c.point); cell != outside {
 			if s.unreached(cell) {
 				s.reached++
@@ -232,14 +232,14 @@ func (s *search) evaluate(ctx context.Context, batch []*candidate) error {
 }
 
 // locate refuses an instance that lacks a feature of the space, since a stand-in value would decide its place.
-func (s *search) locate(d description) (_ plane.Point, failure string) {
+func (s *search) locate(sample farm.Sample) (_ plane.Point, failure string) {
 	processed := make([][]float64, len(s.space.Features))
 	for f, scaler := range s.space.Features {
-		at := table.IndexOf(d.names, scaler.Name)
-		if at < 0 || math.IsNaN(d.values[at]) || math.IsInf(d.values[at], 0) {
+		at := table.IndexOf(sample.Features, scaler.Name)
+		if at < 0 || math.IsNaN(sample.Values[at]) || math.IsInf(sample.Values[at], 0) {
 			return plane.Point{}, "it has no value of the feature " + scaler.Name
 		}
-		processed[f] = []float64{scaler.Apply(d.values[at])}
+		processed[f] = []float64{scaler.Apply(sample.Values[at])}
 	}
 	return s.space.Projection.Apply(processed)[0], ""
 }

@@ -114,10 +114,11 @@ func write(ctx context.Context, dir string, origin explore.Origin, number int, c
 	}
 	next.KeepSolvers(slices.Compact(solvers))
 	next.Spec.Cutoff, next.Spec.NeverCut, next.Spec.Instances = 0, nil, tables
-	loaded, err := next.Load(ctx)
+	prepared, err := next.Prepare(ctx)
 	if err != nil {
 		return Sweep{}, err
 	}
+	loaded := prepared.Loaded()
 	for _, generator := range loaded.Sweep.Generators { // Even a built-in one must make the very same instances.
 		if !next.WasUsed(generator.Name, generator.Version) {
 			return Sweep{}, next.Changed("the generator " + generator.Name)
