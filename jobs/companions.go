@@ -25,13 +25,12 @@ func pathParts(path string) map[string]string {
 
 // sourceOf returns the Source of a file, or nothing if the table has one for all of its files.
 func sourceOf(table sweep.Instances, path string) string {
-	parts := pathParts(path)
-	parts["folder"] = filepath.Base(parts["folder"])
-	source := fillPlaceholders(table.Source, parts)
-	if source == table.Source {
+	if !strings.Contains(table.Source, "{") {
 		return ""
 	}
-	return source
+	parts := pathParts(path)
+	parts["folder"] = filepath.Base(parts["folder"])
+	return fillPlaceholders(table.Source, parts)
 }
 
 // companionNames lists the placeholders that the sweep's companions have.
@@ -95,6 +94,9 @@ func (l *loader) companionsOf(table sweep.Instances, path string) []*pluginpb.Co
 // findCompanions returns the instances among paths, and their companions. A companion is no instance itself, even if
 // the table's pattern matches it.
 func (l *loader) findCompanions(key string, table sweep.Instances, paths []string) ([]string, map[string][]*pluginpb.Companion, error) {
+	if len(table.With) == 0 {
+		return paths, nil, nil
+	}
 	companions, isCompanion := map[string][]*pluginpb.Companion{}, map[string]bool{}
 	for _, path := range paths {
 		companions[path] = l.companionsOf(table, path)

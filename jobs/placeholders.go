@@ -48,16 +48,18 @@ func mentions(texts []string, placeholder string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, "{"+placeholder+"}") })
 }
 
+// valuePlaceholder also covers the numbered placeholders of a setting that gives several arguments.
+var valuePlaceholder = regexp.MustCompile(`\{[\w.]+\}`)
+
 // fillPlaceholders does not expand what it has put in.
 func fillPlaceholders(text string, values map[string]string) string {
-	if !strings.Contains(text, "{") {
-		return text
-	}
-	var pairs []string
-	for name, value := range values {
-		pairs = append(pairs, "{"+name+"}", value)
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	return valuePlaceholder.ReplaceAllStringFunc(text, func(placeholder string) string {
+		value, known := values[strings.Trim(placeholder, "{}")]
+		if !known {
+			return placeholder
+		}
+		return value
+	})
 }
 
 var lonePlaceholder = regexp.MustCompile(`^(?:[-\w]+=)?\{([A-Za-z_]\w*)\}$`)
