@@ -12,9 +12,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/solverfarm/solverfarm/analysis/compare"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/load"
+	"github.com/solverfarm/solverfarm/results/table/runs"
 )
 
 // timed returns a table with a limit of 100 s, from each row's features and times.
@@ -220,5 +222,16 @@ func TestPremarshalling(t *testing.T) {
 	own := train(t, testenv.Sure(load.Table(testenv.Data(t, "isa/aslib/CPMP-2015")))).OwnFolds
 	if math.Round(own.HindsightAverage.Mean) != 7003 || math.Round(own.Oracle.Mean) != 228 || own.GapClosed.Value < 0.74 {
 		t.Errorf("got %+v", own)
+	}
+}
+
+// The means of train and of report must be the same numbers.
+func TestTheRivalsHaveTheReportsPAR10(t *testing.T) {
+	input := stepped(t)
+	s, study := train(t, input).Score, compare.NewStudy(runs.OfTable(input))
+	single := study.Total("", study.Cells[table.IndexOf(input.SolverNames(), s.SingleBest)])
+	oracle := study.Total("", study.VirtualBest())
+	if math.Abs(float64(single.PAR10)-s.Baseline.Average.Mean) > 1e-9 || math.Abs(float64(oracle.PAR10)-s.Oracle.Mean) > 1e-9 {
+		t.Errorf("report has %v and %v, and train %v and %v", single.PAR10, oracle.PAR10, s.Baseline.Average.Mean, s.Oracle.Mean)
 	}
 }

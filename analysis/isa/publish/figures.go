@@ -1,12 +1,13 @@
 package publish
 
 import (
-	"math"
 	"slices"
-	"sort"
 
+	"github.com/solverfarm/solverfarm/analysis/compare"
+	comparisons "github.com/solverfarm/solverfarm/analysis/compare/publish"
 	"github.com/solverfarm/solverfarm/analysis/report"
 	"github.com/solverfarm/solverfarm/results/table"
+	"github.com/solverfarm/solverfarm/results/table/runs"
 )
 
 func (v view) scatter(name string, layer func() report.Layer) report.FigureFile {
@@ -92,54 +93,21 @@ func (v view) projectedFigure() report.Figure {
 	})}
 }
 
-// profile is the performance profile of Dolan and Moré (2002). A cell with no measured value never counts as reached.
-// Ratios need values that are not negative; otherwise it shows differences.
+// profile is the performance profile of the instances that have results.
 func (v view) profile() report.Chart {
-	chart := report.Chart{Title: "Performance profile", XLabel: "factor from the best", YLabel: "instances within that (%)", LogX: true, Percent: true}
-	floor := math.MaxFloat64 // stands in for a value of zero
-	for _, s := range v.Table.Solvers {
-		for _, y := range s.Values {
-			if y > 0 {
-				floor = min(floor, y/2)
-			} else if y < 0 {
-				chart.XLabel, chart.LogX = "difference from the best", false
-			}
-		}
+	measured := v.Table.Rows(table.Where(v.Table.Len(), v.Table.HasResult))
+	// A plain table is profiled by ratios, like times, unless its values cannot be times.
+	if measured.Measure == "" && (measured.Maximize || measured.CheckTimes() != nil) {
+		measured.Measure = table.Objective
 	}
-	distances, farthest := make([][]float64, len(v.Table.Solvers)), 0.0
-	for s, solver := range v.Table.Solvers {
-		for i, y := range solver.Values {
-			distance := math.Abs(y - v.Labels.BestValue[i])
-			if chart.LogX {
-				distance = math.Abs(math.Log(max(y, floor)) - math.Log(max(v.Labels.BestValue[i], floor)))
-			}
-			if !math.IsNaN(distance) {
-				distances[s], farthest = append(distances[s], distance), max(farthest, distance)
-			}
-		}
-		slices.Sort(distances[s])
+	chart := comparisons.ProfileChart(compare.NewStudy(runs.OfTable(measured)), table.UpTo(len(measured.Solvers)))
+	chart.Title = "Performance profile"
+	if measured.Measure == "" {
+		chart.XLabel = "value over the instance's best" // A plain table need not hold times.
 	}
-	if chart.LogX {
-		farthest = min(max(farthest, math.Ln2), math.Log(1e6))
-	}
-	scored := len(table.Where(v.Table.Len(), v.Table.HasResult))
+	// The space may have solvers that the table lacks, and they all have their styles.
 	for _, s := range v.measured() {
-		chart.Lines = append(chart.Lines, staircase(s, distances[s.column], farthest*1.001, scored, chart.LogX))
+		chart.Lines[s.column].Name, chart.Lines[s.column].Style = s.label, s.style
 	}
 	return chart
-}
-
-// staircase samples the share of sorted distances up to each of a fixed number of steps.
-func staircase(s solver, distances []float64, farthest float64, instances int, exponential bool) report.Line {
-	const steps = 400
-	line := report.Line{Name: s.label, Style: s.style}
-	for step := range steps + 1 {
-		x := farthest * float64(step) / steps
-		within := sort.Search(len(distances), func(i int) bool { return distances[i] > x })
-		if exponential {
-			x = math.Exp(x)
-		}
-		line.X, line.Y = append(line.X, x), append(line.Y, 100*float64(within)/float64(instances))
-	}
-	return line
 }

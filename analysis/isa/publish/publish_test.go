@@ -226,3 +226,20 @@ func TestThinningChangesNoRanking(t *testing.T) {
 		t.Errorf("the profile of s0 starts at %g%%", got)
 	}
 }
+
+func TestTheProfileFollowsTheDirection(t *testing.T) {
+	for name, test := range map[string]struct {
+		winner, loser float64
+		maximize      bool
+	}{"more is better": {9, 4, true}, "negative values": {-9, -4, false}, "less is better": {4, 9, false}} {
+		input := tabletest.Study(50, 3, 2, 8)
+		input.Maximize = test.maximize
+		for i := range input.Len() {
+			input.Solvers[0].Values[i], input.Solvers[1].Values[i] = test.loser, test.winner
+		}
+		lines := newView(analyse(t, input, isa.DefaultOptions()).View).profile().Lines
+		if lines[0].Y[0] != 0 || lines[1].Y[0] != 100 {
+			t.Errorf("%s: the loser starts at %g%%, and the winner at %g%%", name, lines[0].Y[0], lines[1].Y[0])
+		}
+	}
+}

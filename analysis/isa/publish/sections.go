@@ -72,7 +72,7 @@ func (v view) solverSection(answers []string) report.Section {
 		Text: answers, Caveats: []string{"The profile shows on what share of the instances each solver comes within some distance of the best one. A higher curve is better."},
 	}
 	if v.hasStopped() {
-		section.Caveats[0] += " A stopped run never counts, so past the point where runs were stopped, a curve is a lower bound."
+		section.Caveats[0] += " A run with no result never counts, and a curve ends where racing leaves it unknown."
 	}
 	if len(v.sources) > 1 {
 		section.Tables = append(section.Tables, v.sourceTable())
