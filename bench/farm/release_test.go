@@ -3,31 +3,15 @@ package farm
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
 	"time"
 
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/tests/farmtest"
 )
-
-// releaseCommit is the release that today's code must not fall behind.
-const releaseCommit = "c7b085a"
-
-func buildRelease(b *testing.B) string {
-	dir := b.TempDir()
-	const script = `git archive "$1" | tar -x -C "$2" && cd "$2" && go build -o solverfarm ./cmd/solverfarm`
-	build := exec.Command("sh", "-c", script, "sh", releaseCommit, dir)
-	build.Dir = testenv.Root(b)
-	output, err := build.CombinedOutput()
-	if err != nil {
-		b.Fatalf("building %s: %v\n%s", releaseCommit, err, output)
-	}
-	return filepath.Join(dir, "solverfarm")
-}
 
 // cost is what one `run` took, from its start until the bundle was written.
 type cost struct{ seconds, heapMegabytes, ledgerBytes float64 }
@@ -57,7 +41,7 @@ func runWith(b *testing.B, binary string, write func(*farmtest.Farm)) cost {
 // BenchmarkBesideTheRelease runs tiny jobs with both programs in turn. Target: no loss in runs a second, heap or bytes a job.
 func BenchmarkBesideTheRelease(b *testing.B) {
 	const jobs, rounds = 40_000, 3
-	binaries := map[string]string{"release": buildRelease(b), "today": farmtest.New(b).Binary}
+	binaries := map[string]string{"release": peer.Release(b), "today": farmtest.New(b).Binary}
 	for b.Loop() {
 		rates, last := map[string][]float64{}, map[string]cost{}
 		for range rounds {
@@ -76,7 +60,7 @@ func BenchmarkBesideTheRelease(b *testing.B) {
 
 // BenchmarkOneLongJob has one instance with 12 one-second runs on two slots. Target: under 7 s.
 func BenchmarkOneLongJob(b *testing.B) {
-	binaries := map[string]string{"release": buildRelease(b), "today": farmtest.New(b).Binary}
+	binaries := map[string]string{"release": peer.Release(b), "today": farmtest.New(b).Binary}
 	const spin = "import time\nwhile time.process_time() < 1: pass\nprint(1)"
 	sweeps := map[string]func(*farmtest.Farm){
 		"plugin": func(f *farmtest.Farm) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/solverfarm/solverfarm/analysis/selector"
+	"github.com/solverfarm/solverfarm/bench/internal/peer"
 	"github.com/solverfarm/solverfarm/internal/testenv"
 	"github.com/solverfarm/solverfarm/results/table/metadata"
 	"github.com/solverfarm/solverfarm/results/table/tabletest"
@@ -37,16 +38,12 @@ func BenchmarkLarge(b *testing.B) {
 	})
 }
 
-// BenchmarkScenarios runs the whole default command, and the comparison of all kinds, on ASlib's scenarios.
-// Target: the default is five times as fast.
+// BenchmarkScenarios runs the whole default command on ASlib's scenarios, beside the release's. Target: five times as fast.
 func BenchmarkScenarios(b *testing.B) {
-	binary := testenv.Binary(b)
+	today, release := testenv.Binary(b), peer.Release(b)
 	for _, published := range bestPublished {
 		input := testenv.Data(b, "isa/aslib/"+published.scenario)
-		for _, model := range []string{"runtime", "all"} {
-			b.Run(published.scenario+"/"+model, func(b *testing.B) {
-				testenv.Measure(b, binary, "train", input, "--model", model, "--out", b.TempDir())
-			})
-		}
+		b.Run(published.scenario+"/today", func(b *testing.B) { testenv.Measure(b, today, "train", input, "--out", b.TempDir()) })
+		b.Run(published.scenario+"/release", func(b *testing.B) { testenv.Measure(b, release, "train", input, "--out", b.TempDir()) })
 	}
 }
