@@ -126,7 +126,7 @@ type Coverage struct {
 
 func (e extent) cover(agrees []bool, space Coverage) Coverage {
 	c := Coverage{Area: e.size, Instances: portfolio.Count(e.inside)}
-	agreeing := portfolio.Count(portfolio.Flags(len(agrees), func(row int) bool { return e.inside[row] && agrees[row] }))
+	agreeing := portfolio.Count(portfolio.Flags(len(e.inside), func(row int) bool { return e.inside[row] && agrees[row] }))
 	c.Purity = ratioOrZero(float64(agreeing), float64(c.Instances))
 	c.RelativeArea = ratioOrZero(c.Area, space.Area)
 	c.RelativeDensity = ratioOrZero(ratioOrZero(float64(c.Instances), float64(space.Instances)), c.RelativeArea)

@@ -53,12 +53,15 @@ type View struct {
 	Scores  *Scores
 }
 
-// An Analysis is the result of Run. Its View holds every usable row, and all claims about solvers rest on that.
+// An Analysis is the result of Run. Its View holds every row that has features and results.
 type Analysis struct {
 	View
-	Kept    View // the rows that instance selection kept
-	Options Options
-	Folds   int
+	// Measured adds the rows without features to the View's table, labels, held-out predictions and scores.
+	// All claims about who is better rest on it.
+	Measured View
+	Kept     View // the rows that instance selection kept
+	Options  Options
+	Folds    int
 	// Selections holds instance selection on all features and then, if some were dropped, on the selected ones.
 	// The last one decides. It is empty without thinning.
 	Selections []*Selection
@@ -108,7 +111,12 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 
 	progress("projecting, training and tracing footprints")
 	a := &Analysis{Options: o, Folds: folds.Count(), Selections: e.selections}
-	heldOut, err := a.rankCandidates(all, e, trials)
+	measured, err := withFeatureless(input, o)
+	if err != nil {
+		return nil, err
+	}
+	scorer := newScorer(measured, portfolio.Label(measured, o.Goodness), o)
+	heldOut, err := a.rankCandidates(all, e, trials, scorer)
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", all.Name, err)
 	}
@@ -116,6 +124,7 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if err := space.trainSelector(all, o.Folds, o); err != nil {
 		return nil, err
 	}
+	space.Selector.Fallback = scorer.Labels.MostOftenGood()
 	if a.Candidates[0].Selector.Gain.Value <= 0 {
 		space.Selector.AlwaysFallback = true
 		heldOut.Final = slices.Repeat([]int{space.Selector.Fallback}, all.Len())
@@ -123,17 +132,23 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if err := a.complete(space, all, e, heldOut); err != nil {
 		return nil, usage.Errorf("%s: %w", all.Name, err)
 	}
+	a.Measured = a.View
+	if measured.Len() > all.Len() {
+		placement := *a.Placement
+		placement.Table = measured
+		a.Measured = View{Space: space, Placement: &placement, Labels: scorer.Labels, HeldOut: heldOut.extended(measured.Len(), space.Selector.Fallback)}
+		a.Measured.score(o)
+	}
+	a.noteLimits()
 	return a, nil
 }
 
 // rankCandidates fits each trial's method to the whole table, and puts first the one whose picks were good most often.
 // It returns that one's held-out predictions.
-func (a *Analysis) rankCandidates(all *table.Table, e excerpt, trials []trial) (Prediction, error) {
-	o := a.Options
-	scorer := newScorer(all, portfolio.Label(all, o.Goodness), o)
+func (a *Analysis) rankCandidates(all *table.Table, e excerpt, trials []trial, scorer *portfolio.Scorer) (Prediction, error) {
 	var heldOut Prediction
 	for _, trial := range trials {
-		space, err := fitAxes(all, e, trial.method, o)
+		space, err := fitAxes(all, e, trial.method, a.Options)
 		if err != nil {
 			return Prediction{}, err
 		}
@@ -141,7 +156,7 @@ func (a *Analysis) rankCandidates(all *table.Table, e excerpt, trials []trial) (
 		if err != nil {
 			return Prediction{}, err
 		}
-		candidate := Candidate{space, placement.Points, scoreSelector(scorer, trial.heldOut)}
+		candidate := Candidate{space, placement.Points, scoreSelector(scorer, trial.heldOut.extended(scorer.Table.Len(), scorer.Labels.MostOftenGood()))}
 		if len(a.Candidates) == 0 || candidate.Selector.Good.Value > a.Candidates[0].Selector.Good.Value {
 			a.Candidates = slices.Insert(a.Candidates, 0, candidate)
 			heldOut = trial.heldOut
@@ -181,7 +196,6 @@ func (a *Analysis) complete(space *Space, all *table.Table, e excerpt, heldOut P
 	}
 	a.Performance = performance(a.Kept.Table, o.Normalise)
 	a.computeStatistics(e.features)
-	a.noteLimits()
 	return nil
 }
 
@@ -236,11 +250,14 @@ func (a *Analysis) noteLimits() {
 	if a.Selections != nil {
 		noteUniformity(t, a.Selections[len(a.Selections)-1], a.Options)
 	}
-	for _, solver := range a.Scores.Solvers {
+	if a.Measured.Table.Len() > t.Len() {
+		t.Notef("Instances without features count in every ranking and score. The choice by place gives them the solver that is good most often.")
+	}
+	for _, solver := range a.Measured.Scores.Solvers {
 		switch solver.GoodCount {
 		case 0:
 			t.Notef("%s is never good, so there is nothing to predict for it.", solver.Name)
-		case t.Len():
+		case a.Measured.Table.Len():
 			t.Notef("%s is always good, so there is nothing to predict for it.", solver.Name)
 		}
 	}

@@ -17,6 +17,31 @@ import (
 // prepare returns a copy of the table with the columns and rows that the options ask for and the analysis can use.
 // Its notes say what was left out.
 func prepare(input *table.Table, o Options) (*table.Table, error) {
+	t, err := askedFor(input, o)
+	if err != nil {
+		return nil, err
+	}
+	t, err = portfolio.Usable(t, o.SparseShare)
+	if err != nil {
+		return nil, err
+	}
+	noteDoubts(t)
+	return t, nil
+}
+
+// withFeatureless returns the rows that prepare keeps, and after them those that have results but no features.
+func withFeatureless(input *table.Table, o Options) (*table.Table, error) {
+	t, err := askedFor(input, o)
+	if err != nil {
+		return nil, err
+	}
+	placed := table.Where(t.Len(), func(row int) bool { return t.HasResult(row) && t.HasFeature(row) })
+	featureless := table.Where(t.Len(), func(row int) bool { return t.HasResult(row) && !t.HasFeature(row) })
+	return t.Rows(append(placed, featureless...)), nil
+}
+
+// askedFor returns a copy of the table with the columns and rows that the options ask for.
+func askedFor(input *table.Table, o Options) (*table.Table, error) {
 	t := input.Rows(keptRows(input.Len(), o))
 	t.Notes = append(t.Notes, o.Notes...)
 	if t.Len() < input.Len() {
@@ -36,11 +61,6 @@ func prepare(input *table.Table, o Options) (*table.Table, error) {
 		return nil, err
 	}
 	t.Features, t.Solvers = table.Pick(t.Features, features), table.Pick(t.Solvers, solvers)
-	t, err = portfolio.Usable(t, o.SparseShare)
-	if err != nil {
-		return nil, err
-	}
-	noteDoubts(t)
 	return t, nil
 }
 

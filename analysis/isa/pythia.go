@@ -50,6 +50,16 @@ func (p Prediction) rows(rows []int) Prediction {
 	return Prediction{rowsOf(p.Good, rows), table.Pick(p.Pick, rows), table.Pick(p.Final, rows)}
 }
 
+// extended adds rows up to the given number, for which nothing is predicted good and the fallback is run.
+func (p Prediction) extended(rows, fallback int) Prediction {
+	longer := newPrediction(len(p.Good), rows)
+	for row := range rows {
+		longer.Pick[row], longer.Final[row] = portfolio.None, fallback
+	}
+	longer.set(table.UpTo(len(p.Pick)), p)
+	return longer
+}
+
 // set copies the answers for some rows.
 func (p Prediction) set(rows []int, from Prediction) {
 	for i, row := range rows {

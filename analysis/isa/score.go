@@ -81,6 +81,7 @@ func newScorer(t *table.Table, labels *portfolio.Labels, o Options) *portfolio.S
 }
 
 // score rates the predictions for the solvers of the table. modelOf gives each solver's index in the space, or None.
+// axes may end before the table does: the further rows have no place, and lie in no footprint.
 func score(space *Space, t *table.Table, modelOf []int, axes [][]float64, labels *portfolio.Labels, predicted Prediction, o Options) *Scores {
 	sc := newScorer(t, labels, o)
 	scores := &Scores{

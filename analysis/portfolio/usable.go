@@ -13,9 +13,16 @@ import (
 // Usable returns the rows that have both features and results, and the features that can be of use. A feature that is
 // missing in sparseShare of the rows is not. The table's notes say what was left out.
 func Usable(input *table.Table, sparseShare float64) (*table.Table, error) {
-	t, err := keepRows(input, "no features or no results", func(row int) bool { return input.HasResult(row) && input.HasFeature(row) })
+	t, err := withResults(input)
 	if err != nil {
 		return nil, err
+	}
+	if rows := table.Where(t.Len(), t.HasFeature); len(rows) < t.Len() {
+		t.Notef("Instances that have no features, and so no place in the space: %d.", t.Len()-len(rows))
+		t = t.Rows(rows)
+	}
+	if math.IsNaN(t.Worst()) {
+		return nil, errNothingToLearn(t)
 	}
 	return t, dropUselessFeatures(t, sparseShare)
 }
@@ -23,27 +30,31 @@ func Usable(input *table.Table, sparseShare float64) (*table.Table, error) {
 // Measured is Usable for a selector, which must cope with an instance that has no features, and whose trees can use a
 // feature that is often missing.
 func Measured(input *table.Table) (*table.Table, error) {
-	t, err := keepRows(input, "no results", input.HasResult)
+	t, err := withResults(input)
 	if err != nil {
 		return nil, err
 	}
 	return t, dropUselessFeatures(t, 1)
 }
 
-// keepRows returns a table of the rows that pass the test. lack says what the others have.
-func keepRows(input *table.Table, lack string, usable func(row int) bool) (*table.Table, error) {
+func errNothingToLearn(t *table.Table) error {
+	return usage.Errorf("%s has no instance with both features and a result", t.Name)
+}
+
+// withResults returns the rows on which some solver was run.
+func withResults(input *table.Table) (*table.Table, error) {
 	switch {
 	case len(input.Features) == 0:
 		return nil, usage.Errorf("%s has no features: their columns are named feature_NAME", input.Name)
 	case len(input.Solvers) == 0:
 		return nil, usage.Errorf("%s has no solvers: their columns are named algo_NAME", input.Name)
 	}
-	t := input.Rows(table.Where(input.Len(), usable))
+	t := input.Rows(table.Where(input.Len(), input.HasResult))
 	if math.IsNaN(t.Worst()) || table.Where(t.Len(), t.HasFeature) == nil {
-		return nil, usage.Errorf("%s has no instance with both features and a result", t.Name)
+		return nil, errNothingToLearn(t)
 	}
 	if t.Len() < input.Len() {
-		t.Notef("Instances left out for having %s: %d.", lack, input.Len()-t.Len())
+		t.Notef("Instances left out for having no results: %d.", input.Len()-t.Len())
 	}
 	t.Notes = append(t.Notes, HiddenLimit(t)...)
 	return t, nil

@@ -62,7 +62,6 @@ func (v view) figures() []report.FigureFile {
 		v.scatter("distribution_portfolio", v.bestLayer),
 		v.scatter("distribution_number_good_algos", v.goodCountLayer),
 		v.scatter("distribution_beta_score", v.easyLayer),
-		report.FigureFile{Stem: "performance_profile", Build: func() report.Figure { return v.profile() }},
 	)
 }
 
@@ -91,6 +90,10 @@ func (v view) projectedFigure() report.Figure {
 		}
 		return 0
 	})}
+}
+
+func (v view) profileFigure() report.FigureFile {
+	return report.FigureFile{Stem: "performance_profile", Build: func() report.Figure { return v.profile() }}
 }
 
 // profile is the performance profile of the instances that have results.

@@ -85,14 +85,15 @@ func Analysis(a *isa.Analysis) *Result {
 	if thinning.applied() {
 		explorer.Layers = slices.Insert(explorer.Layers, 1, thinning.layer())
 	}
-	wins, sure, explained := whoWins(v, a), howSure(v), whetherExplained(v, a)
+	measured := v.part(a.Measured)
+	wins, sure, explained := whoWins(measured, a), howSure(measured), whetherExplained(measured, a)
 	page := report.Page{
-		Title: "Instance space of " + a.Table.Title(), Subtitle: v.subtitle(), Opening: v.opening(explorer), Lead: v.lead(),
-		Findings: []report.Finding{wins, sure, explained}, Notes: v.notes(a.Table.Notes),
+		Title: "Instance space of " + a.Table.Title(), Subtitle: measured.subtitle(), Opening: v.opening(explorer), Lead: measured.lead(),
+		Findings: []report.Finding{wins, sure, explained}, Notes: measured.notes(a.Table.Notes),
 		Sections: slices.Concat(
 			[]report.Section{
-				v.solverSection(slices.Concat(wins.Answer[1:], []string{strings.Join(sure.Answer, " ")})), v.candidateSection(a),
-				v.predictionSection([]string{strings.Join(explained.Answer, " ")}, heldOutText(a)),
+				measured.solverSection(slices.Concat(wins.Answer[1:], []string{strings.Join(sure.Answer, " ")})), v.candidateSection(a),
+				measured.predictionSection([]string{strings.Join(explained.Answer, " ")}, heldOutText(a)),
 			},
 			thinning.sections(), []report.Section{featureSection(v, a)},
 		),
@@ -105,10 +106,11 @@ func Analysis(a *isa.Analysis) *Result {
 		}
 	}
 	r := newResult(v, page, sheets)
-	r.Summary.Analysed, r.Summary.Unthinned = a.Kept.Table.Len(), a.Scores
+	r.Summary.Instances, r.Summary.Analysed = measured.Table.Len(), a.Kept.Table.Len()
+	r.Summary.Scores, r.Summary.Unthinned = measured.Scores, measured.Scores
 	r.Summary.Selections, r.Summary.Statistics, r.Summary.Options = a.Selections, &a.Statistics, &a.Options
 	r.Files = append(r.Files, report.File{Name: isa.SpaceFile, Write: report.JSON(a.Space, "")})
-	r.Figures = append(r.Figures, v.boundaryFigure())
+	r.Figures = append(r.Figures, v.boundaryFigure(), measured.profileFigure())
 	for _, c := range a.Candidates {
 		r.Summary.Candidates = append(r.Summary.Candidates, Candidate{c.Space.Method, featureNames(c.Space), c.Space.Coefficients(), c.Selector})
 		r.Figures = append(r.Figures, report.FigureFile{Stem: "projection_" + string(c.Space.Method), Build: func() report.Figure { return v.candidateFigure(c) }})
@@ -146,5 +148,8 @@ func Projection(projected *isa.View) *Result {
 	}
 	r := newResult(v, page, sheets)
 	r.Figures = append(r.Figures, report.FigureFile{Stem: "distribution_projected", Build: v.projectedFigure})
+	if v.Scores != nil {
+		r.Figures = append(r.Figures, v.profileFigure())
+	}
 	return r
 }

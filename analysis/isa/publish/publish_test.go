@@ -243,3 +243,25 @@ func TestTheProfileFollowsTheDirection(t *testing.T) {
 		}
 	}
 }
+
+func TestInstancesWithoutFeaturesCountInTheRanking(t *testing.T) {
+	input := tabletest.Study(100, 3, 2, 9)
+	for i := range input.Len() {
+		input.Solvers[0].Values[i], input.Solvers[1].Values[i] = 1, 2
+		if i < 60 {
+			input.Solvers[0].Values[i] = 4
+			for _, feature := range input.Features {
+				feature.Values[i] = math.NaN()
+			}
+		}
+	}
+	for _, dims := range []int{2, 3} {
+		o := isa.DefaultOptions()
+		o.Dims = dims
+		r := Analysis(analyse(t, input, o))
+		reporttest.Written(t, r, report.SVG)
+		if s := r.Summary; s.Instances != 100 || s.Leader != "s1" || s.SingleBest != "s1" || s.Unthinned.Selector.Good.Value != 1 || s.Space.Instances > 40 {
+			t.Errorf("got %+v", s.Scores)
+		}
+	}
+}

@@ -98,8 +98,9 @@ func (v view) candidateSection(a *isa.Analysis) report.Section {
 			section.Figures = append(section.Figures, v.candidateFigure(c))
 		}
 	}
-	leader := v.named(v.Scores.Leader)
-	add("always "+leader.label, "", v.score(leader).Good)
+	measured := v.part(a.Measured)
+	leader := measured.named(measured.Scores.Leader)
+	add("always "+leader.label, "", measured.score(leader).Good)
 	if len(a.Candidates) > 1 {
 		sentences = append(sentences, "The one that picks better leads this report. Where they are close, that choice flatters it a little. "+
 			"The pictures show the instances that they were fitted to, so trust the table over them.")

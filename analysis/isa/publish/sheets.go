@@ -85,7 +85,7 @@ func analysisSheets(v view, a *isa.Analysis) []sheet {
 		kept.byInstance("algorithm_process", eachColumn(space.Solvers, a.Performance, csvfile.NumberColumn)...),
 		kept.byInstance("algorithm_svm_held_out", eachColumn(space.Solvers, kept.HeldOut.Good, csvfile.FlagColumn)...),
 		kept.byInstance("portfolio_svm_held_out", csvfile.NumberColumn("Best_Algorithm", wholeNumbers(kept.HeldOut.Pick, 1))),
-		v.svmSheet(a.Candidates[0].Selector), v.footprintSheet(), matrixSheet("projection_matrix", space),
+		v.part(a.Measured).svmSheet(a.Candidates[0].Selector), v.footprintSheet(), matrixSheet("projection_matrix", space),
 		regionSheet("bounds", plane.Region{append(slices.Clone(space.Boundary), space.Boundary[0])}),
 		regionSheet("bounds_prunned", plane.Region{append(slices.Clone(space.PrunedBoundary), space.PrunedBoundary[0])}), // the toolkit's spelling
 	)

@@ -52,7 +52,7 @@ func newView(of isa.View) view {
 	return v
 }
 
-// part returns the view of some of the same instances, in the same frame and styles.
+// part returns the view of other rows of the same input, in the same frame and styles.
 func (v view) part(of isa.View) view {
 	v.View = of
 	return v
