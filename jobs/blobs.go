@@ -7,7 +7,7 @@ func (l *Loaded) Blobs() map[string]string {
 	paths := map[string]string{}
 	for _, file := range l.Sweep.Files {
 		switch {
-		case !file.HasBlob():
+		case !file.HasBlob() || isEarlier(file):
 		case l.BlobDir != "":
 			paths[file.Hash] = filepath.Join(l.BlobDir, file.Hash)
 		default:

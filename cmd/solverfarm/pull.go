@@ -33,7 +33,7 @@ func newPullCommand() *cobra.Command {
 		if err != nil {
 			return orCause(ctx, err)
 		}
-		return printSummary(cmd.OutOrStdout(), manifest, path, *asJSON)
+		return printSummary(cmd.OutOrStdout(), summarise(manifest, path), *asJSON)
 	}
 	return cmd
 }

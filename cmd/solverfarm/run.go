@@ -18,7 +18,7 @@ func newRunCommand() *cobra.Command {
 		Use:   "run SWEEP.toml",
 		Short: "Measure a sweep on this machine and write its bundle",
 		Long: "Run starts a coordinator, NATS and a worker in one process. Run it again to resume,\n" +
-			"or after an edit: only what is missing or stale is measured.",
+			"or after an edit: only what is missing or stale is measured. After a recompile, it compares\nthe new build with the previous one.",
 		Example: "  solverfarm run quickstart.toml",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -27,6 +27,7 @@ func newRunCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	prepareFlags(cmd)
 	programsFlag(cmd)
+	interleave := cmd.Flags().Bool("interleave", false, "after a recompile, also measure the new and the old build in the same rounds, and compare them")
 	options := workerFlags(cmd)
 	farmFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -42,8 +43,16 @@ func newRunCommand() *cobra.Command {
 			return orCause(ctx, err)
 		}
 		manifest, err := measure(cmd, f, prepared, path)
+		var rebuilt *rebuilds
+		switch {
+		case err != nil:
+		case *interleave:
+			rebuilt, err = compareInterleaved(cmd, f, prepared, uint32(manifest.Revision), path)
+		default:
+			rebuilt, err = compareWithPrevious(cmd, f, prepared, uint32(manifest.Revision), path, args[0])
+		}
 		err = errors.Join(orCause(ctx, err), f.Close())
-		return printEnd(cmd, manifest, path, *asJSON, err)
+		return printEnd(cmd, manifest, path, rebuilt, *asJSON, err)
 	}
 	return cmd
 }
@@ -68,11 +77,13 @@ func measure(cmd *cobra.Command, f *farm.Farm, prepared *farm.Prepared, path str
 }
 
 // printEnd prints the summary if there is a bundle, which there may be despite an error, and returns the command's error.
-func printEnd(cmd *cobra.Command, manifest *bundle.Manifest, path string, asJSON bool, err error) error {
+func printEnd(cmd *cobra.Command, manifest *bundle.Manifest, path string, rebuilt *rebuilds, asJSON bool, err error) error {
 	if manifest == nil {
 		return err
 	}
-	err = cmp.Or(printSummary(cmd.OutOrStdout(), manifest, path, asJSON), err)
+	s := summarise(manifest, path)
+	s.Rebuilds = rebuilt
+	err = cmp.Or(printSummary(cmd.OutOrStdout(), s, asJSON), err)
 	if err == nil && manifest.HasFailures() {
 		return errSweepFailures
 	}

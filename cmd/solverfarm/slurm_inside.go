@@ -69,7 +69,7 @@ func newInAllocationCommand() *cobra.Command {
 			Submitted: func(outline farm.Outline) { printReceipt(cmd.ErrOrStderr(), outline) }, Progress: showProgress(cmd),
 		}
 		manifest, err := inside.Run(ctx, prepared, path)
-		return printEnd(cmd, manifest, path, false, err)
+		return printEnd(cmd, manifest, path, nil, false, err)
 	}
 	return cmd
 }

@@ -9,7 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/solverfarm/solverfarm/analysis/compare"
+	"github.com/solverfarm/solverfarm/analysis/compare/publish"
+	"github.com/solverfarm/solverfarm/internal/plain"
 	"github.com/solverfarm/solverfarm/results/bundle"
+	"github.com/solverfarm/solverfarm/results/table/load"
 )
 
 // shownFailures keeps a summary on one screen.
@@ -21,15 +25,37 @@ func outFlag(cmd *cobra.Command) *string {
 
 func bundlePath(out, sweep string) string { return cmp.Or(out, sweep+".bundle") }
 
-func printSummary(w io.Writer, m *bundle.Manifest, path string, asJSON bool) error {
-	if asJSON {
-		return printJSON(w, struct {
-			Bundle string `json:"bundle"`
-			*bundle.Manifest
-		}{path, m})
+// A summary is what run and pull say of a bundle.
+type summary struct {
+	Bundle string `json:"bundle"`
+	*bundle.Manifest
+	// Ranking is that of report, and nil if the bundle has no runs that can be scored.
+	Ranking  *compare.Ranking `json:"ranking"`
+	Rebuilds *rebuilds        `json:"rebuilds,omitempty"`
+
+	study    *compare.Study
+	unranked error
+}
+
+func summarise(manifest *bundle.Manifest, path string) *summary {
+	s := &summary{Bundle: path, Manifest: manifest}
+	set, err := load.Runs(load.RunOptions{}, path)
+	if err != nil {
+		s.unranked = err
+		return s
 	}
+	s.study = compare.NewStudy(set)
+	s.Ranking = new(s.study.Rank())
+	return s
+}
+
+func printSummary(w io.Writer, s *summary, asJSON bool) error {
+	if asJSON {
+		return printJSON(w, s)
+	}
+	m := s.Manifest
 	fmt.Fprintf(w, "%s, revision %d: %s (%s), %s each\n\n", m.Sweep, m.Revision, count(m.Jobs, "instance"), listCounts(m.Instances, ""), count(m.Runs, "run"))
-	if err := printSolvers(w, m); err != nil {
+	if err := printRanking(w, s); err != nil {
 		return err
 	}
 	fmt.Fprintln(w)
@@ -43,7 +69,15 @@ func printSummary(w io.Writer, m *bundle.Manifest, path string, asJSON bool) err
 	if len(m.Failures) > shownFailures {
 		fmt.Fprintln(w, "More failures are in runs.csv and instances.csv.")
 	}
-	_, err := fmt.Fprintln(w, "Bundle:", path)
+	if s.Rebuilds != nil {
+		if err := printRebuilds(w, s.Rebuilds); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintln(w, "Bundle:", s.Bundle)
+	if s.Ranking != nil {
+		_, err = fmt.Fprintf(w, "For tables and figures: solverfarm report %s --out %s.report\n", plain.ShellWord(s.Bundle), m.Sweep)
+	}
 	return err
 }
 
@@ -55,55 +89,26 @@ func printFailure(w io.Writer, f bundle.Failure) {
 	fmt.Fprintf(w, "%s: %s: %s\n", f.Status, who, strings.ReplaceAll(f.Reason, "\n", "\n    "))
 }
 
-func printSolvers(w io.Writer, m *bundle.Manifest) error {
-	table, bounds := newTable(w), false
-	penalised := m.Measure == "time" && slices.ContainsFunc(m.Solvers, func(s bundle.SolverSummary) bool {
-		return s.PAR10Seconds != nil && *s.PAR10Seconds != s.TotalSeconds
-	})
-	header := "solver\ttotal time\twins\tfailures and stops"
-	if penalised {
-		header = "solver\ttotal time\tPAR10\twins\tfailures and stops"
+func printRanking(w io.Writer, s *summary) error {
+	if s.Ranking == nil {
+		_, err := fmt.Fprintln(w, "There are no scores:", s.unranked)
+		return err
 	}
-	fmt.Fprintln(table, header)
-	for _, s := range m.Solvers {
-		name, total, stops := s.Name, formatSeconds(s.TotalSeconds), listCounts(s.Cells, "ok")
-		if s.Unchecked {
-			name += " (unchecked)"
-		}
-		if stops != "" {
-			total, bounds = "≥ "+total, true
-		}
-		if penalised && s.PAR10Seconds == nil {
-			total += "\tunknown"
-		} else if penalised {
-			total += "\t" + formatSeconds(*s.PAR10Seconds)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", name, total, s.Wins, cmp.Or(stops, "none"))
+	if err := publish.ShortRanking(s.study, s.Ranking.Solvers).WriteText(w, ""); err != nil {
+		return err
 	}
-	err := table.Flush()
-	if bounds {
-		fmt.Fprintln(w, "A total with ≥ rests on runs that did not finish: it is a bound, and ranks nothing.")
+	if slices.ContainsFunc(s.Ranking.Solvers, func(score compare.Score) bool { return score.AtLeast != nil }) {
+		fmt.Fprintln(w, publish.RacingCaveat)
 	}
+	_, err := fmt.Fprintf(w, "\n%s\n", publish.Verdict(s.study, *s.Ranking))
 	return err
-}
-
-func formatSeconds(seconds float64) string {
-	switch {
-	case seconds >= 100:
-		return fmt.Sprintf("%.0f s", seconds)
-	case seconds >= 1:
-		return fmt.Sprintf("%.2f s", seconds)
-	case seconds >= 1e-3:
-		return fmt.Sprintf("%.1f ms", seconds*1e3)
-	}
-	return fmt.Sprintf("%.1f µs", seconds*1e6)
 }
 
 func printTrust(w io.Writer, m *bundle.Manifest) {
 	if trust := m.Trust; trust.MedianSpread != nil {
 		fmt.Fprintf(w, "Runs spread by %.1f%% (median) and %.1f%% (95th percentile).", 100**trust.MedianSpread, 100**trust.HighSpread)
 		if trust.WinnerWithinNoise != nil {
-			fmt.Fprintf(w, " The winner is within noise on %.0f%% of the instances.", 100**trust.WinnerWithinNoise)
+			fmt.Fprintf(w, " On %.0f%% of the instances, the runs of the two best solvers overlap.", 100**trust.WinnerWithinNoise)
 		}
 		fmt.Fprintln(w)
 	}

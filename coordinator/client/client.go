@@ -114,6 +114,12 @@ func (c *Client) uploadFile(ctx context.Context, hash, path string) error {
 	return nil
 }
 
+// Holds reports whether the farm has a program's file.
+func (c *Client) Holds(ctx context.Context, hash string) bool {
+	_, err := queue.GetChunk.Call(ctx, c.conn, &farmpb.Chunk{Hash: hash})
+	return err == nil
+}
+
 func (c *Client) upload(ctx context.Context, hash string, content io.Reader) error {
 	for index := uint32(0); ; index++ {
 		data, err := io.ReadAll(io.LimitReader(content, queue.ChunkSize))

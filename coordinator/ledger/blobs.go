@@ -161,7 +161,7 @@ func programHashes(sweep *farmpb.Sweep) (hashes []string) {
 	return hashes
 }
 
-// dropUnusedBlobs deletes those of the candidates that no latest revision needs, so that recompiling daily does not fill
+// dropUnusedBlobs deletes those of the candidates that no sweep lists, so that recompiling daily does not fill
 // the disk. Nothing depends on its success, since a compaction drops what it leaves.
 func (l *Ledger) dropUnusedBlobs(candidates []string) {
 	if len(candidates) == 0 {

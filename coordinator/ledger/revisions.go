@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -106,7 +107,21 @@ func (s *storedSweep) putRevision(revision *farmpb.Revision, progress *farmpb.Pr
 	}
 	head.LatestRevision, head.RevisionId, head.Progress = revision.Number, revision.Id, progress
 	head.Owner, head.SubmittedUnix = revision.Owner, revision.SubmittedUnix
-	return errors.Join(err, s.values().put(blobsKey, []byte(strings.Join(sharedBlobs(revision.Sweep), " "))))
+	return errors.Join(err, s.listBlobs(revision.Sweep))
+}
+
+// listBlobs notes what the latest revision needs. The program files that it replaces are kept until the next recompile,
+// so that the two builds can be measured side by side.
+func (s *storedSweep) listBlobs(sweep *farmpb.Sweep) error {
+	needed := sharedBlobs(sweep)
+	before := s.blobList(blobsKey)
+	programsBefore := before[:max(len(before)-1, 0)] // The plan comes last.
+	replaced := slices.DeleteFunc(programsBefore, func(hash string) bool { return slices.Contains(needed, hash) })
+	err := s.values().put(blobsKey, []byte(strings.Join(needed, " ")))
+	if err != nil || len(replaced) == 0 {
+		return err
+	}
+	return s.values().put(replacedBlobsKey, []byte(strings.Join(replaced, " ")))
 }
 
 // differenceFromBase returns nil if there is no base to build on.
@@ -123,8 +138,12 @@ func (s *storedSweep) differenceFromBase(revision uint32, encoded []byte) []byte
 	return encoder.EncodeAll(encoded, nil)
 }
 
-// blobs lists the shared blobs that the latest revision needs.
+// blobs lists the shared blobs that the latest revision needs, and those of the build before it.
 func (s *storedSweep) blobs() []string {
-	list, _ := s.values().get(blobsKey)
+	return append(s.blobList(blobsKey), s.blobList(replacedBlobsKey)...)
+}
+
+func (s *storedSweep) blobList(key []byte) []string {
+	list, _ := s.values().get(key)
 	return strings.Fields(string(list))
 }

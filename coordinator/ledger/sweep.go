@@ -23,6 +23,8 @@ var (
 	identityKey = []byte("identity")
 	// blobsKey lists the shared blobs that the latest revision needs.
 	blobsKey = []byte("blobs")
+	// replacedBlobsKey lists the program files that the last recompile replaced.
+	replacedBlobsKey = []byte("replaced blobs")
 )
 
 // The buckets in a sweep's bucket.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/solverfarm/solverfarm/farm"
+	"github.com/solverfarm/solverfarm/internal/plain"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 )
@@ -23,7 +24,7 @@ func CheckAccess(path, dir string) error {
 	case access.LoopbackOnly():
 		return usage.Errorf("the coordinator listens only on loopback (%s), where compute nodes cannot reach it.\n"+
 			"Stop it, which loses nothing, and start it again with:\n\n    solverfarm coordinator --farm %s --listen 0.0.0.0:0\n\n"+
-			"Add --advertise HOST if the nodes know this machine by another name", access.Where(), quoteForShell(dir))
+			"Add --advertise HOST if the nodes know this machine by another name", access.Where(), plain.ShellWord(dir))
 	}
 	return nil
 }

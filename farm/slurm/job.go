@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/solverfarm/solverfarm/internal/plain"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	scripts "github.com/solverfarm/solverfarm/scripts/slurm"
 )
@@ -167,6 +168,6 @@ func (t template) fill(program string, options []option) string {
 	for _, o := range options {
 		fmt.Fprintln(&filled, directive+joinQuoted(o, quoteForSbatch))
 	}
-	fmt.Fprintf(&filled, "\nSOLVERFARM=%s\nset -- %s \"$@\"\n\n%s", quoteForShell(program), joinQuoted(t.arguments, quoteForShell), body)
+	fmt.Fprintf(&filled, "\nSOLVERFARM=%s\nset -- %s \"$@\"\n\n%s", plain.ShellWord(program), joinQuoted(t.arguments, plain.ShellWord), body)
 	return filled.String()
 }

@@ -3,6 +3,7 @@ package slurm
 import (
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/plain"
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
@@ -58,22 +59,9 @@ func joinQuoted(words []string, quote func(string) string) string {
 	return strings.Join(quoted, " ")
 }
 
-func isPlain(word string) bool {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=+./:,%@"
-	return word != "" && strings.Trim(word, plain) == ""
-}
-
-// quoteForShell makes a word of any text.
-func quoteForShell(word string) string {
-	if isPlain(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // quoteForSbatch follows the rules of #SBATCH lines, where a backslash escapes inside any quotes.
 func quoteForSbatch(word string) string {
-	if isPlain(word) {
+	if plain.ShellWord(word) == word {
 		return word
 	}
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(word) + `"`
