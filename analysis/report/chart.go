@@ -172,8 +172,10 @@ func (ch Chart) setScale(axis *plot.Axis, logarithmic bool) {
 	if logarithmic {
 		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	}
-	if logarithmic && axis.Min == axis.Max {
+	if logarithmic && axis.Max < 1.01*axis.Min {
 		axis.Min, axis.Max = axis.Min/2, axis.Max*2
+	} else if axis.Min == axis.Max {
+		axis.Max++
 	}
 	if ch.Border == nil {
 		return

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"testing"
 
 	"github.com/solverfarm/solverfarm/internal/testenv"
@@ -30,14 +29,21 @@ func Compile(tb testing.TB, name string, libraries ...string) string {
 // python is the system's, for which Debian packages scikit-learn.
 const python = "/usr/bin/python3"
 
-var hasSklearn = sync.OnceValue(func() bool { return exec.Command(python, "-c", "import sklearn").Run() == nil })
+// PythonWith returns the path of Python, and ends a benchmark if that lacks one of the modules.
+func PythonWith(tb testing.TB, modules ...string) string {
+	tb.Helper()
+	for _, module := range modules {
+		if exec.CommandContext(tb.Context(), python, "-c", "import "+module).Run() != nil {
+			testenv.Missing(tb, "python3-"+module)
+		}
+	}
+	return python
+}
 
 // NeedSklearn ends a benchmark if scikit-learn is missing.
 func NeedSklearn(tb testing.TB) {
 	tb.Helper()
-	if !hasSklearn() {
-		testenv.Missing(tb, "python3-sklearn")
-	}
+	PythonWith(tb, "sklearn")
 }
 
 // Python runs a script that reads a task and prints an answer, both in JSON. A nil environment is this process's.
