@@ -79,6 +79,7 @@ type Coordinator struct {
 	largestMemory int64
 	ledgerProblem error
 	queueProblem  error
+	outerProblem  error
 }
 
 // Start opens the farm, resumes its unfinished sweeps, and serves until Close.

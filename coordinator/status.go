@@ -34,7 +34,7 @@ func (c *Coordinator) handleStatus(request *farmpb.StatusRequest) (*farmpb.FarmS
 	for _, id := range ids[:min(len(ids), listedWorkers)] {
 		status.Workers = append(status.Workers, c.statusOfWorker(c.workers[id]))
 	}
-	for _, problem := range []error{c.ledgerProblem, c.queueProblem} {
+	for _, problem := range []error{c.ledgerProblem, c.queueProblem, c.outerProblem} {
 		if problem != nil {
 			status.Problems = append(status.Problems, problem.Error())
 		}
@@ -110,6 +110,13 @@ func (c *Coordinator) statusOfWorker(w *worker) *farmpb.WorkerStatus {
 	status.Running = max(status.Running, uint32(len(w.held)))
 	slices.Sort(status.Refusals)
 	return status
+}
+
+// ShowProblem has the status show a problem of whatever runs beside the coordinator, until it is called with nil.
+func (c *Coordinator) ShowProblem(problem error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.outerProblem = problem
 }
 
 // notice keeps a problem for status, and logs when it begins and ends.

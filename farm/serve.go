@@ -32,7 +32,8 @@ type ServeOptions struct {
 	// Dashboard is the address of the dashboard and the metrics, or nil for none.
 	Dashboard *net.TCPAddr
 	// Alongside, if set, runs while the coordinator serves, and returns when its context ends. An error stops the coordinator.
-	Alongside func(context.Context, *Farm) error
+	// What it last gave to showProblem is part of the farm's status.
+	Alongside func(ctx context.Context, f *Farm, showProblem func(error)) error
 	Log       zerolog.Logger
 }
 
@@ -63,7 +64,7 @@ func runAlongside(ctx context.Context, started *coordinator.Coordinator, options
 		return err
 	}
 	defer connected.Close()
-	return options.Alongside(ctx, &Farm{reader: connected, client: connected})
+	return options.Alongside(ctx, &Farm{reader: connected, client: connected}, started.ShowProblem)
 }
 
 // serveDashboard only logs a failure, because the farm matters more than its dashboard.

@@ -27,6 +27,9 @@ func poolFlags(cmd *cobra.Command) (addPool func(options *farm.ServeOptions, sba
 		if request.Workers == 0 {
 			return refusePoolFlags(flags, sbatchOptions)
 		}
+		if poolOptions.IdleExit <= 0 {
+			return usage.Errorf("--slurm-idle-exit must be above 0, since idle workers would use up the cap")
+		}
 		poolOptions.Dir, poolOptions.Log = options.Dir, options.Log
 		err := cmp.Or(makeAbsolute(&poolOptions.Dir), completeRequest(request, logsDir(cmd, *logs), sbatchOptions))
 		if err != nil {

@@ -65,8 +65,8 @@ type Pool struct {
 	// revisions are those that had not ended at the last look, and lastActive is when there last was one.
 	revisions  []string
 	lastActive time.Time
-	// lastWarning keeps a lasting trouble from filling the log.
-	lastWarning string
+	// problem is the last thing that went wrong, until a worker takes a job or none is needed.
+	problem error
 }
 
 type backoff struct {
@@ -105,7 +105,8 @@ func (p *Pool) job(r Request) (*Job, error) {
 }
 
 // Run keeps workers going for a farm until the context ends, and then cancels them all.
-func (p *Pool) Run(ctx context.Context, f *farm.Farm) error {
+// showProblem is told why waiting jobs get no workers, and nil otherwise.
+func (p *Pool) Run(ctx context.Context, f *farm.Farm, showProblem func(error)) error {
 	err := CheckAccess(p.Dir, p.Dir)
 	if err != nil {
 		return err
@@ -120,6 +121,7 @@ func (p *Pool) Run(ctx context.Context, f *farm.Farm) error {
 		status, err := f.Status(ctx, "")
 		if err == nil {
 			p.warn(p.round(ctx, status, time.Now()))
+			showProblem(p.problem)
 		}
 		select {
 		case <-ctx.Done():
@@ -129,11 +131,15 @@ func (p *Pool) Run(ctx context.Context, f *farm.Farm) error {
 	return p.releaseAll(ctx)
 }
 
-func (p *Pool) warn(trouble error) {
-	if trouble != nil && trouble.Error() != p.lastWarning {
-		p.lastWarning = trouble.Error()
-		p.Log.Warn().Msg(p.lastWarning)
+// warn logs a lasting problem only once.
+func (p *Pool) warn(problem error) {
+	if problem == nil {
+		return
 	}
+	if p.problem == nil || problem.Error() != p.problem.Error() {
+		p.Log.Warn().Msg(problem.Error())
+	}
+	p.problem = problem
 }
 
 // round brings SLURM's jobs into line with one status of the farm.
@@ -142,6 +148,9 @@ func (p *Pool) round(ctx context.Context, status farm.Status, now time.Time) err
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestPatience)
 	defer cancel()
 	demands := p.observe(status, now)
+	if len(demands) == 0 {
+		p.problem = nil
+	}
 	idle := len(demands) == 0 && len(p.account.live(anyTask)) == 0 && !p.listed.IsZero()
 	if idle || now.Sub(p.listed) < listInterval {
 		return nil
@@ -220,14 +229,14 @@ func (p *Pool) list(ctx context.Context, now time.Time) error {
 	ended := p.account.update(listed, now)
 	for _, t := range p.account.Tasks {
 		if t.State != pending && p.busyJobs[t.JobID] && !t.Worked {
-			t.Worked = true
+			t.Worked, p.problem = true, nil
 			delete(p.backoffs, t.Size)
 		}
 	}
 	clear(p.busyJobs)
 	for _, t := range ended {
 		if !t.Worked && !t.Released && t.needed.Equal(now) {
-			p.backOff(t.Size, now, "a worker ended without taking a job; `solverfarm slurm errors` and `solverfarm status` say why")
+			p.backOff(t.Size, now, "a SLURM worker ended without taking a job: see `solverfarm slurm errors`")
 		}
 	}
 	return p.save()
@@ -243,7 +252,7 @@ func (p *Pool) backOff(s size, now time.Time, why string) {
 	}
 	pause := min(max(2*last.pause, firstBackoff), longestBackoff)
 	p.backoffs[s] = backoff{pause: pause, until: now.Add(pause)}
-	p.Log.Warn().Msgf("%s. The next attempt is in %v", why, pause)
+	p.warn(fmt.Errorf("%s. The next attempt follows a pause of %v", why, pause))
 }
 
 // release cancels the workers that are not needed, cannot start, or are beyond the cap.

@@ -14,7 +14,7 @@ func TestDemandFollowsTheWaitingJobs(t *testing.T) {
 	least := size{Cores: 4, Memory: 8000 << 20, Time: time.Hour, Jobs: 4}
 	atWork := size{Cores: 8, Memory: 16000 << 20, Time: time.Hour, Jobs: 2}
 	waiting := func(group farm.Waiting) farm.SweepStatus {
-		return farm.SweepStatus{Pending: group.Jobs, Waiting: []farm.Waiting{group}}
+		return farm.SweepStatus{State: "waiting", Pending: group.Jobs, Waiting: []farm.Waiting{group}}
 	}
 	for name, c := range map[string]struct {
 		sweep   farm.SweepStatus
@@ -27,9 +27,9 @@ func TestDemandFollowsTheWaitingJobs(t *testing.T) {
 		"two fit":     {sweep: waiting(farm.Waiting{Jobs: 6, Memory: 3 << 30}), want: size{4, 8000 << 20, time.Hour, 2}, count: 3},
 		"large jobs":  {sweep: waiting(farm.Waiting{Jobs: 2, Memory: 30 << 30}), want: size{4, worker.MemoryFor(30<<30, 4), time.Hour, 1}, count: 2},
 		"long jobs":   {sweep: waiting(farm.Waiting{Jobs: 1, Seconds: 7201}), want: size{4, 8000 << 20, 123 * time.Minute, 4}, count: 1},
-		"a backlog":   {sweep: farm.SweepStatus{Pending: 10}, workers: []farm.WorkerStatus{{Slots: 8, Running: 2}}, want: atWork, count: 5},
-		"idle slots":  {sweep: farm.SweepStatus{Pending: 8}, workers: []farm.WorkerStatus{{Slots: 8}}},
-		"nearly over": {sweep: farm.SweepStatus{Pending: 1000, SecondsLeft: 20}},
+		"a backlog":   {sweep: farm.SweepStatus{State: "running", Pending: 10}, workers: []farm.WorkerStatus{{Slots: 8, Running: 2}}, want: atWork, count: 5},
+		"idle slots":  {sweep: farm.SweepStatus{State: "running", Pending: 8}, workers: []farm.WorkerStatus{{Slots: 8}}},
+		"nearly over": {sweep: farm.SweepStatus{State: "running", Pending: 1000, SecondsLeft: 20}},
 		"cancelled":   {sweep: farm.SweepStatus{Pending: 1000, State: "cancelled"}},
 	} {
 		got := request.demands(farm.Status{Sweeps: []farm.SweepStatus{c.sweep}, Workers: c.workers}, atWork)

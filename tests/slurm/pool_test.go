@@ -22,6 +22,11 @@ func (u *user) awaitCoordinatorLog(text string, times int) {
 	eventually(u.t, "the coordinator has logged "+text, func() bool { return strings.Count(u.run("cat", "coordinator.log"), text) >= times })
 }
 
+func (u *user) awaitProblem(text string) {
+	u.t.Helper()
+	eventually(u.t, "the status shows "+text, func() bool { return strings.Contains(strings.Join(u.status().Problems, "\n"), text) })
+}
+
 func poolServesASweep(t *testing.T, u *user) {
 	u.write("large.dat", "7")
 	u.write("sweep.toml", sweepFile+"[[instances]]\nfiles = \"large.dat\"\nmemory = \"2500MB\"\n")
@@ -68,8 +73,9 @@ func poolBacksOff(t *testing.T, u *user) {
 	u.run("mkdir", "-m", "0500", "closed")
 	startPool(u, "--slurm-workers 2 --slurm-core-hours 100 --slurm-logs closed")
 	u.run("solverfarm", "submit", "sweep.toml")
-	u.awaitCoordinatorLog("The next attempt is in 30s", 1)
+	u.awaitCoordinatorLog("a pause of 30s", 1)
 	failed := time.Now()
+	u.awaitProblem("ended without taking a job")
 	u.run("chmod", "0700", "closed")
 	u.awaitCoordinatorLog("asked SLURM", 2)
 	if waited := time.Since(failed); waited < 20*time.Second {
@@ -77,6 +83,7 @@ func poolBacksOff(t *testing.T, u *user) {
 	}
 	expectText(t, u.run("cat", "coordinator.log"), "workers=2", "workers=1")
 	u.awaitDone(sweepJobs).ExpectWhole(t, sweepJobs)
+	eventually(t, "the problem is over", func() bool { return len(u.status().Problems) == 0 })
 }
 
 func poolKeepsToItsCap(t *testing.T, u *user) {
@@ -93,7 +100,7 @@ func poolKeepsToItsCap(t *testing.T, u *user) {
 	u.stopCoordinator()
 
 	startPool(u, flags)
-	u.awaitCoordinatorLog("start the coordinator with a higher cap", 1)
+	u.awaitProblem("start the coordinator with a higher cap")
 	if left := u.queued(); len(left) > 0 {
 		t.Errorf("%v is beyond the cap", left)
 	}
