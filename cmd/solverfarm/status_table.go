@@ -24,7 +24,7 @@ const (
 func printSweeps(w io.Writer, status farm.Status, all bool) {
 	shown, hidden := status.Sweeps, map[string]int{}
 	if !all && len(shown) > shownSweeps {
-		slices.SortStableFunc(shown, byInterest)
+		slices.SortFunc(shown, byInterest)
 		for _, s := range shown[shownSweeps:] {
 			hidden[s.State]++
 		}
@@ -51,9 +51,10 @@ func printSweeps(w io.Writer, status farm.Status, all bool) {
 
 // byInterest puts the sweeps that may need somebody first, and then the latest.
 func byInterest(a, b farm.SweepStatus) int {
-	rank := func(s farm.SweepStatus) int { return slices.Index([]string{"waiting", "running", "damaged"}, s.State) }
-	return cmp.Or(cmp.Compare(rank(b), rank(a)), b.Submitted.Compare(a.Submitted))
+	return cmp.Or(cmp.Compare(urgency(b.State), urgency(a.State)), b.Submitted.Compare(a.Submitted), cmp.Compare(a.Name, b.Name))
 }
+
+func urgency(state string) int { return slices.Index([]string{"waiting", "running", "damaged"}, state) }
 
 func formatLeft(seconds float64) string {
 	if seconds == 0 {

@@ -22,7 +22,14 @@ type blobStore struct{ bucket *bbolt.Bucket }
 // countKey holds the number of a blob's chunks, once its hash has been checked.
 var countKey = []byte("count")
 
-func sharedStore(tx *bbolt.Tx) blobStore { return blobStore{tx.Bucket(blobsBucket)} }
+// sharedStore is empty if damage hides it.
+func sharedStore(tx *bbolt.Tx) (store blobStore) {
+	_ = surviveDamage(func() error {
+		store.bucket = tx.Bucket(blobsBucket)
+		return nil
+	})
+	return store
+}
 
 func (s blobStore) table(hash string) table {
 	if s.bucket == nil {

@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -88,8 +89,9 @@ func TestALostPageStaysLocal(t *testing.T) {
 		}
 		if len(intact) == 0 {
 			hurtBoth++
+			intact = []string{"old"} // At most the last commit is lost, which was the other's.
 		}
-		if len(intact) != 1 {
+		if len(intact) == 2 {
 			continue
 		}
 		findings := testenv.Sure(ledger.CompactFolder(t.Context(), dir, &farmpb.Compaction{Repair: true}))
@@ -190,4 +192,26 @@ func FuzzDamage(f *testing.F) {
 			t.Error("the sweep shows something else")
 		}
 	})
+}
+
+func TestRepairSavesTheSweepsOnOtherPagesOfTheList(t *testing.T) {
+	const sweeps = 150
+	dir, s := t.TempDir(), ledgertest.New(t, "s", 1)
+	store := testenv.Sure(ledger.Open(dir))
+	for i := range sweeps {
+		s.Edit(func(sweep *farmpb.Sweep) { sweep.Name = fmt.Sprintf("a-sweep-with-a-long-name-%03d", i) })
+		s.Submit(store)
+	}
+	s.Run(store)
+	testenv.Must(t, store.Close())
+	file := fileIn(t, dir)
+	for page := range slices.Chunk(file, pageSize) {
+		if bytes.Contains(page, []byte("format")) && page[8] == 2 { // A leaf.
+			clear(page)
+		}
+	}
+	findings := testenv.Sure(ledger.CompactFolder(t.Context(), folderWith(t, file), &farmpb.Compaction{Repair: true}))
+	if findings.Sweeps < sweeps/2 || findings.Sweeps == sweeps || findings.Runs != ledgertest.RunsPerJob || len(findings.Damage) == 0 {
+		t.Errorf("got %v", findings)
+	}
 }

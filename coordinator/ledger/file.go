@@ -74,6 +74,8 @@ func openFile(path string, options bbolt.Options) (db *bbolt.DB, err error) {
 		return db, nil
 	case errors.Is(err, bolterrors.ErrTimeout):
 		err = ErrInUse
+	case errors.Is(err, syscall.EBADF), !errors.As(err, new(syscall.Errno)): // bbolt tries to write to an empty file.
+		return nil, fmt.Errorf("%s is no ledger, or %w beyond repair (%w): restore a backup", path, ErrDamaged, err)
 	case errors.Is(err, syscall.ENOSYS), errors.Is(err, syscall.ENOLCK), errors.Is(err, syscall.ENOTSUP), errors.Is(err, errNoLocksOnCray):
 		return nil, fmt.Errorf("the file system of %s has no file locks (flock: %w): choose another with --farm, or have it "+
 			"mounted with locks, which may be local to each node", filepath.Dir(path), err)
@@ -81,12 +83,26 @@ func openFile(path string, options bbolt.Options) (db *bbolt.DB, err error) {
 	return nil, fmt.Errorf("%s: %w", path, err)
 }
 
+// openTemporary opens for reading a file that write has made. It has no name, and goes when it is closed.
+func openTemporary(write func(*os.File) error) (*bbolt.DB, error) {
+	file, err := os.CreateTemp("", "solverfarm-ledger-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	err = errors.Join(write(file), file.Close())
+	if err != nil {
+		return nil, err
+	}
+	return openFile(file.Name(), readOnly)
+}
+
 // formatOf refuses a file that this program cannot read.
 func formatOf(db *bbolt.DB) (format uint32, err error) {
 	err = viewFile(db, func(tx *bbolt.Tx) error {
 		meta := tx.Bucket(metaBucket)
 		if meta == nil || len(meta.Get(formatKey)) != len(key(0)) {
-			return errors.New("it is not a ledger")
+			return damaged("it does not say that it is a ledger")
 		}
 		format = number(meta.Get(formatKey))
 		if format == 0 || format > FormatVersion {

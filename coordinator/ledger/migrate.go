@@ -41,20 +41,12 @@ func (l *Ledger) readAsPresentFormat() (damage []*farmpb.Damage, err error) {
 	if err != nil || format == FormatVersion {
 		return nil, err
 	}
-	temporary, err := os.CreateTemp("", "solverfarm-ledger-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(temporary.Name())
-	defer temporary.Close()
-	err = build(temporary.Name(), func(out *builder) (err error) {
-		damage, err = convertFormat1(old, out)
-		return err
+	converted, err := openTemporary(func(file *os.File) error {
+		return build(file.Name(), func(out *builder) (err error) {
+			damage, err = convertFormat1(old, out)
+			return err
+		})
 	})
-	if err != nil {
-		return nil, err
-	}
-	converted, err := openFile(temporary.Name(), readOnly)
 	if err != nil {
 		return nil, err
 	}

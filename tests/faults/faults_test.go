@@ -32,6 +32,7 @@ var faults = []struct {
 	{"run-killed", killRun},
 	{"coordinator-frozen", freezeCoordinator},
 	{"killed-in-upkeep", killDuringUpkeep},
+	{"strict-nats", useStrictNATS},
 	{"local-locks", secondWriterOnAnotherNode},
 	{"killed-while-reading-logs", killWhileReading},
 }

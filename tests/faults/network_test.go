@@ -198,3 +198,17 @@ func partition(r *trial) {
 	between.cut.Unlock()
 	time.Sleep(time.Second)
 }
+
+// useStrictNATS measures through a server that demands a size of every stream, allows a few jobs in each, and hands out
+// two at a time.
+func useStrictNATS(r *trial) {
+	address := freeAddress(r)
+	r.Write("strict.conf", fmt.Sprintf(`listen: %q
+jetstream { store_dir: %q, limits { max_request_batch: 2 } }
+accounts { lab { jetstream { max_mem: 64MB, max_bytes_required: true, mem_max_stream_bytes: 4096 }, users: [{user: lab, password: secret}] } }
+`, address, r.Path("strict")))
+	r.Launch(exec.Command(farmtest.Program(r.t, "github.com/nats-io/nats-server/v2"), "-c", r.Path("strict.conf"))).AwaitLog("Server is ready")
+	r.serverFlags = []string{"--nats", "nats://lab:secret@" + address}
+	r.begin()
+	r.snapshots = append(r.snapshots, r.Pull("trial", "--access", ".solverfarm/viewer.json"))
+}
