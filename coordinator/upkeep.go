@@ -1,10 +1,10 @@
 package coordinator
 
 import (
-	"slices"
-	"maps"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/lock"

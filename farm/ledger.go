@@ -1,13 +1,13 @@
 package farm
 
 import (
-	"strings"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
 	"github.com/solverfarm/solverfarm/internal/usage"

@@ -44,7 +44,8 @@ func twoSweeps(t *testing.T) (file []byte, want map[string]string) {
 
 // patch writes over a part of a folder's ledger.
 func patch(t *testing.T, dir string, at int, data []byte) {
-	file := testenv.Sure(os.OpenFile(filepath.Join(dir, ledger.File), os.O_WRONLY, 0))
+	file, err := os.OpenFile(filepath.Join(dir, ledger.File), os.O_WRONLY, 0)
+	testenv.Must(t, err)
 	defer file.Close()
 	testenv.Sure(file.WriteAt(data, int64(at)))
 }

@@ -14,6 +14,8 @@ import (
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // The buckets at the top of the file, beside one for each sweep.
@@ -137,7 +139,10 @@ func checkHeaders(db *bbolt.DB) error {
 	return nil
 }
 
-func (l *Ledger) partialPath() string { return l.path() + ".partial" }
+// realPath follows a symbolic link, by which the ledger may have been put on another disk than its folder.
+func (l *Ledger) realPath() string { return farmpb.RealPath(l.path()) }
+
+func (l *Ledger) partialPath() string { return l.realPath() + ".partial" }
 
 // replaceFile has a new ledger written beside the old, and renames it only when it is whole and on the disk.
 // So a kill at any moment leaves one or the other.
@@ -149,12 +154,17 @@ func (l *Ledger) replaceFile(write func(path string) error) error {
 	if err != nil {
 		return err
 	}
+	if old, err := os.Stat(l.path()); err == nil { // Not every user or file system may do these.
+		owner := old.Sys().(*syscall.Stat_t)
+		_ = os.Chown(partial, int(owner.Uid), int(owner.Gid))
+		_ = os.Chmod(partial, old.Mode())
+	}
 	err = errors.Join(syncPath(partial), l.lock.Verify())
 	if err != nil {
 		return err
 	}
-	err = os.Rename(partial, l.path())
-	_ = syncPath(l.dir) // Some network file systems cannot sync a folder, and have no need to.
+	err = os.Rename(partial, l.realPath())
+	_ = syncPath(filepath.Dir(partial)) // Some network file systems cannot sync a folder, and have no need to.
 	return err
 }
 
@@ -172,7 +182,7 @@ func copyFile(db *bbolt.DB, path string) error {
 
 // keepDamagedFile gives the ledger a second name, under which it outlives its replacement.
 func (l *Ledger) keepDamagedFile() error {
-	return os.Link(l.path(), l.path()+time.Now().UTC().Format(".damaged-20060102-150405.000"))
+	return os.Link(l.realPath(), l.realPath()+time.Now().UTC().Format(".damaged-20060102-150405.000"))
 }
 
 // discard deletes a bucket, or sets it aside if its pages cannot be walked. parent finds the bucket that holds it, and

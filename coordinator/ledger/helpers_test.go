@@ -2,6 +2,7 @@ package ledger_test
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,7 +52,7 @@ func shown(store *ledger.Ledger, name string, number uint32) (string, error) {
 			return "", err
 		}
 		row := results.NewRules(state.Revision).Row(entry.Instance, page.CpuModel, records)
-		fmt.Fprintln(&text, row.Status(), row.Hash, row.Answer, row.Features.GetFeatures())
+		fmt.Fprintln(&text, row.Status(), hex.EncodeToString(row.Hash), row.Answer, row.Features.GetFeatures())
 		for _, run := range slices.Concat(row.Cells...) {
 			fmt.Fprintln(&text, run.Result, run.Record.GetRevision())
 			if id := run.Result.GetLogId(); id != nil {

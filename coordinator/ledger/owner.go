@@ -24,7 +24,7 @@ func (l *Ledger) SettleOwner(survey *Survey, submission *farmpb.Submission) erro
 	}
 	claimant.FromFarm, _ = filepath.Rel(farmpb.RealPath(l.dir), claimant.Folder)
 	switch {
-	case owner == nil || isSameOwner(owner, submission):
+	case owner == nil || isSameOwner(owner, claimant) || hasMoved(latest, survey, submission):
 		revision.Owner = claimant
 	case submission.Replace:
 		owner.LastRevision = latest.Number
@@ -38,11 +38,16 @@ func (l *Ledger) SettleOwner(survey *Survey, submission *farmpb.Submission) erro
 	return nil
 }
 
-// isSameOwner also knows a folder that has moved, alone or together with the farm.
-func isSameOwner(owner *farmpb.Owner, submission *farmpb.Submission) bool {
-	claimant := submission.Owner
-	return owner.User == claimant.User &&
-		(owner.Folder == claimant.Folder || owner.Folder == submission.MovedFrom || owner.FromFarm == claimant.FromFarm)
+// isSameOwner also knows a folder that has moved together with the farm.
+func isSameOwner(owner, claimant *farmpb.Owner) bool {
+	return owner.User == claimant.User && (owner.Folder == claimant.Folder || owner.FromFarm == claimant.FromFarm)
+}
+
+// hasMoved reports whether the owner's folder is gone, and the sweep that was in it has turned up elsewhere.
+// One with another file and nothing to reuse is a different sweep.
+func hasMoved(latest *farmpb.Revision, survey *Survey, submission *farmpb.Submission) bool {
+	isGone := latest.Owner.User == submission.Owner.User && latest.Owner.Folder == submission.MovedFrom
+	return isGone && (survey.reuses || bytes.Equal(latest.Sweep.Source, survey.Revision.Sweep.Source))
 }
 
 // measuresTheSame reports whether a survey has the same file, solvers and instances as a revision, wherever those lie.

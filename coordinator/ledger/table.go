@@ -73,20 +73,17 @@ func (t table) putMessage(key []byte, message proto.Message) error {
 	return t.put(key, value)
 }
 
-// each visits the intact values, and reports whether those are all.
-func (t table) each(visit func(key, value []byte)) (whole bool) {
+// each visits the intact values.
+func (t table) each(visit func(key, value []byte)) {
 	if t.bucket == nil {
-		return false
+		return
 	}
-	intact := true
-	reached := walk(t.bucket.Cursor(), func(key, stored []byte) {
-		value, ok := t.verify(key, stored)
-		if ok {
+	walk(t.bucket.Cursor(), func(key, stored []byte) {
+		value, intact := t.verify(key, stored)
+		if intact {
 			visit(key, value)
 		}
-		intact = intact && ok
 	})
-	return reached && intact
 }
 
 // walk visits a bucket's entries, and reports whether it reached them all. A cursor cannot step over a damaged page,

@@ -117,6 +117,19 @@ func TestRemovingAndCompactingGiveTheSpaceBack(t *testing.T) {
 	}
 }
 
+func TestCompactionLeavesTheFileWhereAndAsItWas(t *testing.T) {
+	disk, dir := t.TempDir(), t.TempDir()
+	testenv.Must(t, testenv.Sure(ledger.Open(disk)).Close())
+	file, link := filepath.Join(disk, ledger.File), filepath.Join(dir, ledger.File)
+	testenv.Must(t, errors.Join(os.Chmod(file, 0o640), os.Symlink(file, link)))
+	store := open(t, dir)
+	compact(t, store, &farmpb.Compaction{})
+	ledgertest.New(t, "s", 1).Run(store)
+	if target, _ := os.Readlink(link); target != file || testenv.Sure(os.Stat(file)).Mode() != 0o640 {
+		t.Errorf("the link leads to %q, and the file has mode %v", target, testenv.Sure(os.Stat(file)).Mode())
+	}
+}
+
 func TestEditsCostWhatTheyChange(t *testing.T) {
 	const edits = 100
 	store, s := open(t, t.TempDir()), ledgertest.New(t, "s", 1)
@@ -187,7 +200,8 @@ func TestOwners(t *testing.T) {
 		{"another user", &farmpb.Submission{Owner: &farmpb.Owner{User: "second", Folder: "/a"}}, false, ""},
 		{"another folder", &farmpb.Submission{Owner: &farmpb.Owner{User: "first", Folder: "/b"}}, true, ""},
 		{"a copy", &farmpb.Submission{Owner: &farmpb.Owner{User: "first", Folder: "/b"}}, false, "first in /a"},
-		{"a move", &farmpb.Submission{Owner: &farmpb.Owner{User: "first", Folder: "/b"}, MovedFrom: "/a"}, true, "first in /b"},
+		{"a move", &farmpb.Submission{Owner: &farmpb.Owner{User: "first", Folder: "/b"}, MovedFrom: "/a"}, false, "first in /b"},
+		{"a stranger after a move", &farmpb.Submission{Owner: &farmpb.Owner{User: "first", Folder: "/b"}, MovedFrom: "/a"}, true, ""},
 		{"another user's move", &farmpb.Submission{Owner: &farmpb.Owner{User: "second", Folder: "/b"}, MovedFrom: "/a"}, true, ""},
 		{"a replacement", &farmpb.Submission{Owner: &farmpb.Owner{User: "second", Folder: "/b"}, Replace: true}, true, "second in /b"},
 		{"a retry", &farmpb.Submission{}, true, "first in /a"},
@@ -196,7 +210,7 @@ func TestOwners(t *testing.T) {
 		survey := s.Submit(store)
 		testenv.Must(t, errors.Join(store.SettleOwner(survey, &farmpb.Submission{Owner: first}), store.Adopt(survey)))
 		if c.edited {
-			s.Recompile(0, 1)
+			s.Edit(func(sweep *farmpb.Sweep) { sweep.Source = []byte("# Another file.") })
 		}
 		survey = testenv.Sure(store.SurveyStored(s.Sweep, nil))
 		err := store.SettleOwner(survey, c.submission)

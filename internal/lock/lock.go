@@ -77,7 +77,7 @@ func acquire(path string) (*Lock, error) {
 }
 
 func create(path string) (*Lock, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) // Whoever may read the farm has to see it.
 	if err != nil {
 		return nil, err
 	}

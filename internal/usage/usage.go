@@ -49,8 +49,13 @@ func Unknown(kind, name string, known []string) error {
 			nearest, least = candidate, distance
 		}
 	}
-	if nearest == "" {
-		return Errorf("unknown %s %q (known: %s)", kind, name, strings.Join(known, ", "))
+	const longestList = 50
+	list := strings.Join(known[:min(len(known), longestList)], ", ")
+	if len(known) > longestList {
+		list += fmt.Sprintf(" and %d more", len(known)-longestList)
 	}
-	return Errorf("unknown %s %q: did you mean %q? (known: %s)", kind, name, nearest, strings.Join(known, ", "))
+	if nearest == "" {
+		return Errorf("unknown %s %q (known: %s)", kind, name, list)
+	}
+	return Errorf("unknown %s %q: did you mean %q? (known: %s)", kind, name, nearest, list)
 }
