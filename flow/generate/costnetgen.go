@@ -38,7 +38,8 @@ func costNetgenOf(v Values) netgen {
 func measureCostNetgen(v Values) (nodes, arcs float64, err error) {
 	g := costNetgenOf(v)
 	nodes, arcs = v["n"], float64(g.mostArcs())
-	if err := checkTerminalsAndRanges(v, nodes); err != nil {
+	err = checkTerminalsAndRanges(v, nodes)
+	if err != nil {
 		return 0, 0, err
 	}
 	switch {

@@ -29,7 +29,7 @@ func (g Generator[N]) Size(values Values) (Size, error) {
 
 // Footprint is the memory of a network and of the work of making it.
 func (g Generator[N]) Footprint() flow.Footprint {
-	scratch := flow.Footprint{PerNode: 48, PerArc: 8}
+	scratch := flow.Footprint{PerNode: 80, PerArc: g.scratchPerArc}
 	var net N
 	if _, costs := any(net).(*flow.CostNetwork); costs {
 		return scratch.Plus(flow.CostNetworkFootprint)

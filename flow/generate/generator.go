@@ -55,6 +55,8 @@ type Generator[N any] struct {
 
 	// files lists the source of the family; generator.go and random.go go without saying.
 	files []string
+	// scratchPerArc is the bytes that building takes beside the network.
+	scratchPerArc int64
 	// measure checks what the parameters' ranges cannot. It counts in floats, which do not overflow.
 	measure func(v Values) (nodes, arcs float64, err error)
 	// build gets values that passed measure, defaults included.

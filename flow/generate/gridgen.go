@@ -46,7 +46,8 @@ func measureGridgen(v Values) (nodes, arcs float64, err error) {
 	}
 	rows, columns := gridgenSides(v)
 	grid := float64(rows * columns)
-	if err := checkTerminalsAndRanges(v, grid); err != nil {
+	err = checkTerminalsAndRanges(v, grid)
+	if err != nil {
 		return 0, 0, err
 	}
 	neighbours := (2*grid - float64(rows+columns)) * (1 + v["twoway"])
@@ -97,7 +98,8 @@ func buildGridgen(v Values, size Size, random *random) *flow.CostNetwork {
 	splitSupply(random, net.Supply, sinks, supply, -1)
 
 	for len(net.Arcs) < size.Arcs {
-		if tail, head := random.below(hub), random.below(hub); tail != head {
+		tail, head := random.below(hub), random.below(hub)
+		if tail != head {
 			add(tail, head)
 		}
 	}

@@ -13,6 +13,6 @@ func MaxFlow() []Generator[*flow.Network] {
 		Mesh(), RLG(), RLG2(), SquareMesh(),
 		Line(), ExpLine(), DoubleExpLine(),
 		DinicBad(), GoldBad(), Cheriyan(),
-		Segment(),
+		Segment(), Stereo(), Matching(), Pit(), Roads(),
 	}
 }

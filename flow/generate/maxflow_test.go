@@ -73,10 +73,15 @@ func TestMaxFlowGoldenHashes(t *testing.T) {
 		"goldbad k=9":                                   "ff0e20312fd2",
 		"cheriyan w=3 g=4 len=5":                        "2490c905e368",
 		"segment width=12 height=10 depth=3 diagonal=1": "368d8292b59a",
+		"stereo width=9 height=7 labels=5":              "381042dd0207",
+		"matching n=30 deg=3":                           "b64611abd67c",
+		"pit side=9 depth=4":                            "18123dad2d6e",
+		"roads side=9 main=4":                           "192c023df4da",
 	}
 	for recipe, want := range golden {
 		hash := sha256.New()
-		if err := dimacs.WriteMaxFlow(hash, maxFlowInstance(t, recipe, 42), ""); err != nil {
+		err := dimacs.WriteMaxFlow(hash, maxFlowInstance(t, recipe, 42), "")
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := fmt.Sprintf("%.6x", hash.Sum(nil)); got != want {
@@ -112,8 +117,9 @@ func TestAcceptedValuesGiveValidNetworksOfTheStatedSize(t *testing.T) {
 			}
 			accepted++
 			net, _ := g.Generate(values, seed)
-			bounded := strings.HasSuffix(g.Name, "line") && len(net.Arcs) < size.Arcs
-			if err := net.Validate(); err != nil || net.Nodes != size.Nodes || len(net.Arcs) != size.Arcs && !bounded {
+			bounded := (strings.HasSuffix(g.Name, "line") || g.Name == "matching" || g.Name == "roads") && len(net.Arcs) < size.Arcs
+			err = net.Validate()
+			if err != nil || net.Nodes != size.Nodes || len(net.Arcs) != size.Arcs && !bounded {
 				t.Fatalf("%s %v: %d nodes and %d arcs, stated as %+v: %v", g.Name, values, net.Nodes, len(net.Arcs), size, err)
 			}
 			pairs := map[[2]int32]bool{}
@@ -142,7 +148,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"the limit is":          {"a": 1e6, "b": 1e9},
 		"more than 2^63-1":      {"a": 100, "b": 2, "c2": 1e15},
 	} {
-		if _, err := RMF().Generate(values, 1); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := RMF().Generate(values, 1)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -38,6 +38,11 @@ func TestMinCostSeedsArePinned(t *testing.T) {
 		"gridgen n=50 width=6 degree=5 sources=3 sinks=4 supply=100 cost=50 cap=20 expcap=1":   "ba88af3cbdf0",
 		"goto n=130 m=1400 cap=1000 cost=100":                                                  "207ea4f34229",
 		"gridgraph rows=5 cols=7 supply=10 cost=50 cap=20":                                     "8ac0232427c9",
+		"roads side=9 depots=3 main=4":                                                         "b0857e075e40",
+		"transport sources=5 sinks=7":                                                          "9e2caf70d9a6",
+		"assignment n=9 degree=3":                                                              "402a9a6f4512",
+		"emd side=7 blobs=2":                                                                   "26e958fc691c",
+		"tracking frames=6 objects=4":                                                          "2066ff43e7d5",
 	} {
 		name, values, _ := strings.Cut(settings, " ")
 		net := generateMinCost(t, name, flowtest.Values(t, values), 1)
@@ -104,6 +109,16 @@ func randomMinCostValues(name string, random *random) Values {
 	n := int(draw(2, 40))
 	v := Values{"cost": draw(8, 50), "cap": draw(8, 50)}
 	switch name {
+	case "roads":
+		return Values{"side": draw(2, 12), "depots": draw(1, 6), "amount": 1, "cap": draw(6, 50), "loops": draw(0, 100), "main": draw(1, 9)}
+	case "transport":
+		return Values{"sources": draw(1, 50), "sinks": draw(1, 50), "mass": draw(1, 9), "dims": draw(1, 3)}
+	case "assignment":
+		return Values{"n": float64(n), "degree": draw(0, n), "dims": draw(1, 3)}
+	case "emd":
+		return Values{"side": draw(1, 9), "mass": draw(1, 99), "blobs": draw(1, 12)}
+	case "tracking":
+		return Values{"frames": draw(1, 9), "objects": draw(1, 6), "gap": draw(1, 9), "links": draw(1, 4), "clutter": draw(0, 100)}
 	case "goto":
 		n *= 5
 		v["n"], v["m"] = float64(n), draw(6*n, 30*n)
@@ -138,6 +153,8 @@ func TestMinCostInstancesAreSound(t *testing.T) {
 			net := generateMinCost(t, generator.Name, values, seed)
 			if generator.Name == "netgen" {
 				checkNetgen(t, net, values)
+			}
+			if generator.Name == "netgen" || generator.Name == "roads" {
 				size.Arcs = min(size.Arcs, len(net.Arcs))
 			}
 			if got := (Size{len(net.Supply), len(net.Arcs)}); got != size {
@@ -193,7 +210,8 @@ func TestMinCostRefusals(t *testing.T) {
 		"gridgraph rows=9 cols=9 supply=1e12 cost=1e9 cap=1":         "overflow",
 	} {
 		name, values, _ := strings.Cut(settings, " ")
-		if _, err := minCostNamed(name).Size(flowtest.Values(t, values)); err == nil || !strings.Contains(err.Error(), cause) {
+		_, err := minCostNamed(name).Size(flowtest.Values(t, values))
+		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", settings, err, cause)
 		}
 	}

@@ -113,7 +113,8 @@ func (g netgen) fill(random *random, skeleton []skeletonArc, add netgenArc) {
 	possible := g.tails()*len(heads) - (g.tails() - g.firstHead()) - len(skeleton)
 	for tail := range g.tails() {
 		free, mark := len(heads), int32(tail+1)
-		if barred[tail] = mark; tail >= g.firstHead() {
+		barred[tail] = mark
+		if tail >= g.firstHead() {
 			free--
 		}
 		for ; len(skeleton) > 0 && int(skeleton[0].tail) == tail; skeleton = skeleton[1:] {
@@ -129,7 +130,8 @@ func (g netgen) fill(random *random, skeleton []skeletonArc, add netgenArc) {
 		}
 		owed -= count
 		for pool := heads; count > 0; pool = pool[1:] {
-			if head := random.sample(pool, 1)[0]; barred[head] != mark {
+			head := random.sample(pool, 1)[0]
+			if barred[head] != mark {
 				add(tail, int(head), 0)
 				count--
 			}

@@ -19,6 +19,12 @@ func (n network) add(tail, head int, capacity int64) {
 	n.Arcs = append(n.Arcs, flow.Arc{Tail: int32(tail), Head: int32(head), Capacity: capacity})
 }
 
+// addPair adds two opposite arcs next to each other, so that solvers can store them as one.
+func (n network) addPair(a, b int, forwards, backwards int64) {
+	n.add(a, b, forwards)
+	n.add(b, a, backwards)
+}
+
 func (n network) sink() int { return int(n.Sink) }
 
 // count describes a parameter that the numbers of nodes and arcs grow with.

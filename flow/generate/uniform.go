@@ -12,7 +12,7 @@ func Random() Generator[*flow.Network] {
 	return maxFlowGenerator{
 		Name: "random", Summary: "arcs between random pairs of nodes",
 		Parameters: []Parameter{count("n", 2, "nodes"), count("m", 1, "arcs"), largestCapacity()},
-		files:      []string{"network.go", "uniform.go"},
+		files:      []string{"network.go", "uniform.go"}, scratchPerArc: 40,
 		measure: func(v Values) (float64, float64, error) {
 			n, m := v["n"], v["m"]
 			if m > n*(n-1) {
@@ -40,7 +40,8 @@ func buildRandom(v Values, size Size, random *random) *flow.Network {
 		return true
 	}
 	for len(net.Arcs) < size.Arcs {
-		if tail, head := random.below(n), random.below(n); tail != head && !take(tail, head) {
+		tail, head := random.below(n), random.below(n)
+		if tail != head && !take(tail, head) {
 			take(head, tail)
 		}
 	}
