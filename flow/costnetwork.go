@@ -39,6 +39,10 @@ type Extent struct {
 	// Flow exceeds, on every arc, what some optimal solution carries above the lower bound.
 	// So it can stand in for any larger capacity.
 	Flow int64
+	// Forced says that some arc is a loop or has a lower bound other than 0.
+	Forced bool
+	// Gain says that some arc has a negative cost, and UnlimitedGain that such an arc has no upper bound.
+	Gain, UnlimitedGain bool
 }
 
 // Validate returns the network's Extent, or says why it is malformed or could overflow 64 bits.
@@ -52,7 +56,8 @@ func (n *CostNetwork) Validate() (Extent, error) {
 	for _, s := range n.Supply {
 		supply += math.Abs(float64(s))
 	}
-	unlimitedGain := false
+	var signs int64
+	var loops, unlimitedGain bool
 	for i := range n.Arcs {
 		arc := &n.Arcs[i]
 		if uint(arc.Tail) >= uint(nodes) || uint(arc.Head) >= uint(nodes) {
@@ -61,6 +66,8 @@ func (n *CostNetwork) Validate() (Extent, error) {
 		if arc.Capacity < arc.Lower {
 			return Extent{}, fmt.Errorf("arc %d has capacity %d, below its lower bound %d", i, arc.Capacity, arc.Lower)
 		}
+		signs |= arc.Cost
+		loops = loops || arc.Tail == arc.Head
 		price := math.Abs(float64(arc.Cost))
 		if price > cost {
 			cost = price
@@ -91,7 +98,7 @@ func (n *CostNetwork) Validate() (Extent, error) {
 	if err != nil {
 		return Extent{}, err
 	}
-	return Extent{Cost: int64(cost), Flow: int64(flow)}, nil
+	return Extent{Cost: int64(cost), Flow: int64(flow), Forced: forced > 0 || loops, Gain: signs < 0, UnlimitedGain: unlimitedGain}, nil
 }
 
 // span is the distance between the bounds. The difference wraps to the right unsigned value.

@@ -12,7 +12,7 @@ import (
 
 // A Selection says how a model picked the solver.
 type Selection struct {
-	// Model is a path, or Auto.
+	// Model is its path.
 	Model      string `json:"model"`
 	FeatureSet string `json:"feature_set"`
 	// Seconds is the CPU time of the features and the pick, and part of the report's.
@@ -36,30 +36,26 @@ func (o Options) check() error {
 // A choice is a solver, or a selector that will pick one.
 type choice struct {
 	solver    plugins.Solver // for a selector, any that it may pick
-	selector  *Selector
+	selector  *boundModel
 	selection Selection
 }
 
-func (o Options) choice(problem plugins.Problem) (c choice, err error) {
-	name, started := cmp.Or(o.Solver, problem.Reference), proc.CPUTime()
-	switch {
-	case o.Model != "":
-		c.selector, err = loadSelector(o.Model, problem, o.FeatureSet)
-	case name == Auto:
-		c.selector, err = AutoSelector(problem)
-	default:
+func (o Options) choice(problem plugins.Problem) (choice, error) {
+	if o.Model == "" {
 		solvers, names := solversFor(problem)
+		name := cmp.Or(o.Solver, problem.Reference)
 		if i := slices.Index(names, name); i >= 0 {
 			return choice{solver: solvers[i]}, nil
 		}
-		err = usage.Unknown("solver", name, append(names, Auto))
+		return choice{}, usage.Unknown("solver", name, names)
 	}
+	started := proc.CPUTime()
+	loaded, err := loadSelector(o.Model, problem, o.FeatureSet)
 	if err != nil {
 		return choice{}, err
 	}
-	c.solver = c.selector.solvers[0]
-	c.selection = Selection{Model: cmp.Or(o.Model, Auto), FeatureSet: c.selector.features.Name, LoadSeconds: (proc.CPUTime() - started).Seconds()}
-	return c, nil
+	selection := Selection{Model: o.Model, FeatureSet: loaded.features.Name, LoadSeconds: (proc.CPUTime() - started).Seconds()}
+	return choice{solver: loaded.solvers[0], selector: loaded, selection: selection}, nil
 }
 
 // pick returns no Selection for a solver that was named.
@@ -69,7 +65,7 @@ func (c choice) pick(instance plugins.Instance) (plugins.Solver, *Selection) {
 	}
 	runtime.GC() // A collection that reading began would be charged to the features.
 	started := proc.CPUTime()
-	c.solver, c.selection.Outside = c.selector.Pick(instance)
+	c.solver, c.selection.Outside = c.selector.pick(instance)
 	c.selection.Seconds = (proc.CPUTime() - started).Seconds()
 	return c.solver, &c.selection
 }

@@ -16,7 +16,8 @@ func TestGenerateFromAnImageFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if err := png.Encode(file, &image.Gray{Pix: []uint8{200, 150}, Stride: 2, Rect: image.Rect(0, 0, 2, 1)}); err != nil {
+	err = png.Encode(file, &image.Gray{Pix: []uint8{200, 150}, Stride: 2, Rect: image.Rect(0, 0, 2, 1)})
+	if err != nil {
 		t.Fatal(err)
 	}
 	var got strings.Builder

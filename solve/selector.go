@@ -12,25 +12,20 @@ import (
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
-// A Selector is a model joined to a built-in problem's features and solvers. It serves one goroutine.
-type Selector struct {
+// A boundModel is a model joined to a built-in problem's features and solvers. It serves one goroutine.
+type boundModel struct {
 	features plugins.FeatureSet
 	picker   *selector.Picker
 	solvers  []plugins.Solver // in the model's order
-	// fallback, if there is one, takes every instance outside the training range.
-	fallback *plugins.Solver
 }
 
-// Pick computes an instance's features and picks its solver. outside names the features that lie outside the training range.
-func (s *Selector) Pick(instance plugins.Instance) (solver plugins.Solver, outside []string) {
+// pick computes an instance's features and picks its solver. outside names the features that lie outside the training range.
+func (s *boundModel) pick(instance plugins.Instance) (solver plugins.Solver, outside []string) {
 	values := s.features.Compute(instance)
-	if outside = s.picker.Outside(values); outside != nil && s.fallback != nil {
-		return *s.fallback, outside
-	}
-	return s.solvers[s.picker.Pick(values)], outside
+	return s.solvers[s.picker.Pick(values)], s.picker.Outside(values)
 }
 
-func loadSelector(path string, problem plugins.Problem, set string) (*Selector, error) {
+func loadSelector(path string, problem plugins.Problem, set string) (*boundModel, error) {
 	model, err := selector.Load(path)
 	if err != nil {
 		return nil, err
@@ -46,15 +41,17 @@ func loadSelector(path string, problem plugins.Problem, set string) (*Selector, 
 }
 
 // newSelector refuses a model that does not fit the problem. set may name the feature set of a model that records none.
-func newSelector(model *selector.Model, problem plugins.Problem, set string) (s *Selector, err error) {
+func newSelector(model *selector.Model, problem plugins.Problem, set string) (s *boundModel, err error) {
 	if model.Problem != "" && model.Problem != problem.Name {
 		return nil, fmt.Errorf("the model was made for %s, but the instance is of %s", model.Problem, problem.Name)
 	}
-	s = new(Selector)
-	if s.features, err = featureSetOf(model, problem, set); err != nil {
+	s = new(boundModel)
+	s.features, err = featureSetOf(model, problem, set)
+	if err != nil {
 		return nil, err
 	}
-	if s.picker, err = model.Picker(s.features.Features); err != nil {
+	s.picker, err = model.Picker(s.features.Features)
+	if err != nil {
 		return nil, fmt.Errorf("the feature set %q of %s: %w", s.features.Name, problem.Name, err)
 	}
 	s.solvers, err = solversOf(model, problem)

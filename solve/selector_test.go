@@ -2,17 +2,14 @@ package solve
 
 import (
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/solverfarm/solverfarm/analysis/learn"
 	"github.com/solverfarm/solverfarm/analysis/selector"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/plugins/builtin"
 	"github.com/solverfarm/solverfarm/results/table"
 )
 
@@ -31,7 +28,8 @@ func lastPicker(t *testing.T, origin table.Origin, features, solvers string) str
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(model.Write(file), file.Close()); err != nil {
+	err = errors.Join(model.Write(file), file.Close())
+	if err != nil {
 		t.Fatal(err)
 	}
 	return file.Name()
@@ -40,7 +38,8 @@ func lastPicker(t *testing.T, origin table.Origin, features, solvers string) str
 func instanceFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "instance")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+	err := os.WriteFile(path, []byte(text), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -95,53 +94,13 @@ func TestAnUnfitModelIsRefusedBeforeTheInstanceIsRead(t *testing.T) {
 func TestAModelIsNotOverwritten(t *testing.T) {
 	path, model := instanceFile(t, "p max 2 1\nn 1 s\nn 2 t\na 1 2 3\n"), lastPicker(t, table.Origin{}, "nodes", "hipr par")
 	for _, named := range []string{model, filepath.Dir(model)} {
-		if _, err := File(t.Context(), path, Options{Model: named, FlowPath: model}); !usage.Is(err) {
+		_, err := File(t.Context(), path, Options{Model: named, FlowPath: model})
+		if !usage.Is(err) {
 			t.Errorf("got %v", err)
 		}
 	}
-	if _, err := selector.Load(model); err != nil {
-		t.Error(err)
-	}
-}
-
-func TestBuiltinModelsAreCurrentAndSmall(t *testing.T) {
-	const cure, largest = "run scripts/auto/train.sh", 32 << 10
-	for _, problem := range builtin.Plugin().Problems {
-		s, err := AutoSelector(problem)
-		if err != nil {
-			t.Fatalf("%s: %v: %s", problem.Name, err, cure)
-		}
-		model, _ := builtinModel(problem.Name)
-		var names []string
-		for _, feature := range model.Features {
-			names = append(names, feature.Name)
-		}
-		if !slices.Equal(names, s.features.Features) || model.Solvers[model.SingleBest] != problem.Reference {
-			t.Errorf("%s: the model has the features %v and the single best %s: %s", problem.Name, names, model.Solvers[model.SingleBest], cure)
-		}
-		if file, _ := models.ReadFile("models/" + problem.Name + ".model"); len(file) > largest {
-			t.Errorf("%s: the model has %d bytes", problem.Name, len(file))
-		}
-	}
-}
-
-// Push-relabel is quadratic on these families, where a wrong pick can be a thousand times slower.
-func TestAutoAvoidsTheQuadraticCases(t *testing.T) {
-	problem, _ := builtin.Plugin().Problem("maxflow")
-	s, err := AutoSelector(problem)
+	_, err := selector.Load(model)
 	if err != nil {
-		t.Fatal(err)
-	}
-	for family, sizes := range map[string][2]float64{"ak": {500, 100000}, "ac_dense_special": {100, 1000}} {
-		generator, _ := problem.Generator(family)
-		for size := sizes[0]; size < sizes[1]; size = math.Ceil(size * 1.1) {
-			instance, err := generator.Generate([]float64{size, 1e6}, 1)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if solver, _ := s.Pick(instance); solver.Name != "surge" {
-				t.Errorf("%s of size %v: %s", family, size, solver.Name)
-			}
-		}
+		t.Error(err)
 	}
 }

@@ -21,7 +21,6 @@ import (
 
 // Options says how to solve. The zero value runs the problem's default solver and writes no file.
 type Options struct {
-	// Solver may be Auto.
 	Solver string
 	// Model names a model that picks the solver. FeatureSet is needed only where the model leaves its set in doubt.
 	Model, FeatureSet string

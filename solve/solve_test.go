@@ -16,13 +16,16 @@ func TestAnArchiveIsNotOverwritten(t *testing.T) {
 	var packed bytes.Buffer
 	archive, path := tar.NewWriter(&packed), filepath.Join(t.TempDir(), "all.tar")
 	members := fstest.MapFS{"one.max": {Data: []byte("p max 2 1\nn 1 s\nn 2 t\na 1 2 3\n")}}
-	if err := errors.Join(archive.AddFS(members), archive.Close(), os.WriteFile(path, packed.Bytes(), 0o600)); err != nil {
+	err := errors.Join(archive.AddFS(members), archive.Close(), os.WriteFile(path, packed.Bytes(), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := File(t.Context(), path+":one.max", Options{FlowPath: path}); !usage.Is(err) {
+	_, err = File(t.Context(), path+":one.max", Options{FlowPath: path})
+	if !usage.Is(err) {
 		t.Errorf("got %v", err)
 	}
-	if _, err := File(t.Context(), path+":one.max", Options{FlowPath: path + ".flow"}); err != nil {
+	_, err = File(t.Context(), path+":one.max", Options{FlowPath: path + ".flow"})
+	if err != nil {
 		t.Errorf("the archive no longer serves: %v", err)
 	}
 }

@@ -71,7 +71,8 @@ func BenchmarkMemory(b *testing.B) {
 		usage := runOurs(b, solverfarm, file, "surge").process.SysUsage().(*syscall.Rusage)
 		perArc = max(perArc, float64(usage.Maxrss)*1024/arcs)
 	}
-	if b.ReportMetric(perArc, "bytes/arc"); perArc >= 60 {
+	b.ReportMetric(perArc, "bytes/arc")
+	if perArc >= 60 {
 		b.Errorf("%.1f bytes an arc, want under 60", perArc)
 	}
 }

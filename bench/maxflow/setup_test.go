@@ -27,7 +27,8 @@ func instanceFile(b *testing.B, solverfarm, recipe string) string {
 	defer file.Close()
 	generate := exec.Command(solverfarm, strings.Fields("generate maxflow/"+recipe)...)
 	generate.Stdout, generate.Stderr = file, os.Stderr
-	if err := generate.Run(); err != nil {
+	err = generate.Run()
+	if err != nil {
 		b.Fatal(err)
 	}
 	return file.Name()

@@ -111,7 +111,8 @@ func BenchmarkReferenceRows(b *testing.B) {
 		}
 		for _, c := range contestants {
 			mean := math.Exp(logs[c.name] / float64(done))
-			if b.ReportMetric(mean, c.name+"-x"); mean < c.target {
+			b.ReportMetric(mean, c.name+"-x")
+			if mean < c.target {
 				b.Errorf("%s is %.1f times as fast as Boost, want %.1f", c.name, mean, c.target)
 			}
 		}

@@ -119,7 +119,8 @@ func write(tb testing.TB, recipes []recipe) []instance {
 		if err != nil {
 			tb.Fatal(err)
 		}
-		if err := errors.Join(dimacs.WriteMinCost(file, instances[i].net, ""), file.Close()); err != nil {
+		err = errors.Join(dimacs.WriteMinCost(file, instances[i].net, ""), file.Close())
+		if err != nil {
 			tb.Fatal(err)
 		}
 	}

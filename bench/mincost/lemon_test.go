@@ -36,7 +36,7 @@ func BenchmarkGrid(b *testing.B) { compareAll(b, gridSample(*sample, *seed), 210
 
 func compareAll(b *testing.B, recipes []recipe, smallArcs int, showRows bool) {
 	lemon, all := buildLemon(b), write(b, recipes)
-	for _, algorithm := range mincost.Algorithms() {
+	for _, algorithm := range mincost.Algorithms()[1:] { // LEMON has nothing like blend.
 		b.Run(algorithm.Name, func(b *testing.B) {
 			instances := slices.DeleteFunc(slices.Clone(all), func(in instance) bool {
 				return cancelsCycles(algorithm.Name) && len(in.net.Arcs) > smallArcs

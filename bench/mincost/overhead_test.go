@@ -15,7 +15,8 @@ func BenchmarkAroundTheSolve(b *testing.B) {
 	spent := map[string]float64{}
 	step := func(name string, do func() error) {
 		started := cpuSeconds()
-		if err := do(); err != nil {
+		err := do()
+		if err != nil {
 			b.Fatal(err)
 		}
 		spent[name] += cpuSeconds() - started

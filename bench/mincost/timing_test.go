@@ -34,22 +34,25 @@ func timeOurs(tb testing.TB, solver *mincost.Solver, instances []instance, limit
 	runtime.GC()
 	timings := make([]timing, len(instances))
 	for i, in := range instances {
-		if err := solver.Load(in.net); err != nil {
+		err := solver.Load(in.net)
+		if err != nil {
 			tb.Fatal(err)
 		}
 		begun := time.Now()
 		stop := func() bool { return time.Since(begun) > limit }
 		started := cpuSeconds()
-		err := solver.Solve(stop)
+		err = solver.Solve(stop)
 		timings[i].seconds = cpuSeconds() - started
 		if errors.Is(err, flow.ErrStopped) {
 			continue
 		}
 		solution := solver.Solution()
-		if err := errors.Join(err, mincost.Check(in.net, solution)); err != nil {
+		err = errors.Join(err, mincost.Check(in.net, solution))
+		if err != nil {
 			tb.Fatalf("%s: %v", in.name, err)
 		}
-		if timings[i].answer = solution.Status.String(); solution.Status == mincost.Optimal {
+		timings[i].answer = solution.Status.String()
+		if solution.Status == mincost.Optimal {
 			timings[i].answer = fmt.Sprint("cost: ", solution.Cost)
 		}
 	}
@@ -76,7 +79,8 @@ func timeLemon(tb testing.TB, lemon, solver string, instances []instance, limit 
 		command.Args = append(command.Args, in.path)
 	}
 	output, err := command.StdoutPipe()
-	if err := errors.Join(err, command.Start()); err != nil {
+	err = errors.Join(err, command.Start())
+	if err != nil {
 		tb.Fatal(err)
 	}
 	watchdog := time.AfterFunc(time.Hour, func() { _ = command.Process.Kill() })
@@ -94,7 +98,8 @@ func timeLemon(tb testing.TB, lemon, solver string, instances []instance, limit 
 			timings, ready = append(timings, timing{seconds, lines.Text()}), 0
 		}
 	}
-	if err := command.Wait(); err != nil && watchdog.Stop() {
+	err = command.Wait()
+	if err != nil && watchdog.Stop() {
 		tb.Fatalf("LEMON's %s on %s: %v", solver, instances[len(timings)].name, err)
 	}
 	if ready > 0 {

@@ -13,7 +13,6 @@ import (
 	"github.com/solverfarm/solverfarm/examples"
 	"github.com/solverfarm/solverfarm/farm"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
-	"github.com/solverfarm/solverfarm/solve"
 )
 
 // completer returns the completion for a flag or an argument, or nil if there is none. It looks for the command
@@ -131,7 +130,7 @@ func solverNames() (names []string) {
 	for _, solver := range builtin.Plugin().Solvers {
 		names = append(names, cobra.CompletionWithDesc(solver.Name, solver.Problem+": "+solver.Summary))
 	}
-	return append(names, cobra.CompletionWithDesc(solve.Auto, "the one that a built-in model picks"))
+	return names
 }
 
 func featureSetNames() (names []string) {

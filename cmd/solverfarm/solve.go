@@ -20,11 +20,11 @@ func newSolveCommand() *cobra.Command {
 		Short: "Solve one instance and check the answer",
 		Long: "Solve one instance and check the answer against its certificate.\n" + instanceFileHelp +
 			"\nWith --model and --sweep, FILE is an instance of the sweep's problem, whatever that is.",
-		Example: "  solverfarm solve rmf.max --solver hipr --flow rmf.flow\n  solverfarm solve rmf.max --solver auto\n" +
+		Example: "  solverfarm solve rmf.max --solver hipr --flow rmf.flow\n  solverfarm solve rmf.max --model selector\n" +
 			"  solverfarm solve new.cnf --model selector --sweep sat.toml --timeout 10m",
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&options.Solver, "solver", "", "the solver's `name`, or auto to let a built-in model pick (default: the problem's first)")
+	cmd.Flags().StringVar(&options.Solver, "solver", "", "the solver's `name` (default: the problem's first)")
 	cmd.Flags().StringVar(&options.Model, "model", "", "let this `model` pick the solver: a file, or a folder that train wrote")
 	cmd.Flags().StringVar(&options.FeatureSet, "set", "", "the `name` of the model's feature set, if it was trained on a plain table")
 	cmd.Flags().StringVar(&options.FlowPath, "flow", "", "write the flow on each arc to this `file`")
@@ -39,11 +39,7 @@ func newSolveCommand() *cobra.Command {
 			return err
 		}
 		if s := report.Selection; s != nil && s.Outside != nil {
-			result := "The pick is a guess"
-			if options.Solver == solve.Auto {
-				result = "So auto keeps to the default solver"
-			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: outside the model's training range: %s. %s.\n", strings.Join(s.Outside, ", "), result)
+			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: outside the model's training range: %s. The pick is a guess.\n", strings.Join(s.Outside, ", "))
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), report)

@@ -57,7 +57,8 @@ func TestMaxFlowFilesAsPeopleSaveThem(t *testing.T) {
 		"terminals last":   with("n 1 s\nn 3 t\n", "") + "n 3 t\nn 1 s\n",
 	} {
 		for _, input := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
-			if net, err := parseMaxFlow(input); err != nil || !reflect.DeepEqual(net, cleanNetwork()) {
+			net, err := parseMaxFlow(input)
+			if err != nil || !reflect.DeepEqual(net, cleanNetwork()) {
 				t.Errorf("%s: %+v, %v", name, net, err)
 			}
 		}
@@ -126,16 +127,18 @@ func TestMaxFlowRoundTrip(t *testing.T) {
 		net.Arcs = append(net.Arcs, flow.Arc{Tail: node(), Head: node(), Capacity: random.Int64N(math.MaxInt64) >> random.IntN(64)})
 	}
 	var text bytes.Buffer
-	if err := WriteMaxFlow(&text, net, "two\np max 1 1"); err != nil {
+	err := WriteMaxFlow(&text, net, "two\np max 1 1")
+	if err != nil {
 		t.Fatal(err)
 	}
 	crlf := strings.ReplaceAll(text.String(), "\n", "\r\n")
 	for _, input := range []io.Reader{&text, strings.NewReader(crlf)} {
-		if read, err := parseMaxFlow(input); err != nil || !reflect.DeepEqual(read, net) {
+		read, err := parseMaxFlow(input)
+		if err != nil || !reflect.DeepEqual(read, net) {
 			t.Errorf("the network has changed: %v", err)
 		}
 	}
-	_, err := parseMaxFlow(strings.NewReader(crlf + "x"))
+	_, err = parseMaxFlow(strings.NewReader(crlf + "x"))
 	if want := fmt.Sprintf(":%d:", len(net.Arcs)+6); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want line %s", err, want)
 	}
@@ -158,7 +161,8 @@ func FuzzMaxFlow(f *testing.F) {
 			t.Fatalf("an error of another type: %v", err)
 		}
 		var text bytes.Buffer
-		if err := errors.Join(net.Validate(), WriteMaxFlow(&text, net, "")); err != nil {
+		err = errors.Join(net.Validate(), WriteMaxFlow(&text, net, ""))
+		if err != nil {
 			t.Fatal(err)
 		}
 		net.Notation.FromZero, net.Notation.Shift = false, 0

@@ -29,7 +29,8 @@ func TestMinCostReadsFilesAsTheyAreSaved(t *testing.T) {
 		"long comment":    "c " + strings.Repeat("x", 400) + "\n" + smallMinCost,
 		"node lines last": strings.Replace(smallMinCost, "n 1 5\n", "", 1) + "n 1 +5\n",
 	} {
-		if got, err := parseMinCost(text); err != nil || !reflect.DeepEqual(got, want) {
+		got, err := parseMinCost(text)
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
@@ -38,7 +39,8 @@ func TestMinCostReadsFilesAsTheyAreSaved(t *testing.T) {
 func TestMinCostReadsAssignments(t *testing.T) {
 	want := &flow.CostNetwork{Supply: []int64{-1, 1}, Arcs: []flow.CostArc{{Tail: 1, Head: 0, Capacity: 1, Cost: 7}}}
 	want.Notation.Assignment = true
-	if got, err := parseMinCost("p asn 2 1\nn 2\na 2 1 7\n"); err != nil || !reflect.DeepEqual(got, want) {
+	got, err := parseMinCost("p asn 2 1\nn 2\na 2 1 7\n")
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -68,7 +70,8 @@ var badMinCost = map[string]string{
 
 func TestMinCostNamesPlaceAndCause(t *testing.T) {
 	for text, want := range badMinCost {
-		if _, err := parseMinCost(text); err == nil || !strings.HasPrefix(err.Error(), want) {
+		_, err := parseMinCost(text)
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
@@ -77,7 +80,8 @@ func TestMinCostNamesPlaceAndCause(t *testing.T) {
 func TestWriteMinCostKeepsACapacityOfMinusOne(t *testing.T) {
 	var text strings.Builder
 	net := &flow.CostNetwork{Supply: make([]int64, 2), Arcs: []flow.CostArc{{Head: 1, Lower: -3, Capacity: -1, Cost: 2}}}
-	if err := WriteMinCost(&text, net, ""); err != nil || text.String() != "p min 2 1\na 2 1 1 3 -2\n" {
+	err := WriteMinCost(&text, net, "")
+	if err != nil || text.String() != "p min 2 1\na 2 1 1 3 -2\n" {
 		t.Errorf("got %q, %v", text.String(), err)
 	}
 }
@@ -101,7 +105,8 @@ func FuzzMinCost(f *testing.F) {
 			return
 		}
 		var written strings.Builder
-		if err := WriteMinCost(&written, net, "again"); err != nil {
+		err = WriteMinCost(&written, net, "again")
+		if err != nil {
 			t.Fatal(err)
 		}
 		net.Notation.FromZero, net.Notation.Assignment = false, false
@@ -109,7 +114,8 @@ func FuzzMinCost(f *testing.F) {
 		if err != nil || !reflect.DeepEqual(again, net) {
 			t.Fatalf("%+v became %+v, %v", net, again, err)
 		}
-		if _, err := mincost.Solve(t.Context(), net); err != nil {
+		_, err = mincost.Solve(t.Context(), net)
+		if err != nil {
 			t.Fatal(err)
 		}
 	})

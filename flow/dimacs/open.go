@@ -145,7 +145,8 @@ func peek(r *bufio.Reader, n int) (string, error) {
 
 func regularSize(stream io.Reader) int64 {
 	if file, ok := stream.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		info, err := file.Stat()
+		if err == nil && info.Mode().IsRegular() {
 			return info.Size()
 		}
 	}

@@ -21,7 +21,8 @@ import (
 func saved(t *testing.T, contents []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "instance")
-	if err := os.WriteFile(path, contents, 0o600); err != nil {
+	err := os.WriteFile(path, contents, 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -51,14 +52,16 @@ func sampleTar(namesAndTexts ...string) []byte {
 
 func wantError(t *testing.T, path, cause string) {
 	t.Helper()
-	if _, err := ReadMaxFlow(path); err == nil || !strings.Contains(err.Error(), cause) {
+	_, err := ReadMaxFlow(path)
+	if err == nil || !strings.Contains(err.Error(), cause) {
 		t.Errorf("got %v, want %q", err, cause)
 	}
 }
 
 func wantClean(t *testing.T, path string) {
 	t.Helper()
-	if net, err := ReadMaxFlow(path); err != nil || !reflect.DeepEqual(net, cleanNetwork()) {
+	net, err := ReadMaxFlow(path)
+	if err != nil || !reflect.DeepEqual(net, cleanNetwork()) {
 		t.Errorf("%+v, %v", net, err)
 	}
 }
@@ -70,7 +73,8 @@ func TestCompressedFilesWholeAndTruncated(t *testing.T) {
 				packed := compressed(t, tool, contents)
 				wantClean(t, saved(t, packed))
 				for length := range packed {
-					if _, err := parseMaxFlow(bytes.NewReader(packed[:length])); err == nil {
+					_, err := parseMaxFlow(bytes.NewReader(packed[:length]))
+					if err == nil {
 						t.Errorf("accepted %d of %d bytes", length, len(packed))
 					}
 				}
@@ -129,7 +133,8 @@ func TestBBK(t *testing.T) {
 			sampleBBK[int8](1, packed, 4), sampleBBK[uint16](2, packed, 4), sampleBBK[int32](5, packed, 4),
 			sampleBBK[int64](7, packed, 4), sampleBBK[float32](8, packed, 4), sampleBBK[float64](9, packed, 4),
 		} {
-			if net, err := ReadMaxFlow(saved(t, file)); err != nil || !reflect.DeepEqual(net, want) {
+			net, err := ReadMaxFlow(saved(t, file))
+			if err != nil || !reflect.DeepEqual(net, want) {
 				t.Errorf("type %d, packed %t: %+v, %v", i, packed, net, err)
 			}
 			wantError(t, saved(t, file[:len(file)-1]), "EOF")

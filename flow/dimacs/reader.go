@@ -97,7 +97,8 @@ func (r *Reader) Header() (Header, error) {
 }
 
 func (r *Reader) readProblemLine() {
-	switch kind := r.firstLine(); kind {
+	kind := r.firstLine()
+	switch kind {
 	case 'p':
 	case 0:
 		r.failf("no problem line, such as \"p max NODES ARCS\"")

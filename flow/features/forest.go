@@ -50,7 +50,8 @@ func spanningForest(net *flow.CostNetwork) []flow.CostArc {
 		}
 		left := components[:0]
 		for _, c := range components {
-			if leader[c] = find(c); leader[c] == c {
+			leader[c] = find(c)
+			if leader[c] == c {
 				left = append(left, c)
 			}
 		}

@@ -67,7 +67,8 @@ func routeFeatures(net *flow.CostNetwork) []float64 {
 		if round > 1 && len(sinks) > 0 {
 			sinks = r.search(1)
 		}
-		if r.send(sinks); round&(round-1) == 0 {
+		r.send(sinks)
+		if round&(round-1) == 0 {
 			values = append(values, r.routed/supply)
 		}
 	}

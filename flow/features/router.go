@@ -42,7 +42,8 @@ func (r *router) search(room int64) (sinks []int32) {
 	wanted := 0
 	r.queue = r.queue[:0]
 	for node, amount := range r.left {
-		if r.labels[node].cost = math.Inf(1); amount > 0 {
+		r.labels[node].cost = math.Inf(1)
+		if amount > 0 {
 			r.labels[node], r.queue = label{width: math.MaxInt64, arc: -1}, append(r.queue, entry{node: int32(node)})
 		} else if amount < 0 {
 			wanted++
@@ -54,7 +55,8 @@ func (r *router) search(room int64) (sinks []int32) {
 		if nearest.cost > at.cost {
 			continue
 		}
-		if at.rank, rank, r.scans = rank, rank+1, r.scans+1; r.left[nearest.node] < 0 {
+		at.rank, rank, r.scans = rank, rank+1, r.scans+1
+		if r.left[nearest.node] < 0 {
 			sinks = append(sinks, nearest.node)
 		}
 		for _, a := range r.from(nearest.node) {
@@ -90,14 +92,16 @@ func (r *router) describe(sinks []int32) (mean route) {
 func (r *router) send(sinks []int32) {
 	budget := len(r.net.Arcs)
 	for _, sink := range sinks {
-		if budget -= int(r.labels[sink].length); budget < 0 {
+		budget -= int(r.labels[sink].length)
+		if budget < 0 {
 			return
 		}
 		amount, start := -r.left[sink], sink
 		for a := r.labels[start].arc; a >= 0; a = r.labels[start].arc {
 			amount, start = min(amount, r.net.Arcs[a].Capacity-r.used[a]), r.net.Arcs[a].Tail
 		}
-		if amount = min(amount, r.left[start]); amount <= 0 {
+		amount = min(amount, r.left[start])
+		if amount <= 0 {
 			continue
 		}
 		for a := r.labels[sink].arc; a >= 0; a = r.labels[r.net.Arcs[a].Tail].arc {
@@ -126,7 +130,8 @@ func (q *queue) add(e entry) {
 
 func (q *queue) take() entry {
 	first, last := (*q)[0], len(*q)-1
-	if (*q)[0], *q = (*q)[last], (*q)[:last]; last > 0 {
+	(*q)[0], *q = (*q)[last], (*q)[:last]
+	if last > 0 {
 		heap.Fix(q, 0)
 	}
 	return first

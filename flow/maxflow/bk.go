@@ -232,7 +232,8 @@ func (b *bk[C]) adopt(v, first, end uint32) bool {
 	stem := end
 	for i := first; i < end; i++ {
 		if t := *b.tips.At(i); *b.labels.At(t.head()) == tree && t&barrier(tree == sinkTree) == 0 {
-			if distance := b.distance(t.head()); distance < nearest {
+			distance := b.distance(t.head())
+			if distance < nearest {
 				nearest, stem = distance, i
 			}
 		}

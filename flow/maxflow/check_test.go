@@ -42,7 +42,8 @@ func TestCheckNamesEachFault(t *testing.T) {
 		"given as 4, but 3": {4, []int64{3, 3, 0}, cut},
 		"does not separate": {0, []int64{0, 0, 0}, []bool{true, true, true}},
 	} {
-		if err := maxflow.Check(net, a); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		err := maxflow.Check(net, a)
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -70,7 +71,8 @@ func TestCheckRejectsCorruptedAnswers(t *testing.T) {
 		}
 		for i, arc := range net.Arcs {
 			change := 1 - 2*random.Int64N(2)
-			if a.flows[i] += change; arc.Tail != arc.Head && maxflow.Check(net, a) == nil {
+			a.flows[i] += change
+			if arc.Tail != arc.Head && maxflow.Check(net, a) == nil {
 				t.Fatalf("accepted a change of %d on arc %d of %+v", change, i, net)
 			}
 			a.flows[i] -= change

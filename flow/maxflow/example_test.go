@@ -43,10 +43,12 @@ func ExampleSolver() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		if err := solver.Load(net); err != nil {
+		err = solver.Load(net)
+		if err != nil {
 			log.Fatal(err)
 		}
-		if err := solver.Solve(nil); err != nil {
+		err = solver.Solve(nil)
+		if err != nil {
 			log.Fatal(err)
 		}
 		fmt.Println(solver.Solution().Value(), "after", solver.Counters().Relabels, "relabels")

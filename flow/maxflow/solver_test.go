@@ -67,7 +67,8 @@ func nasty(random *rand.Rand, maxNodes int) *flow.Network {
 		if nearLimit {
 			arc.Capacity = limit - random.Int64N(2)
 		}
-		switch draw := random.Float64(); {
+		draw := random.Float64()
+		switch {
 		case draw < terminalShare:
 			arc.Tail = net.Source
 		case draw < 2*terminalShare:
@@ -106,7 +107,8 @@ func TestTinyNetworksAgainstEveryCut(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 1))
 		for range 3000 {
 			net := nasty(random, 8)
-			if got, want := certified(t, solver, net), smallestCut(net); got != want {
+			got, want := certified(t, solver, net), smallestCut(net)
+			if got != want {
 				t.Fatalf("flow %d, want %d: %+v", got, want, net)
 			}
 		}
@@ -126,7 +128,8 @@ func TestSolversAgreeOnNastyNetworks(t *testing.T) {
 		net := nasty(random, []int{30, 30, 100, 100, 1500}[round%5])
 		untouched, want := slices.Clone(net.Arcs), certified(t, solvers[0], net)
 		for i, solver := range solvers[1:] {
-			if got := certified(t, solver, net); got != want {
+			got := certified(t, solver, net)
+			if got != want {
 				t.Fatalf("round %d: solver %d finds %d, the first %d", round, i+1, got, want)
 			}
 		}
@@ -174,7 +177,8 @@ func TestReferenceInstances(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, algorithm := range maxflow.Algorithms() {
-			if got := certified(t, algorithm.NewSolver(), net); strconv.FormatInt(got, 10) != row["maxflow"] {
+			got := certified(t, algorithm.NewSolver(), net)
+			if strconv.FormatInt(got, 10) != row["maxflow"] {
 				t.Errorf("%s, %s: flow %d, want %s", row["file"], algorithm.Name, got, row["maxflow"])
 			}
 		}
@@ -194,7 +198,8 @@ func TestLongPath(t *testing.T) {
 	net.Arcs[n/2].Capacity = 4
 	eachSolver(t, func(t *testing.T, solver *maxflow.Solver) {
 		runtime.GC() // so that this solver gets the last one's memory
-		if got := certified(t, solver, net); got != 4 {
+		got := certified(t, solver, net)
+		if got != 4 {
 			t.Errorf("flow %d, want 4", got)
 		}
 	})
@@ -208,7 +213,8 @@ func TestReuseAllocatesNothingAndRepeatsItself(t *testing.T) {
 		certified(t, solver, other)
 		var checker maxflow.Checker
 		allocations := testing.AllocsPerRun(3, func() {
-			if err := errors.Join(solver.Load(net), solver.Solve(nil), checker.Check(net, solver.Solution())); err != nil {
+			err := errors.Join(solver.Load(net), solver.Solve(nil), checker.Check(net, solver.Solution()))
+			if err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -222,7 +228,8 @@ func TestStopAtAnyPoll(t *testing.T) {
 	net := generated(t, "rmf", "a=12 b=12", 1)
 	eachSolver(t, func(t *testing.T, solver *maxflow.Solver) {
 		polls := 0
-		if err := errors.Join(solver.Load(net), solver.Solve(func() bool { polls++; return false })); err != nil {
+		err := errors.Join(solver.Load(net), solver.Solve(func() bool { polls++; return false }))
+		if err != nil {
 			t.Fatal(err)
 		}
 		want, c := solver.Solution().Value(), solver.Counters()
@@ -236,7 +243,8 @@ func TestStopAtAnyPoll(t *testing.T) {
 				t.Fatalf("stop at poll %d of %d: %v, with %d more polls", allowed, polls, err, -left)
 			}
 		}
-		if got := certified(t, solver, net); got != want {
+		got := certified(t, solver, net)
+		if got != want {
 			t.Errorf("flow %d after a stop, want %d", got, want)
 		}
 	})
@@ -245,7 +253,8 @@ func TestStopAtAnyPoll(t *testing.T) {
 func TestSolveHonoursContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := maxflow.Solve(ctx, generated(t, "rmf", "a=12 b=12", 1)); !errors.Is(err, context.Canceled) {
+	_, err := maxflow.Solve(ctx, generated(t, "rmf", "a=12 b=12", 1))
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the context's error", err)
 	}
 }

@@ -18,7 +18,8 @@ func TestSurgeSafeguardsOnNastyNetworks(t *testing.T) {
 			if round%100 == 0 {
 				net = generated(t, "rmf", "a=4 b=8", uint64(round))
 			}
-			if got, want := certified(t, solver, net), certified(t, reference, net); got != want {
+			got, want := certified(t, solver, net), certified(t, reference, net)
+			if got != want {
 				t.Fatalf("%s, round %d: flow %d, want %d", algorithm.Name, round, got, want)
 			}
 		}
@@ -106,7 +107,8 @@ func TestSurgeScalesCorrectly(t *testing.T) {
 		solver, random := algorithm.NewSolver(), rand.New(rand.NewPCG(4, 4))
 		for round := range 800 {
 			net := classed(random)
-			if got, want := certified(t, solver, net), certified(t, reference, net); got != want {
+			got, want := certified(t, solver, net), certified(t, reference, net)
+			if got != want {
 				t.Fatalf("%s, round %d: flow %d, want %d", algorithm.Name, round, got, want)
 			}
 		}

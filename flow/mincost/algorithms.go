@@ -1,4 +1,4 @@
-// Package mincost solves minimum-cost flow problems by seven algorithms and certifies the answers.
+// Package mincost solves minimum-cost flow problems by seven algorithms and a blend of them, and certifies the answers.
 //
 // Solve does everything in one call. A Solver keeps loading, solving and reading the answer apart,
 // so that the algorithm alone can be timed, and reuses its memory from one network to the next.
@@ -17,20 +17,23 @@ var sources embed.FS
 
 // Algorithms lists the solvers. The first is the default.
 func Algorithms() []Algorithm {
-	return []Algorithm{NS(), CS2(), SSP(), CAS(), SCC(), MMCC(), CAT()}
+	return []Algorithm{Blend(), NS(), CS2(), SSP(), CAS(), SCC(), MMCC(), CAT()}
 }
 
 // Solve returns the default algorithm's solution, once it has passed [Check].
 func Solve(ctx context.Context, net *flow.CostNetwork) (*Solution, error) {
 	solver := Algorithms()[0].NewSolver()
-	if err := solver.Load(net); err != nil {
+	err := solver.Load(net)
+	if err != nil {
 		return nil, err
 	}
-	if err := solver.Solve(func() bool { return ctx.Err() != nil }); err != nil {
+	err = solver.Solve(func() bool { return ctx.Err() != nil })
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	solution := *solver.Solution() // a copy, so that the solver's workspace can be freed
-	if err := Check(net, &solution); err != nil {
+	err = Check(net, &solution)
+	if err != nil {
 		return nil, err
 	}
 	return &solution, nil
@@ -42,5 +45,5 @@ func (a Algorithm) Version() string {
 }
 
 func (a Algorithm) sourceFiles() []string {
-	return append([]string{"solver.go", "residual.go", "labeller.go", "queue.go", "prefetch_amd64.go", "prefetch_amd64.s", "prefetch_other.go"}, a.files...)
+	return append([]string{"solver.go", "problem.go", "residual.go", "labeller.go", "queue.go", "prefetch_amd64.go", "prefetch_amd64.s", "prefetch_other.go"}, a.files...)
 }

@@ -52,7 +52,8 @@ func (b *buckets) pop() int32 {
 		first := memory.At(b.first, b.level)
 		entry := memory.At(b.entries, *first)
 		*first = entry.next
-		if b.queued--; *memory.At(b.rank, entry.node) == b.level {
+		b.queued--
+		if *memory.At(b.rank, entry.node) == b.level {
 			return entry.node
 		}
 	}

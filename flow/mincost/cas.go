@@ -15,8 +15,8 @@ func CAS() Algorithm {
 	return Algorithm{
 		Name: "cas", Summary: "capacity scaling",
 		Counters: []string{"augmentations", "node_scans", "saturations", "phases"},
-		files:    []string{"cas.go", "ssp.go", "heap.go"},
-		method:   func() method { return new(capacityScaling) },
+		files:    []string{"onlinks.go", "cas.go", "ssp.go", "heap.go"},
+		method:   func() method { return onLinks{new(capacityScaling)} },
 	}
 }
 
@@ -25,6 +25,8 @@ type capacityScaling struct {
 	negative []int32
 	phases   int64
 }
+
+func (c *capacityScaling) footprint() flow.Footprint { return flow.Footprint{PerNode: 24, PerArc: 36} }
 
 func (c *capacityScaling) reserve(g *residual) error {
 	c.negative, c.phases = memory.Zeroed(c.negative, len(g.net.Arcs)), 0
@@ -37,20 +39,24 @@ func (c *capacityScaling) counters() []int64 {
 
 func (c *capacityScaling) run(g *residual) error {
 	delta := firstDelta(g)
-	if err := eachWithRoom(g, 1, delta, g.close); err != nil {
+	err := eachWithRoom(g, 1, delta, g.close)
+	if err != nil {
 		return err
 	}
-	if err := c.paths.start(g, delta); err != nil {
+	err = c.paths.start(g, delta)
+	if err != nil {
 		return err
 	}
 	for {
 		c.phases++
-		if err := c.paths.phase(g, delta); err != nil || delta == 1 {
+		err := c.paths.phase(g, delta)
+		if err != nil || delta == 1 {
 			return err
 		}
 		previous := delta
 		delta = max(delta/4, 1)
-		if err := c.admit(g, delta, previous); err != nil {
+		err = c.admit(g, delta, previous)
+		if err != nil {
 			return err
 		}
 	}
@@ -72,7 +78,8 @@ func (c *capacityScaling) admit(g *residual, delta, previous int64) error {
 	// Only now, because filling a half changes the room of its reverse.
 	for _, h := range negative {
 		g.saturate(h, delta)
-		if c.paths.saturations++; g.poller.Spend(8) {
+		c.paths.saturations++
+		if g.poller.Spend(8) {
 			return flow.ErrStopped
 		}
 	}
@@ -110,7 +117,7 @@ func firstDelta(g *residual) int64 {
 		room = max(room, g.halves[h].room)
 	}
 	amount := min(excess, deficit, room)
-	if g.negativeCosts {
+	if g.extent.Gain {
 		// Filling the negative arcs will make excesses as large as their rooms.
 		amount = room
 	}

@@ -17,8 +17,8 @@ func CAT() Algorithm {
 	return Algorithm{
 		Name: "cat", Summary: "cancel and tighten",
 		Counters: []string{"cycles", "tightenings", "node_scans"},
-		files:    []string{"cat.go", "feasible.go", "meancycle.go", "scaling.go"},
-		method:   func() method { return new(cancelAndTighten) },
+		files:    []string{"onlinks.go", "cat.go", "feasible.go", "meancycle.go", "scaling.go"},
+		method:   func() method { return onLinks{new(cancelAndTighten)} },
 	}
 }
 
@@ -42,6 +42,8 @@ const (
 	onPath    = -2
 )
 
+func (c *cancelAndTighten) footprint() flow.Footprint { return flow.Footprint{PerNode: 96} }
+
 func (c *cancelAndTighten) reserve(g *residual) error {
 	c.router.reserve(g)
 	c.price = memory.Zeroed(c.price, g.nodes)
@@ -57,14 +59,16 @@ func (c *cancelAndTighten) counters() []int64 {
 }
 
 func (c *cancelAndTighten) run(g *residual) error {
-	if err := c.router.route(g); err != nil {
+	err := c.router.route(g)
+	if err != nil {
 		return err
 	}
 	c.scale = maxScaledPath / int64(g.nodes+1) / max(g.extent.Cost, 1)
 	c.epsilon = g.extent.Cost * c.scale
 	for period := max(5, int(math.Sqrt(float64(g.nodes)))); ; {
 		for range period {
-			if err := c.cancel(g); err != nil {
+			err := c.cancel(g)
+			if err != nil {
 				return err
 			}
 			moved, err := c.tighten(g)
@@ -75,7 +79,8 @@ func (c *cancelAndTighten) run(g *residual) error {
 				break
 			}
 		}
-		if optimal, err := c.tightenExactly(g); optimal || err != nil {
+		optimal, err := c.tightenExactly(g)
+		if optimal || err != nil {
 			return err
 		}
 	}
@@ -88,7 +93,8 @@ func (c *cancelAndTighten) cancel(g *residual) error {
 	}
 	for v := range int32(g.nodes) {
 		if c.level[v] == unvisited {
-			if err := c.explore(g, v); err != nil {
+			err := c.explore(g, v)
+			if err != nil {
 				return err
 			}
 		}
@@ -113,7 +119,8 @@ func (c *cancelAndTighten) explore(g *residual, start int32) error {
 		c.current[v] = int32(at)
 		if at < len(links) {
 			c.path = append(c.path, links[at].half)
-			if v = links[at].head; level[v] == onPath {
+			v = links[at].head
+			if level[v] == onPath {
 				v = c.cancelCycle(g, v)
 			}
 			continue

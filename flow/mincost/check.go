@@ -14,14 +14,16 @@ import (
 func Check(net *flow.CostNetwork, solution *Solution) error {
 	switch solution.Status {
 	case Optimal:
-		if err := checkFeasible(net, solution.Flow); err != nil {
+		err := checkFeasible(net, solution.Flow)
+		if err != nil {
 			return err
 		}
 		return checkOptimal(net, solution)
 	case Infeasible:
 		return checkCut(net, solution.Cut)
 	case Unbounded:
-		if err := checkFeasible(net, solution.Flow); err != nil {
+		err := checkFeasible(net, solution.Flow)
+		if err != nil {
 			return err
 		}
 		return checkCycle(net, solution.Cycle)

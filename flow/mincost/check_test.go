@@ -19,7 +19,8 @@ func TestCheckRejectsCorruptedAnswers(t *testing.T) {
 	right := func() *Solution {
 		return &Solution{Status: Optimal, Cost: 11, Flow: []int64{2, 2, 1, 0}, Potential: []int64{0, 6, 7}}
 	}
-	if err := Check(net, right()); err != nil {
+	err := Check(net, right())
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
@@ -50,7 +51,8 @@ func TestCheckRejectsCorruptedAnswers(t *testing.T) {
 	} {
 		solution := right()
 		c.corrupt(solution)
-		if err := Check(net, solution); err == nil || !strings.Contains(err.Error(), c.cause) {
+		err := Check(net, solution)
+		if err == nil || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("%+v: got %v, want %q", solution, err, c.cause)
 		}
 	}
@@ -58,7 +60,8 @@ func TestCheckRejectsCorruptedAnswers(t *testing.T) {
 
 func TestCheckIsNotFooledByOverflow(t *testing.T) {
 	loop := &flow.CostNetwork{Supply: []int64{0}, Arcs: []flow.CostArc{{Capacity: 1 << 32, Cost: -1 << 32}}}
-	if err := Check(loop, &Solution{Status: Optimal, Flow: []int64{1 << 32}, Potential: []int64{0}}); err == nil {
+	err := Check(loop, &Solution{Status: Optimal, Flow: []int64{1 << 32}, Potential: []int64{0}})
+	if err == nil {
 		t.Error("a cost of -2^64 passed as 0")
 	}
 }

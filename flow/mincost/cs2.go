@@ -21,10 +21,12 @@ func CS2() Algorithm {
 	return Algorithm{
 		Name: "cs2", Summary: "cost scaling with push and relabel",
 		Counters: []string{"phases", "pushes", "relabels", "price_updates", "price_refinements", "cycles"},
-		files:    []string{"cs2.go", "priceupdate.go", "buckets.go", "scaling.go"},
-		method:   func() method { return new(costScaling) },
+		files:    costScalingFiles,
+		method:   func() method { return onLinks{new(costScaling)} },
 	}
 }
+
+var costScalingFiles = []string{"onlinks.go", "cs2.go", "priceupdate.go", "buckets.go", "scaling.go"}
 
 const (
 	// Each phase divides ε by 1<<epsilonBits.
@@ -62,6 +64,8 @@ type scalingNode struct {
 	queued  bool
 }
 
+func (c *costScaling) footprint() flow.Footprint { return flow.Footprint{PerNode: 160, PerArc: 24} }
+
 func (c *costScaling) reserve(g *residual) error {
 	c.active.reserve(g.nodes)
 	c.nodes = memory.Zeroed(c.nodes, g.nodes)
@@ -94,7 +98,8 @@ func (c *costScaling) run(g *residual) error {
 			return err
 		}
 		if c.epsilon <= c.scale/2 || c.epsilon == 1 {
-			if optimal, err := c.certify(g); optimal || err != nil {
+			optimal, err := c.certify(g)
+			if optimal || err != nil {
 				return err
 			}
 		}
@@ -111,7 +116,8 @@ func (c *costScaling) certify(g *residual) (optimal bool, err error) {
 		c.refiner.label[v] = price &^ (c.scale - 1)
 	}
 	c.refiner.begin(1, 0)
-	if found, err := c.refiner.findCycle(g); found || err != nil {
+	found, err := c.refiner.findCycle(g)
+	if found || err != nil {
 		return false, err
 	}
 	for v, label := range c.refiner.label {
@@ -133,7 +139,8 @@ func (c *costScaling) refinePrices(g *residual) (refined bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if refined = !found; refined {
+		refined = !found
+		if refined {
 			c.refinements++
 			break
 		}
@@ -145,9 +152,11 @@ func (c *costScaling) refinePrices(g *residual) (refined bool, err error) {
 
 // refineFlow is one phase: it ends with a feasible, ε-optimal flow.
 func (c *costScaling) refineFlow(g *residual) error {
-	if c.phases++; c.phases > 1 || g.negativeCosts {
+	c.phases++
+	if c.phases > 1 || g.extent.Gain {
 		count, err := g.saturateNegative(1)
-		if c.pushes += count; err != nil {
+		c.pushes += count
+		if err != nil {
 			return err
 		}
 	}
@@ -160,7 +169,8 @@ func (c *costScaling) refineFlow(g *residual) error {
 			if c.phases == 1 && c.updates%patience == patience-1 {
 				c.epsilon = min(2*c.epsilon, c.firstEpsilon(g))
 			}
-			if err := c.updatePrices(g); err != nil {
+			err := c.updatePrices(g)
+			if err != nil {
 				return err
 			}
 			// The next update is due when relabelling has cost about as much as this one.
@@ -168,7 +178,8 @@ func (c *costScaling) refineFlow(g *residual) error {
 		}
 		v := c.active.pop()
 		g.expect(c.active.upcoming())
-		if err := c.discharge(g, v, due+int64(g.nodes)); err != nil {
+		err := c.discharge(g, v, due+int64(g.nodes))
+		if err != nil {
 			return err
 		}
 		c.nodes[v].queued = false
@@ -203,7 +214,8 @@ func (c *costScaling) discharge(g *residual, start int32, overdue int64) error {
 		if !c.holdsAdmissible(g, s, node, *own) {
 			work += int(s.closed - s.first)
 			best, offer := bestOffer(g.links[s.first:s.closed], price)
-			if node.current = s.first + best; offer <= *own {
+			node.current = s.first + best
+			if offer <= *own {
 				if s.first == s.closed {
 					if length == 0 {
 						return errNoFlow
@@ -211,7 +223,8 @@ func (c *costScaling) discharge(g *residual, start int32, overdue int64) error {
 					offer = floor[length] // a dead end only has to repel
 				}
 				c.relabels++
-				if *own = offer - c.epsilon; *own <= floor[length] {
+				*own = offer - c.epsilon
+				if *own <= floor[length] {
 					length--
 					v = tails[length]
 					continue

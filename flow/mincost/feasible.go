@@ -29,10 +29,12 @@ func (r *router) route(g *residual) error {
 		}
 		v := r.active.pop()
 		work := len(g.openLinks(v)) + 4
-		if credit -= work; g.poller.Spend(work) {
+		credit -= work
+		if g.poller.Spend(work) {
 			return flow.ErrStopped
 		}
-		if r.discharge(g, v); g.hops[v] >= int32(g.nodes) {
+		r.discharge(g, v)
+		if g.hops[v] >= int32(g.nodes) {
 			return errNoFlow
 		}
 	}
@@ -51,7 +53,8 @@ func (r *router) discharge(g *residual, v int32) {
 		amount, before := min(g.excess[v], g.halves[l.half].room), g.excess[l.head]
 		g.push(l.half, amount)
 		g.excess[v] -= amount
-		if g.excess[l.head] += amount; before <= 0 && before+amount > 0 {
+		g.excess[l.head] += amount
+		if before <= 0 && before+amount > 0 {
 			r.active.push(l.head)
 		}
 		if g.excess[v] == 0 {

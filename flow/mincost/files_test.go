@@ -61,12 +61,14 @@ func TestGeneratedNetworks(t *testing.T) {
 			"gridgen":   "n=900 width=30 degree=3 sources=90 sinks=90 supply=90000 cost=10 cap=100",
 			"goto":      "n=300 m=3000 cap=1000 cost=1000",
 			"gridgraph": "rows=30 cols=70 supply=1500 cost=1000 cap=1000",
+			"roads":     "side=20 depots=9", "transport": "sources=70 sinks=70", "assignment": "n=70", "emd": "side=14", "tracking": "frames=20 objects=5",
 		}[generator.Name]), 1)
 		if err != nil {
 			t.Fatal(err)
 		}
 		eachSolver(t, func(t *testing.T, solver *Solver) {
-			if solution, err := solveChecked(solver, net); err != nil || solution.Status != Optimal {
+			solution, err := solveChecked(solver, net)
+			if err != nil || solution.Status != Optimal {
 				t.Errorf("%s: no certified optimum: %v", generator.Name, err)
 			}
 		})

@@ -1,13 +1,15 @@
 package mincost
 
+import "github.com/solverfarm/solverfarm/flow"
+
 // MMCC is the minimum mean cycle cancelling algorithm (Goldberg and Tarjan 1989): from a
 // feasible flow, cancel a cycle of least mean cost, until that mean is not negative.
 func MMCC() Algorithm {
 	return Algorithm{
 		Name: "mmcc", Summary: "minimum mean cycle cancelling",
 		Counters: []string{"cycles", "cycles_seen", "node_scans"},
-		files:    []string{"mmcc.go", "feasible.go", "meancycle.go", "scaling.go"},
-		method:   func() method { return new(meanCancelling) },
+		files:    []string{"onlinks.go", "mmcc.go", "feasible.go", "meancycle.go", "scaling.go"},
+		method:   func() method { return onLinks{new(meanCancelling)} },
 	}
 }
 
@@ -16,6 +18,8 @@ type meanCancelling struct {
 	search    meanSearch
 	cancelled int64
 }
+
+func (c *meanCancelling) footprint() flow.Footprint { return flow.Footprint{PerNode: 52} }
 
 func (c *meanCancelling) reserve(g *residual) error {
 	c.router.reserve(g)
@@ -28,7 +32,8 @@ func (c *meanCancelling) counters() []int64 {
 }
 
 func (c *meanCancelling) run(g *residual) error {
-	if err := c.router.route(g); err != nil {
+	err := c.router.route(g)
+	if err != nil {
 		return err
 	}
 	for {

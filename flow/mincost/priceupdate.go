@@ -35,7 +35,8 @@ func (c *costScaling) updatePrices(g *residual) error {
 	}
 	// Excess that was not met is either cut off, or merely beyond the last bucket.
 	if waiting > 0 {
-		if routable, err := g.measureDistances(); err != nil {
+		routable, err := g.measureDistances()
+		if err != nil {
 			return err
 		} else if !routable {
 			return errNoFlow

@@ -45,8 +45,23 @@ type pricer struct {
 	priced int64
 }
 
-func (p *pricer) reserve(arcs int) {
-	*p = pricer{candidates: memory.Zeroed(p.candidates, arcs), halves: memory.Zeroed(p.halves, arcs)}
+// reserve makes room for all arcs, but touches only the memory of the expected candidates.
+func (p *pricer) reserve(arcs, expected int) {
+	*p = pricer{candidates: memory.Resized(p.candidates, arcs)[:0], halves: memory.Resized(p.halves, arcs)}
+	clear(p.candidates[:expected])
+	clear(p.halves[:expected])
+}
+
+func (p *pricer) add(half, from, to int32, cost int64) {
+	at := len(p.candidates)
+	p.candidates = p.candidates[:at+1]
+	p.set(at, half, from, to, cost)
+}
+
+// restart follows a change of the list, and goes on from a place in it.
+func (p *pricer) restart(at int) {
+	p.block = int(p.usualBlock()) + 1
+	p.position, p.waiting = at&^(lane-1), 0
 }
 
 func (p *pricer) set(at int, half, from, to int32, cost int64) {
@@ -60,34 +75,6 @@ func (p *pricer) remove(at int) {
 	p.set(at, p.halves[last], int32(c.from), int32(c.to), c.price>>laneBits)
 	p.candidates = p.candidates[:last]
 	p.waiting = len(slices.DeleteFunc(p.winners[:p.waiting], func(at int) bool { return at == last }))
-}
-
-// collect lists the arcs outside the tree. Neighbours in the input tend to share a node, so it takes
-// them in turn from several distant stretches.
-func (p *pricer) collect(g *residual) error {
-	p.candidates = p.candidates[:len(p.halves)]
-	arcs, halves, count := g.net.Arcs, g.halves, 0
-	stretches := max(3, len(arcs)/max(g.nodes, 1))
-	stride := len(arcs)/stretches + 1
-	for start := range stride {
-		for i := start; i < len(arcs); i += stride {
-			switch arc := &arcs[i]; {
-			case arc.Tail == arc.Head:
-			case memory.At(halves, 2*i).room > 0:
-				p.set(count, int32(2*i), arc.Tail, arc.Head, arc.Cost)
-				count++
-			case memory.At(halves, 2*i+1).room > 0:
-				p.set(count, int32(2*i+1), arc.Head, arc.Tail, -arc.Cost)
-				count++
-			}
-		}
-		if g.poller.Spend(stretches) {
-			return flow.ErrStopped
-		}
-	}
-	p.candidates = p.candidates[:count]
-	p.block = int(math.Sqrt(2*float64(count))) + 1
-	return nil
 }
 
 func (p *pricer) rename(renamed []int32) {
@@ -110,8 +97,10 @@ func (p *pricer) choose(potential []int64, due int, poller *flow.Poller) (int, e
 		least := leastReduced(some, potential)
 		p.consider(p.position+int(least&(lane-1)), least)
 		p.position += lane
-		if seen += len(some); seen >= due && p.best == 0 {
-			if due = seen + p.block; poller.Spend(p.block) {
+		seen += len(some)
+		if seen >= due && p.best == 0 {
+			due = seen + p.block
+			if poller.Spend(p.block) {
 				return none, flow.ErrStopped
 			}
 		}
@@ -159,3 +148,10 @@ func leastReduced(candidates []candidate, potential []int64) int64 {
 	}
 	return min(even, odd)
 }
+
+// fitBlock prices more where a pivot is dear and so worth choosing well, and less where it is cheap.
+func (p *pricer) fitBlock(pivotWork int) {
+	p.block = int(math.Sqrt(p.usualBlock()*float64(pivotWork))) + 1
+}
+
+func (p *pricer) usualBlock() float64 { return math.Sqrt(2 * float64(len(p.candidates))) }

@@ -8,12 +8,7 @@ import (
 )
 
 const (
-	none        = -1
 	unreachable = math.MaxInt32
-	// infinity is above every distance, and stays in range when one is subtracted.
-	infinity = 1 << 62
-	// pollBatch is how many steps a pass over all arcs takes between two polls.
-	pollBatch = 2048
 	// maskSize is how many links a scan tests before it acts on those that pass.
 	maskSize = 64
 	// cachedLinks is about how many links stay in the cache without help.
@@ -37,38 +32,30 @@ type link struct {
 // span delimits a node's links. The open ones come first and end at closed.
 type span struct{ first, closed, end int32 }
 
-// residual is the residual network that all algorithms work on.
+// residual is the residual network that all algorithms but network simplex work on.
 //
 // Every node keeps its open links, those with room, ahead of the others. About half of all links are
 // closed, so a scan is half as long, and it needs no test that the processor cannot predict.
 type residual struct {
-	net    *flow.CostNetwork
-	extent flow.Extent
-	nodes  int
+	problem
 	spans  []span
 	links  []link
 	halves []half
-	// excess is what a node has yet to send out. A deficit is a negative excess.
-	excess []int64
-	// potential makes a link's reduced cost: cost + potential[tail] - potential[head].
-	potential []int64
 	// hops and order are the results of measureDistances.
 	hops, order []int32
-
-	imbalance     int64
-	negativeCosts bool
-	poller        flow.Poller
+	// hasLinks says that the lists are those of the present network.
+	hasLinks bool
 }
 
-// load builds the adjacency lists: at each node the arcs that leave, then those that enter.
-// An arc whose flow no algorithm has to choose, a loop or one with equal bounds, gets no links.
-func (g *residual) load(net *flow.CostNetwork) (err error) {
-	if g.extent, err = net.Validate(); err != nil {
-		return err
+var linksFootprint = flow.Footprint{PerNode: 20, PerArc: 64}
+
+// buildLinks makes the adjacency lists: at each node the arcs that leave, then those that enter.
+func (g *residual) buildLinks() {
+	if g.hasLinks {
+		return
 	}
-	g.net, g.nodes = net, len(net.Supply)
-	g.excess = memory.Zeroed(g.excess, g.nodes)
-	g.potential = memory.Zeroed(g.potential, g.nodes)
+	net := g.net
+	g.hasLinks = true
 	g.hops = memory.Zeroed(g.hops, g.nodes)
 	g.order = memory.Zeroed(g.order, g.nodes)
 	g.spans = memory.Zeroed(g.spans, g.nodes)
@@ -84,8 +71,8 @@ func (g *residual) load(net *flow.CostNetwork) (err error) {
 		spans[v] = span{total, total, total + count.closed}
 		total += count.closed + count.end
 	}
-	g.links = memory.Zeroed(g.links, int(total))
-	g.halves = memory.Zeroed(g.halves, 2*len(net.Arcs))
+	g.links = memory.Resized(g.links, int(total))
+	g.halves = memory.Resized(g.halves, 2*len(net.Arcs))
 	links, halves := g.links, g.halves
 	for i := range net.Arcs {
 		arc := &net.Arcs[i]
@@ -98,53 +85,18 @@ func (g *residual) load(net *flow.CostNetwork) (err error) {
 			spans[arc.Head].end++
 		}
 	}
-	return nil
 }
 
-func linked(arc *flow.CostArc) bool { return arc.Tail != arc.Head && arc.Lower != arc.Capacity }
-
-// start sets every flow to its lower bound, makes capacities finite, and fills the loops that pay.
-func (g *residual) start() error {
-	g.imbalance = 0
-	for v, supply := range g.net.Supply {
-		g.excess[v] = supply
-		g.imbalance += supply
-	}
-	arcs, halves, limit := g.net.Arcs, g.halves, uint64(g.extent.Flow)
-	var signs int64
+// setRooms leaves every arc at its lower bound.
+func (g *residual) setRooms() error {
+	arcs, halves := g.net.Arcs, g.halves
 	for i := range arcs {
-		arc := &arcs[i]
-		room := int64(min(uint64(arc.Capacity-arc.Lower), limit))
-		halves[2*i].room = room
-		signs |= arc.Cost
-		if arc.Lower != 0 {
-			g.excess[arc.Tail] -= arc.Lower
-			g.excess[arc.Head] += arc.Lower
-		}
-		if arc.Tail == arc.Head && arc.Cost < 0 {
-			halves[2*i].room, halves[2*i+1].room = 0, room
-		}
+		halves[2*i].room = g.room(&arcs[i])
 		if i%pollBatch == pollBatch-1 && g.poller.Spend(pollBatch) {
 			return flow.ErrStopped
 		}
 	}
-	g.negativeCosts = signs < 0
 	return nil
-}
-
-// limitBinds reports whether the optimum would gain from more room on an unlimited arc.
-// By the choice of extent.Flow that happens only when the network is unbounded.
-func (g *residual) limitBinds() bool {
-	if !g.negativeCosts {
-		return false
-	}
-	for i := range g.net.Arcs {
-		arc := &g.net.Arcs[i]
-		if arc.Capacity == flow.Unlimited && arc.Cost+g.potential[arc.Tail]-g.potential[arc.Head] < 0 {
-			return true
-		}
-	}
-	return false
 }
 
 func (g *residual) openLinks(v int32) []link {
@@ -284,10 +236,4 @@ func (g *residual) measureDistances() (routable bool, err error) {
 		}
 	}
 	return stranded == 0, nil
-}
-
-func fill[T int32 | int64](values []T, value T) {
-	for i := range values {
-		values[i] = value
-	}
 }

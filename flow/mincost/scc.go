@@ -1,5 +1,7 @@
 package mincost
 
+import "github.com/solverfarm/solverfarm/flow"
+
 // SCC is the cycle cancelling algorithm (Klein 1967): from a feasible flow, cancel any
 // negative cycle that Bellman-Ford finds, until there is none. The search keeps its labels from one
 // cycle to the next instead of starting again.
@@ -7,8 +9,8 @@ func SCC() Algorithm {
 	return Algorithm{
 		Name: "scc", Summary: "simple cycle cancelling",
 		Counters: []string{"cycles", "node_scans"},
-		files:    []string{"scc.go", "feasible.go"},
-		method:   func() method { return new(simpleCancelling) },
+		files:    []string{"onlinks.go", "scc.go", "feasible.go"},
+		method:   func() method { return onLinks{new(simpleCancelling)} },
 	}
 }
 
@@ -17,6 +19,8 @@ type simpleCancelling struct {
 	search    labeller
 	cancelled int64
 }
+
+func (c *simpleCancelling) footprint() flow.Footprint { return flow.Footprint{PerNode: 48} }
 
 func (c *simpleCancelling) reserve(g *residual) error {
 	c.router.reserve(g)
@@ -30,7 +34,8 @@ func (c *simpleCancelling) counters() []int64 {
 }
 
 func (c *simpleCancelling) run(g *residual) error {
-	if err := c.router.route(g); err != nil {
+	err := c.router.route(g)
+	if err != nil {
 		return err
 	}
 	c.search.begin(1, 0)

@@ -33,7 +33,3 @@ type Solution struct {
 	// Cycle proves unboundedness: these arcs, in order, have no upper bound and a negative total cost.
 	Cycle []int32
 }
-
-func (s *Solution) reset() {
-	*s = Solution{Flow: s.Flow[:0], Potential: s.Potential[:0], Cut: s.Cut[:0], Cycle: s.Cycle[:0]}
-}

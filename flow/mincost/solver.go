@@ -3,6 +3,7 @@ package mincost
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
@@ -19,16 +20,19 @@ type Algorithm struct {
 	method func() method
 }
 
-// method is an algorithm with its workspace. It sees only balanced supplies, finite capacities,
-// lower bounds of zero and no loops.
+// method is an algorithm with its workspace. It sees only balanced supplies.
 type method interface {
-	// reserve sizes and clears the workspace, and must do nothing else: it is not timed.
+	// plan returns the memory that reserve will take.
+	plan(p *problem) flow.Footprint
+	// reserve builds adjacency lists and clears the workspace, and must do nothing else: it is not timed.
 	reserve(g *residual) error
-	// run leaves an optimal flow and its potentials in g. Otherwise it returns flow.ErrStopped,
-	// or errNoFlow with excess left on nodes that can reach no deficit.
+	// run leaves an optimal flow and its potentials in the problem, or a cut with errNoFlow, or returns flow.ErrStopped.
 	run(g *residual) error
 	counters() []int64
 }
+
+// checkFootprint is that of [Check], and labellerFootprint that of the search for an unbounded cycle.
+var checkFootprint, labellerFootprint = flow.Footprint{PerNode: 16}, flow.Footprint{PerNode: 40}
 
 var errNoFlow = errors.New("mincost: no feasible flow")
 
@@ -37,37 +41,53 @@ type Solver struct {
 	method method
 	graph  residual
 	// cycles finds the proof of unboundedness.
-	cycles   labeller
-	budget   memory.Budget
-	loaded   bool
-	solution Solution
+	cycles labeller
+	budget memory.Budget
+	loaded bool
+	// imbalance is the sum of the supplies.
+	imbalance int64
+	solution  Solution
 }
 
 // NewSolver returns a solver with no network loaded.
 func (a Algorithm) NewSolver() *Solver { return &Solver{method: a.method()} }
 
-// Load prepares one call of Solve. It validates net, builds the adjacency lists, which are the same
-// for every algorithm, and clears the workspace. net must stay unchanged until the answer is read.
+// Load prepares one call of Solve. It validates net, builds the adjacency lists that the algorithm
+// needs, and clears the workspace. It refuses a network for which there is no memory.
+// net must stay unchanged until the answer is read.
 func (s *Solver) Load(net *flow.CostNetwork) error {
 	s.loaded = false
-	s.solution.reset()
-	nodes, arcs := len(net.Supply), len(net.Arcs)
-	err := s.budget.Grow(flow.Footprint{PerNode: 320, PerArc: 128}.Bytes(nodes, arcs), nodes, arcs)
+	s.solution = Solution{Cycle: s.solution.Cycle[:0]}
+	g := &s.graph
+	extent, err := net.Validate()
 	if err != nil {
 		return err
 	}
-	if err := s.graph.load(net); err != nil {
+	g.net, g.extent, g.nodes, g.hasLinks = net, extent, len(net.Supply), false
+	err = s.budget.Grow(s.plan().Bytes(g.nodes, len(net.Arcs)), g.nodes, len(net.Arcs))
+	if err != nil {
 		return err
 	}
-	s.cycles.reserve(&s.graph)
-	if err := s.method.reserve(&s.graph); err != nil {
-		return err
+	g.reserve()
+	if extent.UnlimitedGain {
+		g.buildLinks()
+		s.cycles.reserve(g)
 	}
-	s.loaded = true
-	return nil
+	err = s.method.reserve(g)
+	s.loaded = err == nil
+	return err
 }
 
-// Solve runs the algorithm, from its initialisation to a complete answer, without allocating.
+// plan returns the memory to solve the network and check the answer.
+func (s *Solver) plan() flow.Footprint {
+	footprint := s.method.plan(&s.graph.problem).Plus(problemFootprint).Plus(checkFootprint)
+	if s.graph.extent.UnlimitedGain {
+		footprint = footprint.Plus(linksFootprint).Plus(labellerFootprint)
+	}
+	return footprint
+}
+
+// Solve runs the algorithm, from its initialisation to the flow on each arc and the potentials, without allocating.
 // It calls stop, which may be nil, every few thousand operations, and returns flow.ErrStopped once
 // that reports true. An infeasible or unbounded network is an answer, not an error.
 func (s *Solver) Solve(stop func() bool) error {
@@ -77,18 +97,21 @@ func (s *Solver) Solve(stop func() bool) error {
 	s.loaded = false
 	g := &s.graph
 	g.poller = flow.NewPoller(stop)
-	if err := g.start(); err != nil {
-		return err
+	g.setExcesses()
+	s.imbalance = 0
+	for _, supply := range g.net.Supply {
+		s.imbalance += supply
 	}
-	if g.imbalance != 0 {
+	if s.imbalance != 0 {
+		for v := range int32(g.nodes) {
+			g.cut = append(g.cut, v)
+		}
 		s.solution.Status = Infeasible
 		return nil
 	}
-	switch err := s.method.run(g); {
+	err := s.method.run(g)
+	switch {
 	case errors.Is(err, errNoFlow):
-		if _, err := g.measureDistances(); err != nil {
-			return err
-		}
 		s.solution.Status = Infeasible
 		return nil
 	case err != nil:
@@ -118,7 +141,8 @@ func (s *Solver) proveUnbounded() error {
 		}
 	}
 	s.cycles.begin(1, 0)
-	if _, err := s.cycles.findCycle(g); err != nil {
+	_, err := s.cycles.findCycle(g)
+	if err != nil {
 		return err
 	}
 	s.solution.Status = Unbounded
@@ -128,55 +152,37 @@ func (s *Solver) proveUnbounded() error {
 // Solution returns the answer of the last Solve. It is overwritten by the next Load.
 func (s *Solver) Solution() *Solution {
 	g, solution := &s.graph, &s.solution
-	status := solution.Status
-	solution.reset()
-	solution.Status = status
-	switch status {
+	*solution = Solution{Status: solution.Status, Cycle: solution.Cycle[:0]}
+	switch solution.Status {
 	case Optimal:
-		solution.Cost = s.readFlow()
-		solution.Potential = append(solution.Potential, g.potential...)
+		solution.Flow, solution.Potential = g.flow, g.potential
+		for i, carried := range g.flow {
+			if carried != 0 {
+				solution.Cost += carried * g.net.Arcs[i].Cost
+			}
+		}
 	case Infeasible:
-		s.explainInfeasible()
+		solution.Cut, solution.Reason = g.cut, s.whyInfeasible()
 	case Unbounded:
-		solution.Reason = "a cycle of negative cost has no upper bound"
-		s.readFlow()
-		for i := len(s.cycles.cycle) - 1; i >= 0; i-- {
-			solution.Cycle = append(solution.Cycle, s.cycles.cycle[i]/2)
+		solution.Flow, solution.Reason = g.flow, "a cycle of negative cost has no upper bound"
+		for _, h := range slices.Backward(s.cycles.cycle) {
+			solution.Cycle = append(solution.Cycle, h/2)
 		}
 	case Unsolved:
 	}
 	return solution
 }
 
-// readFlow fills in the solution's flow and returns its cost.
-func (s *Solver) readFlow() (cost int64) {
-	g := &s.graph
-	s.solution.Flow = memory.Zeroed(s.solution.Flow, len(g.net.Arcs))
-	for i := range g.net.Arcs {
-		arc := &g.net.Arcs[i]
-		carried := arc.Lower + g.halves[2*i+1].room
-		s.solution.Flow[i] = carried
-		cost += carried * arc.Cost
-	}
-	return cost
-}
-
-func (s *Solver) explainInfeasible() {
-	g, solution := &s.graph, &s.solution
-	solution.Reason = "the arcs' bounds let no flow meet the supplies"
-	switch notation, nodes := g.net.Notation, int64(g.nodes); {
-	case notation.Assignment && g.imbalance != 0:
-		solution.Reason = fmt.Sprintf("the sides have %d and %d nodes, so not every node can be matched", (nodes+g.imbalance)/2, (nodes-g.imbalance)/2)
+func (s *Solver) whyInfeasible() string {
+	switch notation, nodes := s.graph.net.Notation, int64(s.graph.nodes); {
+	case notation.Assignment && s.imbalance != 0:
+		return fmt.Sprintf("the sides have %d and %d nodes, so not every node can be matched", (nodes+s.imbalance)/2, (nodes-s.imbalance)/2)
 	case notation.Assignment:
-		solution.Reason = "some nodes have too few neighbours for every node to be matched"
-	case g.imbalance != 0:
-		solution.Reason = "supplies do not balance: they sum to " + notation.Amount(g.imbalance)
+		return "some nodes have too few neighbours for every node to be matched"
+	case s.imbalance != 0:
+		return "supplies do not balance: they sum to " + notation.Amount(s.imbalance)
 	}
-	for v := range int32(g.nodes) {
-		if g.imbalance != 0 || g.hops[v] == unreachable {
-			solution.Cut = append(solution.Cut, v)
-		}
-	}
+	return "the arcs' bounds let no flow meet the supplies"
 }
 
 // Counters reports the operations of the last Solve, also of one that was stopped.

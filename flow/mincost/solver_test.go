@@ -19,7 +19,7 @@ func awkwardNetwork(random *rand.Rand, mostNodes int) *flow.CostNetwork {
 	net := &flow.CostNetwork{Supply: make([]int64, nodes)}
 	costs, capacities := pick(1, 2, 10, 1000, 1<<20), pick(1, 3, 100, 1<<24)
 	negative, bounded, unlimited, loaded := pick(0, 0, 5, 50), pick(0, 0, 20), pick(0, 0, 10, 60), pick(5, 30, 100)
-	for range random.IntN(1 + nodes*int(pick(1, 3, 8))) {
+	for range random.IntN(1 + nodes*int(pick(1, 3, 8, 40))) {
 		arc := flow.CostArc{Tail: random.Int32N(int32(nodes)), Head: random.Int32N(int32(nodes)), Cost: random.Int64N(costs + 1)}
 		if random.Int64N(100) < negative {
 			arc.Cost = -arc.Cost
@@ -34,7 +34,8 @@ func awkwardNetwork(random *rand.Rand, mostNodes int) *flow.CostNetwork {
 		}
 		net.Supply[arc.Tail] += carried
 		net.Supply[arc.Head] -= carried
-		if arc.Capacity = arc.Lower + span; random.Int64N(100) < unlimited {
+		arc.Capacity = arc.Lower + span
+		if random.Int64N(100) < unlimited {
 			arc.Capacity = flow.Unlimited
 		}
 		net.Arcs = append(net.Arcs, arc)
@@ -54,10 +55,12 @@ func eachSolver(t *testing.T, test func(t *testing.T, solver *Solver)) {
 }
 
 func solveChecked(solver *Solver, net *flow.CostNetwork) (*Solution, error) {
-	if err := solver.Load(net); err != nil {
+	err := solver.Load(net)
+	if err != nil {
 		return nil, err
 	}
-	if err := solver.Solve(nil); err != nil {
+	err = solver.Solve(nil)
+	if err != nil {
 		return nil, err
 	}
 	solution := solver.Solution()
@@ -94,7 +97,8 @@ func TestSolversAgreeAndCertify(t *testing.T) {
 
 func TestEmptyNetwork(t *testing.T) {
 	eachSolver(t, func(t *testing.T, solver *Solver) {
-		if got, err := solveChecked(solver, &flow.CostNetwork{}); err != nil || got.Status != Optimal {
+		got, err := solveChecked(solver, &flow.CostNetwork{})
+		if err != nil || got.Status != Optimal {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
@@ -112,7 +116,8 @@ func TestNumbersNearTheLimits(t *testing.T) {
 	}}
 	eachSolver(t, func(t *testing.T, solver *Solver) {
 		for net, want := range map[*flow.CostNetwork]int64{dear: 3 + 2*cost, heavy: amount + 2} {
-			if got, err := solveChecked(solver, net); err != nil || got.Cost != want {
+			got, err := solveChecked(solver, net)
+			if err != nil || got.Cost != want {
 				t.Errorf("got %+v, %v; want cost %d", got, err, want)
 			}
 		}
@@ -130,7 +135,8 @@ func TestLoadRefuses(t *testing.T) {
 		"flows could overflow":      two(1<<62, flow.CostArc{Head: 1, Capacity: 1 << 62}),
 		"total cost could overflow": two(1<<40, flow.CostArc{Head: 1, Capacity: 1 << 40, Cost: 1 << 40}),
 	} {
-		if _, err := Solve(t.Context(), net); err == nil || !strings.Contains(err.Error(), cause) {
+		_, err := Solve(t.Context(), net)
+		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
 	}
@@ -154,26 +160,32 @@ func busyNetwork() *flow.CostNetwork {
 func TestStoppingLeavesNoTrace(t *testing.T) {
 	net := busyNetwork()
 	eachSolver(t, func(t *testing.T, solver *Solver) {
-		if _, err := solveChecked(solver, net); err != nil {
+		_, err := solveChecked(solver, net)
+		if err != nil {
 			t.Fatal(err)
 		}
 		want := solver.Counters()
 		for _, allowed := range []int{0, 1, 3, 7} {
-			if err := solver.Load(net); err != nil {
+			err := solver.Load(net)
+			if err != nil {
 				t.Fatal(err)
 			}
 			polls := 0
-			if err := solver.Solve(func() bool { polls++; return polls > allowed }); !errors.Is(err, flow.ErrStopped) || polls != allowed+1 {
+			err = solver.Solve(func() bool { polls++; return polls > allowed })
+			if !errors.Is(err, flow.ErrStopped) || polls != allowed+1 {
 				t.Fatalf("stopping at poll %d: %v after %d polls", allowed+1, err, polls)
 			}
-			if status := solver.Solution().Status; status != Unsolved {
+			status := solver.Solution().Status
+			if status != Unsolved {
 				t.Errorf("a stopped solver says %v", status)
 			}
-			if _, err := solveChecked(solver, net); err != nil || !slices.Equal(solver.Counters(), want) {
+			_, err = solveChecked(solver, net)
+			if err != nil || !slices.Equal(solver.Counters(), want) {
 				t.Errorf("after a stop: %v and %v, want %v", err, solver.Counters(), want)
 			}
 		}
-		if err := solver.Solve(nil); err == nil {
+		err = solver.Solve(nil)
+		if err == nil {
 			t.Error("solved again without a Load")
 		}
 	})
@@ -186,11 +198,14 @@ func TestReusedSolverAllocatesNothing(t *testing.T) {
 			// The first Load happens outside the count, and no Solve before it.
 			solves := 0
 			allocations := testing.AllocsPerRun(1, func() {
-				if err := solver.Load(net); err != nil {
+				err := solver.Load(net)
+				if err != nil {
 					t.Fatal(err)
 				}
-				if solves++; solves > 1 {
-					if err := solver.Solve(nil); err != nil {
+				solves++
+				if solves > 1 {
+					err := solver.Solve(nil)
+					if err != nil {
 						t.Fatal(err)
 					}
 				}
@@ -219,7 +234,8 @@ func TestScaledUpToTheLimits(t *testing.T) {
 				}
 				net = larger
 			}
-			if got, err := solveChecked(solver, net); err != nil || got.Status != want.Status || got.Cost != want.Cost*factor {
+			got, err := solveChecked(solver, net)
+			if err != nil || got.Status != want.Status || got.Cost != want.Cost*factor {
 				t.Fatalf("seed %d, factor %d: got %+v, %v; want %v at %d", seed, factor, got, err, want.Status, want.Cost*factor)
 			}
 		}
@@ -252,9 +268,10 @@ func doubled(net *flow.CostNetwork, costs bool) *flow.CostNetwork {
 // Each cycle that mmcc cancels must have the least mean, which Karp's formula (1978) gives.
 func TestMeanSearchIsExact(t *testing.T) {
 	for seed := range uint64(300) {
-		var g residual
+		g := residualOf(t, awkwardNetwork(rand.New(rand.NewPCG(seed, 5)), 12))
 		var search meanSearch
-		if err := errors.Join(g.load(awkwardNetwork(rand.New(rand.NewPCG(seed, 5)), 12)), search.reserve(&g), g.start()); err != nil {
+		err := search.reserve(&g)
+		if err != nil {
 			t.Fatal(err)
 		}
 		for found := true; found; {
@@ -266,6 +283,16 @@ func TestMeanSearchIsExact(t *testing.T) {
 			g.cancel(search.cycle)
 		}
 	}
+}
+
+func residualOf(t *testing.T, net *flow.CostNetwork) residual {
+	t.Helper()
+	solver := SCC().NewSolver()
+	err := errors.Join(solver.Load(net), solver.graph.setRooms())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return solver.graph
 }
 
 func karpMean(g *residual) float64 {
@@ -298,22 +325,20 @@ func TestScalingAlgorithmsRefuseWhatOthersSolve(t *testing.T) {
 	for _, algorithm := range Algorithms() {
 		_, err := solveChecked(algorithm.NewSolver(), net)
 		refused := err != nil && strings.Contains(err.Error(), "could overflow")
-		if scales := slices.Contains(algorithm.files, "scaling.go"); refused != scales || !scales && err != nil {
+		if scales := slices.Contains(algorithm.files, "scaling.go") && algorithm.Name != "blend"; refused != scales || !scales && err != nil {
 			t.Errorf("%s: %v", algorithm.Name, err)
 		}
 	}
 }
 
 func TestLabelsStartAgainBeforeTheyOverflow(t *testing.T) {
-	var g residual
+	g := residualOf(t, &flow.CostNetwork{Supply: []int64{0, 0}, Arcs: []flow.CostArc{{Head: 1, Capacity: 1, Cost: -3}}})
 	var search labeller
-	if err := errors.Join(g.load(&flow.CostNetwork{Supply: []int64{0, 0}, Arcs: []flow.CostArc{{Head: 1, Capacity: 1, Cost: -3}}}), g.start()); err != nil {
-		t.Fatal(err)
-	}
 	search.reserve(&g)
 	search.label[0] = labelFloor
 	search.begin(1, 0)
-	if found, err := search.findCycle(&g); found || err != nil || !slices.Equal(search.label, []int64{0, -3}) {
+	found, err := search.findCycle(&g)
+	if found || err != nil || !slices.Equal(search.label, []int64{0, -3}) {
 		t.Errorf("got %v, %v and labels %v", found, err, search.label)
 	}
 }

@@ -1,6 +1,8 @@
 package mincost
 
 import (
+	"errors"
+	"math"
 	"math/bits"
 
 	"github.com/solverfarm/solverfarm/flow"
@@ -14,10 +16,14 @@ func SSP() Algorithm {
 	return Algorithm{
 		Name: "ssp", Summary: "successive shortest paths",
 		Counters: []string{"augmentations", "node_scans", "saturations"},
-		files:    []string{"ssp.go", "heap.go"},
-		method:   func() method { return new(shortestPaths) },
+		files:    shortestPathsFiles,
+		method:   func() method { return onLinks{new(shortestPaths)} },
 	}
 }
+
+var shortestPathsFiles = []string{"onlinks.go", "ssp.go", "heap.go"}
+
+var errScanLimit = errors.New("mincost: too many node scans")
 
 type shortestPaths struct {
 	heap radixHeap
@@ -31,14 +37,19 @@ type shortestPaths struct {
 	horizon int64
 	// strandedAt is the last Δ at which a node could reach no deficit.
 	strandedAt []int64
+	// scanLimit is the number of node scans after which to give up with errScanLimit.
+	scanLimit int64
 
 	augmentations, nodeScans, saturations int64
 }
+
+func (s *shortestPaths) footprint() flow.Footprint { return flow.Footprint{PerNode: 24, PerArc: 32} }
 
 func (s *shortestPaths) reserve(g *residual) error {
 	s.heap.reserve(len(g.links) + 1)
 	*s = shortestPaths{
 		heap:       s.heap,
+		scanLimit:  math.MaxInt64,
 		label:      memory.Zeroed(s.label, g.nodes),
 		via:        memory.Zeroed(s.via, g.nodes),
 		strandedAt: memory.Zeroed(s.strandedAt, g.nodes),
@@ -52,7 +63,8 @@ func (s *shortestPaths) counters() []int64 {
 }
 
 func (s *shortestPaths) run(g *residual) error {
-	if err := s.start(g, 1); err != nil {
+	err := s.start(g, 1)
+	if err != nil {
 		return err
 	}
 	return s.phase(g, 1)
@@ -61,7 +73,7 @@ func (s *shortestPaths) run(g *residual) error {
 // start fills the open links of negative cost, which makes zero potentials valid.
 func (s *shortestPaths) start(g *residual, delta int64) (err error) {
 	fill(s.label, infinity)
-	if g.negativeCosts {
+	if g.extent.Gain {
 		s.saturations, err = g.saturateNegative(delta)
 	}
 	return err
@@ -77,7 +89,11 @@ func (s *shortestPaths) phase(g *residual, delta int64) error {
 	}
 	for source := range int32(g.nodes) {
 		for g.excess[source] >= delta && targets > 0 && s.strandedAt[source] != delta {
-			if err := s.search(g, source, delta); err != nil {
+			if s.nodeScans > s.scanLimit {
+				return errScanLimit
+			}
+			err := s.search(g, source, delta)
+			if err != nil {
 				return err
 			}
 			if s.target == none {
@@ -119,7 +135,8 @@ func (s *shortestPaths) search(g *residual, source int32, delta int64) error {
 		}
 		work := s.scan(g, *memory.At(s.settled, scanned), delta)
 		scanned++
-		if s.nodeScans++; g.poller.Spend(work + 4) {
+		s.nodeScans++
+		if g.poller.Spend(work + 4) {
 			return flow.ErrStopped
 		}
 	}

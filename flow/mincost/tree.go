@@ -25,7 +25,7 @@ type numbered struct {
 	potential []int64
 }
 
-// branch is the arc from a node to its parent. While an arc is in the tree, its halves have no room.
+// branch is the arc from a node to its parent.
 type branch struct {
 	// up and down are the rooms towards the parent and from it.
 	up, down int64

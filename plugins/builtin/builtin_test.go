@@ -19,7 +19,8 @@ func rmf(tb testing.TB, values ...float64) (plugins.Instance, int64) {
 	}
 	memory, estimateErr := generator.Estimate(values)
 	instance, err := generator.Generate(values, 1)
-	if err := errors.Join(estimateErr, err); err != nil {
+	err = errors.Join(estimateErr, err)
+	if err != nil {
 		tb.Fatal(err)
 	}
 	return instance, memory
@@ -28,7 +29,8 @@ func rmf(tb testing.TB, values ...float64) (plugins.Instance, int64) {
 func run(tb testing.TB, engine plugins.Engine, instance plugins.Instance) plugins.Answer {
 	err := errors.Join(engine.Load(plugins.Input{Instance: instance}), engine.Solve(func() bool { return false }))
 	answer, answerErr := engine.Answer()
-	if err := errors.Join(err, answerErr); err != nil || !answer.Certified {
+	err = errors.Join(err, answerErr)
+	if err != nil || !answer.Certified {
 		tb.Fatalf("%+v: %v", answer, err)
 	}
 	return answer
@@ -41,10 +43,12 @@ func TestMaxFlowRunsAgreeAndAllocateNothing(t *testing.T) {
 	for _, solver := range maxFlow().solvers {
 		engine := solver.New()
 		run(t, engine, instances[0])
-		if answer := run(t, engine, instances[1]); answer.Objective != "28" || len(answer.Counters) != len(solver.Counters) {
+		answer := run(t, engine, instances[1])
+		if answer.Objective != "28" || len(answer.Counters) != len(solver.Counters) {
 			t.Errorf("%s: %+v, want a flow of 28", solver.Name, answer)
 		}
-		if allocations := testing.AllocsPerRun(5, func() { run(t, engine, instances[0]) }); allocations > 0 {
+		allocations := testing.AllocsPerRun(5, func() { run(t, engine, instances[0]) })
+		if allocations > 0 {
 			t.Errorf("%s: %v allocations a run", solver.Name, allocations)
 		}
 	}

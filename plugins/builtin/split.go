@@ -27,13 +27,15 @@ func (s *split) prepare() {
 
 func (s *split) start() {
 	s.started = time.Since(s.epoch)
-	if s.startedCPU += s.started; s.started > longPause {
+	s.startedCPU += s.started
+	if s.started > longPause {
 		s.startedCPU = proc.CPUTime()
 	}
 }
 
 func (s *split) take() {
-	if s.elapsed = time.Since(s.epoch) - s.started; s.elapsed > longSolve {
+	s.elapsed = time.Since(s.epoch) - s.started
+	if s.elapsed > longSolve {
 		s.elapsed = max(proc.CPUTime()-s.startedCPU, 0)
 	}
 }
