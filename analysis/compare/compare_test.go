@@ -127,6 +127,21 @@ func TestWorkedScaling(t *testing.T) {
 	expect(t, "%.6f", []Number{fit.Exponent, fit.Low, fit.High, 1e6 * fit.Factor, fit.Medians[5]}, "[1.469311 1.420477 1.518145 4.198514 NaN]")
 }
 
+func TestScalingHoldsTheOtherParameters(t *testing.T) {
+	// Time is a² b, and the sweep has large b only with small a.
+	sets := [][2]float64{{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 1}, {2, 2}, {3, 1}}
+	var times []float64
+	for _, p := range sets {
+		times = append(times, p[0]*p[0]*p[1])
+	}
+	set := setOf(times)
+	for i, p := range sets {
+		set.Instances[i].Parameters = []runs.Parameter{{Name: "a", Value: p[0]}, {Name: "b", Value: p[1]}}
+	}
+	scalings := NewStudy(set).Scalings(set)
+	expect(t, "%.4f", []Number{scalings[0].Fits[0].Exponent, scalings[1].Fits[0].Exponent}, "[2.0000 1.0000]")
+}
+
 func TestARacedRunIsOnlyABound(t *testing.T) {
 	leader := []float64{1, 2, 3, 4, 5, 6, 7, 8}
 	study := NewStudy(setOf(leader, scaled(-3, leader), scaled(-4, leader), scaled(10, leader)))

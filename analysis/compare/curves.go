@@ -40,7 +40,7 @@ func (s *Study) Profiles() []Distribution {
 }
 
 func distributionOf(cells []runs.Cell, value func(instance int) float64) Distribution {
-	d := Distribution{KnownUpTo: math.Inf(1)}
+	d := Distribution{Sorted: make([]float64, 0, len(cells)), KnownUpTo: math.Inf(1)}
 	for i, cell := range cells {
 		if cell.Status == runs.OK {
 			d.Sorted = append(d.Sorted, value(i))

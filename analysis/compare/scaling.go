@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"encoding/binary"
 	"maps"
 	"math"
 	"slices"
@@ -18,9 +19,13 @@ const leastSizes = 3
 
 // A Scaling is the solvers' times against one parameter of one family.
 type Scaling struct {
-	Family    string    `json:"family"`
-	Generator string    `json:"generator"`
-	Parameter string    `json:"parameter"`
+	Family    string `json:"family"`
+	Generator string `json:"generator"`
+	Parameter string `json:"parameter"`
+	// Isolated says that each size was measured with the same values of the other parameters. Otherwise the exponents
+	// include the effect of those that vary with it.
+	Isolated  bool      `json:"isolated"`
+	Instances int       `json:"instances"`
 	Sizes     []float64 `json:"sizes"` // the parameter's values, rising
 	Fits      []Fit     `json:"fits"`  // by solver
 }
@@ -38,41 +43,91 @@ type Fit struct {
 }
 
 // Scalings fits each parameter that takes leastSizes values or more, all above zero, within one family and generator.
-// The other parameters are not held fixed.
 func (s *Study) Scalings(set *runs.Set) []Scaling {
 	if s.Measure != table.Time {
 		return nil
 	}
 	type subject struct{ family, generator, parameter string }
 	var subjects []subject
-	bySize := map[subject]map[float64][]int{}
+	points := map[subject][]sizedInstance{}
 	for i, instance := range set.Instances {
 		for _, parameter := range instance.Parameters {
 			key := subject{instance.Family, instance.Generator, parameter.Name}
-			if bySize[key] == nil {
-				subjects = append(subjects, key)
-				bySize[key] = map[float64][]int{}
+			if parameter.Name == "seed" {
+				continue
 			}
-			bySize[key][parameter.Value] = append(bySize[key][parameter.Value], i)
+			if points[key] == nil {
+				subjects = append(subjects, key)
+			}
+			points[key] = append(points[key], sizedInstance{i, parameter.Value, otherValues(instance, parameter.Name)})
 		}
 	}
 	var scalings []Scaling
 	for _, key := range subjects {
-		sizes := slices.Sorted(maps.Keys(bySize[key]))
-		if len(sizes) < leastSizes || sizes[0] <= 0 || key.parameter == "seed" {
+		fitted, isolated := isolate(points[key])
+		bySize := map[float64][]int{}
+		for _, point := range fitted {
+			bySize[point.size] = append(bySize[point.size], point.instance)
+		}
+		sizes := slices.Sorted(maps.Keys(bySize))
+		if len(sizes) < leastSizes || sizes[0] <= 0 {
 			continue
 		}
-		scaling := Scaling{Family: key.family, Generator: key.generator, Parameter: key.parameter, Sizes: sizes}
+		scaling := Scaling{Family: key.family, Generator: key.generator, Parameter: key.parameter, Isolated: isolated, Instances: len(fitted), Sizes: sizes}
 		for solver, column := range s.Cells {
 			medians := make([]Number, len(sizes))
 			for i, size := range sizes {
-				medians[i] = medianSeconds(table.Pick(column, bySize[key][size]))
+				medians[i] = medianSeconds(table.Pick(column, bySize[size]))
 			}
 			scaling.Fits = append(scaling.Fits, fitPowerLaw(s.Solvers[solver].Name, sizes, medians))
 		}
 		scalings = append(scalings, scaling)
 	}
 	return scalings
+}
+
+// A sizedInstance is an instance with its value of one parameter.
+type sizedInstance struct {
+	instance int
+	size     float64
+	others   string // equal where the other parameters are
+}
+
+func otherValues(instance runs.Instance, except string) string {
+	var values []byte
+	for _, parameter := range instance.Parameters {
+		if parameter.Name != except && parameter.Name != "seed" {
+			values = binary.LittleEndian.AppendUint64(values, math.Float64bits(parameter.Value))
+		}
+	}
+	return string(values)
+}
+
+// isolate returns a part of the points in which every size meets the same values of the other parameters, with as many
+// sizes as can be had. If the others always vary with the size, it returns all points, and false.
+func isolate(points []sizedInstance) (part []sizedInstance, isolated bool) {
+	sizesAt := map[string][]float64{}
+	for _, point := range points {
+		sizesAt[point.others] = append(sizesAt[point.others], point.size)
+	}
+	for others, sizes := range sizesAt {
+		slices.Sort(sizes)
+		sizesAt[others] = slices.Compact(sizes)
+	}
+	var longest []float64
+	for _, point := range points {
+		if len(sizesAt[point.others]) > len(longest) {
+			longest = sizesAt[point.others]
+		}
+	}
+	if len(longest) < leastSizes {
+		return points, false
+	}
+	matches := map[string]bool{}
+	for others, sizes := range sizesAt {
+		matches[others] = slices.Equal(sizes, longest)
+	}
+	return slices.DeleteFunc(points, func(point sizedInstance) bool { return !matches[point.others] }), true
 }
 
 // medianSeconds is known only if it is the same whenever the unfinished runs would have ended.

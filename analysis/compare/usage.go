@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/results/table"
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
@@ -62,14 +63,15 @@ func (s *Study) Usages(set *runs.Set, families []Family) (whole []Usage, byFamil
 	return usages[0], usages[1:]
 }
 
-// peakMemories returns bytes by solver and instance, and 0 where they are unknown.
+// peakMemories returns bytes by solver and instance, and 0 where they are unknown. The solvers of a plugin share its
+// process, whose peak says nothing of any one of them.
 func peakMemories(set *runs.Set) [][]float64 {
 	peaks := make([][]float64, len(set.Solvers))
 	for solver := range peaks {
 		peaks[solver] = make([]float64, len(set.Instances))
 	}
 	for _, run := range set.Runs {
-		if run.Memory > peaks[run.Solver][run.Instance] {
+		if set.Solvers[run.Solver].Timing != bundle.TimingSolve && run.Memory > peaks[run.Solver][run.Instance] {
 			peaks[run.Solver][run.Instance] = run.Memory
 		}
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"image"
+	"image/color"
 	"math"
 	"slices"
 
@@ -101,7 +102,7 @@ func (ch Chart) draw(c draw.Canvas, _ *image.RGBA) {
 	p.Draw(top)
 	area := p.DataCanvas(top)
 	ch.drawLabels(top, area.Center())
-	x, y := p.Transforms(&area)
+	x, y := placer(p.X, ch.LogX, area.X), placer(p.Y, ch.LogY, area.Y)
 	looseCount := 0
 	for _, line := range ch.Lines {
 		if line.Loose {
@@ -147,6 +148,16 @@ func (ch Chart) axes() *plot.Plot {
 	ch.setScale(&p.Y, ch.LogY)
 	p.Add(&plotter.Grid{Vertical: gridStyle(), Horizontal: gridStyle()})
 	return p
+}
+
+// placer returns where on the canvas a value lies. gonum's own takes three logarithms for each.
+func placer(axis plot.Axis, logarithmic bool, place func(share float64) vg.Length) func(float64) vg.Length {
+	scaled := func(value float64) float64 { return value }
+	if logarithmic {
+		scaled = math.Log
+	}
+	low, span := scaled(axis.Min), scaled(axis.Max)-scaled(axis.Min)
+	return func(value float64) vg.Length { return place((scaled(value) - low) / span) }
 }
 
 func (ch Chart) drawLabels(c draw.Canvas, centre vg.Point) {
@@ -249,18 +260,19 @@ func spreadAlong(path []vg.Point, phase float64) []vg.Point {
 
 // pointRadius shrinks with the number of points.
 func pointRadius(points int) vg.Length {
-	return vg.Length(min(max(7/math.Pow(float64(points), 0.25), 0.8), 2.4))
+	return vg.Length(min(max(7/math.Pow(float64(points), 0.25), 1), 2.4))
 }
 
 // drawMarks leaves out points that an earlier one hides.
 func drawMarks(c draw.Canvas, style Style, points []vg.Point, radius vg.Length) {
-	covered := map[image.Point]bool{}
+	covered := image.NewAlpha(image.Rect(0, 0, int(c.Max.X/radius)+1, int(c.Max.Y/radius)+1))
 	for _, point := range points {
-		cell := image.Pt(int(point.X/radius), int(point.Y/radius))
-		if !covered[cell] {
-			covered[cell] = true
-			fillMarker(c, style, point, radius)
+		x, y := int(point.X/radius), int(point.Y/radius)
+		if covered.AlphaAt(x, y).A > 0 {
+			continue
 		}
+		covered.SetAlpha(x, y, color.Alpha{A: 1})
+		fillMarker(c, style, point, radius)
 	}
 }
 

@@ -88,6 +88,7 @@ rising = pairs.p.sort_values(kind="stable")
 pairs["holm"] = (rising * np.arange(len(pairs), 0, -1)).cummax().clip(upper=1)
 write("pairs", pairs)
 
+names = names[:14]  # as many as the report draws
 for stem, values in (("cactus", times), ("profile", times.div(best, axis=0))):
     figure, axes = plt.subplots(figsize=(3.3, 3))
     for name in names:

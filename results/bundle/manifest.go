@@ -51,6 +51,9 @@ const (
 // TimingProcess is the timing of a solver whose whole process is measured.
 const TimingProcess = "process"
 
+// TimingSolve is the timing of a solver that runs inside a plugin.
+const TimingSolve = "solve"
+
 // anyCPU is the value of a sweep's key cpu that lets rows come from different models.
 const anyCPU = "any"
 

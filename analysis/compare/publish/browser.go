@@ -7,8 +7,8 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"html/template"
+	"io"
 	"slices"
 
 	"github.com/klauspost/compress/gzip"
@@ -96,8 +96,9 @@ func (v *view) browser() (template.HTML, error) {
 	data := v.browserData(&p)
 	data.Runs = v.browserRuns(&p, logs)
 	encoded, err := json.Marshal(data)
-	markup := fmt.Sprintf("<style>%s</style>\n%s<script type=\"application/json\" id=\"browser-data\">%s</script>\n<script>%s</script>\n<script>%s</script>",
-		browserStyle, browserMarkup, encoded, chartLibrary, browserScript)
+	markup := "<style>" + browserStyle + "</style>\n" + browserMarkup +
+		`<script type="application/json" id="browser-data">` + string(encoded) + "</script>\n" +
+		"<script>" + chartLibrary + "</script>\n<script>" + browserScript + "</script>"
 	return template.HTML(markup), errors.Join(p.err, err)
 }
 
@@ -122,7 +123,7 @@ func (v *view) browserData(p *packer) browserData {
 	for i, instance := range v.set.Instances {
 		names[i] = instance.Name
 	}
-	data.Names = p.texts(names)
+	data.Names = p.compress(report.JSON(names, ""))
 
 	cells := slices.Concat(table.Pick(v.study.Cells, v.Order)...)
 	data.Status = pack(p, cells, func(cell runs.Cell) uint8 { return uint8(cell.Status) })
@@ -176,20 +177,20 @@ func (v *view) browserRuns(p *packer, logs map[int]string) browserRuns {
 			return int32(reason)
 		}),
 	}
-	data.Reasons = p.texts(reasons.List)
+	data.Reasons = p.compress(report.JSON(reasons.List, ""))
 	data.Origin = pack(p, order, func(r int) int32 { return all[r].Origin })
 	origins := make([][2]string, len(v.set.Origins))
 	for i, origin := range v.set.Origins {
 		origins[i] = [2]string{origin.Bundle, origin.Instance}
 	}
-	data.Origins = p.compress(json.Marshal(origins))
+	data.Origins = p.compress(report.JSON(origins, ""))
 	placedLogs := make(map[int]string, len(logs))
 	for place, r := range order {
 		if text, held := logs[r]; held {
 			placedLogs[place] = text
 		}
 	}
-	data.Logs = p.compress(json.Marshal(placedLogs))
+	data.Logs = p.compress(report.JSON(placedLogs, ""))
 	for _, metric := range v.set.Metrics {
 		data.MetricNames = append(data.MetricNames, metric.Name)
 		data.Metrics = append(data.Metrics, pack(p, order, func(r int) float64 { return metric.Values[r] }))
@@ -200,20 +201,25 @@ func (v *view) browserRuns(p *packer, logs map[int]string) browserRuns {
 // A packer compresses arrays, and keeps the first error.
 type packer struct{ err error }
 
-func (p *packer) compress(data []byte, err error) []byte {
+func (p *packer) compress(write func(io.Writer) error) []byte {
 	var packed bytes.Buffer
 	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // It fails only for a level that does not exist.
-	_, writeErr := writer.Write(data)
-	p.err = cmp.Or(p.err, err, writeErr, writer.Close())
+	p.err = cmp.Or(p.err, write(writer), writer.Close())
 	return packed.Bytes()
 }
 
-func (p *packer) texts(texts []string) []byte { return p.compress(json.Marshal(texts)) }
-
 func pack[Item any, Number uint8 | int32 | float32 | float64](p *packer, items []Item, number func(Item) Number) []byte {
-	numbers := make([]Number, len(items))
-	for i, item := range items {
-		numbers[i] = number(item)
-	}
-	return p.compress(binary.Append(nil, binary.LittleEndian, numbers))
+	return p.compress(func(w io.Writer) error {
+		var numbers []Number
+		for part := range slices.Chunk(items, 1<<13) {
+			numbers = numbers[:0]
+			for _, item := range part {
+				numbers = append(numbers, number(item))
+			}
+			if err := binary.Write(w, binary.LittleEndian, numbers); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -37,9 +37,13 @@ func (v *view) distributionCharts() (solved, profile report.Figure) {
 // stepLine draws how many of the values, each with the given weight, lie at or below x, from start to end.
 func stepLine(d compare.Distribution, weight, start, end float64) report.Line {
 	line := report.Line{Steps: true, X: []float64{start}, Y: []float64{weight * float64(d.Count(start))}}
+	// A long curve keeps only the steps that can be seen.
+	stride := 1 + len(d.Sorted)/1000
 	for i := d.Count(start); i < len(d.Sorted); i++ {
-		line.X = append(line.X, d.Sorted[i])
-		line.Y = append(line.Y, weight*float64(i+1))
+		if i%stride == 0 || i == len(d.Sorted)-1 || d.Sorted[i] > 1.01*line.X[len(line.X)-1] {
+			line.X = append(line.X, d.Sorted[i])
+			line.Y = append(line.Y, weight*float64(i+1))
+		}
 	}
 	line.X = append(line.X, max(start, min(end, d.KnownUpTo)))
 	line.Y = append(line.Y, weight*float64(len(d.Sorted)))
@@ -161,11 +165,7 @@ const (
 // scatterChart puts unsolved and raced instances on a border beyond all times.
 func (v *view) scatterChart(solverX, solverY int) report.Chart {
 	values := v.plotted(solverX, solverY)
-	present := table.Present(slices.Concat(values...))
-	low, high := 1.0, 1.0
-	if len(present) > 0 {
-		low, high = slices.Min(present), slices.Max(present)
-	}
+	low, high, solved := rangeOf(values)
 	unit := ", gap (%)"
 	border := 1.15 * max(high, 1e-6)
 	if v.isTime() {
@@ -193,17 +193,35 @@ func (v *view) scatterChart(solverX, solverY int) report.Chart {
 		}
 		cloud.X, cloud.Y = append(cloud.X, x), append(cloud.Y, y)
 	}
-	if len(present) < 2*v.Instances {
+	if solved < 2*v.Instances {
 		chart.Border = &report.Border{At: border, Label: "unsolved"}
 	}
-	chart.Lines = append(chart.Lines, slices.DeleteFunc(append(clouds, raced), func(cloud report.Line) bool { return cloud.X == nil })...)
+	chart.Lines = append(chart.Lines, slices.DeleteFunc(append(clouds, raced), func(cloud report.Line) bool { return len(cloud.X) == 0 })...)
 	return chart
+}
+
+// rangeOf returns the least and the greatest of the values that are not NaN, and their number.
+func rangeOf(columns [][]float64) (low, high float64, count int) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, column := range columns {
+		for _, value := range column {
+			if !math.IsNaN(value) {
+				low, high = min(low, value), max(high, value)
+				count++
+			}
+		}
+	}
+	if count == 0 {
+		return 1, 1, 0
+	}
+	return low, high, count
 }
 
 // emptyClouds returns a line of loose points for each family, or one for all, and each instance's.
 func (v *view) emptyClouds() (clouds []report.Line, cloudOf []int) {
 	if len(v.families) == 0 || len(v.families) > mostColouredFamilies || v.Instances > mostColouredPoints {
-		return []report.Line{{Style: report.Style{Colour: report.Ink, Marker: 3}, Loose: true}}, make([]int, v.Instances)
+		all := report.Line{X: make([]float64, 0, v.Instances), Y: make([]float64, 0, v.Instances), Style: report.Style{Colour: report.Ink, Marker: 3}, Loose: true}
+		return []report.Line{all}, make([]int, v.Instances)
 	}
 	names, cloudOf := v.set.Families()
 	for f, name := range names {
@@ -230,7 +248,7 @@ func (v *view) diagonals(low, high float64) []report.Line {
 }
 
 func (v *view) scalingChart(scaling compare.Scaling) report.Chart {
-	chart := report.Chart{XLabel: scalingName(scaling), YLabel: "median " + v.timeLabel(), LogX: true, LogY: true}
+	chart := report.Chart{Title: "Exponents, with their 95% intervals", XLabel: scalingName(scaling), YLabel: "median " + v.timeLabel(), LogX: true, LogY: true}
 	for _, fit := range table.Pick(scaling.Fits, v.shown()) {
 		points := report.Line{Name: fit.Name, Style: v.styles[fit.Name], Loose: true}
 		for i, median := range fit.Medians {
@@ -239,7 +257,7 @@ func (v *view) scalingChart(scaling compare.Scaling) report.Chart {
 			}
 		}
 		if fit.Exponent.Known() {
-			points.Name = fmt.Sprintf("%s: exponent %.2f", report.Abridge(fit.Name, 16), fit.Exponent)
+			points.Name = fmt.Sprintf("%s: %.2f ± %.2f", report.Abridge(fit.Name, 17), fit.Exponent, fit.High-fit.Exponent)
 			law := report.Line{X: []float64{points.X[0], points.X[len(points.X)-1]}, Style: points.Style, Guide: true}
 			for _, size := range law.X {
 				law.Y = append(law.Y, float64(fit.Factor)*math.Pow(size, float64(fit.Exponent)))

@@ -84,14 +84,18 @@ const mostScalingCharts = 12
 func (v *view) scalingSection() *report.Section {
 	fits := report.Table{
 		Caption: "Time as factor × parameter^exponent", Stem: "scaling", Worded: true,
-		Header: []string{"family and parameter", "solver", "exponent", "95% low", "95% high", "factor (s)", "values fitted", "values"},
+		Header: []string{"family and parameter", "solver", "exponent", "95% low", "95% high", "factor (s)", "values fitted", "values", "other parameters"},
 	}
 	var drawn []compare.Scaling
 	for _, scaling := range v.Scalings {
+		others := "vary with it"
+		if scaling.Isolated {
+			others = "held"
+		}
 		for _, fit := range table.Pick(scaling.Fits, v.Order) {
 			fits.Rows = append(fits.Rows, []report.Cell{
 				textCell(scalingName(scaling)), textCell(fit.Name), numberCell(fit.Exponent), numberCell(fit.Low), numberCell(fit.High),
-				numberCell(fit.Factor), report.CountCell(fit.Points), report.CountCell(len(scaling.Sizes)),
+				numberCell(fit.Factor), report.CountCell(fit.Points), report.CountCell(len(scaling.Sizes)), textCell(others),
 			})
 		}
 		if slices.ContainsFunc(scaling.Fits, func(fit compare.Fit) bool { return fit.Points > 0 }) {
@@ -103,7 +107,7 @@ func (v *view) scalingSection() *report.Section {
 	}
 	fits.Folded = len(fits.Rows) > 20
 	section := &report.Section{Title: "Scaling", Tables: []report.Table{fits}, Caveats: []string{
-		"Each point is the median over all instances with that value, so an exponent includes the effect of parameters that vary with it.",
+		"Each point is a median, over instances on which the other parameters are held where the sweep has such. If they vary with it, the exponent includes their effect.",
 		"A median that depends on unfinished runs is unknown. It is neither drawn nor fitted, so an exponent holds only for the values fitted.",
 	}}
 	names := make([]string, len(drawn))

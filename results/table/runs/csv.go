@@ -179,12 +179,20 @@ func (r *csvReader) addRow(record []string) error {
 		index, _ := r.reasons.Index(reason)
 		run.Reason = r.reasons.List[index]
 	}
-	r.set.Runs = append(r.set.Runs, run)
+	r.set.Runs = appendDoubling(r.set.Runs, run)
 	r.addMetrics(cells)
 	if len(r.set.Runs)*len(r.metrics) > maxMetricValues {
 		return fmt.Errorf("more than the limit of %d values of metrics", maxMetricValues)
 	}
 	return r.set.CheckSize()
+}
+
+// appendDoubling copies a long slice a quarter as often as append, which adds only a quarter to its room.
+func appendDoubling[T any](items []T, item T) []T {
+	if len(items) == cap(items) {
+		items = slices.Grow(items, len(items))
+	}
+	return append(items, item)
 }
 
 func (r *csvReader) solverIndex(name string) int {
@@ -215,7 +223,7 @@ func (r *csvReader) instanceIndex(name string, cells row) int {
 		instance.ParameterSet = instance.Family + " " + setting
 	}
 	instance.ParameterSet = cmp.Or(strings.Clone(cells.text(r.at.group)), instance.ParameterSet)
-	r.set.Instances = append(r.set.Instances, instance)
+	r.set.Instances = appendDoubling(r.set.Instances, instance)
 	return index
 }
 
@@ -269,7 +277,7 @@ func (r *csvReader) addMetrics(cells row) {
 		}
 		value, err := r.number(cells, metric.place)
 		metric.isText = err != nil
-		metric.Values = append(metric.Values, value)
+		metric.Values = appendDoubling(metric.Values, value)
 	}
 }
 
