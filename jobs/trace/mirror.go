@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // LargestCopy is the size above which a file is used in place.
@@ -65,7 +66,7 @@ func (m Mirror) IsInstalled(path string) bool {
 // A system file is copied only if it is declared.
 func (m Mirror) Add(path string, declared bool) ([]File, error) {
 	var files []File
-	w := walker{mirror: m, declared: declared, note: func(e event) { files = append(files, *e.File) }}
+	w := walker{mirror: m, declared: declared, folders: map[string]bool{}, listed: map[string]bool{}, note: func(e event) { files = append(files, *e.File) }}
 	err := w.walk(m.Root+path, reading)
 	return files, err
 }
@@ -100,7 +101,12 @@ func (m Mirror) fill(path string, declared bool) error {
 	if err != nil {
 		return err
 	}
-	return os.Rename(entry, m.Root+path)
+	err = os.Rename(entry, m.Root+path)
+	if err != nil {
+		return err
+	}
+	// Python lists a folder again whenever its date changes, which would be for every module.
+	return os.Chtimes(filepath.Dir(m.Root+path), time.Time{}, time.Unix(0, 0))
 }
 
 // copyLink makes a link relative, so that it stays within the mirror.

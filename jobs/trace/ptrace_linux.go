@@ -33,6 +33,7 @@ const (
 // start leaves the program stopped at its first instruction. Only the calling goroutine may follow it.
 func start(arguments []string, r *recorder) (*tracer, error) {
 	runtime.LockOSThread()
+	stayOnThisCPU()
 	root, err := syscall.ForkExec(arguments[0], arguments, &syscall.ProcAttr{
 		Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Ptrace: true, Pdeathsig: syscall.SIGKILL},
 	})
@@ -40,6 +41,16 @@ func start(arguments []string, r *recorder) (*tracer, error) {
 		return nil, fmt.Errorf("ptrace: %w", err)
 	}
 	return &tracer{root: root, recorder: r, threads: map[int]bool{}}, nil
+}
+
+// stayOnThisCPU pins the tracer, and so the program. They take turns at every system call, which is several times
+// quicker if neither has to wake another CPU. If it fails, they are only slower.
+func stayOnThisCPU() {
+	var cpu uint32
+	_, _, _ = unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0)
+	var only unix.CPUSet
+	only.Set(int(cpu))
+	_ = unix.SchedSetaffinity(0, &only)
 }
 
 // follow returns when the program's first process has ended.

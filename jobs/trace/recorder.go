@@ -39,7 +39,10 @@ func newRecorder(folder string, request Request) (*recorder, error) {
 		work = "" // Without /proc there is no tracing either.
 	}
 	r := &recorder{encoder: gob.NewEncoder(file), files: map[File]bool{}, neighbours: map[string]bool{}}
-	r.walker = walker{mirror: request.Mirror, work: work, ignored: request.Ignored, outputs: request.Outputs, note: r.note, reached: map[string]string{}}
+	r.walker = walker{
+		mirror: request.Mirror, work: work, ignored: request.Ignored, outputs: request.Outputs, note: r.note,
+		reached: map[string]string{}, folders: map[string]bool{}, listed: map[string]bool{},
+	}
 	r.report(event{})
 	return r, nil
 }

@@ -56,6 +56,9 @@ func (c *closure) add(path string, copied bool) bool {
 	if info.Mode()&0o111 == 0 && !IsCode(path) && !isScript(path) && !libraryName.MatchString(path) && !settingsName.MatchString(path) {
 		return false
 	}
+	if c.seen[place{path, copied}] {
+		return true
+	}
 	files := []File{{Path: filepath.Clean(path), Kind: Read}}
 	if copied && c.err == nil {
 		files, c.err = c.mirror.Add(path, false)

@@ -36,6 +36,10 @@ type walker struct {
 	// reached has the real paths of the neighbours that the program has looked at, by name.
 	// Java, for one, resolves its class path first, and then opens files by their real paths.
 	reached map[string]string
+	// folders holds those that have been passed, so that a program's thousands of files cost one look at each.
+	folders map[string]bool
+	// listed holds the folders of the mirror that have all their names.
+	listed map[string]bool
 }
 
 // position is how far a walk has come.
@@ -77,6 +81,9 @@ func (w *walker) walk(path string, how use) error {
 		if isKernels(p.at) {
 			return nil
 		}
+		if w.folders[p.at] {
+			continue
+		}
 		err := w.provide(p, how)
 		if err != nil {
 			return err
@@ -94,6 +101,7 @@ func (w *walker) walk(path string, how use) error {
 		}
 		if info.IsDir() {
 			w.noteCopy(p.at, File{Kind: Present})
+			w.folders[p.at] = !Within(w.work, parent) || w.work == ""
 		}
 	}
 	return w.arrive(p, how)
@@ -267,7 +275,9 @@ func (w *walker) arriveAtFolder(p *position, how use) error {
 	switch {
 	case how != reading:
 		w.noteInPlace(p, event{File: &File{Kind: Present}})
+	case w.listed[p.at]:
 	case inMirror:
+		w.listed[p.at] = true
 		w.noteCopy(p.at, File{Kind: Listed})
 		return w.mirror.list(original)
 	case p.at == w.work:
