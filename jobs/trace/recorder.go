@@ -68,7 +68,8 @@ func (r *recorder) note(e event) {
 	if r.files[*e.File] && e.Before == nil {
 		return
 	}
-	if e.File.Kind == Read && !r.files[*e.File] {
+	isOwnOutput := r.files[File{Path: e.File.Path, Kind: Written}]
+	if e.File.Kind == Read && !r.files[*e.File] && !isOwnOutput {
 		r.seen.Add(1)
 		if !r.dynamic.Load() && isScript(e.File.Path) {
 			r.dynamic.Store(true)

@@ -137,10 +137,8 @@ type Patience struct {
 
 const (
 	watchInterval = 20 * time.Millisecond
-	// mostPatiences bounds a program that keeps finding new files.
-	mostPatiences = 12
-	// leastTotal leaves even a program with a short time-out the time to start, which tracing slows down.
-	leastTotal = 30 * time.Second
+	// longestRun bounds a program that keeps finding new files.
+	longestRun = 90 * time.Second
 )
 
 // watch ends this process, and so the program, when patience runs out.
@@ -158,8 +156,10 @@ func (p Patience) watch(root int, r *recorder) {
 		switch {
 		case !r.dynamic.Load() && cpu-cpuBefore > p.Compiled:
 			r.report(event{Cut: p.Compiled, Compiled: true})
-		case time.Since(quietSince) > p.Others || time.Since(started) > max(leastTotal, mostPatiences*p.Others):
+		case time.Since(quietSince) > p.Others:
 			r.report(event{Cut: p.Others})
+		case time.Since(started) > longestRun:
+			r.report(event{Cut: p.Others, Blind: fmt.Sprintf("it was still finding new files after %v", longestRun)})
 		default:
 			continue
 		}
