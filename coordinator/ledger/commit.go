@@ -68,6 +68,7 @@ func (l *Ledger) Commit(changes ...*Change) error {
 	err := l.update(func(tx *bbolt.Tx) error {
 		file = tx.DB()
 		for _, change := range changes {
+			l.logTraffic.note(tx, change.Logs)
 			err := surviveDamage(func() error { return change.write(tx) })
 			if err != nil {
 				return change.View.noteBreak(err)

@@ -23,7 +23,8 @@ type copier struct {
 	keep     uint32
 	findings *farmpb.Findings
 	// programs has, by hash, a sweep whose latest revision runs it.
-	programs map[string]string
+	programs   map[string]string
+	logTraffic logTraffic
 }
 
 func (c *copier) note(sweep, format string, args ...any) {
@@ -204,6 +205,7 @@ func (c *copier) copyLogs(s *storedSweep, record *farmpb.Record) (lost int) {
 			lost++
 		}
 		c.out.addLog(chunks...)
+		c.logTraffic.note(s.bucket.Tx(), chunks)
 	}
 	return lost
 }

@@ -35,7 +35,8 @@ type Ledger struct {
 	// lock is nil if the ledger is only read.
 	lock *lock.Lock
 	// db is replaced by a compaction.
-	db atomic.Pointer[bbolt.DB]
+	db         atomic.Pointer[bbolt.DB]
+	logTraffic logTraffic
 
 	// writing is held during each write, and for the whole of a compaction. It guards opened.
 	writing sync.Mutex

@@ -4,12 +4,31 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"sync/atomic"
+
+	"go.etcd.io/bbolt"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // Every log that a record names has an entry, which is one empty chunk if the log never arrived whole.
 // So a log that cannot be found is damage, and is never taken for one that was not kept.
+
+// logTraffic keeps logs from filling the resident memory of the process, through which they only pass.
+type logTraffic struct{ bytes atomic.Int64 }
+
+// note counts chunks that were read or written in a transaction.
+func (t *logTraffic) note(tx *bbolt.Tx, chunks []*farmpb.LogChunk) {
+	const releaseEvery = 8 << 20
+	var size int64
+	for _, chunk := range chunks {
+		size += int64(len(chunk.Data))
+	}
+	if t.bytes.Add(size) > releaseEvery {
+		t.bytes.Store(0)
+		releasePages(tx)
+	}
+}
 
 func logKey(id []byte, index uint32) []byte {
 	return binary.BigEndian.AppendUint32(slices.Clip(id), index)
@@ -88,6 +107,7 @@ func (l *Ledger) Logs(request *farmpb.LogsRequest, size int) (*farmpb.Logs, erro
 	return page, l.readSweep(request.Sweep, func(s *storedSweep) error {
 		err := surviveDamage(func() error { return fillPage(page, s.table(logsTable), request, size) })
 		page.Damaged = err != nil
+		l.logTraffic.note(s.bucket.Tx(), page.Chunks)
 		return nil
 	})
 }

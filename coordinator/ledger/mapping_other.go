@@ -5,3 +5,5 @@ package ledger
 import "go.etcd.io/bbolt"
 
 func readAhead(*bbolt.Tx) {}
+
+func releasePages(*bbolt.Tx) {}
