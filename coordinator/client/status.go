@@ -78,7 +78,7 @@ type Worker struct {
 
 // FarmOf converts a status.
 func FarmOf(status *farmpb.FarmStatus) Farm {
-	farm := Farm{Sweeps: []Sweep{}, Workers: []Worker{}, WorkerCount: status.WorkerCount, Slots: status.Slots, Problems: append([]string{}, status.Problems...)}
+	farm := Farm{Sweeps: make([]Sweep, 0, len(status.Sweeps)), Workers: []Worker{}, WorkerCount: status.WorkerCount, Slots: status.Slots, Problems: append([]string{}, status.Problems...)}
 	for _, sweep := range status.Sweeps {
 		farm.Sweeps = append(farm.Sweeps, SweepOf(sweep))
 	}
