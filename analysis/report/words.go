@@ -82,15 +82,22 @@ func Unit(m table.Measure) string {
 
 // Amount writes a value of the measure within a sentence.
 func Amount(m table.Measure, value float64) string {
-	switch size := math.Abs(value); {
-	case m != table.Time:
+	if m != table.Time {
 		return Number(value)
-	case size > 0 && size < 1e-3:
-		return Number(1e6*value) + " µs"
-	case size > 0 && size < 1:
-		return Number(1e3*value) + " ms"
 	}
-	return Number(value) + " s"
+	unit, perSecond := TimeUnit(value)
+	return Number(perSecond*value) + " " + unit
+}
+
+// TimeUnit is the unit that suits a time of this size, and how many of it make a second.
+func TimeUnit(seconds float64) (unit string, perSecond float64) {
+	switch size := math.Abs(seconds); {
+	case size > 0 && size < 1e-3:
+		return "µs", 1e6
+	case size > 0 && size < 1:
+		return "ms", 1e3
+	}
+	return "s", 1
 }
 
 // Mean writes a mean, and how much of it rests on cells with no measured value.

@@ -24,9 +24,13 @@ func (v view) opening() section {
 	if v.hasStopped {
 		t.Header = append(t.Header, "Solved")
 	}
-	bars := report.Bars{Title: "The selector and its rivals", XLabel: fmt.Sprintf("%s (%s)", v.meanName(), report.Unit(v.measure))}
+	unit, scale := report.Unit(v.measure), 1.0
+	if v.measure == table.Time {
+		unit, scale = report.TimeUnit(s.Baseline.Average.Mean)
+	}
+	bars := report.Bars{Title: "The selector and its rivals", XLabel: fmt.Sprintf("%s (%s)", v.meanName(), unit)}
 	add := func(name string, good float64, p selector.Performance, colour report.Colour) {
-		mean, solved := p.Average.Mean, math.Round((1-p.Average.Stopped)*float64(s.Instances))
+		mean, solved := scale*p.Average.Mean, math.Round((1-p.Average.Stopped)*float64(s.Instances))
 		text := v.mean(p)
 		row := []report.Cell{{Text: name, Strong: colour == report.Orange}, report.ShareCell(good), {Text: text}, {Text: report.Number(solved)}}
 		t.Rows = append(t.Rows, row[:len(t.Header)])

@@ -173,7 +173,7 @@ func (v view) gapSection() section {
 			"If it stopped both, the share is unknown. Bounds are grey, and rank nothing.")
 	}
 	answers := []string{strings.Join(v.whetherItWins().Answer, " "), strings.Join(v.byHowMuch(v.Score).Answer, " ")}
-	return section{report.Section{Title: "The gap closed", Text: answers, Tables: []report.Table{padded(t)}, Caveats: text}, figures}
+	return section{report.Section{Title: "Whether it wins", Text: answers, Tables: []report.Table{padded(t)}, Caveats: text}, figures}
 }
 
 func (w words) meanRow(name string, p selector.Performance) []report.Cell {
