@@ -27,11 +27,6 @@ type stem[C capacity] struct {
 	upArc, downArc uint32
 }
 
-func (f *forest[C]) reserve() {
-	f.vertices.Reset(int(f.n))
-	f.stems.Reset(int(f.n))
-}
-
 func attach(vertices memory.View[vertex], v, parent uint32) {
 	self, above := vertices.At(v), vertices.At(parent)
 	self.parent, self.next, self.previous = parent, above.child, none

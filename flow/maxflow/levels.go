@@ -53,6 +53,8 @@ type eibfs[C capacity] struct {
 	lowestLost uint32
 	// cautious pushes only a path's bottleneck, and so makes no new excess.
 	cautious bool
+	// limit is the work after which to give up.
+	limit int64
 }
 
 func (e *eibfs[C]) reserve() {
@@ -69,24 +71,30 @@ func (e *eibfs[C]) findCut() bool {
 	return found
 }
 
-// run grows the forests until the cut is found, or the arc scans pass a limit. It leaves a pseudoflow either way.
-func (e *eibfs[C]) run(scanLimit int64) (found, ok bool) {
+// run grows the forests until the cut is found, or the work passes a limit. It leaves a pseudoflow either way.
+func (e *eibfs[C]) run(limit int64) (found, ok bool) {
 	e.cautious = e.layout.wide // An excess that is not bounded by the terminal arcs could overflow.
 	if !e.matchNeighbours() {
 		return false, false
 	}
 	e.plant()
+	e.limit = limit
 	for !e.finished() {
-		if e.ArcScans > scanLimit {
-			return false, true
-		}
 		if !e.step() {
 			return false, false
+		}
+		if e.spent() {
+			return false, true
 		}
 	}
 	e.labelSides()
 	return true, true
 }
+
+func (e *eibfs[C]) spent() bool { return e.ArcScans+pushWork*e.Pushes > e.limit }
+
+// pushWork is about how many arc scans a push takes the time of.
+const pushWork = 4
 
 // plant makes a root of every node with an excess or a deficit.
 func (e *eibfs[C]) plant() {
@@ -180,6 +188,9 @@ func (e *eibfs[C]) grow(f *levelForest) bool {
 		e.scan(end - first)
 		if e.stopped() {
 			return false
+		}
+		if e.spent() {
+			break
 		}
 	}
 	return true

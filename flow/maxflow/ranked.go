@@ -18,9 +18,18 @@ type ranked[C capacity] struct {
 }
 
 func (r *ranked[C]) reserve() {
-	r.forest.reserve()
+	r.vertices.Reset(int(r.n))
+	r.stems.Reset(int(r.n))
 	r.queues.Reset(int(r.n) + 1)
 	r.population.Reset(int(r.n) + 1)
+}
+
+// resize is reserve without touching the memory. Nothing relies on its being zero.
+func (r *ranked[C]) resize() {
+	r.vertices.Resize(int(r.n))
+	r.stems.Resize(int(r.n))
+	r.queues.Resize(int(r.n) + 1)
+	r.population.Resize(int(r.n) + 1)
 }
 
 // start makes each node a tree, and queues those with excess. Until the graph has flow, all mates are full.

@@ -11,8 +11,9 @@ package maxflow
 //   - Where a route of wide arcs runs among much narrower ones, it is filled first.
 //
 // On a graph that looks like a picture it first gives [EIBFS] a few passes, which are usually enough.
+// On a sparse graph of one-way arcs it starts from a tree of shortest paths to the deficits.
 func Surge() Algorithm {
-	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, visionPasses: 16})
+	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, visionPasses: 24})
 }
 
 // tuning lets tests bring on waves and updates in small networks.
@@ -33,7 +34,7 @@ func tunedSurge(t tuning) Algorithm {
 	return Algorithm{
 		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
 		files: []string{"forest.go", "ranked.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go",
-			"surge_vision.go", "levels.go", "levels_adopt.go", "greedy.go"},
+			"surge_start.go", "levels.go", "levels_adopt.go", "greedy.go"},
 		bytesPerNode: 89,
 		narrow:       func() engine { return &surge[uint32]{tuning: t} },
 		wide:         func() engine { return &surge[int64]{tuning: t} },
@@ -57,12 +58,14 @@ type surge[C capacity] struct {
 }
 
 func (s *surge[C]) reserve() {
-	s.ranked.reserve()
 	s.planted = false
-	if s.looksLikeVision() {
-		s.breadthFirst.graph = s.graph
-		s.breadthFirst.reserve()
+	if !s.looksLikeVision() {
+		s.ranked.reserve()
+		return
 	}
+	s.breadthFirst.graph = s.graph
+	s.breadthFirst.reserve()
+	s.resize() // The forest is seldom needed, so it pays for its pages only then.
 }
 
 func (s *surge[C]) completeFlow() bool {
@@ -83,6 +86,9 @@ func (s *surge[C]) findCut() bool {
 	s.begin(vision)
 	s.limits = s.earlyLimits()
 	s.hide()
+	if s.limits == 0 && s.sparseAndOneWay() && !s.update(true) {
+		return false
+	}
 	s.setupScans = s.ArcScans
 	mayScale, size := s.limits == 0, int64(s.n)+int64(s.m)
 	due := s.searching() + s.passesPerUpdate*size

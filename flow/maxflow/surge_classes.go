@@ -34,11 +34,16 @@ func (w *widths) gaps() (limits uint64) {
 	return limits
 }
 
+// sampledNode returns the kth node of a sample.
+func (s *surge[C]) sampledNode(k uint32) uint32 {
+	const golden = 0x9e3779b9 // spreads the sample without following a grid's rows
+	return uint32(uint64(k*golden) * uint64(s.n) >> 32)
+}
+
 // sample counts some arcs at each of count nodes.
 func (s *surge[C]) sample(count uint32) (found widths) {
-	const golden = 0x9e3779b9 // spreads the sample without following a grid's rows
 	for k := range count {
-		v := uint32(uint64(k*golden) * uint64(s.n) >> 32)
+		v := s.sampledNode(k)
 		if v == s.source || v == s.sink {
 			continue
 		}
