@@ -56,10 +56,36 @@ type maxFlowGrammar struct {
 }
 
 func (g *maxFlowGrammar) takeRows(rows []int64) {
-	for ; len(rows) >= 3 && g.err == nil; rows = rows[3:] {
+	for rows = g.takeUsualRows(rows); len(rows) > 0 && g.err == nil; rows = g.takeUsualRows(rows[3:]) {
 		g.line++
 		g.addArc(rows[0], rows[1], whole(rows[2]))
 	}
+}
+
+// takeUsualRows is a shortcut for rows that addArc would only store. It returns those from the first other one on.
+// This is the part of reading that only one core can do.
+func (g *maxFlowGrammar) takeUsualRows(rows []int64) []int64 {
+	net, known, totals := g.net, g.numbering.known, g.totals
+	if g.amounts.decimals != 0 || g.err != nil {
+		return rows
+	}
+	free := net.Arcs[len(net.Arcs):cap(net.Arcs)]
+	free = free[:min(len(free), len(rows)/3, g.header.Arcs-(len(net.Arcs)-g.zeros))]
+	taken, zeros := 0, 0
+	for ; taken < len(free); taken++ {
+		row := (*[3]int64)(rows[3*taken:])
+		arc := flow.Arc{Tail: int32(row[0] - 1), Head: int32(row[1] - 1), Capacity: row[2]}
+		next := totals
+		if !known.has(row[0]) || !known.has(row[1]) || arc.Capacity < 0 || !next.Add(net, arc) {
+			break
+		}
+		free[taken], totals = arc, next
+		zeros += int(uint64(arc.Capacity-1) >> 63)
+	}
+	net.Arcs, g.totals = net.Arcs[:len(net.Arcs)+taken], totals
+	g.line += taken
+	g.zeros += zeros
+	return rows[3*taken:]
 }
 
 func (g *maxFlowGrammar) takeLine(kind byte) {

@@ -66,10 +66,31 @@ func (g *minCostGrammar) takeRows(rows []int64) {
 		g.line++
 		g.addArc(rows[0], rows[1], whole(0), whole(1), whole(rows[2]))
 	}
-	for ; len(rows) >= 5 && g.err == nil; rows = rows[5:] {
+	for rows = g.takeUsualRows(rows); len(rows) > 0 && g.err == nil; rows = g.takeUsualRows(rows[5:]) {
 		g.line++
 		g.addArc(rows[0], rows[1], whole(rows[2]), whole(rows[3]), whole(rows[4]))
 	}
+}
+
+// takeUsualRows is a shortcut for rows that addArc would only store. It returns those from the first other one on.
+func (g *minCostGrammar) takeUsualRows(rows []int64) []int64 {
+	net, known, mostCost := g.net, g.numbering.known, g.costs.limit
+	if g.amounts.decimals != 0 || g.costs.decimals != 0 || g.err != nil {
+		return rows
+	}
+	free := net.Arcs[len(net.Arcs):min(cap(net.Arcs), len(net.Arcs)+len(rows)/5)]
+	taken := 0
+	for ; taken < len(free); taken++ {
+		row := (*[5]int64)(rows[5*taken:])
+		if !known.has(row[0]) || !known.has(row[1]) || row[3] < max(row[2], 0) || max(row[4], -row[4]) > mostCost {
+			break
+		}
+		arc := &free[taken]
+		arc.Tail, arc.Head, arc.Lower, arc.Capacity, arc.Cost = int32(row[0]-1), int32(row[1]-1), row[2], row[3], row[4]
+	}
+	net.Arcs = net.Arcs[:len(net.Arcs)+taken]
+	g.line += taken
+	return rows[5*taken:]
 }
 
 func (g *minCostGrammar) takeLine(kind byte) {

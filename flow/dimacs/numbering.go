@@ -5,20 +5,24 @@ package dimacs
 type numbering struct {
 	scanner *scanner
 	nodes   int64
-	// least and most bound the numbers that are known to be right.
-	least, most int64
+	known   nodeRange
 	// zeroLine and lastLine are the first lines that name node 0 and the node with the header's count.
 	zeroLine, lastLine int
 }
 
+// nodeRange holds the numbers that are right however the nodes count, or by what has been seen.
+type nodeRange struct{ least, most int64 }
+
+func (r nodeRange) has(number int64) bool { return number >= r.least && number <= r.most }
+
 func newNumbering(r *Reader) numbering {
 	nodes := int64(r.header.Nodes)
-	return numbering{scanner: &r.scanner, nodes: nodes, least: 1, most: nodes - 1}
+	return numbering{scanner: &r.scanner, nodes: nodes, known: nodeRange{1, nodes - 1}}
 }
 
 // node returns how a node of the present line is stored.
 func (n *numbering) node(number int64, what string) int32 {
-	if number < n.least || number > n.most {
+	if !n.known.has(number) {
 		n.widen(number, what)
 	}
 	return int32(number - 1)
@@ -27,15 +31,15 @@ func (n *numbering) node(number int64, what string) int32 {
 func (n *numbering) widen(number int64, what string) {
 	switch {
 	case n.fromZero() && number == n.nodes:
-		n.scanner.failf("%s %d is outside 0..%d: the nodes count from 0, since line %d has a node 0", what, number, n.most, n.zeroLine)
+		n.scanner.failf("%s %d is outside 0..%d: the nodes count from 0, since line %d has a node 0", what, number, n.known.most, n.zeroLine)
 	case n.lastLine != 0 && number == 0:
 		n.scanner.failf("%s 0 is outside 1..%d: the nodes count from 1, since line %d has a node %d", what, n.nodes, n.lastLine, n.nodes)
 	case n.nodes > 0 && number == n.nodes:
-		n.most, n.lastLine = number, n.scanner.line
+		n.known.most, n.lastLine = number, n.scanner.line
 	case n.nodes > 0 && number == 0:
-		n.least, n.zeroLine = number, n.scanner.line
+		n.known.least, n.zeroLine = number, n.scanner.line
 	default:
-		n.scanner.failf("%s %d is outside %d..%d", what, number, n.least, n.least+n.nodes-1)
+		n.scanner.failf("%s %d is outside %d..%d", what, number, n.known.least, n.known.least+n.nodes-1)
 	}
 }
 
