@@ -7,7 +7,7 @@ import (
 	"github.com/solverfarm/solverfarm/flow"
 )
 
-// A family is shaped like an application, and has no generator in the farm, and no solver was tuned on it.
+// A family is shaped like an application, and has no generator in the farm.
 type family struct {
 	name string
 	// build makes about that many arcs, and draws the other parameters.

@@ -17,7 +17,7 @@ func maxFlow() problem[*flow.Network] {
 		name: "maxflow", summary: "maximum flow and minimum cut",
 		formats: []string{"max"}, read: (*dimacs.Reader).MaxFlow, write: dimacs.WriteMaxFlow,
 		generators: generate.MaxFlow(), featureSets: features.MaxFlow(),
-		bytesPerNode: 128, bytesPerArc: 64,
+		bytesPerNode: 132, bytesPerArc: 76,
 	}
 	for _, algorithm := range maxflow.Algorithms() {
 		p.solvers = append(p.solvers, plugins.Solver{

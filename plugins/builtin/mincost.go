@@ -16,7 +16,7 @@ func minCost() problem[*flow.CostNetwork] {
 		name: "mincost", summary: "minimum-cost flow and assignment",
 		formats: []string{"min", "asn"}, read: (*dimacs.Reader).MinCost, write: dimacs.WriteMinCost,
 		generators: generate.MinCost(), featureSets: features.MinCost(),
-		bytesPerNode: 320, bytesPerArc: 160,
+		bytesPerNode: 332, bytesPerArc: 164,
 	}
 	for _, algorithm := range mincost.Algorithms() {
 		p.solvers = append(p.solvers, plugins.Solver{
