@@ -33,18 +33,23 @@ func (t Table) WriteLaTeX(w io.Writer) error {
 		fmt.Fprintln(out, strings.Join(texts, " & "), `\\`)
 	}
 	fmt.Fprintf(out, "%% %s. Needs \\usepackage{booktabs}.\n", latexText(t.Caption))
-	for first := 0; first == 0 || first < len(t.Rows); first += latexRows {
-		if first > 0 {
-			fmt.Fprintln(out, `\par\medskip`)
-		}
+	const end = "\\bottomrule\n\\end{tabular}\n"
+	begin := func() {
 		fmt.Fprintf(out, "\\begin{tabular}{%s}\n\\toprule\n", alignment)
 		writeRow(Cells(t.Header...))
 		fmt.Fprintln(out, `\midrule`)
-		for _, row := range t.Rows[first:min(first+latexRows, len(t.Rows))] {
-			writeRow(row)
-		}
-		fmt.Fprint(out, "\\bottomrule\n\\end{tabular}\n")
 	}
+	begin()
+	written := 0
+	for row := range t.allRows() {
+		if written > 0 && written%latexRows == 0 {
+			fmt.Fprint(out, end, "\\par\\medskip\n")
+			begin()
+		}
+		writeRow(row)
+		written++
+	}
+	fmt.Fprint(out, end)
 	return out.Flush()
 }
 

@@ -43,8 +43,8 @@ type Section struct {
 	Figures  []Figure
 	Tables   []Table
 	Caveats  []string // what limits this section's figures and tables
-	// Widget makes markup and scripts of the analysis's own, in which it must have escaped all users' text.
-	Widget func() (template.HTML, error)
+	// Widget writes markup and scripts of the analysis's own, in which it must have escaped all users' text.
+	Widget func(io.Writer) error
 }
 
 // WriteHTML writes the page as one file that needs no network.
@@ -60,6 +60,7 @@ func (p Page) WriteHTML(w io.Writer) error {
 		"title":    Figure.title,
 		"width":    pageWidth,
 		"shown":    func(rows [][]Cell) [][]Cell { return rows[:min(len(rows), mostShownRows)] },
+		"write":    func(widget func(io.Writer) error) (string, error) { return "", widget(w) }, // It may be too large to copy.
 		"explorer": (*Explorer).data,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.0f", 100*share) },
 	}).ParseFS(assets, "assets/page.html")

@@ -2,8 +2,11 @@ package report
 
 import (
 	"bufio"
+	"encoding/csv"
 	"fmt"
 	"io"
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +23,8 @@ type Table struct {
 	Stem   string
 	Header []string
 	Rows   [][]Cell
+	// Stream takes the place of Rows in a table that is too long to hold, and is only written to files.
+	Stream iter.Seq[[]Cell]
 	Folded bool // shown only on request
 	Worded bool // the second column holds words too
 }
@@ -70,20 +75,34 @@ func (t Table) isWords(column int) bool { return column == 0 || column == 1 && t
 
 // WriteCSV writes the table with its numbers in full.
 func (t Table) WriteCSV(w io.Writer) error {
-	columns := make([]csvfile.Column, len(t.Header))
-	for c, header := range t.Header {
-		columns[c] = csvfile.Column{Header: header, Cell: func(row int) string {
-			switch cell := t.Rows[row][c]; {
+	out := csv.NewWriter(w)
+	record := make([]string, len(t.Header))
+	writeRow := func(cells []Cell) {
+		for c, cell := range cells {
+			switch {
 			case cell.Exact != "":
-				return cell.Exact
+				record[c] = cell.Exact
 			case cell.Text == noValue && !t.isWords(c):
-				return ""
+				record[c] = ""
 			default:
-				return csvfile.Escape(cell.Text)
+				record[c] = csvfile.Escape(cell.Text)
 			}
-		}}
+		}
+		_ = out.Write(record) // Its errors surface in Error.
 	}
-	return csvfile.Write(w, len(t.Rows), columns)
+	writeRow(Cells(t.Header...))
+	for row := range t.allRows() {
+		writeRow(row)
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func (t Table) allRows() iter.Seq[[]Cell] {
+	if t.Stream != nil {
+		return t.Stream
+	}
+	return slices.Values(t.Rows)
 }
 
 // WriteMarkdown writes the table as GitHub reads it.
@@ -108,7 +127,7 @@ func (t Table) WriteMarkdown(w io.Writer) error {
 		}
 	}
 	fmt.Fprintln(out, "|")
-	for _, row := range t.Rows {
+	for row := range t.allRows() {
 		writeRow(row)
 	}
 	return out.Flush()

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/solverfarm/solverfarm/analysis/compare"
@@ -31,6 +33,7 @@ func newReportCommand() *cobra.Command {
 		if !(*shift >= 0 && *shift <= 1e6) {
 			return usage.Errorf("--shift must be from 0 to 1,000,000 seconds, not %g", *shift)
 		}
+		debug.SetGCPercent(50) // The runs stay in memory throughout, and by default the heap would grow to twice their size.
 		return output.publish(cmd, func(func(string)) (*publish.Result, error) {
 			set, err := load.Runs(options, args...)
 			if err != nil {

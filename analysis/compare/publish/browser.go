@@ -6,8 +6,7 @@ import (
 	_ "embed"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
-	"html/template"
+	"fmt"
 	"io"
 	"slices"
 
@@ -85,21 +84,20 @@ type browserRuns struct {
 	Logs    []byte `json:"logs"`    // a JSON object, by place in the order of the runs
 }
 
-// browser makes the table of all instances, with its plots. The data is safe within a script element, since the JSON
+// browser writes the table of all instances, with its plots. The data is safe within a script element, since the JSON
 // encoder escapes < and >, and the script shows it only as text.
-func (v *view) browser() (template.HTML, error) {
+func (v *view) browser(w io.Writer) error {
 	logs, err := logsOf(v.set)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var p packer
 	data := v.browserData(&p)
 	data.Runs = v.browserRuns(&p, logs)
-	encoded, err := json.Marshal(data)
-	markup := "<style>" + browserStyle + "</style>\n" + browserMarkup +
-		`<script type="application/json" id="browser-data">` + string(encoded) + "</script>\n" +
-		"<script>" + chartLibrary + "</script>\n<script>" + browserScript + "</script>"
-	return template.HTML(markup), errors.Join(p.err, err)
+	_, startErr := fmt.Fprintf(w, "<style>%s</style>\n%s<script type=\"application/json\" id=\"browser-data\">", browserStyle, browserMarkup)
+	dataErr := json.NewEncoder(w).Encode(data)
+	_, endErr := fmt.Fprintf(w, "</script>\n<script>%s</script>\n<script>%s</script>", chartLibrary, browserScript)
+	return cmp.Or(p.err, startErr, dataErr, endErr)
 }
 
 func (v *view) browserData(p *packer) browserData {

@@ -113,7 +113,7 @@ func instanceChanges(title string, measure table.Measure, changes []compare.Inst
 		case measure == table.Time:
 			return seconds(value)
 		}
-		return fmt.Sprintf("%.10g", value)
+		return objectiveText(float64(value))
 	}
 	for _, change := range changes {
 		t.Rows = append(t.Rows, report.Cells(change.Instance, result(change.StatusA, change.A), result(change.StatusB, change.B), ratioText(change.Ratio)))

@@ -2,7 +2,6 @@
 package publish
 
 import (
-	"io"
 	"strings"
 	"sync"
 
@@ -71,7 +70,7 @@ func Report(set *runs.Set, shift float64) *Result {
 			page.Sections = append(page.Sections, *section)
 		}
 	}
-	return &Result{Summary: v.Summary, Page: page, Figures: v.figures, Files: v.instanceFiles()}
+	return &Result{Summary: v.Summary, Page: page, Figures: v.figures, Files: v.instancesTable().Files()}
 }
 
 func newView(set *runs.Set, shift float64) *view {
@@ -127,14 +126,4 @@ func (v *view) subtitle() string {
 		parts = append(parts, "limit "+report.Amount(table.Time, v.Limit))
 	}
 	return strings.Join(parts, " · ")
-}
-
-// instanceFiles are the table of all instances. The page has a browser in its place.
-func (v *view) instanceFiles() []report.File {
-	instances := sync.OnceValue(v.instancesTable)
-	var files []report.File
-	for i, file := range (report.Table{Stem: instancesStem}).Files() {
-		files = append(files, report.File{Name: file.Name, Write: func(w io.Writer) error { return instances().Files()[i].Write(w) }})
-	}
-	return files
 }

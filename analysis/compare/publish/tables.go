@@ -14,8 +14,6 @@ import (
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
 
-const instancesStem = "by_instance"
-
 func numberCell(value compare.Number) report.Cell { return report.NumberCell(float64(value)) }
 
 func textCell(text string) report.Cell { return report.Cell{Text: text} }
@@ -216,25 +214,37 @@ func (v *view) familyTables() (scores, metrics report.Table) {
 	return scores, metrics
 }
 
+// instancesTable is only for files. The page has the browser in its place.
 func (v *view) instancesTable() report.Table {
-	t := report.Table{Caption: "Every instance", Stem: instancesStem, Header: []string{"instance", "family"}, Worded: true}
+	t := report.Table{Caption: "Every instance", Stem: "by_instance", Header: []string{"instance", "family"}, Worded: true}
 	for _, score := range v.Solvers {
 		t.Header = append(t.Header, score.Name)
 	}
-	t.Rows = make([][]report.Cell, len(v.set.Instances))
-	for i, instance := range v.set.Instances {
-		row := append(make([]report.Cell, 0, len(t.Header)), textCell(instance.Name), textCell(instance.Family))
-		for _, solver := range v.Order {
-			switch cell := v.study.Cells[solver][i]; {
-			case cell.Status != runs.OK:
-				row = append(row, textCell(cell.Status.String()))
-			case v.isTime():
-				row = append(row, report.NumberCell(cell.Value))
-			default: // Objectives often differ only in their last digits.
-				row = append(row, report.Cell{Text: fmt.Sprintf("%.10g", cell.Value), Exact: csvfile.FormatNumber(cell.Value)})
+	t.Stream = func(yield func([]report.Cell) bool) {
+		var row []report.Cell
+		for i, instance := range v.set.Instances {
+			row = append(row[:0], textCell(instance.Name), textCell(instance.Family))
+			for _, solver := range v.Order {
+				row = append(row, v.resultCell(v.study.Cells[solver][i]))
+			}
+			if !yield(row) {
+				return
 			}
 		}
-		t.Rows[i] = row
 	}
 	return t
 }
+
+func (v *view) resultCell(cell runs.Cell) report.Cell {
+	if cell.Status != runs.OK {
+		return textCell(cell.Status.String())
+	}
+	result := report.NumberCell(cell.Value)
+	if !v.isTime() {
+		result.Text = objectiveText(cell.Value)
+	}
+	return result
+}
+
+// objectiveText keeps many digits, since objectives often differ only in the last.
+func objectiveText(value float64) string { return fmt.Sprintf("%.10g", value) }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/bundle"
 	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/table"
@@ -18,6 +19,9 @@ import (
 // readBundleRuns reads runs.csv, and from the other files what that leaves out.
 func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
 	manifest := b.Manifest
+	if manifest.Jobs-manifest.Instances[bundle.StatusPending] > table.MaxRows {
+		return nil, usage.Errorf("%s has more than the limit of %d instances", path, table.MaxRows)
+	}
 	file, err := b.Open(bundle.RunsFile)
 	if err != nil {
 		return nil, err
@@ -35,6 +39,11 @@ func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
 	set.Maximize = manifest.Maximize || manifest.Sense == "maximize"
 	set.Notes = append(set.Notes, manifest.Warnings...)
 	set.Metrics = slices.DeleteFunc(set.Metrics, func(metric table.Column) bool { return !slices.Contains(manifest.Counters, metric.Name) })
+	for r, run := range set.Runs {
+		if run.Status == runs.OK && set.Limit > 0 { // The time that a run waited may lift it past the limit that it met.
+			set.Runs[r].Seconds = min(run.Seconds, set.Limit)
+		}
+	}
 	describeSolvers(set, b, path)
 	if hasLogs(b) {
 		addOrigins(set, path)
