@@ -42,9 +42,10 @@ func (s *Study) Profiles() []Distribution {
 func distributionOf(cells []runs.Cell, value func(instance int) float64) Distribution {
 	d := Distribution{Sorted: make([]float64, 0, len(cells)), KnownUpTo: math.Inf(1)}
 	for i, cell := range cells {
-		if cell.Status == runs.OK {
+		switch cell.Status {
+		case runs.OK:
 			d.Sorted = append(d.Sorted, value(i))
-		} else if cell.Status == runs.Cutoff {
+		case runs.Cutoff:
 			d.KnownUpTo = min(d.KnownUpTo, value(i))
 		}
 	}

@@ -171,7 +171,8 @@ func fitPowerLaw(name string, sizes []float64, medians []Number) Fit {
 	intercept, slope := stat.LinearRegression(x, y, nil, false)
 	residuals := 0.0
 	for i := range x {
-		residuals += math.Pow(y[i]-intercept-slope*x[i], 2)
+		residual := y[i] - intercept - slope*x[i]
+		residuals += residual * residual
 	}
 	n := float64(len(x))
 	standardError := math.Sqrt(residuals / (n - 2) / (stat.Variance(x, nil) * (n - 1)))

@@ -177,7 +177,8 @@ func TestOnlyASlowHostIsCalledSlow(t *testing.T) {
 		hostOf[i] = rng.Int32N(4)
 	}
 	for r, run := range set.Runs {
-		if isFirst := r == 0 || set.Runs[r-1].Instance != run.Instance; isFirst && hostOf[run.Instance] == 2 && run.Seconds < 3 {
+		isFirst := r == 0 || set.Runs[r-1].Instance != run.Instance
+		if isFirst && hostOf[run.Instance] == 2 && run.Seconds < 3 {
 			hostOf[run.Instance] = 0
 		}
 		set.Runs[r].Host = hostOf[run.Instance]

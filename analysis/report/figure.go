@@ -50,7 +50,7 @@ func ParseFormats(names []string) ([]Format, error) {
 const (
 	dotsPerInch      = 300
 	pageDotsPerInch  = 120
-	chartDotsPerInch = 150
+	chartDotsPerInch = 135
 	figureHeight     = 3.5 * vg.Inch // a column of a journal
 	margin           = 4             // points
 )

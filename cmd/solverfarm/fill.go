@@ -87,7 +87,7 @@ func printFill(w io.Writer, r *fill.Report) error {
 			used[generator.Name] = generator.Instances
 		}
 	}
-	fmt.Fprintf(w, "%s: %s of %s tried (%s).\n", r.Sweep, count(r.Instances, "instance"), humanize.Comma(int64(r.Tried)), listCounts(used, ""))
+	fmt.Fprintf(w, "%s: %s of %s tried (%s).\n", r.Sweep, count(r.Instances, "instance"), humanize.Comma(int64(r.Tried)), listCounts(used))
 	if r.SizeLimit > 0 {
 		fmt.Fprintf(w, "Size limit: up to %s of memory an instance; --json gives each generator's limit and ranges.\n", humanize.IBytes(uint64(r.SizeLimit)))
 	}

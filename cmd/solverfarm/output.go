@@ -38,12 +38,10 @@ func count[N int | uint32 | int64](n N, noun string) string {
 }
 
 // listCounts spells out counts by status, such as "3 crash, 1 timeout".
-func listCounts(counts map[string]int, except string) string {
+func listCounts(counts map[string]int) string {
 	var parts []string
 	for _, status := range slices.Sorted(maps.Keys(counts)) {
-		if status != except {
-			parts = append(parts, humanize.Comma(int64(counts[status]))+" "+status)
-		}
+		parts = append(parts, humanize.Comma(int64(counts[status]))+" "+status)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -36,7 +36,7 @@ func printSweeps(w io.Writer, status farm.Status, all bool) {
 			s.Name, s.Revision, s.State, s.Jobs, s.Done, s.Failed, s.Running, s.Pending, formatLeft(s.SecondsLeft), cmp.Or(s.Owner, "-"))
 	}
 	if len(hidden) > 0 {
-		fmt.Fprintf(w, "and %d more (%s): see --all, --owner and --state\n", len(status.Sweeps)-len(shown), listCounts(hidden, ""))
+		fmt.Fprintf(w, "and %d more (%s): see --all, --owner and --state\n", len(status.Sweeps)-len(shown), listCounts(hidden))
 	}
 	fmt.Fprintln(w)
 	for _, problem := range status.Problems {

@@ -54,7 +54,7 @@ func printSummary(w io.Writer, s *summary, asJSON bool) error {
 		return printJSON(w, s)
 	}
 	m := s.Manifest
-	fmt.Fprintf(w, "%s, revision %d: %s (%s), %s each\n\n", m.Sweep, m.Revision, count(m.Jobs, "instance"), listCounts(m.Instances, ""), count(m.Runs, "run"))
+	fmt.Fprintf(w, "%s, revision %d: %s (%s), %s each\n\n", m.Sweep, m.Revision, count(m.Jobs, "instance"), listCounts(m.Instances), count(m.Runs, "run"))
 	if err := printRanking(w, s); err != nil {
 		return err
 	}

@@ -79,6 +79,9 @@ func Verdict(study *compare.Study, ranking compare.Ranking) string {
 	}
 	if ranking.Winner != "" {
 		nearest := slices.MaxFunc(pairs, func(a, b compare.Corrected) int { return cmp.Compare(a.Ratio, b.Ratio) })
+		if len(pairs) > 1 {
+			nearest.A = "the next, " + nearest.A
+		}
 		return fmt.Sprintf("%s is the %s: it is %s.", first.Name, superlative, advantage(study.Measure, nearest.Comparison))
 	}
 	opening := fmt.Sprintf("No solver is proven the %s: ", superlative)

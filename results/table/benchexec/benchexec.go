@@ -204,8 +204,9 @@ func (r *reader) readRun(element xml.StartElement) error {
 		run.Host = int32(index)
 	}
 	r.set.Runs = append(r.set.Runs, run)
-	for m, metric := range r.set.Metrics {
-		r.set.Metrics[m].Values = append(metric.Values, leadingNumber(read.value(metric.Name)))
+	for m := range r.set.Metrics {
+		metric := &r.set.Metrics[m]
+		metric.Values = append(metric.Values, leadingNumber(read.value(metric.Name)))
 	}
 	return r.set.CheckSize()
 }

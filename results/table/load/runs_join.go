@@ -245,8 +245,9 @@ func (j *runJoiner) addMetrics(in input, added []int) {
 		}
 		joined.Metrics[at].Values = append(joined.Metrics[at].Values, table.Pick(metric.Values, added)...)
 	}
-	for m, metric := range joined.Metrics {
-		joined.Metrics[m].Values = append(metric.Values, table.Blank(len(joined.Runs)-len(metric.Values))...)
+	for m := range joined.Metrics {
+		metric := &joined.Metrics[m]
+		metric.Values = append(metric.Values, table.Blank(len(joined.Runs)-len(metric.Values))...)
 	}
 }
 

@@ -11,22 +11,22 @@ import (
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
 
-func runsOf(t *testing.T, options RunOptions, arguments ...string) *runs.Set {
+func runsOf(t *testing.T, arguments ...string) *runs.Set {
 	t.Helper()
-	set, err := Runs(options, arguments...)
+	set, err := Runs(RunOptions{}, arguments...)
 	testenv.Must(t, err)
 	return set
 }
 
 func TestRunsOfABundle(t *testing.T) {
-	set := runsOf(t, RunOptions{}, saved(t, smallBundle()))
+	set := runsOf(t, saved(t, smallBundle()))
 	expect(t, "cells", set.Cells(), "[[{ok 2} {ok 2} {wrong NaN}] [{cutoff 6} {timeout 9.5} {ok 5}]]")
 	expect(t, "groups", set.Groups(), "[0 0 1]")
 	expect(t, "names", set.Instances[2].Name+" "+set.Instances[2].Family+" "+set.Metrics[0].Name, "=file files pushes")
 }
 
 func TestRunsOfABundleOfFormat2(t *testing.T) {
-	set := runsOf(t, RunOptions{}, saved(t, map[string]string{
+	set := runsOf(t, saved(t, map[string]string{
 		"manifest.json": `{"format": 2, "sweep": "s", "measure": "wall", "sense": "maximize", "timeout_seconds": 10, "counters": ["bound"], "solvers": [
 			{"name": "a1", "solver": "a", "cores": 1, "settings": {"cores": "1"}}, {"name": "a2", "solver": "a", "cores": 2, "settings": {"cores": "2"}}]}`,
 		"instances.csv": "instance,source,parameters,status,generator,param_n\n\" x\",f,,solved,,4\ny,f,,pending,,\n",
@@ -41,17 +41,17 @@ func TestRunsOfABundleOfFormat2(t *testing.T) {
 
 func TestRunsSideBySide(t *testing.T) {
 	first := bundleOf(t, []string{"x h1 1 1 2", "y h2 2 3 4"})
-	disjoint := runsOf(t, RunOptions{}, first, bundleOf(t, []string{"z h3 3 5 6"}))
+	disjoint := runsOf(t, first, bundleOf(t, []string{"z h3 3 5 6"}))
 	expect(t, "more instances", disjoint.Cells(), "[[{ok 1} {ok 3} {ok 5}] [{ok 2} {ok 4} {ok 6}]]")
 
 	// An instance is known by its content, and one that a solver lacks is left out for all.
-	again := runsOf(t, RunOptions{}, first+":a", bundleOf(t, []string{"renamed h1 1 7 8", "y other 2 9 9"}))
+	again := runsOf(t, first+":a", bundleOf(t, []string{"renamed h1 1 7 8", "y other 2 9 9"}))
 	expect(t, "measured again", again.Cells(), "[[{ok 1}] [{ok 7}] [{ok 8}]]")
 	expect(t, "a note", strings.Contains(fmt.Sprint(again.Notes), "Only the 1 of 3 instances"), "true")
 	expect(t, "names differ", again.Solvers[0].Name != again.Solvers[1].Name && again.Solvers[2].Name == "b", "true")
 
 	shorter := bundleOf(t, []string{"x h1 1 timeout:2.5 1", "y h2 2 1 1"}, `"timeout_seconds": 10`, `"timeout_seconds": 2.5`)
-	expect(t, "one limit", runsOf(t, RunOptions{}, first+":a", shorter+":a").Cells(), "[[{ok 1} {timeout 2.5}] [{timeout 2.5} {ok 1}]]")
+	expect(t, "one limit", runsOf(t, first+":a", shorter+":a").Cells(), "[[{ok 1} {timeout 2.5}] [{timeout 2.5} {ok 1}]]")
 }
 
 func TestBenchExecBlocksAreOneSolver(t *testing.T) {
@@ -66,12 +66,12 @@ func TestBenchExecBlocksAreOneSolver(t *testing.T) {
 		"b.results.d.xml": results(`name="d"`, "x", "y"), "b.results.d.one.xml": results(`name="d.one" block="one"`, "x"),
 		"b.results.e.xml": results(`name="e"`, "y", "x"), "definition.xml": "<benchmark/>",
 	})
-	set := runsOf(t, RunOptions{}, dir)
+	set := runsOf(t, dir)
 	expect(t, "solvers and runs", fmt.Sprint(set.SolverNames(), len(set.Runs)), "[T d T e] 4")
 }
 
 func TestRunsOfAScenario(t *testing.T) {
-	set := runsOf(t, RunOptions{}, testenv.Data(t, "isa/aslib/MIP-2016"))
+	set := runsOf(t, testenv.Data(t, "isa/aslib/MIP-2016"))
 	expect(t, "sizes", fmt.Sprint(len(set.Runs), set.Limit, set.Groups()[217]), "1090 7200 217")
 }
 

@@ -58,7 +58,8 @@
     const scale = {type: logarithmic ? 'logarithmic' : 'linear', title: {display: true, text: title}, ticks: {maxRotation: 0, callback: x => rounded(x)}};
     // A logarithmic axis has nine ticks in each power of ten, which crowds a long one.
     if (logarithmic) scale.afterBuildTicks = built => {
-      const leading = built.max / built.min > 200 ? /^1e/ : built.max / built.min > 6 ? /^[125]e/ : /./;
+      const span = built.max / built.min;
+      const leading = span > 1e5 ? /^1e.\d*[02468]$/ : span > 200 ? /^1e/ : span > 6 ? /^[125]e/ : /./;
       built.ticks = built.ticks.filter(tick => leading.test(Number(tick.value.toPrecision(6)).toExponential()));
     };
     return scale;
