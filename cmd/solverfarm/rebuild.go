@@ -82,15 +82,29 @@ func compareInterleaved(cmd *cobra.Command, f *farm.Farm, prepared *farm.Prepare
 	if err := bundle.CheckDestination(result.Bundle, both.Name()); err != nil {
 		return nil, err
 	}
-	if _, err := measure(cmd, f, both, result.Bundle); err != nil {
+	manifest, err := measure(cmd, f, both, result.Bundle)
+	if err != nil {
 		return nil, err
 	}
 	for _, solver := range rebuild.Solvers {
+		if err := checkRevived(manifest, rebuild.EarlierName(solver)); err != nil {
+			return nil, err
+		}
 		if err := result.add(result.Bundle+":"+rebuild.EarlierName(solver), result.Bundle+":"+solver, solver, revision); err != nil {
 			return nil, err
 		}
 	}
 	return result, nil
+}
+
+// checkRevived refuses an earlier build that only crashed. That may be the farm's doing, and would pass for a great gain.
+func checkRevived(manifest *bundle.Manifest, column string) error {
+	for _, solver := range manifest.Solvers {
+		if solver.Name == column && solver.Cells["crash"] > 0 && solver.Cells["ok"] == 0 {
+			return fmt.Errorf("the earlier build %s crashed and solved nothing, so there is no comparison: runs.csv of the bundle %s says why", column, manifest.Sweep)
+		}
+	}
+	return nil
 }
 
 func (r *rebuilds) add(earlier, current, solver string, revision uint32) error {

@@ -99,7 +99,11 @@ func Verdict(study *compare.Study, ranking compare.Ranking) string {
 	if open.Doubt != "" {
 		return opening + fmt.Sprintf("its lead over %s is open, since %s", open.A, lowerFirst(open.Doubt))
 	}
-	return opening + fmt.Sprintf("it is %s, which may be chance.", advantage(study.Measure, open.Comparison))
+	chance := "chance"
+	if open.P < compare.Level {
+		chance = "chance among " + report.Plural(len(ranking.Pairs), "pair")
+	}
+	return opening + fmt.Sprintf("it is %s, which may be %s.", advantage(study.Measure, open.Comparison), chance)
 }
 
 func lowerFirst(sentence string) string { return strings.ToLower(sentence[:1]) + sentence[1:] }
