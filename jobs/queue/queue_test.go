@@ -181,7 +181,11 @@ func TestStreamDeliversInOrderAndNoticesLoss(t *testing.T) {
 	if err := stream.Publish(t.Context(), jobs); err != nil {
 		t.Fatal(err)
 	}
-	fetched := testenv.Sure(worker.Fetch(t.Context(), stream.Name, 3))
+	// The server tells its consumer of new messages a moment after it has stored them, so a worker asks again.
+	var fetched []*farmpb.Job
+	for deadline := time.Now().Add(time.Minute); len(fetched) < 3 && time.Now().Before(deadline); {
+		fetched = append(fetched, testenv.Sure(worker.Fetch(t.Context(), stream.Name, 3-len(fetched)))...)
+	}
 	if !slices.EqualFunc(fetched, jobs[:3], func(a, b *farmpb.Job) bool { return a.Lease.Job == b.Lease.Job }) || testenv.Sure(stream.Delivered(t.Context())) != 3 {
 		t.Fatalf("fetched %v", fetched)
 	}
