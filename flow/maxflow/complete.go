@@ -46,6 +46,7 @@ func (r *refund[C]) run(first, end uint32) bool {
 		a := r.arcs.At(i)
 		r.nodes.At(a.mate).excess -= r.sign * int64(a.residual) & r.ifOnSide(a.mate)
 	}
+	r.handBackNearby()
 	order := r.n
 	for v := range r.n {
 		if r.sign*r.nodes.At(v).excess&r.ifOnSide(v) <= 0 || *r.labels.At(v) != r.side+unvisited {
@@ -58,7 +59,8 @@ func (r *refund[C]) run(first, end uint32) bool {
 		}
 	}
 	for ; order < r.n; order++ {
-		if r.poller.Spend(r.handBack(*r.queue.At(order))) {
+		work, _ := r.handBack(*r.queue.At(order), none)
+		if r.poller.Spend(work) {
 			return false
 		}
 	}
@@ -104,20 +106,51 @@ func (r *refund[C]) undo(undoer uint32, amount int64) {
 	}
 }
 
-// handBack passes on all that v has left over, and returns the work done.
-func (r *refund[C]) handBack(v uint32) int {
+// handBackNearby does without the order for as long as leftovers come to rest within a few arcs, as in
+// vision graphs. Sorting would visit all that lies behind them. Along long paths and round cycles it gives up.
+func (r *refund[C]) handBackNearby() {
+	const workPerNode = 64
+	credit := int(r.n / 8)
+	for root := range r.n {
+		if r.sign*r.nodes.At(root).excess&r.ifOnSide(root) <= 0 {
+			continue
+		}
+		credit += workPerNode
+		*r.queue.At(0) = root
+		for stacked := uint32(1); stacked > 0; {
+			var work int
+			work, stacked = r.handBack(*r.queue.At(stacked - 1), stacked-1)
+			credit -= work
+			if credit < 0 {
+				return
+			}
+		}
+	}
+}
+
+// handBack passes on all that v has left over, and returns the work done. Unless stacked is none, it puts
+// the nodes that this gives a leftover in the queue from that place on, and returns where they end.
+func (r *refund[C]) handBack(v, stacked uint32) (work int, end uint32) {
 	self := r.nodes.At(v)
 	first, _ := r.candidates(v)
 	i := first
 	for ; r.sign*self.excess > 0; i++ {
 		undoer := r.undoer(i)
-		if amount := min(r.sign*self.excess, r.backflow(undoer)); amount > 0 {
-			r.undo(undoer, amount)
-			r.nodes.At(r.tips.At(i).head()).excess += r.sign * amount
-			self.excess -= r.sign * amount
+		amount := min(r.sign*self.excess, r.backflow(undoer))
+		if amount <= 0 {
+			continue
 		}
+		r.undo(undoer, amount)
+		w := r.tips.At(i).head()
+		other := r.nodes.At(w)
+		if stacked != none && activates(r.sign*other.excess, amount) {
+			*r.queue.At(stacked) = w
+			stacked++
+		}
+		other.excess += r.sign * amount
+		self.excess -= r.sign * amount
 	}
-	return int(i - first)
+	return int(i - first), stacked
 }
 
 // sortFrom puts root and the nodes behind it before queue[order], and returns the new start.

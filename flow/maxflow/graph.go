@@ -97,6 +97,9 @@ func (g *graph[C]) push(index uint32, amount int64) int64 {
 	return mark(g.tips.At(index), g.tips.At(mate), left)
 }
 
+// activates reports whether adding a positive amount gives a node an excess that it did not have.
+func activates(excess, amount int64) bool { return uint64(-excess) < uint64(amount) }
+
 // backflow returns how much flow an arc leads back along. It is negative if flow goes the arc's way.
 func (g *graph[C]) backflow(index uint32) int64 {
 	return int64(g.arcs.At(index).residual) - int64(*g.capacities.At(min(index, g.pairedArcs)))

@@ -2,6 +2,7 @@ package maxflow
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
@@ -153,12 +154,19 @@ func (e *eibfs[C]) labelSides() {
 
 // grow scans the frontier: it takes in the nodes outside, and pushes wherever it meets the other forest.
 func (e *eibfs[C]) grow(f *levelForest) bool {
+	const lookAhead = 8
 	size, label, wasListed := f.frontierSize, f.mark+f.top, f.listed
 	e.scanned, f.frontier = f.frontier, e.scanned
 	f.top, f.frontierSize, f.listed = f.top+1, 0, f.listed^f.listedBits
 	*e.buckets.At(f.top) = none
 	tips, labels, mark, noChild := e.tips.View, e.labels.View, f.mark, f.noChild
 	for k := range size {
+		// The first level is in the order of memory. Later ones are scattered, and wait for it.
+		if k+2*lookAhead < size && f.top > 2 {
+			far, near := *e.scanned.At(k + 2*lookAhead), *e.scanned.At(k + lookAhead)
+			list := e.nodes.At(near).first
+			memory.Prefetch(unsafe.Pointer(e.nodes.At(far)), unsafe.Pointer(tips.At(list)), unsafe.Pointer(e.arcs.At(list)), unsafe.Pointer(e.parents.At(near)))
+		}
 		v := *e.scanned.At(k)
 		*e.memberships.At(v) &^= wasListed
 		if *labels.At(v) != label {

@@ -18,7 +18,7 @@ func (g *graph[C]) load(l *layout) {
 	g.queue.Reset(2 * net.Nodes * parts)
 	g.nodes.Resize(net.Nodes + 1)
 	g.firstMate.Resize(net.Nodes)
-	g.tips.Resize(int(listed))
+	g.tips.Resize(int(listed) + 1) // An empty last list starts there.
 	g.arcs.Resize(int(g.terminalEnd) + 1)
 	g.capacities.Resize(int(g.pairedArcs) + 1)
 	g.against.Resize(len(net.Arcs))

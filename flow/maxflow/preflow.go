@@ -68,6 +68,3 @@ func (p *preflow[C]) dropFrom(label uint32) {
 		p.clearRing(head - p.n)
 	}
 }
-
-// activates reports whether adding a positive amount gives a node an excess that it did not have.
-func activates(excess, amount int64) bool { return uint64(-excess) < uint64(amount) }

@@ -12,7 +12,7 @@ import (
 	"github.com/solverfarm/solverfarm/flow"
 )
 
-//go:embed *.go *.s
+//go:embed *.go
 var sources embed.FS
 
 // Algorithms lists the solvers. The first is the default.
@@ -45,5 +45,5 @@ func (a Algorithm) Version() string {
 }
 
 func (a Algorithm) sourceFiles() []string {
-	return append([]string{"solver.go", "problem.go", "residual.go", "labeller.go", "queue.go", "prefetch_amd64.go", "prefetch_amd64.s", "prefetch_other.go"}, a.files...)
+	return append([]string{"solver.go", "problem.go", "residual.go", "labeller.go", "queue.go"}, a.files...)
 }
