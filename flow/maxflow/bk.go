@@ -10,10 +10,12 @@ import (
 // minimization in vision" (2004), with the timestamps and distances of Kolmogorov's thesis (2003).
 // Two search trees grow towards each other and are repaired after each augmentation. Its time has
 // no bound that is independent of the capacities. The repair of an orphan counts as a relabel.
+//
+// Departure: the paths of one arc are filled first, in one sweep.
 func BK() Algorithm {
 	return Algorithm{
 		Name: "bk", Summary: "two search trees, for vision graphs (Boykov and Kolmogorov)",
-		files: []string{"bk.go"}, bytesPerNode: 24,
+		files: []string{"bk.go", "greedy.go"}, bytesPerNode: 32,
 		narrow: func() engine { return new(bk[uint32]) },
 		wide:   func() engine { return new(bk[int64]) },
 	}
@@ -35,7 +37,8 @@ const (
 
 // sprig is a node's place in its tree.
 type sprig struct {
-	stem, parent uint32 // the node's arc to its parent, and that arc's head
+	// stem is the arc that carries flow between the node and its parent, and back is its mate.
+	stem, back, parent uint32
 	// distance is that to the terminal, as it was at the time of stamp.
 	stamp          int64
 	distance, next uint32
@@ -53,6 +56,9 @@ type bk[C capacity] struct {
 func (b *bk[C]) reserve() { b.sprigs.Reset(int(b.n)) }
 
 func (b *bk[C]) findCut() bool {
+	if !b.matchNeighbours() {
+		return false
+	}
 	b.plant()
 	for b.firstActive != b.n {
 		v := b.firstActive
@@ -128,7 +134,8 @@ func (b *bk[C]) grow(v uint32) bool {
 			default:
 				break scan
 			}
-			other.stem, other.parent, other.stamp, other.distance = b.arcs.At(i).mate, v, place.stamp, place.distance+1
+			other.stem, other.back = b.orient(i, tree == sourceTree)
+			other.parent, other.stamp, other.distance = v, place.stamp, place.distance+1
 		}
 		self.current = i
 		b.scan(min(i+1, end) - start)
@@ -159,19 +166,19 @@ func (b *bk[C]) augment(bridge uint32) bool {
 	return !b.poller.Spend(int(pushes))
 }
 
-// carrier returns the arc that carries flow between a node and its parent. The sign is that of
-// the excess at the tree's roots.
-func (b *bk[C]) carrier(place *sprig, sign int64) uint32 {
-	if sign > 0 {
-		return b.arcs.At(place.stem).mate
+// orient returns an arc and its mate, in that order or else swapped.
+func (b *bk[C]) orient(i uint32, forwards bool) (stem, back uint32) {
+	if forwards {
+		return i, b.arcs.At(i).mate
 	}
-	return place.stem
+	return b.arcs.At(i).mate, i
 }
 
+// bottleneck and send take the sign of the excess at the tree's roots.
 func (b *bk[C]) bottleneck(v uint32, sign int64) int64 {
 	least := int64(math.MaxInt64)
 	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
-		least = min(least, int64(b.arcs.At(b.carrier(place, sign)).residual))
+		least = min(least, int64(b.arcs.At(place.stem).residual))
 		v = place.parent
 	}
 	return min(least, sign*b.nodes.At(v).excess)
@@ -180,7 +187,13 @@ func (b *bk[C]) bottleneck(v uint32, sign int64) int64 {
 func (b *bk[C]) send(v uint32, sign, amount int64) (pushes int64) {
 	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
 		pushes++
-		if b.push(b.carrier(place, sign), amount) != 0 {
+		stem, back := b.arcs.At(place.stem), b.arcs.At(place.back)
+		stem.residual -= C(amount)
+		if stem.residual == 0 || back.residual == 0 {
+			mark(b.tips.At(place.stem), b.tips.At(place.back), int64(stem.residual))
+		}
+		back.residual += C(amount)
+		if stem.residual == 0 {
 			b.SaturatingPushes++
 			b.orphanFirst(v)
 		}
@@ -239,7 +252,8 @@ func (b *bk[C]) adopt(v, first, end uint32) bool {
 		}
 	}
 	if stem < end {
-		place.stem, place.parent, place.stamp, place.distance = stem, b.tips.At(stem).head(), b.time, nearest+1
+		place.stem, place.back = b.orient(stem, tree == sinkTree)
+		place.parent, place.stamp, place.distance = b.tips.At(stem).head(), b.time, nearest+1
 	}
 	return stem < end
 }

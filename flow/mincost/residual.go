@@ -2,7 +2,6 @@ package mincost
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
@@ -108,9 +107,7 @@ func (g *residual) openLinks(v int32) []link {
 // expect says that v's links will soon be scanned.
 func (g *residual) expect(v int32) {
 	if len(g.links) > cachedLinks {
-		const linksPerLine = 4
-		first := (*[4][linksPerLine]link)(unsafe.Pointer(memory.At(g.links, min(int(memory.At(g.spans, v).first), len(g.links)-4*linksPerLine))))
-		memory.Prefetch(unsafe.Pointer(&first[0]), unsafe.Pointer(&first[1]), unsafe.Pointer(&first[2]), unsafe.Pointer(&first[3]))
+		memory.PrefetchFrom(g.links, int(memory.At(g.spans, v).first))
 	}
 }
 

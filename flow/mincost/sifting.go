@@ -118,6 +118,10 @@ func (s *simplex) findOffers(p *problem, first, end int32, best *lowestOffers) {
 	in, groups := &s.inlets, *best
 	at := first
 	for ; end-first > mostSifted*groupSize && end-at >= groupSize; at += groupSize {
+		if (at-first)&groupSize == 0 { // Four lines hold two groups.
+			const ahead = 24 * groupSize
+			memory.PrefetchFrom(in.packed, int(at)+ahead)
+		}
 		if least := leastOffer((*[groupSize]int64)(in.packed[at:]), p.potential, in.tailBits); least < groups.bound {
 			groups.add(offer{least, at})
 		}

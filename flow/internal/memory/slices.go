@@ -32,3 +32,14 @@ func Zeroed[T any](s []T, n int) []T {
 	clear(s)
 	return s
 }
+
+// PrefetchFrom starts loading four cache lines of s, from an element on or else at its end.
+func PrefetchFrom[T any](s []T, i int) {
+	const line = 64
+	size := int(unsafe.Sizeof(s[0]))
+	i = min(i, len(s)-4*line/size)
+	if i >= 0 {
+		first := unsafe.Pointer(&s[i])
+		Prefetch(first, unsafe.Add(first, line), unsafe.Add(first, 2*line), unsafe.Add(first, 3*line))
+	}
+}
