@@ -11,7 +11,7 @@ package maxflow
 //   - Where a route of wide arcs runs among much narrower ones, it is filled first.
 //
 // On a graph that looks like a picture it first gives [EIBFS] a few passes, which are usually enough.
-// On a sparse graph of one-way arcs it starts from a tree of shortest paths to the deficits.
+// On a sparse graph that is one-way or long it starts from a tree of shortest paths to the deficits.
 func Surge() Algorithm {
 	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, visionPasses: 24})
 }
@@ -86,7 +86,7 @@ func (s *surge[C]) findCut() bool {
 	s.begin(vision)
 	s.limits = s.earlyLimits()
 	s.hide()
-	if s.limits == 0 && s.sparseAndOneWay() && !s.update(true) {
+	if s.limits == 0 && !s.takeHeadStart() {
 		return false
 	}
 	s.setupScans = s.ArcScans

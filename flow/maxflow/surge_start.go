@@ -1,14 +1,31 @@
 package maxflow
 
-// sparseAndOneWay reports whether a tree of shortest paths is a good start. In layered graphs and
-// open pits it saves the labels' long climb from 0, about half of the work. Where arcs lead both ways,
-// excess floods such a tree and breaks it up, and on a dense graph the search costs more than the solve.
-// With under 2.5 arcs a node the tree is mostly long paths, along which pushes can take quadratic time.
-func (s *surge[C]) sparseAndOneWay() bool {
-	const mostDegree, samples, longest = 16, 32, 64
+// takeHeadStart hangs the nodes in a tree of shortest paths to the deficits, where that is a good start.
+// In layered graphs and open pits it saves the labels' long climb from 0, about half of the work.
+// On a dense graph the search costs more than the solve. With under 2.5 arcs a node the tree is mostly long
+// paths, along which pushes can take quadratic time. Where arcs lead both ways, excess floods such
+// a tree and breaks it up, unless it has far to go between a few terminals.
+func (s *surge[C]) takeHeadStart() bool {
+	const mostDegree, fewTerminals, far = 16, 256, 64
 	if s.pairedArcs > 0 || s.m/s.n > mostDegree || s.m/5 < s.n/2 {
+		return true
+	}
+	oneWay := s.looksOneWay()
+	if !oneWay && s.terminalEnd-s.sourceArcs > s.n/fewTerminals {
+		return true
+	}
+	if !s.update(true) {
 		return false
 	}
+	if !oneWay && s.highest < far {
+		s.begin(false)
+	}
+	return true
+}
+
+// looksOneWay reports whether few arcs of a sample have an opposite.
+func (s *surge[C]) looksOneWay() bool {
+	const samples, longest = 32, 64
 	twoWay := 0
 	for k := range uint32(samples) {
 		self := s.vertices.At(s.sampledNode(k))

@@ -114,3 +114,19 @@ func TestSurgeScalesCorrectly(t *testing.T) {
 		}
 	}
 }
+
+func TestSurgeSuitsItsStartToTheGraph(t *testing.T) {
+	work := func(algorithm maxflow.Algorithm, net *flow.Network) int64 {
+		solver := algorithm.NewSolver()
+		certified(t, solver, net)
+		return solver.Counters().Relabels
+	}
+	for _, family := range [][2]string{
+		{"rlg", "rows=16 cols=400 cap=1000"}, {"rmf", "a=12 b=100 c2=100"}, {"segment", "width=90 height=90 smooth=400"},
+	} {
+		net := generated(t, family[0], family[1], 1)
+		if own, plain := work(maxflow.Surge(), net), work(maxflow.Pseudoflow(), net); own > plain*3/4 {
+			t.Errorf("%v: %d relabels, and %d from the plain start", family, own, plain)
+		}
+	}
+}
