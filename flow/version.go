@@ -10,7 +10,7 @@ import (
 
 // shared holds the code that runs inside every solver and feature set.
 //
-//go:embed flow.go costnetwork.go poller.go internal/memory/array.go internal/memory/slices.go internal/memory/system_*.go internal/memory/prefetch_*
+//go:embed flow.go costnetwork.go notation.go poller.go internal/memory/array.go internal/memory/slices.go internal/memory/system_*.go internal/memory/prefetch_*
 var shared embed.FS
 
 var sharedVersion = sync.OnceValue(func() string { return source.Version("", shared, source.Names(shared)...) })

@@ -6,6 +6,9 @@ DRIVERS  = boost_maxflow lemon_maxflow lemon_mincost
 
 all: $(DRIVERS)
 
+$(DRIVERS): %: %.cpp heap.h
+	$(LINK.cc) $< $(LDLIBS) -o $@
+
 clean:
 	rm -f $(DRIVERS)
 

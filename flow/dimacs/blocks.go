@@ -35,7 +35,8 @@ type splitter struct {
 
 // next returns a block of about that size, in buffer's memory if there is room. It ends in a line break.
 func (s *splitter) next(buffer []byte, size int) ([]byte, error) {
-	text := append(buffer[:0], s.partial...)
+	text := buffer[:0]
+	text = append(text, s.partial...)
 	s.partial = s.partial[:0]
 	for s.end == nil {
 		if len(text) >= maxLine {

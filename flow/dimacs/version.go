@@ -7,13 +7,13 @@ import (
 	"github.com/solverfarm/solverfarm/flow/internal/source"
 )
 
-//go:embed archive.go bbk.go blocks.go maxflow.go mincost.go number.go numbering.go open.go reader.go rows.go scanner.go unit.go
+//go:embed archive.go bbk.go blocks.go maxflow.go mincost.go number.go numbering.go open.go reader.go rows.go scanner.go unit.go writer.go
 var readerSource embed.FS
 
 //go:embed writer.go
 var writerSource embed.FS
 
-// Version changes whenever the code does that decides which network a file holds.
+// Version changes whenever the code does that decides which network a file holds, or how that is written for other solvers.
 func Version() string {
 	return flow.SourceVersion(readerSource, source.Names(readerSource)...)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/flow"
@@ -24,7 +25,12 @@ func newLineWriter(w io.Writer, comment string) lineWriter {
 func (w lineWriter) line(kind string, fields ...decimal) {
 	text := append(w.AvailableBuffer(), kind...)
 	for _, field := range fields {
-		text = flow.AppendDecimal(append(text, ' '), field.digits, field.decimals)
+		text = append(text, ' ')
+		if field.decimals == 0 { // A generated instance's bytes are then decided in this file alone.
+			text = strconv.AppendInt(text, field.digits, 10)
+		} else {
+			text = flow.AppendDecimal(text, field.digits, field.decimals)
+		}
 	}
 	_, _ = w.Write(append(text, '\n'))
 }

@@ -32,7 +32,7 @@ func (s *surge[C]) looksOneWay() bool {
 		if self.first == self.end {
 			continue
 		}
-		other := s.vertices.At(s.tips.At(self.first+k%(self.end-self.first)).head())
+		other := s.vertices.At(s.tips.At(self.first + k%(self.end-self.first)).head())
 		for i := other.first; i < min(other.end, other.first+longest); i++ {
 			if s.tips.At(i).head() == s.sampledNode(k) {
 				twoWay++
