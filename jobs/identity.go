@@ -90,6 +90,9 @@ func columnKey(sweep *farmpb.Sweep, column *farmpb.Column, settings digest) uint
 	if column.Seeded {
 		d = d.text("seed").whole(int64(sweep.Seed))
 	}
+	if column.Timing == farmpb.Timing_REPORTED && sweep.ByWall { // The solver reports one clock, and the other includes its parsing.
+		d = d.text("reports wall time")
+	}
 	if column.ToldTimeout || sweep.ByObjective {
 		d = d.text("time-out", fmt.Sprint(sweep.ByObjective, sweep.ByWall)).whole(sweep.TimeoutNanos)
 	}

@@ -41,7 +41,7 @@ func (r *Rules) holdToLimits(run *Run, column *farmpb.Column) {
 		*run = Run{Cause: NoLog}
 	case exceeded != pluginpb.Limit_NO_LIMIT:
 		r.stopAt(run, exceeded)
-	case result.Status == pluginpb.Status_CUTOFF && (r.sweep.Cutoff == 0 || column.NeverCut):
+	case result.Status == pluginpb.Status_CUTOFF && (r.sweep.Cutoff == 0 || column.NeverCut || r.cutByOtherClock(run)):
 		*run = Run{Cause: UnprovenCut}
 	case result.Limit == pluginpb.Limit_NO_LIMIT || today == result.LimitSize:
 	case today != 0 && today < result.LimitSize:
@@ -56,6 +56,14 @@ func (r *Rules) holdToLimits(run *Run, column *farmpb.Column) {
 	}
 }
 
+// cutByOtherClock reports whether racing stopped a run before it had reached the bar on the clock that counts today.
+// That happens when measure changes between CPU and wall time.
+func (r *Rules) cutByOtherClock(run *Run) bool {
+	const rounding = 0.99
+	bar := float64(run.cell.BeatenByNanos) * run.cell.Cutoff
+	return run.Record.Revision < r.revision.Number && float64(NanosOf(r.sweep, run.Result)) < rounding*bar
+}
+
 // exceededLimit returns a limit of today's that would have stopped the run before it ended.
 func (r *Rules) exceededLimit(run *Run) pluginpb.Limit {
 	result := run.Result
@@ -66,7 +74,8 @@ func (r *Rules) exceededLimit(run *Run) pluginpb.Limit {
 	wallLimit := LimitOf(r.sweep, pluginpb.Limit_WALL_TIME)
 	switch {
 	// A heuristic may overrun its budget a little, and its runs count for that budget only.
-	case !r.sweep.ByObjective && cpuLimit != 0 && result.CpuNanos > cpuLimit:
+	// Waiting counts as it does in the ranking, or a client would have until the wall limit to solve an instance.
+	case !r.sweep.ByObjective && cpuLimit != 0 && NanosOf(r.sweep, result) > cpuLimit:
 		return pluginpb.Limit_CPU_TIME
 	// Wall time includes suspensions, which no limit counts. So it decides only where the limit has been lowered.
 	case wallLimit < run.Record.WallLimitNanos && result.WallNanos > wallLimit:
@@ -89,7 +98,10 @@ func (r *Rules) stopAt(run *Run, limit pluginpb.Limit) {
 		return
 	case pluginpb.Limit_CPU_TIME:
 		run.Reason = fmt.Sprintf("it needed more than %v of CPU time", time.Duration(size))
-		run.WallNanos = scale(run.WallNanos, size, run.CPUNanos)
+		if run.Result.WaitedNanos > 0 {
+			run.Reason += ", its waiting included"
+		}
+		run.WallNanos = scale(run.WallNanos, size, NanosOf(r.sweep, run.Result))
 		run.CPUNanos = size
 	default:
 		run.Reason = fmt.Sprintf("it needed more than %v of wall time", time.Duration(size))

@@ -226,7 +226,7 @@ func (r *Rules) retries(retry *farmpb.Retry, column *farmpb.Column, run *Run) bo
 	case len(retry.Statuses) > 0:
 		return slices.Contains(retry.Statuses, run.Status)
 	}
-	// A run that waited until the wall limit may have met an outage, such as a licence server's.
-	waited := run.Result.Limit == pluginpb.Limit_WALL_TIME && !r.sweep.ByWall
-	return Flawed(run.Status) || run.Status == pluginpb.Status_MEMOUT || waited
+	// A run that timed out by waiting may have met an outage, such as a licence server's.
+	waited := !r.sweep.ByWall && (run.Result.Limit == pluginpb.Limit_WALL_TIME || run.Result.WaitedNanos > 0)
+	return Flawed(run.Status) || run.Status == pluginpb.Status_MEMOUT || run.Status == pluginpb.Status_TIMEOUT && waited
 }

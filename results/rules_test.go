@@ -277,3 +277,37 @@ func encode(t interface{ Fatal(...any) }, records ...*farmpb.Record) (encoded []
 	}
 	return encoded
 }
+
+func TestWaitingCountsTowardsTheTimeout(t *testing.T) {
+	client := cellOf('a', "5", second/100, second/100)
+	for i, waited := range []int64{second, 3 * second} {
+		client.Runs[i].WaitedNanos, client.Runs[i].WallNanos = waited, waited+second/100
+	}
+	record, revision := recordOf(1, "x", client), revisionOf(1, "a")
+	row := rowOf(revision, record)
+	if got, stopped := statuses(row), row.Cells[0][1]; got != "ok timeout" || stopped.Nanos(revision.Sweep) != 2*second || stopped.WallNanos != 2*second {
+		t.Errorf("got %s after %d ns, want a time-out of the second run at 2 s", got, stopped.Nanos(revision.Sweep))
+	}
+
+	revision.Number, revision.Retries = 2, []*farmpb.Retry{{Revision: 2}}
+	if got := statuses(rowOf(revision, record)); got != "ok -" {
+		t.Errorf("a retry leaves %s", got)
+	}
+	revision.Retries, revision.Sweep.TimeoutNanos = nil, 4*second
+	if got := statuses(rowOf(revision, record)); got != "ok ok" {
+		t.Errorf("a higher time-out gives %s", got)
+	}
+}
+
+func TestACutHoldsOnlyOnAClockThatReachedTheBar(t *testing.T) {
+	parallel := endedBy(pluginpb.Status_CUTOFF, cellOf('b', "", 400))
+	parallel.Runs[0].WallNanos = 50
+	record := recordOf(1, "x", cellOf('a', "5", 100, 100), parallel)
+	for byWall, want := range map[bool]string{false: "ok ok|cutoff", true: "ok ok|- -"} {
+		revision := revisionOf(2, "ab")
+		revision.Sweep.ByWall = byWall
+		if got := statuses(rowOf(revision, record)); got != want {
+			t.Errorf("by wall time %v: got %s, want %s", byWall, got, want)
+		}
+	}
+}
