@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/suffix"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/jobs/answers"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -19,7 +19,7 @@ var pathPlaceholders = []string{"folder", "name", "stem"}
 
 // pathParts returns the values of pathPlaceholders. For "/in/a.cnf.gz" they are "/in", "a.cnf" and "a".
 func pathParts(path string) map[string]string {
-	name := answers.WithoutCompression(filepath.Base(path))
+	name := suffix.WithoutCompression(filepath.Base(path))
 	return map[string]string{"folder": filepath.Dir(path), "name": name, "stem": strings.TrimSuffix(name, filepath.Ext(name))}
 }
 

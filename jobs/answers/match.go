@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/suffix"
 	"github.com/solverfarm/solverfarm/results/userfile"
 )
 
@@ -30,19 +31,13 @@ type fileName struct {
 	base    string
 }
 
-var (
-	compression = regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`)
-	extension   = regexp.MustCompile(`.(\.[A-Za-z]\w+)$`) // The ends of "ratio-4.26" and "t5.B" are none.
-)
-
-// WithoutCompression drops .gz, .bz2, .xz or .zst from the end of a file's name.
-func WithoutCompression(name string) string { return compression.ReplaceAllString(name, "") }
+var extension = regexp.MustCompile(`.(\.[A-Za-z]\w+)$`) // The ends of "ratio-4.26" and "t5.B" are none.
 
 func splitName(name string) fileName {
 	parts := strings.Split(path.Clean(strings.ReplaceAll(name, `\`, "/")), "/")
 	folders := slices.DeleteFunc(parts[:len(parts)-1], func(part string) bool { return part == "" || part == ".." })
 	slices.Reverse(folders)
-	return fileName{folders: folders, base: WithoutCompression(parts[len(parts)-1])}
+	return fileName{folders: folders, base: suffix.WithoutCompression(parts[len(parts)-1])}
 }
 
 func (n fileName) stem() string {

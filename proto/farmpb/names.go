@@ -3,11 +3,11 @@ package farmpb
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/suffix"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
 
@@ -61,11 +61,9 @@ func (s *Sweep) AcceptsCPU(model string) bool {
 	return s.Cpu == AnyCPU || strings.Contains(strings.ToLower(model), strings.ToLower(s.Cpu))
 }
 
-var compressionSuffix = regexp.MustCompile(`(?i)\.(gz|bz2|xz|zst)$`)
-
 // PlainName returns the file's own name, without its folder and any compression suffix.
 func (f *InputFile) PlainName() string {
-	return compressionSuffix.ReplaceAllString(filepath.Base(cmp.Or(f.Member, f.Path)), "")
+	return suffix.WithoutCompression(filepath.Base(cmp.Or(f.Member, f.Path)))
 }
 
 // ComparesSolvers reports whether the answers of at least two solvers are compared. Settings do not make another solver.

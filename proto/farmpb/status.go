@@ -69,7 +69,8 @@ func (s *SweepStatus) TimeLeft() time.Duration {
 func (f *FarmStatus) Narrow(name string) error {
 	var names []string
 	for _, sweep := range f.Sweeps {
-		if names = append(names, sweep.Name); sweep.Name == name {
+		names = append(names, sweep.Name)
+		if sweep.Name == name {
 			f.Sweeps = []*SweepStatus{sweep}
 			return nil
 		}

@@ -80,7 +80,8 @@ func RowKey(features []Column, row int) string {
 func GuessParameterSets(names []string) []string {
 	stems, sizes := make([]string, len(names)), map[string]int{}
 	for i, name := range names {
-		if stems[i] = markedRepetition().ReplaceAllString(name, ""); stems[i] == name {
+		stems[i] = markedRepetition().ReplaceAllString(name, "")
+		if stems[i] == name {
 			stems[i] = trailingNumber().ReplaceAllString(name, "")
 		}
 		sizes[stems[i]]++

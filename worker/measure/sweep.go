@@ -41,7 +41,8 @@ func (n *Node) Prepare(ctx context.Context, revision *farmpb.Revision, download 
 			return nil, fmt.Errorf("its input files are missing: %w", err)
 		}
 	}
-	if s.dir, err = os.MkdirTemp(n.scratch.Dir, "sweep"); err != nil {
+	s.dir, err = os.MkdirTemp(n.scratch.Dir, "sweep")
+	if err != nil {
 		return nil, err
 	}
 	err = s.providePrograms(ctx, n.self, download)

@@ -37,7 +37,8 @@ func join(parts []part) (*table.Table, error) {
 		t.FeatureVersion = cmp.Or(t.FeatureVersion, p.FeatureVersion)
 		t.Maximize = t.Maximize || p.Maximize
 		for _, note := range p.Notes {
-			if note = p.Title() + ": " + note; !slices.Contains(t.Notes, note) {
+			note = p.Title() + ": " + note
+			if !slices.Contains(t.Notes, note) {
 				t.Notes = append(t.Notes, note)
 			}
 		}

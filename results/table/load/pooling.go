@@ -150,7 +150,8 @@ func (j *joiner) checkCPUs() error {
 				return strings.Join(slices.Sorted(slices.Values(m.CPUModels())), ", ")
 			})})
 	}
-	if j.mixesCPUs = len(models) > 1; j.mixesCPUs {
+	j.mixesCPUs = len(models) > 1
+	if j.mixesCPUs {
 		j.joined.Notef("The inputs come from %d CPU models, so results compare within a row only.", len(models))
 	}
 	return nil
@@ -160,14 +161,16 @@ func (j *joiner) checkCPUs() error {
 func (j *joiner) applyOneTimeLimit() error {
 	t, reached := j.joined, math.Inf(1)
 	for _, p := range j.parts {
-		if t.TimeLimit = max(t.TimeLimit, p.TimeLimit); p.TimeLimit > 0 && p.Has(table.Timeout) {
+		t.TimeLimit = max(t.TimeLimit, p.TimeLimit)
+		if p.TimeLimit > 0 && p.Has(table.Timeout) {
 			reached = min(reached, p.TimeLimit)
 		}
 	}
 	if t.Measure != table.Time {
 		return nil
 	}
-	if t.TimeLimit = min(t.TimeLimit, reached); t.TimeLimit == 0 {
+	t.TimeLimit = min(t.TimeLimit, reached)
+	if t.TimeLimit == 0 {
 		return t.CheckTimes()
 	}
 	if slices.ContainsFunc(j.parts, func(p part) bool { return p.TimeLimit != t.TimeLimit }) {

@@ -18,7 +18,8 @@ func Study(rows, features, solvers int, seed uint64) *table.Table {
 	mixtures := make([][3]float64, features)
 	for f := range features {
 		t.Features = append(t.Features, table.Column{Name: fmt.Sprint("f", f), Values: make([]float64, rows)})
-		if mixtures[f] = [3]float64{rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()}; f < 3 {
+		mixtures[f] = [3]float64{rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()}
+		if f < 3 {
 			mixtures[f] = [3]float64{}
 			mixtures[f][f] = 1
 		}
@@ -34,7 +35,8 @@ func Study(rows, features, solvers int, seed uint64) *table.Table {
 			sin, cos := math.Sincos(float64(family) * math.Pi / 4)
 			cause = [3]float64{rng.NormFloat64(), cos + 0.4*rng.NormFloat64(), sin + 0.4*rng.NormFloat64()}
 			for f, m := range mixtures {
-				if logs[f] = m[0]*cause[0] + m[1]*cause[1] + m[2]*cause[2]; f >= 3 {
+				logs[f] = m[0]*cause[0] + m[1]*cause[1] + m[2]*cause[2]
+				if f >= 3 {
 					logs[f] += 0.3 * rng.NormFloat64()
 				}
 			}
