@@ -27,6 +27,15 @@ const (
 	leastTrialMemory = 1 << 30
 )
 
+// trialFailure is what went wrong in a trial run. The zero value says that nothing did.
+type trialFailure struct {
+	reason string
+	// ofMachine says that this machine is to blame, and not the program.
+	ofMachine bool
+}
+
+func (f trialFailure) happened() bool { return f.reason != "" }
+
 func (l *loader) newFolder() string { return filepath.Join(l.inventory.scratch.Dir, rand.Text()[:12]) }
 
 // traced makes a program run under a tracer that reports to folder.
@@ -40,24 +49,28 @@ func (l *loader) traced(program *farmpb.Program, folder string, request trace.Re
 
 // attempt runs a subject once, by the same plugin and the same calls as a worker would.
 // failure says what went wrong in a way that would show on any instance, such as a crash.
-func (t *trial) attempt(ctx context.Context, s *subject, input *sample, folder string, untraced bool) (failure string, err error) {
+func (t *trial) attempt(ctx context.Context, s *subject, input *sample, folder string, untraced bool) (failure trialFailure, err error) {
 	request, err := t.request(ctx, s, input)
 	if err != nil {
-		return "", err
+		return trialFailure{}, err
 	}
 	provider, run, err := t.providerFor(s, input, folder, untraced)
 	if err != nil {
-		return "", err
+		return trialFailure{}, err
 	}
 	limit := trialLimit
 	if untraced {
 		limit = mostPatience
 	}
 	failure, err = t.call(ctx, provider, request, run, limit)
-	if input.failure != "" && request.Path == input.plain {
-		return input.failure, err
+	if err != nil {
+		return trialFailure{}, err
 	}
-	return strings.ReplaceAll(failure, t.inventory.mirror.Root, ""), err
+	if input.failure.happened() && request.Path == input.plain {
+		return input.failure, nil
+	}
+	failure.reason = strings.ReplaceAll(failure.reason, t.inventory.mirror.Root, "")
+	return failure, nil
 }
 
 // providerFor returns the subject's provider with just the programs that the attempt needs, and the run to ask it for, if any.
@@ -201,32 +214,33 @@ func (t *trial) make(ctx context.Context, input *sample) error {
 	input.plain = request.WriteTo
 	failure, err := t.call(ctx, provider, request, nil, makingLimit)
 	_, missing := os.Stat(input.plain)
-	if err != nil || failure == "" && missing == nil {
+	if err != nil || !failure.happened() && missing == nil {
 		return err
 	}
-	input.failure, input.plain = "the instance could not be made: "+failure, t.newFolder()
+	failure.reason = "the instance could not be made: " + failure.reason
+	input.failure, input.plain = failure, t.newFolder()
 	return os.WriteFile(input.plain, nil, 0o600)
 }
 
 // call starts a provider, loads one instance and makes the run if there is one. Reaching a limit is no failure.
-func (t *trial) call(ctx context.Context, provider *farmpb.Provider, request *pluginpb.InstanceRequest, run *pluginpb.Run, limit time.Duration) (failure string, err error) {
+func (t *trial) call(ctx context.Context, provider *farmpb.Provider, request *pluginpb.InstanceRequest, run *pluginpb.Run, limit time.Duration) (failure trialFailure, err error) {
 	folder := t.newFolder()
 	err = os.Mkdir(folder, 0o700)
 	if err != nil {
-		return "", err
+		return trialFailure{}, err
 	}
 	launch, err := t.copy.Launch(provider, folder)
 	if err != nil {
-		return "", err
+		return trialFailure{}, err
 	}
 	thread, err := proc.NewThread()
 	if err != nil {
-		return "", err
+		return trialFailure{}, err
 	}
 	defer thread.Close()
 	process, err := host.Start(thread, t.inventory.scratch, launch)
 	if err != nil {
-		return err.Error(), ctx.Err()
+		return trialFailure{reason: err.Error()}, ctx.Err()
 	}
 	defer process.Close()
 	memory := max(leastTrialMemory, proc.TotalMemory()/(2*mostTrials))
@@ -235,8 +249,9 @@ func (t *trial) call(ctx context.Context, provider *farmpb.Provider, request *pl
 	if err != nil {
 		return failureOfCall(err)
 	}
-	if loaded.Instances[0].Failure != "" || run == nil {
-		return loaded.Instances[0].Failure, nil
+	instance := loaded.Instances[0]
+	if instance.Failure != "" || run == nil {
+		return trialFailure{reason: instance.Failure, ofMachine: instance.MachineFault}, nil
 	}
 	if run.TimeoutNanos == 0 {
 		run.TimeoutNanos = limit.Nanoseconds()
@@ -248,17 +263,20 @@ func (t *trial) call(ctx context.Context, provider *farmpb.Provider, request *pl
 	return failureOf(response.Results[0]), nil
 }
 
-func failureOfCall(err error) (string, error) {
+func failureOfCall(err error) (trialFailure, error) {
 	death, died := errors.AsType[*host.Death](err)
 	if !died {
-		return "", err
+		return trialFailure{}, err
 	}
 	return failureOf(death.Result), nil
 }
 
-func failureOf(result *pluginpb.RunResult) string {
-	if result.Status != pluginpb.Status_CRASH && result.Status != pluginpb.Status_WRONG && result.MachineFault == "" {
-		return ""
+func failureOf(result *pluginpb.RunResult) trialFailure {
+	switch {
+	case result.MachineFault != "":
+		return trialFailure{reason: result.MachineFault, ofMachine: true}
+	case result.Status == pluginpb.Status_CRASH || result.Status == pluginpb.Status_WRONG:
+		return trialFailure{reason: result.Status.Word() + ": " + result.Reason}
 	}
-	return strings.TrimSpace(result.Status.Word() + ": " + result.MachineFault + " " + result.Reason)
+	return trialFailure{}
 }

@@ -23,7 +23,7 @@ type sample struct {
 	// once makes the plain file, or leaves the reason why there is none.
 	once    sync.Once
 	plain   string
-	failure string
+	failure trialFailure
 }
 
 // candidates returns instances from all over the plan, smallest first.

@@ -25,6 +25,8 @@ const (
 	quickTrial = time.Second
 	// mostTrials bounds the trial runs at one time, since they often share a login node with other people.
 	mostTrials = 8
+	// failsHere is why a program that was forced past its trial run counts as untraced.
+	failsHere = "it does not work on the machine that submitted the sweep"
 )
 
 // trial runs a sweep's programs, untimed and on this machine, to see which files they use and whether they work.
@@ -44,8 +46,8 @@ type trialResult struct {
 	trace.Findings
 	// folder is where the tracers report.
 	folder string
-	// failure is empty unless every run failed. tried counts the instances.
-	failure string
+	// failure is unset unless every run failed. tried counts the instances.
+	failure trialFailure
 	tried   int
 }
 
@@ -113,7 +115,7 @@ func (t *trial) examine(ctx context.Context, s *subject) error {
 			return err
 		}
 		result.tried++
-		if failure == "" || result.Cut != cutBefore {
+		if !failure.happened() || result.Cut != cutBefore {
 			worked++
 		} else if failed == nil {
 			failed, result.failure = input, failure
@@ -122,11 +124,25 @@ func (t *trial) examine(ctx context.Context, s *subject) error {
 			break
 		}
 	}
+	if worked == 0 && result.failure.ofMachine {
+		return t.refuseMachine(s)
+	}
 	if worked > 0 || result.Blind != "" {
-		result.failure = ""
+		result.failure = trialFailure{}
 		return nil
 	}
 	return t.examineFailure(ctx, s, failed)
+}
+
+// refuseMachine keeps a trial that this machine has cut short from deciding a version. The workers would lack
+// the files that it did not reach, and a change to those would go unnoticed.
+func (t *trial) refuseMachine(s *subject) error {
+	if t.options.Force {
+		s.result.Blind = failsHere
+		return nil
+	}
+	return t.errorf(s.key, "this machine cannot give the %s its trial run (--force starts the sweep without one): %s",
+		s.trace.Owner, s.result.failure.reason)
 }
 
 // samplesFor returns the instances to try, and on how many of them the subject must have worked.
@@ -148,24 +164,24 @@ func (t *trial) samplesFor(s *subject) (samples []*sample, wanted int) {
 // examineFailure finds out whether the tracer is to blame for a program that has never worked.
 // If not, it keeps the program from filling a large sweep with crashes.
 func (t *trial) examineFailure(ctx context.Context, s *subject, input *sample) error {
-	if input.failure != "" {
+	if input.failure.happened() {
 		return nil
 	}
 	failure, err := t.attempt(ctx, s, input, t.newFolder(), true)
 	switch {
 	case err != nil:
 		return err
-	case failure == "":
+	case !failure.happened():
 		return t.retrace(ctx, s, input)
 	case !t.large:
 		return nil
 	case t.options.Force:
-		s.result.Blind = "it does not work on the machine that submitted the sweep"
+		s.result.Blind = failsHere
 		return nil
 	}
 	return t.errorf(s.key, "the %s failed in a trial run on each of %d instances, so the sweep of %s instances has not been started "+
 		"(--force starts it all the same). On %s: %s",
-		s.trace.Owner, s.result.tried, humanize.Comma(int64(t.plan.Jobs())), t.sweep.InstanceName(input.Instance), failure)
+		s.trace.Owner, s.result.tried, humanize.Comma(int64(t.plan.Jobs())), t.sweep.InstanceName(input.Instance), failure.reason)
 }
 
 // retrace tells a program that fails now and then from one that fails under any tracer, as a leak checker does.
@@ -174,9 +190,9 @@ func (t *trial) retrace(ctx context.Context, s *subject, input *sample) error {
 	if err != nil {
 		return err
 	}
-	s.result.failure = ""
+	s.result.failure = trialFailure{}
 	s.result.Findings, err = trace.Collect(s.result.folder)
-	if failure != "" && s.result.Cut == 0 {
+	if failure.happened() && s.result.Cut == 0 {
 		s.result.Blind = "it fails under a tracer"
 	}
 	return err
@@ -208,7 +224,7 @@ func (t *trial) examineValidator(ctx context.Context, all []*subject) error {
 	found, err := trace.Collect(s.result.folder)
 	s.result.Findings = found
 	if !found.Started {
-		s.result.failure = "no instance could be loaded"
+		s.result.failure = trialFailure{reason: "no instance could be loaded"}
 	}
 	return err
 }

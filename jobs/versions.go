@@ -143,7 +143,7 @@ func (l *loader) settle(s *subject, written map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	t.CutNanos, t.CutCompiled, t.Failed, t.Blind = s.result.Cut.Nanoseconds(), s.result.Compiled, s.result.failure != "", s.result.Blind
+	t.CutNanos, t.CutCompiled, t.Failed, t.Blind = s.result.Cut.Nanoseconds(), s.result.Compiled, s.result.failure.happened(), s.result.Blind
 	if !t.Failed {
 		t.Checked = s.column.GetReading()
 	}

@@ -95,3 +95,16 @@ preset = "glpk"
 		t.Errorf("%d runs were measured again: %s", o.NewRuns, o.reasons())
 	}
 }
+
+func TestATrialThatTheMachineCutShortGivesNoVersion(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.writeSweep(`run = ["sh", "-c", "echo 'table.dat: Stale file handle' >&2; exit 1"]`)
+	_, err := l.prepare(farm.PrepareOptions{})
+	if !usage.Is(err) {
+		t.Fatalf("got %v", err)
+	}
+	contains(t, err.Error(), "this machine cannot give the solver mine its trial run", "a network file system lost a file")
+	_, err = l.prepare(farm.PrepareOptions{Force: true})
+	testenv.Must(t, err)
+}
