@@ -184,7 +184,7 @@ func (c *Coordinator) serve() error {
 		c.running.Go(duty)
 	}
 	return errors.Join(
-		queue.Heartbeat.Handle(c.hub, c.handleHeartbeat),
+		queue.Heartbeat.Handle(c.hub, c.handleHeartbeatUnlessLost),
 		queue.Report.Handle(c.hub, c.handleReport),
 		queue.GetChunk.Handle(c.hub, c.handleGetChunk),
 		queue.PutChunk.Handle(c.hub, c.handlePutChunk),

@@ -1,8 +1,11 @@
 package coordinator
 
 import (
+	"context"
+	"errors"
 	"testing"
 
+	"github.com/solverfarm/solverfarm/internal/lock"
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -22,5 +25,15 @@ func TestAnOfferSaysThatALaneHoldsSingleRuns(t *testing.T) {
 		if orders.Lanes[0].SingleRuns != single {
 			t.Errorf("the lane of %v is offered as {%v}", offered, orders.Lanes[0])
 		}
+	}
+}
+
+func TestACoordinatorWithoutItsFolderOffersNothing(t *testing.T) {
+	c := &Coordinator{}
+	c.lost, c.lose = context.WithCancelCause(t.Context())
+	c.lose(lock.ErrLost)
+	orders, err := c.handleHeartbeatUnlessLost(&farmpb.Heartbeat{Worker: &farmpb.Worker{Host: &farmpb.Host{}}})
+	if orders != nil || !errors.Is(err, lock.ErrLost) {
+		t.Errorf("got {%v} and %v", orders, err)
 	}
 }

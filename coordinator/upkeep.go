@@ -136,3 +136,11 @@ func (c *Coordinator) handleStatusUnlessLost(request *farmpb.StatusRequest) (*fa
 	}
 	return c.handleStatus(request)
 }
+
+// handleHeartbeatUnlessLost keeps workers from taking tasks whose results can no longer be stored.
+func (c *Coordinator) handleHeartbeatUnlessLost(beat *farmpb.Heartbeat) (*farmpb.Orders, error) {
+	if c.lost.Err() != nil {
+		return nil, context.Cause(c.lost)
+	}
+	return c.handleHeartbeat(beat)
+}
