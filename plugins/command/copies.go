@@ -27,11 +27,12 @@ type copies struct {
 	originals map[string]string // By the copy's path.
 	links     map[string]string // Symbolic links, with their targets.
 	folders   []string
+	caches    map[string]bool        // Python's, beside the copies of modules.
 	made      map[string]fs.FileInfo // The copies and their folders; nil until they are needed.
 }
 
 func newCopies(dir string) *copies {
-	return &copies{dir: dir, originals: map[string]string{}, links: map[string]string{}}
+	return &copies{dir: dir, originals: map[string]string{}, links: map[string]string{}, caches: map[string]bool{}}
 }
 
 // add returns the path that the copy will have.
@@ -155,9 +156,10 @@ func (c *copies) remove() {
 
 func (c *copies) make(path, original string) error {
 	folder := filepath.Dir(path)
-	if c.tree != "" && filepath.Ext(path) == ".py" {
+	if c.tree != "" && cacheOf(path) != "" {
 		// Python's cache gets a folder that is not watched. Else every run would be timed compiling its modules.
-		folder = filepath.Join(folder, "__pycache__")
+		folder = cacheOf(path)
+		c.caches[folder] = true
 	}
 	err := os.MkdirAll(folder, 0o700)
 	if err != nil {

@@ -33,7 +33,12 @@ func newProgram(config *farmpb.Program, files *copies) *program {
 		p.secrets = append(p.secrets, string(secret))
 	}
 	for name, original := range config.Links {
-		p.links[name] = files.redirect(original)
+		target := files.redirect(original)
+		p.links[name] = target
+		// Python would otherwise cache a linked module in the run's own folder, which the next run does not see.
+		if cacheOf(name) != "" && cacheOf(target) != "" && files.originals[target] != "" && config.Links[cacheOf(name)] == "" {
+			p.links[cacheOf(name)] = cacheOf(target)
+		}
 	}
 	p.namesInstance = p.mentions(instancePlaceholder)
 	return p

@@ -82,7 +82,7 @@ func (s *server) replay(a attempt) (*pluginpb.RunResult, error) {
 // measure runs a solver and reads its log. An error is the machine's fault.
 func (s *server) measure(a attempt) (*pluginpb.RunResult, error) {
 	s.signalled(0) // One from before this run cannot have reached it.
-	recorded, err := s.record(a)
+	recorded, err := s.recordCompiled(a)
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +101,18 @@ func (s *server) measure(a attempt) (*pluginpb.RunResult, error) {
 	}
 	s.discardIfSignalled(a.run, result)
 	return result, nil
+}
+
+// recordCompiled runs the solver, and once more if Python had to compile its modules.
+func (s *server) recordCompiled(a attempt) (*recording, error) {
+	files := a.solver.program.files
+	cached := files.cachedBytes()
+	recorded, err := s.record(a)
+	if err != nil || !files.slowedByCompiling(cached, recorded.Ending.Spent()) {
+		return recorded, err
+	}
+	recorded.close()
+	return s.record(a)
 }
 
 // record runs the solver. One that may be killed with an incumbent prints to a terminal, since the C library
