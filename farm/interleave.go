@@ -2,6 +2,7 @@ package farm
 
 import (
 	"context"
+	"slices"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs"
@@ -34,6 +35,22 @@ func (f *Farm) LastRebuild(ctx context.Context, prepared *Prepared, revision, mo
 		}
 	}
 	return nil
+}
+
+// Remeasured returns the solvers whose runs the given revision has measured anew. One whose change was declared
+// harmless has the earlier build's runs, so there is nothing to compare.
+func (r *Rebuild) Remeasured(ctx context.Context, revision uint32) ([]string, error) {
+	state, err := r.farm.reader.Revision(ctx, r.prepared.Name(), revision)
+	if err != nil {
+		return nil, err
+	}
+	solvers := slices.Clone(r.Solvers)
+	for _, change := range state.Revision.Harmless {
+		if change.Revision > r.Revision {
+			solvers = slices.DeleteFunc(solvers, func(solver string) bool { return solver == change.Column })
+		}
+	}
+	return solvers, nil
 }
 
 // Interleaved returns a sweep that measures both builds of the changed solvers in the same rounds, so that the machine's

@@ -38,6 +38,10 @@ func compareWithPrevious(cmd *cobra.Command, f *farm.Farm, prepared *farm.Prepar
 	if rebuild == nil {
 		return nil, nil
 	}
+	solvers, err := rebuild.Remeasured(cmd.Context(), revision)
+	if err != nil || len(solvers) == 0 {
+		return nil, err
+	}
 	scratch, err := os.MkdirTemp("", "solverfarm-previous")
 	if err != nil {
 		return nil, err
@@ -48,7 +52,7 @@ func compareWithPrevious(cmd *cobra.Command, f *farm.Farm, prepared *farm.Prepar
 		return nil, err
 	}
 	result := &rebuilds{Revision: rebuild.Revision}
-	for _, solver := range rebuild.Solvers {
+	for _, solver := range solvers {
 		err := result.add(previous+":"+solver, path+":"+solver, solver, revision)
 		if err != nil && !usage.Is(err) { // The two revisions may share no instance, or measure different things.
 			return nil, err

@@ -364,3 +364,48 @@ func TestWhereTracingIsForbidden(t *testing.T) {
 	contains(t, o.manifest.Solvers[0].Untraced, "not permitted")
 	l.expect("3 66", 0, "all")
 }
+
+func TestNoTimedRunCompilesPythonModules(t *testing.T) {
+	for name, arguments := range map[string]string{"beside a script": `"main.py"`, "in the working folder": `"-c", "import main"`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := newLab(t)
+			l.write("tables.py", strings.Repeat("def f(x):\n    return [x + i for i in range(9)]\n", 2000))
+			l.write("main.py", `import importlib.util, os
+cached = os.path.exists(importlib.util.find_spec("tables").cached)
+import tables
+print("answer", "cached" if cached else "compiled")`)
+			l.writeSweep(`run = ["` + systemPython(t) + `", ` + arguments + `]`)
+			l.expect("cached cached", 2)
+		})
+	}
+}
+
+func TestASolverThatCountsItsStartsIsUnchanged(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.write("count", "0")
+	l.write("solver", "#!/bin/sh\nn=$(cat $LAB/count)\necho $((n + 1)) > $LAB/count\necho answer 1\n")
+	l.writeSweep(`run = ["./solver"]`)
+	l.expect("1 1", 2)
+	l.expect("1 1", 0)
+}
+
+func TestAHarmlessRebuildIsNotComparedWithItself(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.writeSweep(`run = ["./solver"]`)
+	for i, harmless := range [][]string{nil, {"mine"}, nil} {
+		l.write("solver", fmt.Sprintf("#!/bin/sh\n# Build %d\necho answer 1\n", i))
+		l.run(harmless...)
+	}
+	prepared := testenv.Sure(l.prepare(farm.PrepareOptions{}))
+	f := l.open()
+	defer f.Close()
+	for revision, want := range map[uint32]string{2: "", 3: "mine"} {
+		solvers := testenv.Sure(f.LastRebuild(t.Context(), prepared, revision, 1).Remeasured(t.Context(), revision))
+		if got := strings.Join(solvers, " "); got != want {
+			t.Errorf("revision %d has measured %q anew, want %q", revision, got, want)
+		}
+	}
+}
