@@ -53,8 +53,8 @@ type surge[C capacity] struct {
 	deficit int64
 	// limits has a bit for each phase of scaling that is left. Arcs below the highest are hidden.
 	limits uint64
-	// setupScans came before the first search, and earn no pushes.
-	setupScans int64
+	// setup is the work before the first search, which the budget for pushes leaves out.
+	setup Counters
 }
 
 func (s *surge[C]) reserve() {
@@ -89,7 +89,7 @@ func (s *surge[C]) findCut() bool {
 	if s.limits == 0 && !s.takeHeadStart() {
 		return false
 	}
-	s.setupScans = s.ArcScans
+	s.setup = s.Counters
 	mayScale, size := s.limits == 0, int64(s.n)+int64(s.m)
 	due := s.searching() + s.passesPerUpdate*size
 	for waves, overrun := 0, size/4; s.deficit > 0; {

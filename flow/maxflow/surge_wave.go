@@ -17,7 +17,9 @@ func (s *surge[C]) pass(v uint32, amount int64) {
 	s.wait(v)
 }
 
-func (s *surge[C]) pushBudget() int64 { return s.pushesPerScan*(s.ArcScans-s.setupScans) - s.Pushes }
+func (s *surge[C]) pushBudget() int64 {
+	return s.pushesPerScan*(s.ArcScans-s.setup.ArcScans) - (s.Pushes - s.setup.Pushes)
+}
 
 func (s *surge[C]) wait(v uint32) {
 	if self := s.nodes.At(v); self.current != waits {

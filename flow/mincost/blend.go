@@ -12,7 +12,7 @@ import (
 // The time of the choice is part of the solve.
 func Blend() Algorithm {
 	return Algorithm{
-		Name: "blend", Summary: "network simplex, cost scaling or shortest paths, by the look of the network; the fastest here",
+		Name: "blend", Summary: "network simplex, cost scaling or shortest paths, by the look of the network",
 		Counters: []string{"pivots", "relabels", "augmentations"},
 		files:    slices.Concat([]string{"blend.go", "blend_choice.go"}, simplexFiles, costScalingFiles, shortestPathsFiles),
 		method:   func() method { return new(blend) },
