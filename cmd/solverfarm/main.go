@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(shown, "solverfarm:", err)
+	fmt.Fprintln(shown, "solverfarm:", withRemedy(err))
 	switch {
 	case !started:
 		fmt.Fprintf(shown, "See '%s --help'.\n", cmd.CommandPath())
@@ -55,4 +56,12 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 3
 	}
 	return 1
+}
+
+// withRemedy says what to do about an error that any step of any command can meet.
+func withRemedy(err error) error {
+	if errors.Is(err, syscall.EMFILE) {
+		return fmt.Errorf("%w: raise ulimit -n and give the command again, which keeps what has been measured", err)
+	}
+	return err
 }
