@@ -54,6 +54,12 @@ func TestClientOfADaemonIsChargedItsWait(t *testing.T) {
 	expectBetween(t, "CPU time", result.CpuNanos, 1, 50*ms)
 }
 
+func TestAWaitIsRecordedUnderTheWallClockToo(t *testing.T) {
+	result := startSolver(t, script(t, `sleep 0.4; echo value: 1`)).run(&pluginpb.Run{WallClock: true})
+	expect(t, result, ok, "1")
+	expectBetween(t, "the wait", result.WaitedNanos, 200*ms, result.WallNanos)
+}
+
 func TestLoadIsNoWait(t *testing.T) {
 	s := startSolver(t, script(t, `"$0" spin 20ms | cat; seq 100000; echo value: $(taskset -pc $$ | sed 's/.* //')`))
 	cpu := must(strconv.Atoi(s.run(&pluginpb.Run{}).Answer.Text()))(t)

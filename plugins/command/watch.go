@@ -74,9 +74,8 @@ func (w *watch) follow() error {
 	if e.Stopped == runlog.NotStopped && w.flooded() {
 		e.Stopped = runlog.AtOutputLimit
 	}
-	if !w.limits.WallClock {
-		e.Waited = w.waiting.total(runlog.Time{Wall: w.charged, CPU: e.CPU}, w.tree.losesChildren && w.tree.clock == nil)
-	}
+	// A run that is ranked by wall time needs this too, since a later revision may rank it by CPU time.
+	e.Waited = w.waiting.total(runlog.Time{Wall: w.charged, CPU: e.CPU}, w.tree.losesChildren && w.tree.clock == nil)
 	return cmp.Or(err, drainErr)
 }
 
