@@ -40,7 +40,7 @@ func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
 	set.Notes = append(set.Notes, manifest.Warnings...)
 	set.Metrics = slices.DeleteFunc(set.Metrics, func(metric table.Column) bool { return !slices.Contains(manifest.Counters, metric.Name) })
 	for r, run := range set.Runs {
-		if run.Status == runs.OK && set.Limit > 0 { // The time that a run waited may lift it past the limit that it met.
+		if run.Status == runs.OK && set.Limit > 0 { // A suspension, or the end of a heuristic's budget, may lift it past the limit that it met.
 			set.Runs[r].Seconds = min(run.Seconds, set.Limit)
 		}
 	}
