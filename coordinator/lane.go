@@ -22,6 +22,8 @@ type laneKey struct {
 	model string
 	// singleRuns marks the runs of jobs that were spread.
 	singleRuns bool
+	// sample marks the jobs that are measured first.
+	sample bool
 	// solo marks suspects: a worker vanished while it held them.
 	solo bool
 	// unavailable marks jobs whose file some worker could not open.
@@ -60,7 +62,7 @@ func class(amount int64) int { return bits.Len64(uint64(max(amount, 1) - 1)) }
 func (s *sweep) laneOf(t task) *lane {
 	setbacks, memory := s.setbacks[t.Job], s.memoryOf(t.Job)
 	key := laneKey{
-		cores: t.Cores, memoryClass: class(memory), model: s.jobModels[t.Job], singleRuns: t.IsRun(),
+		cores: t.Cores, memoryClass: class(memory), model: s.jobModels[t.Job], singleRuns: t.IsRun(), sample: s.inSample(t.Job),
 		solo: setbacks.GetLosses() > 0, unavailable: setbacks.GetUnavailable() != "",
 	}
 	split, _ := slices.BinarySearch(s.splits, memory)

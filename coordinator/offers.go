@@ -103,7 +103,7 @@ func (c *Coordinator) offerLane(w *worker, s *sweep, l *lane, orders *farmpb.Ord
 	if l.stream != nil {
 		orders.Lanes = append(orders.Lanes, &farmpb.Lane{
 			Stream: l.stream.Name, Revision: s.Revision.Id, Cores: l.cores, Memory: l.memory, NeedsNanos: int64(l.needs()),
-			Solo: l.solo, SingleRuns: l.singleRuns,
+			Solo: l.solo, SingleRuns: l.singleRuns, Sample: l.sample,
 		})
 	}
 }

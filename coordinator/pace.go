@@ -11,8 +11,11 @@ import (
 const (
 	// keptMarks is how many commits, at least a second apart, a sweep's rate is judged by.
 	keptMarks = 60
-	// sampledJobs bounds the open jobs whose costs are predicted to estimate the time left.
-	sampledJobs = 2000
+	// A sweep of leastSampled jobs or more starts with a sample: a tenth of its jobs, and at most sampleSize.
+	leastSampled = 100
+	sampleSize   = 2000
+	// predictedJobs bounds the open jobs whose costs are predicted to estimate the time left.
+	predictedJobs = 2000
 	// estimateEvery keeps clients that poll the status from keeping the coordinator busy.
 	estimateEvery = 2 * time.Second
 )
@@ -24,6 +27,8 @@ type pace struct {
 	// spent is the core time that unfinished jobs have had.
 	spent   map[uint32]time.Duration
 	samples cost.Samples
+	// sampled has what each finished job of the sweep's sample cost, in core-seconds.
+	sampled map[uint32]float64
 
 	estimatedAt time.Time
 	secondsLeft float64
@@ -39,6 +44,7 @@ func (p *pace) start(now time.Time, progress *farmpb.Progress) {
 	p.now = mark{at: now, finished: progress.Done + progress.Failed}
 	p.marks = []mark{p.now}
 	p.spent = map[uint32]time.Duration{}
+	p.sampled = map[uint32]float64{}
 }
 
 // charge notes core time that a worker has spent on a job.
@@ -47,7 +53,10 @@ func (p *pace) charge(job uint32, took time.Duration) {
 	p.now.coreSeconds += took.Seconds()
 }
 
-func (p *pace) finish(job uint32, size cost.Job) {
+func (p *pace) finish(job uint32, size cost.Job, inSample bool) {
+	if inSample {
+		p.sampled[job] = p.spent[job].Seconds()
+	}
 	p.samples.Add(size, p.spent[job].Seconds())
 	delete(p.spent, job)
 	p.now.finished++
@@ -83,22 +92,51 @@ func (s *sweep) secondsLeft(now time.Time, busyCores uint32) float64 {
 	return p.secondsLeft
 }
 
+// isAmong picks about that share of all jobs. Multiples of the golden ratio spread evenly, and do not fall in step
+// with a grid of parameters.
+func isAmong(job uint32, share float64) bool {
+	_, place := math.Modf(float64(job) * math.Phi)
+	return place < share
+}
+
+func (s *sweep) inSample(job uint32) bool {
+	jobs := float64(len(s.open))
+	return jobs >= leastSampled && isAmong(job, min(0.1, sampleSize/jobs))
+}
+
 func (s *sweep) coreSecondsLeft(model *cost.Model) float64 {
 	open := s.progress.Jobs - s.progress.Done - s.progress.Failed
-	share := min(1, sampledJobs/float64(max(open, 1)))
-	var total, sampled float64
+	// These must reach beyond the sample, all of which may be finished.
+	share := predictedJobs/float64(max(open, 1)) + min(0.1, sampleSize/float64(len(s.open)))
+	correction := s.correction(model)
+	var total, predicted float64
 	for job, widths := range s.open {
-		if widths == 0 {
+		if widths == 0 || !isAmong(uint32(job), share) {
 			continue
 		}
-		// Multiples of the golden ratio spread evenly, and do not fall in step with a grid of parameters.
-		_, place := math.Modf(float64(job) * math.Phi)
-		if place >= share {
-			continue
-		}
-		expected := model.Seconds(s.Plan.CostJob(job))
+		expected := correction * model.Seconds(s.Plan.CostJob(job))
 		total += max(expected-s.pace.spent[uint32(job)].Seconds(), expected/10)
-		sampled++
+		predicted++
 	}
-	return total * float64(open) / max(sampled, 1)
+	return total * float64(open) / max(predicted, 1)
+}
+
+// correction is the true over the predicted cost of the sampled jobs that stand among open ones. The model has learned
+// mostly from finished parts of the sweep, and these jobs show how it does on the rest (a ratio estimator).
+func (s *sweep) correction(model *cost.Model) float64 {
+	const leastJobs = 5
+	var actual, predicted float64
+	count := 0
+	for job, seconds := range s.pace.sampled {
+		next := min(int(job)+1, len(s.open)-1)
+		if s.open[next] != 0 {
+			actual += seconds
+			predicted += model.Seconds(s.Plan.CostJob(int(job)))
+			count++
+		}
+	}
+	if count < leastJobs {
+		return 1
+	}
+	return actual / predicted
 }

@@ -200,7 +200,7 @@ func (s *sweep) finish(job uint32) {
 		s.gather(job)
 		delete(s.setbacks, job)
 	})
-	s.pace.finish(job, s.Plan.CostJob(int(job)))
+	s.pace.finish(job, s.Plan.CostJob(int(job)), s.inSample(job))
 }
 
 // spreadAgain keeps a task spread for as long as it has runs to measure.

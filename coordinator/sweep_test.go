@@ -26,17 +26,23 @@ import (
 const modelJobs = 5
 
 func modelSurvey(t *testing.T) *ledger.Survey {
-	text, dir := "problem = \"maxflow\"\nsolvers = [\"hipr\", \"par\"]\n", t.TempDir()
+	text := "problem = \"maxflow\"\nsolvers = [\"hipr\", \"par\"]\n"
 	for job := range modelJobs {
 		text += fmt.Sprintf("[[instances]]\ngenerator = \"ak\"\nparams = { k = %d, cap = 1 }\nmemory = \"%dMB\"\n", job+2, 400+80*job)
 	}
+	return surveyOf(t, text, func(sweep *farmpb.Sweep) { sweep.Cpu, sweep.Runs, sweep.Columns[1].Cores = farmpb.AnyCPU, 2, 2 })
+}
+
+// surveyOf surveys a sweep file in an empty ledger, after an edit that no file could make.
+func surveyOf(t *testing.T, text string, edit func(*farmpb.Sweep)) *ledger.Survey {
+	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "model.toml"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	loaded := testenv.Sure(jobs.Load(t.Context(), testenv.Sure(sweepfile.Read(filepath.Join(dir, "model.toml"))), plugins.NewService(builtin.Plugin()), jobs.Options{}))
 	store := testenv.Sure(ledger.Open(dir))
 	t.Cleanup(func() { store.Close() })
-	loaded.Sweep.Cpu, loaded.Sweep.Runs, loaded.Sweep.Columns[1].Cores = farmpb.AnyCPU, 2, 2
+	edit(loaded.Sweep)
 	return testenv.Sure(store.Survey(loaded.Sweep, loaded.Plan, nil))
 }
 

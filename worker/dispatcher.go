@@ -105,19 +105,13 @@ func (w *worker) hasTimeFor(lane *farmpb.Lane) bool {
 }
 
 // lanesInTurn puts first the sweep that has the fewest cores and has had the least time. Within a sweep, wide and
-// large jobs go first, so that they are not the tail, and suspects last, when workers idle anyway.
+// large jobs go before small ones, so that they are not the tail.
 func (w *worker) lanesInTurn() []*farmpb.Lane {
 	lanes := slices.DeleteFunc(slices.Clone(w.lanes), func(l *farmpb.Lane) bool { return !w.revisions[l.Revision].ready() || !w.hasTimeFor(l) })
-	solo := func(l *farmpb.Lane) int {
-		if l.Solo {
-			return 1
-		}
-		return 0
-	}
 	slices.SortFunc(lanes, func(a, b *farmpb.Lane) int {
 		first, second := w.revisions[a.Revision], w.revisions[b.Revision]
 		return cmp.Or(cmp.Compare(first.running, second.running), cmp.Compare(first.used, second.used), cmp.Compare(a.Revision, b.Revision),
-			cmp.Compare(solo(a), solo(b)), cmp.Compare(b.Cores, a.Cores), cmp.Compare(b.Memory, a.Memory))
+			cmp.Compare(placeOf(a), placeOf(b)), cmp.Compare(b.Cores, a.Cores), cmp.Compare(b.Memory, a.Memory))
 	})
 	// A sweep earns no credit while it has nothing to run.
 	for id, r := range w.revisions {
@@ -126,4 +120,15 @@ func (w *worker) lanesInTurn() []*farmpb.Lane {
 		}
 	}
 	return lanes
+}
+
+// placeOf puts a sweep's sample first, and its suspects last, when workers idle anyway.
+func placeOf(lane *farmpb.Lane) int {
+	switch {
+	case lane.Solo:
+		return 1
+	case lane.Sample:
+		return -1
+	}
+	return 0
 }

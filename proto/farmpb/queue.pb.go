@@ -959,7 +959,9 @@ type Lane struct {
 	NeedsNanos int64  `protobuf:"varint,5,opt,name=needs_nanos,json=needsNanos,proto3" json:"needs_nanos,omitempty"`
 	Cores      uint32 `protobuf:"varint,6,opt,name=cores,proto3" json:"cores,omitempty"`
 	// Its tasks are single runs of long jobs, so a slot takes one at a time.
-	SingleRuns    bool `protobuf:"varint,7,opt,name=single_runs,json=singleRuns,proto3" json:"single_runs,omitempty"`
+	SingleRuns bool `protobuf:"varint,7,opt,name=single_runs,json=singleRuns,proto3" json:"single_runs,omitempty"`
+	// Its jobs are a sample of the whole sweep. They go first, so that the time left can be estimated.
+	Sample        bool `protobuf:"varint,20,opt,name=sample,proto3" json:"sample,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1039,6 +1041,13 @@ func (x *Lane) GetCores() uint32 {
 func (x *Lane) GetSingleRuns() bool {
 	if x != nil {
 		return x.SingleRuns
+	}
+	return false
+}
+
+func (x *Lane) GetSample() bool {
+	if x != nil {
+		return x.Sample
 	}
 	return false
 }
@@ -2642,7 +2651,7 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"spareCores\x1a=\n" +
 	"\x0fSpareCoresEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xbe\x01\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xd6\x01\n" +
 	"\x04Lane\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x06R\brevision\x12\x16\n" +
@@ -2652,7 +2661,8 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"needsNanos\x12\x14\n" +
 	"\x05cores\x18\x06 \x01(\rR\x05cores\x12\x1f\n" +
 	"\vsingle_runs\x18\a \x01(\bR\n" +
-	"singleRuns\"p\n" +
+	"singleRuns\x12\x16\n" +
+	"\x06sample\x18\x14 \x01(\bR\x06sample\"p\n" +
 	"\x06Report\x124\n" +
 	"\aresults\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.ResultR\aresults\x120\n" +
 	"\x04logs\x18\x02 \x03(\v2\x1c.solverfarm.farm.v1.LogChunkR\x04logs\"\xc5\x01\n" +
