@@ -92,7 +92,7 @@ func TestAFileSystemWithoutLocksIsRefusedInWords(t *testing.T) {
 	f := farmtest.New(t)
 	for _, errno := range []string{"ENOSYS", "ENOLCK", "524"} {
 		coordinator := f.Launch(traced(t, f, "flock", "error="+errno, "coordinator"))
-		if coordinator.Wait() != 1 || !strings.Contains(coordinator.Log(), "the file system of .solverfarm has no file locks") {
+		if coordinator.Wait() != 1 || !strings.Contains(coordinator.Log(), "the file system of "+f.Path(".solverfarm")+" has no file locks") {
 			t.Errorf("with %s, it said: %s", errno, coordinator.Log())
 		}
 	}
