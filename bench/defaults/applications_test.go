@@ -74,10 +74,10 @@ func race(b *testing.B, problem string, peers map[string][]string, applications 
 			}
 		}
 		solving, whole = append(solving, theirs.flow/ours.flow), append(whole, theirs.wall/ours.wall)
-		fmt.Printf("| `%s` | %.0f | %s | %.1f | %.1f | %.0f | %.0f |\n",
-			a.recipe, 1000*ours.flow, fastest, theirs.flow/ours.flow, theirs.wall/ours.wall, ours.peakMiB, theirs.peakMiB)
+		fmt.Printf("| `%s` | %.0f | %s | %.1f | %.1f | %.0f |\n",
+			a.recipe, 1000*ours.flow, fastest, theirs.flow/ours.flow, theirs.wall/ours.wall, ours.peakMiB)
 	}
-	fmt.Printf("| **geometric mean** | | | %.1f | %.1f | | |\n", stat.GeometricMean(solving, nil), stat.GeometricMean(whole, nil))
+	fmt.Printf("| **geometric mean** | | | %.1f | %.1f | |\n", stat.GeometricMean(solving, nil), stat.GeometricMean(whole, nil))
 	b.ReportMetric(stat.GeometricMean(solving, nil), "x-solving")
 	b.ReportMetric(stat.GeometricMean(whole, nil), "x-whole")
 	b.ReportMetric(0, "ns/op")

@@ -23,11 +23,11 @@
 
 using Graph = lemon::SmartDigraph;
 
-template <typename Number>
+// A solver copies these numbers into arrays of its own width, before the clock starts.
 struct Instance {
     Graph graph;
-    Graph::ArcMap<Number> lower{graph}, capacity{graph}, cost{graph};
-    Graph::NodeMap<Number> supply{graph};
+    Graph::ArcMap<long long> lower{graph}, capacity{graph}, cost{graph};
+    Graph::NodeMap<long long> supply{graph};
 
     explicit Instance(const char *path) {
         std::ifstream file(path);
@@ -37,7 +37,7 @@ struct Instance {
 };
 
 // LEMON is usually run with 32-bit numbers, and is silently wrong when they overflow.
-bool fitsInt(const Instance<long long> &in) {
+bool fitsInt(const Instance &in) {
     const double limit = std::numeric_limits<int>::max() / 2;
     double flow = 0, cost = 0;
     for (Graph::NodeIt node(in.graph); node != lemon::INVALID; ++node) flow += std::fabs(in.supply[node]);
@@ -49,8 +49,8 @@ bool fitsInt(const Instance<long long> &in) {
     return flow < limit && cost * in.graph.nodeNum() < limit;
 }
 
-template <typename Solver, typename Number, typename... Options>
-void solve(const Instance<Number> &in, Options... options) {
+template <typename Solver, typename... Options>
+void solve(const Instance &in, Options... options) {
     Solver solver(in.graph);
     solver.upperMap(in.capacity).costMap(in.cost).supplyMap(in.supply);
     for (Graph::ArcIt arc(in.graph); arc != lemon::INVALID; ++arc) {
@@ -63,7 +63,7 @@ void solve(const Instance<Number> &in, Options... options) {
     for (Graph::NodeIt node(in.graph); node != lemon::INVALID; ++node) balance += in.supply[node];
 
     // Network simplex has made all its arrays by now. The others make some within run().
-    if (!std::is_same<Solver, lemon::NetworkSimplex<Graph, Number>>::value) {
+    if (!std::is_same<Solver, lemon::NetworkSimplex<Graph, typename Solver::Value>>::value) {
         touchWorkspace(128L * in.graph.nodeNum());
     }
     // Whoever has to stop a run can tell from this how long it had been solving.
@@ -83,7 +83,7 @@ void solve(const Instance<Number> &in, Options... options) {
 }
 
 template <typename Number>
-void solveBy(const std::string &name, const Instance<Number> &in) {
+void solveBy(const std::string &name, const Instance &in) {
     using Paths = lemon::CapacityScaling<Graph, Number>;
     using Cycles = lemon::CycleCanceling<Graph, Number>;
     if (name == "ns") return solve<lemon::NetworkSimplex<Graph, Number>>(in);
@@ -104,11 +104,11 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         try {
             keepHeapOnHugePages(argv[i]);
-            bool narrow = fitsInt(Instance<long long>(argv[i]));
-            if (narrow) {
-                solveBy(argv[1], Instance<int>(argv[i]));
+            Instance instance(argv[i]);
+            if (fitsInt(instance)) {
+                solveBy<int>(argv[1], instance);
             } else {
-                solveBy(argv[1], Instance<long long>(argv[i]));
+                solveBy<long long>(argv[1], instance);
             }
         } catch (const std::exception &error) {
             fprintf(stderr, "%s: %s\n", argv[i], error.what());
