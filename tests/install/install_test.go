@@ -98,7 +98,7 @@ func TestReleaseArchive(t *testing.T) {
 	}
 	unpacked := t.TempDir()
 	dist.run("tar", "-xzf", name+".tar.gz", "-C", unpacked)
-	for _, file := range []string{"LICENSE", "docs/quickstart.md", "licenses/go.etcd.io/bbolt/LICENSE"} {
+	for _, file := range []string{"LICENSE", "docs/install.md", "licenses/go.etcd.io/bbolt/LICENSE"} {
 		if _, err := os.Stat(filepath.Join(unpacked, name, file)); err != nil {
 			t.Error(err)
 		}

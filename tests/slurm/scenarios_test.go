@@ -18,6 +18,7 @@ var scenarios = []struct {
 	run  func(*testing.T, *user)
 }{
 	{"UsersDay", site{nodes: 1, tracking: groupOnly}, usersDay},
+	{"TheGuide", site{nodes: 1, tracking: groupOnly}, theGuide},
 	{"ArrayIsPinned", site{nodes: 1, tracking: groupOnly}, arrayIsPinned},
 	{"CancelAndRequeue", site{nodes: 1, tracking: wholeTree}, cancelAndRequeue},
 	{"CancelBuiltins", site{nodes: 1, tracking: wholeTree}, cancelBuiltins},
