@@ -16,7 +16,7 @@ func newFeaturesCommand() *cobra.Command {
 		Example: "  solverfarm features rmf.max --set published",
 		Args:    cobra.ExactArgs(1),
 	}
-	set := cmd.Flags().String("set", "", "the feature set's `name` (default: the problem's first)")
+	set := cmd.Flags().String("set", "", "the feature set's `name` (default: the first that 'solverfarm list' shows for the problem)")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		features, err := solve.Features(args[0], *set)

@@ -28,7 +28,7 @@ func newFillCommand() *cobra.Command {
 	options, flags := fill.DefaultOptions(), cmd.Flags()
 	readTable, asJSON := tableFlags(cmd), jsonFlag(cmd)
 	out := flags.String("out", "", "the sweep `file` to write; only one that fill wrote is replaced")
-	space := flags.String("space", "", "use the space that 'solverfarm isa' stored in this `folder` (default: the one that it would make)")
+	space := flags.String("space", "", "use the space that 'solverfarm isa' stored in this `folder` (default: the one that 'isa --projection pilot' would make)")
 	maxSize := flags.String("max-size", "", "the `memory` that an instance may need, such as 64MB (default: each generator's largest in the bundles, up to 1GB)")
 	flags.IntVar(&options.Count, "count", options.Count, "instances to find")
 	flags.IntVar(&options.Cells, "cells", options.Cells, "about how many cells the space is cut into")

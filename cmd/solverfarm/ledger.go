@@ -18,7 +18,7 @@ func newLedgerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "ledger",
 		Short:   "Check, back up or compact the farm's ledger",
-		Long:    "All three work whether or not the coordinator is running.",
+		Long:    "The ledger is the file that holds a farm's results. These commands work whether or not the coordinator is running.",
 		Example: "  solverfarm ledger check",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

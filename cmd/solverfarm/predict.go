@@ -14,7 +14,7 @@ func newPredictCommand() *cobra.Command {
 		Long: "Prints CSV with the columns Instances and solver, and schedule if the model shares the time among solvers.\n" +
 			"MODEL is the file that 'solverfarm train' wrote, or its folder.\n" +
 			"INPUT is bundles, tables or ASlib scenarios; features match by name, and results are optional. Standard error\n" +
-			"tells of instances outside the training range and, if there are results, how good the picks are.",
+			"lists the instances outside the training range. If there are results, it also says how good the picks are.",
 		Example: "  solverfarm predict selector/model new.csv > picks.csv",
 		Args:    cobra.MinimumNArgs(2),
 	}

@@ -16,7 +16,7 @@ func newRemeasureCommand() *cobra.Command {
 		Use:   "remeasure MODEL BUNDLE --out DIR",
 		Short: "Write sweeps that run a selector's picks without racing",
 		Long: "A pick that racing stopped has only a bound, and so has the selector's score. This writes a sweep for each solver\n" +
-			"with such picks among the instances that did not train the model. Run them, and give 'predict' all the bundles.\n" +
+			"with such picks among the instances that 'predict' scores. Run them, and give 'predict' all the bundles.\n" +
 			"If the sweep has files or programs of its own, DIR must be the folder of the original sweep file.",
 		Example: "  solverfarm remeasure selector results --out picks",
 		Args:    cobra.ExactArgs(2),
@@ -45,7 +45,7 @@ func newRemeasureCommand() *cobra.Command {
 }
 
 func printRemeasure(w io.Writer, r *remeasure.Report, all bool) error {
-	fmt.Fprintf(w, "Racing stopped the pick or the single best solver on %d of the %s that did not train the model.\n", r.Stopped, count(r.Scored, "instance"))
+	fmt.Fprintf(w, "Racing stopped the pick or the single best solver on %d of the %s on which the model is scored.\n", r.Stopped, count(r.Scored, "instance"))
 	if len(r.Sweeps) == 0 {
 		return nil
 	}

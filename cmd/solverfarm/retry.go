@@ -11,7 +11,7 @@ func newRetryCommand() *cobra.Command {
 		Use:   "retry NAME",
 		Short: "Measure a sweep's failures again",
 		Long: "Retry makes a new revision in which the failed jobs are measured again, and the runs that crashed,\n" +
-			"were wrong or ran out of memory. Times and time-outs stand, unless --host or --status names them.\n" +
+			"were wrong, ran out of memory or waited until a limit. Other runs stand, unless --host or --status names them.\n" +
 			"If no coordinator is running, the next one or the next `run` does the measuring.",
 		Example: "  solverfarm retry quickstart\n  solverfarm retry quickstart --solver dinic --status timeout",
 		Args:    cobra.ExactArgs(1),

@@ -9,7 +9,7 @@ import (
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "solverfarm",
-		Short:         "Checked CPU timings of solvers, from a laptop or a cluster",
+		Short:         "Time solvers on a laptop or a cluster, check their answers, and report the results",
 		Example:       "  solverfarm init                   # writes quickstart.toml\n  solverfarm run quickstart.toml    # measures it, and writes quickstart.bundle",
 		Version:       version.String(),
 		SilenceErrors: true,

@@ -17,8 +17,8 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run SWEEP.toml",
 		Short: "Measure a sweep on this machine and write its bundle",
-		Long: "Run starts a coordinator, NATS and a worker in one process. Run it again to resume,\n" +
-			"or after an edit: only what is missing or stale is measured. After a recompile, it compares\nthe new build with the previous one.",
+		Long: "Run measures a sweep on this machine, and writes its bundle. Run it again to resume, or after an edit:\n" +
+			"only the missing runs are measured. After a recompile, it compares the new build with the previous one.",
 		Example: "  solverfarm run quickstart.toml",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 const instanceFileHelp = `FILE is a DIMACS or .bbk file, - for standard input, or ARCHIVE:MEMBER for a file in a tar archive.
-It may be compressed with gzip, bzip2, xz or zstd. Its p line tells the problem.`
+It may be compressed with gzip, bzip2, xz or zstd. Its p line says which problem it is.`
 
 func newSolveCommand() *cobra.Command {
 	var options solve.Options
@@ -24,7 +24,7 @@ func newSolveCommand() *cobra.Command {
 			"  solverfarm solve new.cnf --model selector --sweep sat.toml --timeout 10m",
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&options.Solver, "solver", "", "the solver's `name` (default: the problem's first)")
+	cmd.Flags().StringVar(&options.Solver, "solver", "", "the solver's `name` (default: the first that 'solverfarm list' shows for the problem)")
 	cmd.Flags().StringVar(&options.Model, "model", "", "let this `model` pick the solver: a file, or a folder that train wrote")
 	cmd.Flags().StringVar(&options.FeatureSet, "set", "", "the `name` of the model's feature set, if it was trained on a plain table")
 	cmd.Flags().StringVar(&options.FlowPath, "flow", "", "write the flow on each arc to this `file`")

@@ -29,7 +29,7 @@ type Request struct {
 
 // A Report says what was written.
 type Report struct {
-	Scored  int     `json:"scored"`  // instances that did not train the model
+	Scored  int     `json:"scored"`  // instances on which the model is scored out of sample
 	Stopped int     `json:"stopped"` // those on which racing stopped the pick or the single best solver
 	Sweeps  []Sweep `json:"sweeps"`
 }
