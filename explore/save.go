@@ -42,3 +42,10 @@ func (n *Next) checkReplaceable() error {
 	}
 	return usage.Errorf("%s exists, and is not as %s wrote it: move it, or choose another --out", n.Spec.Path, n.command)
 }
+
+// NextOf returns a sweep that a command has made by itself. It fails if Save could not write it.
+func NextOf(command string, spec *sweep.Spec) (*Next, error) {
+	spec.Name = sweepName(spec.Path)
+	next := &Next{Spec: spec, command: command}
+	return next, next.checkReplaceable()
+}

@@ -100,3 +100,12 @@ func (f *Farm) Plan(ctx context.Context, prepared *Prepared) (Outline, error) {
 	}
 	return prepared.loaded.Outline(receipt), nil
 }
+
+// Derive returns a sweep of this one's only solver under other settings, without a new trial run.
+func (p *Prepared) Derive(derivation jobs.Derivation) (*Prepared, error) {
+	loaded, err := p.loaded.Derive(derivation)
+	if err != nil {
+		return nil, err
+	}
+	return &Prepared{Replace: p.Replace, loaded: loaded, folder: p.folder}, nil
+}

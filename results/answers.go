@@ -49,6 +49,7 @@ func (r *Row) checkAnswers(certified *pluginpb.Answer) {
 	for _, run := range r.answeredRuns() {
 		switch {
 		case r.Answer == nil:
+			run.Disputed = true
 			run.reject(fmt.Sprintf("answered %s, but the answers differ and none has a majority of the solvers", run.Answer.Text()))
 		case !Agree(r.sweep, run.Answer, r.Answer):
 			run.reject(fmt.Sprintf("answered %s, but %s %s", run.Answer.Text(), authority, r.Answer.Text()))

@@ -30,6 +30,10 @@ type RunLine struct {
 	Time, CPU, Wall time.Duration
 	// Objective is the answer or, for a run that did not finish, its last incumbent. It may be empty.
 	Objective string
+	// Disputed says that the status is "wrong" only because the answers differ, and nothing decides between them.
+	Disputed bool
+	// Confirmed says that the answer agrees with a certificate, a check, a known answer or another solver.
+	Confirmed bool
 	// Metrics holds the solver's counters and metrics by name.
 	Metrics map[string]float64
 	Seed    uint32
@@ -63,6 +67,7 @@ func (r *Row) lineOf(position, number int) RunLine {
 		Solver: column.Name, Number: number + 1, Status: run.Status.Word(), Objective: run.Answer.Text(), Metrics: map[string]float64{},
 		Time: time.Duration(run.Nanos(r.sweep)), CPU: time.Duration(run.CPUNanos), Wall: time.Duration(run.WallNanos),
 		Seed: run.Seed, PeakMemory: result.PeakMemory, Host: run.Record.Host.GetName(), Reason: run.Reason, LogID: result.LogId,
+		Disputed: run.Disputed, Confirmed: run.OK() && r.Confirmed,
 	}
 	if run.Shortened {
 		return line

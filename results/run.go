@@ -26,6 +26,8 @@ const (
 // Run is one place in a cell. Its status, answer and times are what the recorded result means under the
 // revision's limits and checks.
 type Run struct {
+	// Disputed says that it counts as wrong only because the answers differ, and nothing decides between them.
+	Disputed bool
 	// Result is as recorded, or as last read from the log. It is nil if the run has to be measured.
 	Result *pluginpb.RunResult
 	Record *farmpb.Record

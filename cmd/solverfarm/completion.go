@@ -47,6 +47,7 @@ var completers = map[string]cobra.CompletionFunc{
 	"--footprints":  cobra.FixedCompletions(asStrings(isa.Tracers()), cobra.ShellCompDirectiveNoFileComp),
 	"solve --model": anyFile, "train --model": commaList(modelKinds), "train --out": folders, "isa --out": folders, "report --out": folders, "project --out": folders,
 	"run --out": filesEndingIn("zip"), "pull --out": filesEndingIn("zip"), "thin --out": filesEndingIn("csv"),
+	"tune --out": folders, "tune --solver": nothing, "--switch": nothing,
 	"fill --out": filesEndingIn("toml"), "init --out": filesEndingIn("toml"),
 }
 

@@ -33,7 +33,7 @@ func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
 }
 
 func sweepCommands() []*cobra.Command {
-	return []*cobra.Command{newInitCommand(), newRunCommand(), newPlanCommand(), newLogCommand(), newListCommand()}
+	return []*cobra.Command{newInitCommand(), newRunCommand(), newTuneCommand(), newPlanCommand(), newLogCommand(), newListCommand()}
 }
 
 func clusterCommands() []*cobra.Command {
