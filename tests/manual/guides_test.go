@@ -26,6 +26,7 @@ type walk struct {
 var walks = []walk{
 	{"Readme", []string{"README.md"}, nil},
 	{"OwnSolver", []string{"docs/guides/time-your-solver.md", "docs/guides/compare-versions.md"}, []string{"python3", "picosat", "cadical"}},
+	{"Tuning", []string{"docs/guides/tune-a-solver.md"}, []string{"python3", "minisat"}},
 	{"Analysis", []string{"docs/guides/instance-space.md", "docs/guides/train-a-selector.md"}, nil},
 }
 
