@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"maps"
 	"slices"
@@ -80,8 +81,18 @@ func (l *Loaded) Derive(d Derivation) (*Loaded, error) {
 
 	stored := l.Plan.pick(d.Jobs)
 	blob, err := encodePlan(stored)
+	blob = withLabel(blob, d.Name)
 	derived.PlanHash = BlobHash(blob)
 	return &Loaded{Sweep: derived, Plan: newPlan(derived, stored), PlanBlob: blob, BlobDir: l.BlobDir}, err
+}
+
+// withLabel adds a frame that zstd's readers skip, so that each sweep's plan has a hash of its own. The ledger moves an
+// uploaded plan into the sweep that it takes, and another sweep that was submitted at that moment would miss it.
+func withLabel(blob []byte, label string) []byte {
+	const skippableFrame = 0x184D2A50
+	blob = binary.LittleEndian.AppendUint32(blob, skippableFrame)
+	blob = binary.LittleEndian.AppendUint32(blob, uint32(len(label)))
+	return append(blob, label...)
 }
 
 func bindKeys(columns []*farmpb.Column) {

@@ -204,6 +204,8 @@ func (s *search) extendIncumbent(width int) *batch {
 	if s.incumbent.busy || len(missing) == 0 || tooFew {
 		return nil
 	}
+	// Its instances at most double, since it may be beaten before the batch ends.
+	missing = missing[:min(len(missing), max(firstHorizon, width, len(s.incumbent.runs)))]
 	return s.affordable([]*candidate{s.incumbent}, missing, s.limit)
 }
 
@@ -272,7 +274,10 @@ func (s *search) newCohort() []*candidate {
 func (s *search) race(cohort []*candidate, width int) *batch {
 	instances := s.lacking(cohort[0])
 	s.rng.Shuffle(len(instances), func(i, j int) { instances[i], instances[j] = instances[j], instances[i] })
-	instances = instances[:min(len(instances), max(width, len(cohort[0].runs)))]
+	count := max(width, len(cohort[0].runs))
+	if 2*len(instances) > 3*count { // A small rest is not worth a batch of its own.
+		instances = instances[:count]
+	}
 	return s.affordable(cohort, instances, s.capFor(cohort, instances))
 }
 
