@@ -74,8 +74,8 @@ func (t *Tuning) runSearch(ctx context.Context, f *farm.Farm) error {
 
 func (t *Tuning) fillLanes(slots int, launch func(lane int) error) error {
 	lanes := min(slots+spareLanes, mostLanes)
-	// Batches are wide enough for the lanes to hold two jobs for each slot.
-	width := (2*slots + lanes - 1) / lanes
+	// Batches are wide enough for the lanes to hold three jobs for each slot, since half of a batch is done on average.
+	width := max(1, 3*slots/lanes)
 	for lane := range lanes {
 		if t.lanes[lane] != nil {
 			continue

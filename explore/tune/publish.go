@@ -37,8 +37,12 @@ func (t *Tuning) publish(s Summary) *report.Result[Summary] {
 		Notes: s.Notes,
 	}
 	if len(s.Effects) > 0 {
+		title := "Which parameters made the gain"
+		if !s.Proven {
+			title += " in training"
+		}
 		page.Sections = append(page.Sections, report.Section{
-			Title: "Which parameters made the gain", Tables: []report.Table{effectsTable(s.Effects)},
+			Title: title, Tables: []report.Table{effectsTable(s.Effects)},
 			Caveats: []string{"The shares are the search's model's estimates on the training instances, and were not measured."},
 		})
 	}

@@ -78,7 +78,8 @@ func (s *search) next(width int) *batch {
 		return nil
 	}
 	b := s.extendIncumbent(width)
-	if b != nil || len(s.incumbent.runs) == 0 {
+	// On fewer instances, luck would crown one challenger after another.
+	if b != nil || len(s.incumbent.runs) < min(firstHorizon, s.instances) {
 		return b
 	}
 	cohort := s.leadingCohort()
@@ -200,7 +201,7 @@ func (s *search) extendIncumbent(width int) *batch {
 		}
 	}
 	// A horizon that grew at every step would keep every challenger one instance short.
-	tooFew := 4*len(missing) < len(s.incumbent.runs) && horizon < s.instances
+	tooFew := 4*len(missing) < len(s.incumbent.runs) && firstHorizon <= len(s.incumbent.runs) && horizon < s.instances
 	if s.incumbent.busy || len(missing) == 0 || tooFew {
 		return nil
 	}
