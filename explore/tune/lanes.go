@@ -22,6 +22,10 @@ const (
 	mostLanes  = 32
 )
 
+// lookPause slows a lane's looks at its batch, which would otherwise cost more than short runs do. The other lanes
+// keep the slots busy meanwhile.
+const lookPause = 50 * time.Millisecond
+
 // A laneEnd is what a lane has to say when its batch has ended.
 type laneEnd struct {
 	lane int
@@ -168,7 +172,12 @@ func (t *Tuning) runBatch(ctx context.Context, f *farm.Farm, lane int, prepared 
 	r := laneEnd{lane: lane}
 	submission, err := f.SubmitPrepared(ctx, prepared)
 	if err == nil {
-		_, err = submission.Wait(ctx, t.noteTrouble)
+		_, err = submission.Wait(ctx, func(progress farm.Progress) {
+			t.noteTrouble(progress)
+			if progress.Done+progress.Failed < progress.Jobs {
+				time.Sleep(lookPause)
+			}
+		})
 	}
 	if err == nil {
 		r.Outcomes, err = t.readOutcomes(ctx, submission, b)
