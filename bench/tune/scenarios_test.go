@@ -58,7 +58,7 @@ glue "--del-glue=" i (0, 8)
 prepro "--sat-prepro=" c (no, 1, 2, 3)
 `,
 		defaultRow: `Vsids asp "x,100,1.5" 0 0 recursive 0 2 2`,
-		instance:   func(rng *rand.Rand) string { return randomSAT(rng, 190) },
+		instance:   func(rng *rand.Rand) string { return randomSAT(rng, 200) },
 	},
 	{
 		name: "cbc", preset: "cbc", extension: "mps", run: []string{"cbc", "-import", "{instance}", "{parameters}", "-solve"},
@@ -73,7 +73,7 @@ preprocess "-preprocess " c (off, on, sos)
 strong "-strong " i (0, 20)
 trust "-trust " i (0, 20)
 `,
-		defaultRow: "ifmove ifmove ifmove ifmove root on on sos 5 10",
+		defaultRow: "ifmove ifmove ifmove on root on on sos 5 10",
 		instance:   knapsacks,
 	},
 }
@@ -103,7 +103,7 @@ func randomSAT(rng *rand.Rand, variables int) string {
 
 // knapsacks makes a multidimensional knapsack problem, whose profits follow the weights.
 func knapsacks(rng *rand.Rand) string {
-	const items, rows = 22, 4
+	const items, rows = 14, 3
 	var names, columns, sides, bounds strings.Builder
 	totals := make([]int, rows)
 	for item := range items {

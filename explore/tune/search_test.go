@@ -36,11 +36,13 @@ func readSpace(t *testing.T, text string) *space.Space {
 	return testenv.Sure(space.Read(space.Files{Space: path}))
 }
 
+func square(x float64) float64 { return x * x }
+
 // slowdown is a setting's true cost over the optimum's. The parameters f, g and h do nothing.
 func slowdown(s space.Setting) float64 {
-	logarithm := 3*math.Pow(s[0]-0.3, 2) + 0.05*math.Pow(math.Log(s[1]/20), 2) + 0.3*(1-s[4])
+	logarithm := 3*square(s[0]-0.3) + 0.05*square(math.Log(s[1]/20)) + 0.3*(1-s[4])
 	if s[2] == 2 {
-		return math.Exp(logarithm + math.Pow(s[3]-0.7, 2))
+		return math.Exp(logarithm + square(s[3]-0.7))
 	}
 	return math.Exp(logarithm + 0.5)
 }

@@ -179,7 +179,7 @@ func (t *target) groups() [][]int {
 	positions := map[string]int{}
 	for job := range plan.Jobs() {
 		instance := plan.Instance(job)
-		key := fmt.Sprint(instance.Generator, instance.Values, instance.File.GetHash(), instance.File.GetMember())
+		key := fmt.Sprintf("%q %v %x %q", instance.Generator, instance.Values, instance.File.GetHash(), instance.File.GetMember())
 		if _, known := positions[key]; !known {
 			positions[key] = len(groups)
 			groups = append(groups, nil)
@@ -201,7 +201,7 @@ func (t *target) fingerprint(files space.Files) (string, error) {
 	for _, job := range t.jobs {
 		instance := plan.Instance(job)
 		known := cmp.Or(instance.Known, &farmpb.KnownAnswer{})
-		fmt.Fprintln(hash, instance.Key, instance.Maker, known.Answer.Text(), known.GetBest(), known.GetBound())
+		fmt.Fprintf(hash, "%x %d %q %v %v\n", instance.Key, instance.Maker, known.Answer.Text(), known.GetBest(), known.GetBound())
 	}
 	for _, path := range []string{files.Space, files.Forbidden, files.Default} {
 		if path == "" {
