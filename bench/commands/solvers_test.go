@@ -19,14 +19,20 @@ import (
 // BenchmarkRate runs /bin/true on two cores. The farm's time is that of the whole command,
 // from starting its queue to writing the bundle, with the default five runs an instance.
 func BenchmarkRate(b *testing.B) {
-	const runs, parallelRuns = 2500, 200
+	for _, runs := range []int{2500, 20_000} {
+		b.Run(strconv.Itoa(runs), func(b *testing.B) { rate(b, runs) })
+	}
+}
+
+func rate(b *testing.B, runs int) {
+	const parallelRuns = 200
 	farm, xargs, parallel := testenv.Binary(b), testenv.Tool(b, "xargs"), testenv.Tool(b, "parallel")
 	var overXargs, overParallel, rates []float64
 	for b.Loop() {
-		xargsRate := runs / timeTasks(b, runs, xargs, "-P2", "-n1", "/bin/true")
+		xargsRate := float64(runs) / timeTasks(b, runs, xargs, "-P2", "-n1", "/bin/true")
 		elapsed, _ := sweep(b, farm, 2, runs/5, 5, "", "/bin/true")
 		parallelRate := parallelRuns / timeTasks(b, parallelRuns, parallel, "-j2", "--joblog", filepath.Join(b.TempDir(), "log"), "/bin/true")
-		rate := runs / elapsed.Seconds()
+		rate := float64(runs) / elapsed.Seconds()
 		b.Logf("runs a second: farm %.0f, xargs %.0f, parallel %.0f", rate, xargsRate, parallelRate)
 		rates, overXargs, overParallel = append(rates, rate), append(overXargs, rate/xargsRate), append(overParallel, rate/parallelRate)
 	}
