@@ -3,6 +3,7 @@ package farm
 import (
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/builtin"
@@ -31,7 +32,8 @@ func init() {
 	default:
 		return
 	}
-	os.Exit(0)
+	// Under the race detector os.Exit first sleeps for a second, which would count as a solver's waiting.
+	syscall.Exit(0)
 }
 
 func builtinPlanner() plugins.Planner { return plugins.NewService(builtin.Plugin()) }

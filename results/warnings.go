@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/solverfarm/solverfarm/results/bundle"
 )
 
@@ -44,7 +46,7 @@ func warningsOf(m *bundle.Manifest) []string {
 	}
 	memouts := m.RunCounts["memout"]
 	if memouts > 0 && m.MemoryLimit == 0 {
-		warn("%d runs needed more memory than the largest worker had at the time. Set memory_limit to make that a fixed rule, or retry on a larger one.", memouts)
+		warn("%s needed more memory than the largest worker had at the time. Set memory_limit to make that a fixed rule, or retry on a larger one.", english.Plural(memouts, "run", ""))
 	}
 	if len(nearFloor) > 0 {
 		warn("Some instances take under %d times the floor of the timing method (%s): use larger ones.", floorFactor, strings.Join(nearFloor, ", "))
@@ -53,7 +55,7 @@ func warningsOf(m *bundle.Manifest) []string {
 		warn("Some runs mostly waited, perhaps for a server that did their work (%s). Their waiting counts as time.", strings.Join(waited, ", "))
 	}
 	if m.Trust.StalledRuns > 0 {
-		warn("%d runs took over twice as long on the wall clock as on the CPU clock: they waited, or shared their core.", m.Trust.StalledRuns)
+		warn("%s took over twice as long on the wall clock as on the CPU clock, by waiting or by sharing a core.", english.Plural(m.Trust.StalledRuns, "run", ""))
 	}
 	models := m.CPUModels()
 	if len(models) > 1 {

@@ -39,7 +39,7 @@ type summary struct {
 
 func summarise(manifest *bundle.Manifest, path string) *summary {
 	s := &summary{Bundle: path, Manifest: manifest}
-	set, err := load.Runs(load.RunOptions{}, path)
+	set, err := load.Runs(load.RunOptions{NoMetrics: true}, path)
 	if err != nil {
 		s.unranked = err
 		return s

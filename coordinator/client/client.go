@@ -68,6 +68,26 @@ func (c *Client) Close() { c.conn.Close() }
 
 // Submit has a sweep measured, as far as it has not been. It copies the sweep's programs to the coordinator.
 func (c *Client) Submit(ctx context.Context, sweep *jobs.Loaded, claim Claim) (*farmpb.Receipt, error) {
+	// Another sweep's revision can drop a file that both use between its upload and this submission.
+	const attempts = 5
+	for attempt := 1; ; attempt++ {
+		receipt, err := c.uploadAndSubmit(ctx, sweep, claim)
+		if err == nil || attempt == attempts || errors.Is(err, queue.ErrUnreachable) || c.holdsAll(ctx, sweep) {
+			return receipt, err
+		}
+	}
+}
+
+func (c *Client) holdsAll(ctx context.Context, sweep *jobs.Loaded) bool {
+	for hash := range sweep.Blobs() {
+		if !c.Holds(ctx, hash) {
+			return false
+		}
+	}
+	return c.Holds(ctx, sweep.Sweep.PlanHash)
+}
+
+func (c *Client) uploadAndSubmit(ctx context.Context, sweep *jobs.Loaded, claim Claim) (*farmpb.Receipt, error) {
 	for hash, path := range sweep.Blobs() {
 		err := c.uploadFile(ctx, hash, path)
 		if err != nil {

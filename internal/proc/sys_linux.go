@@ -11,11 +11,19 @@ import (
 // Supported reports whether this system can run a worker.
 func Supported() error { return nil }
 
+var hasCPULimit = func() bool {
+	var limit unix.Rlimit
+	err := unix.Getrlimit(unix.RLIMIT_CPU, &limit)
+	return err != nil || limit.Cur != unix.RLIM_INFINITY
+}()
+
 // CPUTime returns the CPU time of all threads of this process.
 func CPUTime() time.Duration {
 	// Under ulimit -t the process's clock is a total that is brought up to date only at the
 	// scheduler's ticks, and whenever a thread's own clock is read.
-	readClock(unix.CLOCK_THREAD_CPUTIME_ID)
+	if hasCPULimit {
+		readClock(unix.CLOCK_THREAD_CPUTIME_ID)
+	}
 	return readClock(unix.CLOCK_PROCESS_CPUTIME_ID)
 }
 

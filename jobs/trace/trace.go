@@ -63,7 +63,7 @@ func init() {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
-	os.Exit(code)
+	syscall.Exit(code) // Under the race detector, os.Exit would first sleep for a second.
 }
 
 // standIn runs the program and returns its exit code.

@@ -24,6 +24,8 @@ type RunOptions struct {
 	Timeout float64
 	// Minimize and Maximize say that the table compares objectives, and in which direction.
 	Minimize, Maximize bool
+	// NoMetrics saves the time and memory that a bundle's metrics take.
+	NoMetrics bool
 }
 
 func (o RunOptions) measure() table.Measure {
@@ -146,7 +148,7 @@ func readAnyFormat(path string, options RunOptions) (*runs.Set, error) {
 	}
 	if opened != nil {
 		defer opened.Close()
-		return readBundleRuns(opened, path)
+		return readBundleRuns(opened, path, options)
 	}
 	folder, err := userfile.OpenFolder(path)
 	if err != nil {

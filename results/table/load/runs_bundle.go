@@ -17,9 +17,10 @@ import (
 )
 
 // readBundleRuns reads runs.csv, and from the other files what that leaves out.
-func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
+func readBundleRuns(b *bundle.Reader, path string, options RunOptions) (*runs.Set, error) {
 	manifest := b.Manifest
-	if manifest.Jobs-manifest.Instances[bundle.StatusPending] > table.MaxRows {
+	started := manifest.Jobs - manifest.Instances[bundle.StatusPending]
+	if started > table.MaxRows {
 		return nil, usage.Errorf("%s has more than the limit of %d instances", path, table.MaxRows)
 	}
 	file, err := b.Open(bundle.RunsFile)
@@ -31,7 +32,10 @@ func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
 	if manifest.Measure == bundle.MeasureWall {
 		clock = runs.Wall
 	}
-	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), runs.Format{Measure: measureOf(manifest), Clock: clock, ExactNames: true})
+	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), runs.Format{
+		Measure: measureOf(manifest), Clock: clock, ExactNames: true,
+		NoMetrics: options.NoMetrics, ExpectedRuns: started * manifest.Runs * len(manifest.Solvers),
+	})
 	if err != nil {
 		return nil, err
 	}

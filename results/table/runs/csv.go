@@ -28,6 +28,10 @@ type Format struct {
 	Clock   Clock
 	// ExactNames keeps the spaces around an instance's name, as a bundle needs.
 	ExactNames bool
+	// NoMetrics leaves the further columns unread.
+	NoMetrics bool
+	// ExpectedRuns is the number of runs to make room for.
+	ExpectedRuns int
 }
 
 // ReadCSV reads a table with the columns of runs.csv. Any further column of numbers is a metric. Errors start with name.
@@ -43,6 +47,10 @@ func ReadCSV(file io.Reader, name string, format Format) (*Set, error) {
 	if err := r.readHeader(); err != nil {
 		return nil, rows.Errorf("%w", err)
 	}
+	if format.NoMetrics {
+		r.metrics = nil
+	}
+	r.set.Runs = slices.Grow(r.set.Runs, max(0, min(format.ExpectedRuns, mostExpectedRuns)))
 	if format.ExactNames {
 		rows.Untrimmed = []int{r.at.instance}
 	}
@@ -67,6 +75,9 @@ func columnName(header string) string {
 
 // maxMetricValues bounds the runs times the further columns.
 const maxMetricValues = 200_000_000
+
+// mostExpectedRuns keeps a wrong count in a manifest from taking much memory.
+const mostExpectedRuns = 4_000_000
 
 // absent is the place of a column that the table lacks.
 const absent = -1
