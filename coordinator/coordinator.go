@@ -1,7 +1,3 @@
-// Package coordinator keeps a farm's ledger, feeds its jobs to the queue, and commits their results.
-//
-// Only runs are stored. What is waiting and what is under way is worked out again at every start.
-// Delivery is at least once: whatever is in doubt is fed again. The first result for a run stands.
 package coordinator
 
 import (

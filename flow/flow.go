@@ -1,5 +1,3 @@
-// Package flow holds what its subpackages share: the networks that they read, generate,
-// describe and solve, and the means to stop a solver early.
 package flow
 
 import "errors"

@@ -1,11 +1,3 @@
-// Package plugins is what a solver's or a problem's author implements, and the library that
-// serves it to a worker. A plugin is a main package that calls [Serve]:
-//
-//	func main() {
-//		plugins.Serve(plugins.Plugin{Solvers: []plugins.Solver{{Name: "mine", Problem: "maxflow", New: newEngine}}})
-//	}
-//
-// The library, not the solver, reads the clock.
 package plugins
 
 import (

@@ -1,4 +1,3 @@
-// Package results turns the ledger's records into rows of checked measurements, and rows into a bundle.
 package results
 
 import (

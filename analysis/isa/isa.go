@@ -1,6 +1,3 @@
-// Package isa is Instance Space Analysis (Smith-Miles and Muñoz 2023) with the instance selection of Alipour, Muñoz and
-// Smith-Miles (2023). It projects a table's instances to two or three axes on which solvers' performance shows as regions.
-// A result depends on the table and the options alone, never on the number of cores.
 package isa
 
 import (

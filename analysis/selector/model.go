@@ -1,5 +1,3 @@
-// Package selector learns from a table which solver to run on an instance, scores that choice out of sample, and keeps
-// it in a model file.
 package selector
 
 import (

@@ -1,8 +1,3 @@
-// Package ledger is the coordinator's bbolt file: the only truth about sweeps and results.
-//
-// Each sweep has one list of records that only grows, keyed by sequence. A revision is a way of reading that list: it
-// copies nothing, and changes nothing that an earlier revision shows. All of a sweep but its programs lies in one
-// bucket, so that damage to it hurts no other sweep. Every value has a checksum that also covers its key.
 package ledger
 
 import (

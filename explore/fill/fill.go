@@ -1,6 +1,3 @@
-// Package fill finds instances for the empty and thin parts of an instance space, and writes them as a sweep.
-// It automates what Alipour, Muñoz and Smith-Miles (2023, section 3.4) do by hand, and measures coverage by the equal
-// bins that they propose (section 5.2.3). It generates instances and computes their features, but solves none.
 package fill
 
 import (

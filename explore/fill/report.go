@@ -8,7 +8,7 @@ import (
 	"github.com/solverfarm/solverfarm/analysis/isa"
 )
 
-// A Report says what Run found. docs/analysis.md explains its fields.
+// A Report says what Run found. It is what "fill --json" prints.
 type Report struct {
 	Sweep     string `json:"sweep"`
 	Space     string `json:"space"`

@@ -11,7 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
 
-// A Summary is summary.json. docs/tune.md explains every field.
+// A Summary is summary.json. The package comment explains its fields.
 type Summary struct {
 	Solver    string            `json:"solver"`
 	Best      map[string]string `json:"best"`

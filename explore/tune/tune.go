@@ -1,5 +1,3 @@
-// Package tune searches a solver's parameter space for the setting with the least cost, and tests it against the
-// default on instances that the search never saw. A farm does all of the measuring.
 package tune
 
 import (

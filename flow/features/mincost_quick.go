@@ -8,6 +8,12 @@ import (
 
 // MinCostQuick has features for picking a solver in about a microsecond. It reads the supplies and a sample of the arcs.
 // It leaves out the network's shape, from which a model learns to recognise its training families and misjudges others.
+//
+// supply is the sum of the positive supplies, and load is that over the typical capacity. load_per_node and
+// load_per_terminal divide it by the nodes, and by those with a supply or a demand. cost is the geometric mean of 1 + the
+// absolute cost, less 1, and cost_spread is the standard deviation of its binary logarithm. A capacity counts from its
+// lower bound, and only up to the total supply. An arc with a negative cost or a lower bound adds one typical capacity to
+// supply, and two terminals.
 func MinCostQuick() Set[*flow.CostNetwork] {
 	return Set[*flow.CostNetwork]{
 		Name: "quick", Summary: "cheap estimates from the supplies and a sample of the arcs",

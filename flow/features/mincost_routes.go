@@ -11,6 +11,20 @@ import (
 // MinCostRoutes adds to the paper's features what they cannot see: how hard it is for the supply to leave its nodes,
 // cross the network and enter the demand nodes. That decides the number of augmenting paths.
 // Lower bounds are ignored, negative costs count as zero, and the order of the arcs breaks ties between routes.
+// A typical capacity is the mean, with each arc counted up to the total supply.
+//
+//   - load is the supply over the typical capacity.
+//   - source_arcs counts the arcs that leave the supply nodes, and source_arcs_needed those that carry each node's supply,
+//     cheapest first. source_room is their capacity over the supply. source_load is what those that are too narrow for a
+//     whole node's supply can carry, in typical capacities.
+//   - The sink features are the same for the arcs into the demand nodes, and the least features are the lesser of the two.
+//   - The route features are means over the cheapest paths to the demand nodes, or 0 without a path: the cost over 1 + the
+//     mean arc cost, the arcs, the share of the demand that fits, and the nodes searched.
+//   - The wide_route features are the same over arcs that carry half a mean supply, and detour says how many times dearer
+//     those routes are.
+//   - routed_N is the share of the supply that is routed after N greedy rounds, each of which fills the cheapest paths.
+//   - greedy_paths, greedy_scans and greedy_levels count the paths, the nodes searched and the changes of the path's cost
+//     in the eight rounds.
 func MinCostRoutes() Set[*flow.CostNetwork] {
 	paper := MinCostPaper()
 	return Set[*flow.CostNetwork]{

@@ -1,8 +1,3 @@
-// Package command serves executables through the plugin contract: as solvers and, for a problem
-// that a sweep defines, as generators, feature extractors and validators.
-//
-// Its process adopts and reaps every orphan below it, so it must not share a process with
-// anything else that starts programs.
 package command
 
 import (

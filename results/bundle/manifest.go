@@ -57,7 +57,7 @@ const TimingSolve = "solve"
 // anyCPU is the value of a sweep's key cpu that lets rows come from different models.
 const anyCPU = "any"
 
-// Manifest is a bundle's manifest.json. docs/bundle.md explains every field.
+// Manifest is a bundle's manifest.json. docs/bundle.md explains the main fields.
 type Manifest struct {
 	Format   int    `json:"format"`
 	Program  string `json:"program"`

@@ -1,4 +1,3 @@
-// Package measure is the measuring protocol: what one pinned slot does with the jobs that it is given.
 package measure
 
 import (

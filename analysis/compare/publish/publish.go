@@ -1,4 +1,3 @@
-// Package publish words and draws a comparison of solvers: the report, and what compare prints.
 package publish
 
 import (
@@ -12,7 +11,7 @@ import (
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
 
-// A Summary is summary.json. docs/report.md explains every field.
+// A Summary is summary.json. The package comment explains its fields.
 type Summary struct {
 	Name      string        `json:"name"`
 	Measure   table.Measure `json:"measure"`

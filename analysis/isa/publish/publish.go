@@ -1,5 +1,3 @@
-// Package publish writes an instance space for people and programs: report.html, summary.json, the toolkit's CSV files
-// and the figures.
 package publish
 
 import (
@@ -18,7 +16,7 @@ const CoordinatesFile = "coordinates.csv"
 
 const summaryFormat = 1
 
-// Summary is summary.json. docs/analysis.md explains its fields.
+// Summary is summary.json. The package comment explains its fields.
 type Summary struct {
 	Format     int              `json:"format"`
 	Name       string           `json:"name"`

@@ -15,7 +15,7 @@ import (
 
 const predictionFormat = 1
 
-// A Prediction is the output of the predict command. docs/selector.md explains its fields.
+// A Prediction is the output of the predict command. The package comment explains its fields.
 type Prediction struct {
 	Format    int              `json:"format"`
 	Picks     []Pick           `json:"picks"`

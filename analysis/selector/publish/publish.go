@@ -1,5 +1,3 @@
-// Package publish writes a selector for people and programs: the model, report.html, summary.json, the figures and
-// its picks.
 package publish
 
 import (
@@ -22,7 +20,7 @@ const TestFile = "test.csv"
 
 const summaryFormat = 1
 
-// Summary is summary.json. docs/selector.md explains its fields.
+// Summary is summary.json. The package comment explains its fields.
 type Summary struct {
 	Format     int              `json:"format"`
 	Name       string           `json:"name"`
