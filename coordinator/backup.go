@@ -13,7 +13,7 @@ import (
 // backupPatience is how long a client may be silent. A backup keeps the ledger's file from growing much.
 const backupPatience = 20 * time.Second
 
-var errBackupAbandoned = errors.New("the backup was broken off: start it again")
+var errBackupAbandoned = errors.New("the backup was interrupted: start it again")
 
 // backups are the copies of the ledger that clients are reading, by id. They need no room on the coordinator's disk.
 type backups struct {

@@ -171,12 +171,12 @@ func (c *Coordinator) whyWaiting(s *sweep, l *lane) string {
 		if l.model != "" {
 			return "" // They are about to be released to any model.
 		}
-		return fmt.Sprintf("no worker has the sweep's CPU model, %q (%s has %q); the key cpu in the sweep file chooses another",
+		return fmt.Sprintf("no worker has the sweep's CPU model, %q (%s has %q); set cpu in the sweep file to choose another",
 			cmp.Or(s.model, s.Revision.Sweep.Cpu), nearest.Host.Name, nearest.Host.CpuModel)
 	case refused:
 		return fmt.Sprintf("no worker can run the sweep (%s: %s)", nearest.Host.Name, nearest.readiness[s.Revision.Id].Refusal)
 	case tooNarrow:
-		return fmt.Sprintf("their runs need %d cores, and the widest worker has %d", l.cores, nearest.Slots)
+		return fmt.Sprintf("their runs need %d cores, and the largest worker has %d", l.cores, nearest.Slots)
 	case tooSmall:
 		return fmt.Sprintf("they need up to %s of memory, and the largest worker has %s for jobs",
 			humanize.IBytes(uint64(l.memory)), humanize.IBytes(uint64(nearest.Memory)))
@@ -201,7 +201,7 @@ func (w *worker) isLarger(other *worker, lacking obstacle) bool {
 
 func (l *lane) whyTooShort() string {
 	if l.time >= l.typical {
-		return fmt.Sprintf("allocations ended twice before they were done: they need one with over %v left", l.time.Round(time.Second))
+		return fmt.Sprintf("they were interrupted twice by the end of an allocation, and need a worker with over %v left", l.time.Round(time.Second))
 	}
 	return fmt.Sprintf("such jobs have taken %v, which is more than any worker has left", l.typical.Round(time.Second))
 }

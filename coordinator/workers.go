@@ -24,7 +24,7 @@ type worker struct {
 
 func (c *Coordinator) handleHeartbeat(beat *farmpb.Heartbeat) (*farmpb.Orders, error) {
 	if beat.Worker.GetHost() == nil {
-		return nil, errors.New("the heartbeat does not say from whom it is")
+		return nil, errors.New("the heartbeat does not name its worker")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

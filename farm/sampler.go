@@ -49,7 +49,7 @@ func (p *Prepared) NewSampler() (*Sampler, error) {
 		return s, nil
 	}
 	if err := proc.Supported(); err != nil {
-		return nil, fmt.Errorf("a sweep's own generators and extractors are run as a worker runs them, and %w", err)
+		return nil, fmt.Errorf("the sweep's own generators and extractors must be able to run on this machine, but %w", err)
 	}
 	err := errors.Join(s.startPlanners(), s.startSlots())
 	if err != nil {

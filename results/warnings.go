@@ -34,8 +34,8 @@ func warningsOf(m *bundle.Manifest) []string {
 			waited = append(waited, fmt.Sprintf("%s in %d", solver.Name, solver.WaitedRuns))
 		}
 		if solver.DriftCells >= 3 && max(solver.Drift, 1/solver.Drift) > driftTolerance {
-			warn("Drift: %s now takes %.2f times as long as when its reused cells were measured (%d timed again). "+
-				"To measure every column afresh, give the sweep a new name.", solver.Name, solver.Drift, solver.DriftCells)
+			warn("Drift: %s now takes %.2f times as long as when its reused runs were measured (it was timed again on %d instances). "+
+				"To measure every solver again, give the sweep a new name.", solver.Name, solver.Drift, solver.DriftCells)
 		}
 	}
 	if len(unchecked) > 0 {
@@ -49,7 +49,7 @@ func warningsOf(m *bundle.Manifest) []string {
 		warn("%s needed more memory than the largest worker had at the time. Set memory_limit to make that a fixed rule, or retry on a larger one.", english.Plural(memouts, "run", ""))
 	}
 	if len(nearFloor) > 0 {
-		warn("Some instances take under %d times the floor of the timing method (%s): use larger ones.", floorFactor, strings.Join(nearFloor, ", "))
+		warn("Some instances are too small to time well (%[2]s), since they take under %[1]d times as long as a solver that does nothing. Use larger ones.", floorFactor, strings.Join(nearFloor, ", "))
 	}
 	if len(waited) > 0 {
 		warn("Some runs mostly waited, perhaps for a server that did their work (%s). Their waiting counts as time.", strings.Join(waited, ", "))
@@ -59,7 +59,7 @@ func warningsOf(m *bundle.Manifest) []string {
 	}
 	models := m.CPUModels()
 	if len(models) > 1 {
-		warn("Rows come from %d CPU models, so seconds compare within a row only.", len(models))
+		warn("The instances were measured on %d CPU models, so times can be compared only on the same instance.", len(models))
 	}
 	governors := slices.DeleteFunc(m.Governors(), func(g string) bool { return g == "performance" })
 	if len(governors) > 0 {

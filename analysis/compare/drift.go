@@ -34,7 +34,7 @@ func DriftBetween(a, b runs.Solver, controls []*runs.Set) Drift {
 	case a.Sitting == b.Sitting:
 		return driftOfReuse(a, b)
 	case a.Version == b.Version && a.Column == b.Column:
-		return Drift{math.Inf(1), "They are one program with the same settings, so any difference is the machine's."}
+		return Drift{math.Inf(1), "They are the same program with the same settings, so any difference comes from the machine."}
 	}
 	measured := 0.0
 	for _, control := range controls {
@@ -60,7 +60,7 @@ func driftOfReuse(a, b runs.Solver) Drift {
 
 func measuredDrift(factor float64) Drift {
 	return Drift{factor * driftMargin, fmt.Sprintf(
-		"They were measured at different times, between which an unchanged solver drifted by %.1f%%, so drift can explain a factor of %.2f.",
+		"They were measured at different times, and an unchanged solver drifted by %.1f%% in between, so drift can explain a factor of %.2f.",
 		100*(factor-1), factor*driftMargin)}
 }
 

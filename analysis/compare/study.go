@@ -13,7 +13,7 @@ import (
 	"github.com/solverfarm/solverfarm/results/table/runs"
 )
 
-// DefaultShift is the shift of the geometric mean, in seconds, as in Mittelmann's benchmarks.
+// DefaultShift is the the shift of the geometric mean, in seconds, as in Mittelmann's benchmarks.
 const DefaultShift = 10
 
 // A Study is the results of some solvers, each of which was run on every instance. Its methods do not change it.

@@ -10,7 +10,7 @@ func newCancelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "cancel NAME",
 		Short:   "Stop measuring a sweep",
-		Long:    "Cancel stops a sweep. Its results so far stay, and can be pulled. To resume it, use submit or retry.",
+		Long:    "Cancel stops a sweep. The farm keeps its results so far, and pull writes them as a bundle.\nTo resume the sweep, use submit or retry.",
 		Example: "  solverfarm cancel quickstart",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -19,7 +19,7 @@ func newCompareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare A B",
 		Short: "Say whether solver B is faster than solver A",
-		Long: "Compare pairs two solvers' runs by instance, and gives B's time over A's with its 95% interval. A and B are\n" +
+		Long: "Compare pairs two solvers' runs by instance, and gives the ratio of B's time to A's with its 95% interval.\nA and B are " +
 			"INPUT or INPUT:SOLVER, where an input is a bundle, a table, an ASlib scenario or BenchExec's results.",
 		Example: "  solverfarm compare quickstart.bundle:hipr quickstart.bundle:pseudoflow\n  solverfarm compare old.csv new.csv --timeout 60 --fail-above 1.05",
 		Args:    cobra.ExactArgs(2),

@@ -12,7 +12,7 @@ import (
 )
 
 // yesFlag is for a command that calls confirm.
-func yesFlag(cmd *cobra.Command) { cmd.Flags().BoolP("yes", "y", false, "do not ask") }
+func yesFlag(cmd *cobra.Command) { cmd.Flags().BoolP("yes", "y", false, "do not ask for confirmation") }
 
 // confirm says what would be lost, and fails unless the user agrees.
 func confirm(cmd *cobra.Command, loss string) error {
@@ -26,7 +26,7 @@ func confirm(cmd *cobra.Command, loss string) error {
 	case answer == "y" || answer == "yes":
 		return nil
 	case err != nil:
-		return usage.Errorf("nothing was changed, since there was no answer: a script can give --yes")
+		return usage.Errorf("nothing was changed, since there was no answer: use --yes to confirm from a script")
 	}
 	return errors.New("nothing was changed")
 }

@@ -17,7 +17,7 @@ import (
 func newCoordinatorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "coordinator [flags] [-- SBATCH_OPTION...]",
-		Short: "Serve a farm: keep its ledger, and feed its jobs to workers",
+		Short: "Run the coordinator, which stores a farm's results and hands its jobs to workers",
 		Long: "The coordinator writes access.json and viewer.json into the farm's folder, and runs until it is\n" +
 			"stopped. Stopping or killing it loses nothing: workers wait for the next one.\n" +
 			"The link that opens its dashboard is in dashboard.url, in the same folder.\n" +
@@ -31,13 +31,13 @@ func newCoordinatorCommand() *cobra.Command {
 	flags := cmd.Flags()
 	farmFlag(flags)
 	verboseFlag(flags)
-	flags.StringVar(&options.Hub.Listen, "listen", "", "`HOST:PORT` of the embedded NATS server, which under --nats serves only viewers (default loopback, on a free port)")
+	flags.StringVar(&options.Hub.Listen, "listen", "", "the `HOST:PORT` at which workers and clients connect; with --nats, only viewers do (default a free port on loopback)")
 	flags.StringVar(&options.Hub.Advertise, "advertise", "", "the `HOST` by which workers reach this machine (default its name)")
 	flags.StringVar(&options.Hub.Lab.URL, "nats", "", "use the NATS servers at these comma-separated `URLs` (default $SOLVERFARM_NATS)")
 	credentials := flags.String("nats-creds", "", "a NATS credentials `file` for --nats")
 	authority := flags.String("nats-ca", "", "the PEM `file` of the authority that signed the certificate of --nats")
 	flags.DurationVar(&options.Lease, "lease", farm.DefaultLease, "how long a worker may be silent before its jobs go to others")
-	page := flags.String("dashboard", dashboard.DefaultListen, "`HOST:PORT` of the dashboard and the metrics, with HTTPS unless on loopback; or off")
+	page := flags.String("dashboard", dashboard.DefaultListen, "the `HOST:PORT` of the dashboard and the metrics, or off; any address but loopback is served by HTTPS")
 	addPool := poolFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, sbatchOptions []string) error {
 		if options.Lease < 500*time.Millisecond {

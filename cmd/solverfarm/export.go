@@ -22,12 +22,12 @@ func newExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "export BUNDLE... --aslib DIR",
 		Short:   "Write bundles as an ASlib scenario",
-		Long:    "Writes an ASlib scenario with feature costs and ten folds, which keep repetitions of one parameter set together.",
+		Long:    "Export writes an ASlib scenario with the features' costs and ten folds.\nThe repetitions of one parameter set share a fold.",
 		Example: "  solverfarm export results --aslib scenario",
 		Args:    cobra.MinimumNArgs(1),
 	}
 	readTable, asJSON := tableFlags(cmd), jsonFlag(cmd)
-	dir := cmd.Flags().String("aslib", "", "folder to write to; other files in it are left alone")
+	dir := cmd.Flags().String("aslib", "", "the folder to write to; other files in it are left alone")
 	cobra.CheckErr(cmd.MarkFlagRequired("aslib"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		t, err := readTable(args...)
@@ -55,7 +55,7 @@ func newExportCommand() *cobra.Command {
 			fmt.Fprintln(cmd.ErrOrStderr(), note)
 		}
 		if t.Measure == "" && !t.Maximize {
-			fmt.Fprintln(cmd.ErrOrStderr(), "A plain table is exported as solution quality to minimise. If it holds seconds, give --timeout; if more is better, --maximize.")
+			fmt.Fprintln(cmd.ErrOrStderr(), "The table's values are exported as objectives to minimise. If they are seconds, give --timeout. If more is better, give --maximize.")
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), exported{t.Len(), len(t.Solvers), len(t.Features), folds.Count()})

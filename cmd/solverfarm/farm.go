@@ -26,7 +26,7 @@ func farmFlag(flags *pflag.FlagSet) {
 // clientFlags are for a command that reaches a farm.
 func clientFlags(flags *pflag.FlagSet) {
 	farmFlag(flags)
-	flags.String("access", "", "a copy of the farm's access.json or viewer.json, as a `file` in place of --farm")
+	flags.String("access", "", "reach the farm through this `file`, a copy of its access.json or viewer.json, in place of --farm")
 }
 
 func verboseFlag(flags *pflag.FlagSet) { flags.Bool("verbose", false, "log in detail") }

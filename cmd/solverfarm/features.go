@@ -12,7 +12,7 @@ func newFeaturesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "features FILE",
 		Short:   "Compute the features of one instance",
-		Long:    "Compute the features of one instance.\n" + instanceFileHelp,
+		Long:    "Features computes the features of one instance.\n" + instanceFileHelp,
 		Example: "  solverfarm features rmf.max --set published",
 		Args:    cobra.ExactArgs(1),
 	}

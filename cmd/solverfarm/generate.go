@@ -11,7 +11,7 @@ func newGenerateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "generate PROBLEM/GENERATOR [NAME=VALUE...]",
 		Short:   "Write one generated instance in DIMACS format",
-		Long:    "Write one generated instance to standard output in DIMACS format.\n'solverfarm list' shows the generators and their parameters.",
+		Long:    "Generate writes one instance to standard output in DIMACS format.\n'solverfarm list' shows the generators and their parameters.",
 		Example: "  solverfarm generate maxflow/rmf a=8 b=64 --seed 3 > rmf.max",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -19,7 +19,7 @@ func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [EXAMPLE]",
 		Short: "Write a sweep file to start from, and print its path",
-		Long: "Writes an example sweep, " + examples.Default + " unless another is named. It never replaces a file.\n" +
+		Long: "Init writes an example sweep, " + examples.Default + " unless another is named. It never replaces a file.\n" +
 			"The examples are " + strings.Join(examples.Names(), ", ") + ".",
 		Example: "  solverfarm init\n  solverfarm run quickstart.toml\n  solverfarm init mip --out mine.toml",
 		Args:    cobra.MaximumNArgs(1),

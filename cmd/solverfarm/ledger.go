@@ -29,13 +29,13 @@ func newLedgerCommand() *cobra.Command {
 	return cmd
 }
 
-var errDamageFound = errors.New("the ledger is damaged: `solverfarm ledger check --repair` saves the rest")
+var errDamageFound = errors.New("the ledger is damaged: `solverfarm ledger check --repair` saves all that is intact")
 
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Read the whole ledger, or a backup, and name what is damaged",
-		Long: "With --repair, the ledger is written anew without what is damaged, and the old file stays beside it.\n" +
+		Long: "With --repair, check writes a new ledger without the damaged parts, and keeps the old file beside it.\n" +
 			"Runs that were lost count as never measured.",
 		Example: "  solverfarm ledger check",
 		Args:    cobra.MaximumNArgs(1),
@@ -73,7 +73,7 @@ func check(cmd *cobra.Command, m *farm.Manager, repair, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	return printFindings(cmd.OutOrStdout(), findings, asJSON, fmt.Sprintf("Saved %s. Submitting a sweep again measures what it has lost.\n"+
+	return printFindings(cmd.OutOrStdout(), findings, asJSON, fmt.Sprintf("Saved %s. To measure the runs that a sweep has lost, submit it again.\n"+
 		"The old file stays in the farm's folder, as ledger.db.damaged-TIME.", describeIntact(findings)))
 }
 
@@ -105,10 +105,10 @@ func newBackupCommand() *cobra.Command {
 func newCompactCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compact",
-		Short: "Give the space of removed sweeps back to the disk",
-		Long: "Compact loses nothing that any revision shows. With --keep, it drops each sweep's older revisions, and the\n" +
-			"runs that the others could not reuse under any limits. It then says what would be lost, and asks first.\n" +
-			"It needs room for the new file beside the old.",
+		Short: "Shrink the ledger by the space of removed sweeps",
+		Long: "Compact rewrites the ledger, and keeps all results. With --keep, it drops each sweep's older revisions and the\n" +
+			"runs that only those revisions can use. In that case it says what would be lost, and asks first.\n" +
+			"The disk needs room for the new file beside the old one.",
 		Example: "  solverfarm ledger compact\n  solverfarm ledger compact --keep 1",
 		Args:    cobra.NoArgs,
 	}
@@ -130,13 +130,13 @@ func compact(cmd *cobra.Command, m *farm.Manager, revisions uint32, asJSON bool)
 		progressOf(cmd).show("reading the ledger")
 		planned, err := m.Compact(cmd.Context(), farm.CompactOptions{Keep: revisions, DryRun: true})
 		if err == nil && planned.DroppedRevisions > 0 {
-			err = confirm(cmd, "Compacting loses "+describeDropped(planned)+".")
+			err = confirm(cmd, "Compacting deletes "+describeDropped(planned)+".")
 		}
 		if err != nil {
 			return err
 		}
 	}
-	progressOf(cmd).show("writing the ledger anew")
+	progressOf(cmd).show("writing the new ledger")
 	findings, err := m.Compact(cmd.Context(), farm.CompactOptions{Keep: revisions})
 	if err != nil {
 		return err

@@ -17,8 +17,8 @@ func newLogCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log BUNDLE INSTANCE SOLVER",
 		Short: "Show what a run printed",
-		Long: "Each line has its time in seconds and its stream. The instance and the solver are named as in runs.csv.\n" +
-			"With a sweep's name in place of BUNDLE, the log comes from the farm, also in mid-sweep.",
+		Long: "Log shows each line with the second at which it was printed, and whether it went to standard output or error.\nName the instance and the solver as runs.csv does.\n" +
+			"With a sweep's name in place of BUNDLE, the log comes from the farm, even while the sweep is running.",
 		Example: "  solverfarm log mip.bundle instances/p0033.mps cbc\n  solverfarm log mip instances/p0033.mps glpk --run 2",
 		Args:    cobra.ExactArgs(3),
 	}
@@ -52,7 +52,7 @@ func findLog(cmd *cobra.Command, source string, run bundle.RunName) (*bundle.Log
 	}
 	f, err := readFarm(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("%s is no bundle, and %w", source, err)
+		return nil, fmt.Errorf("%s is not a bundle, and %w", source, err)
 	}
 	defer f.Close()
 	return f.Log(cmd.Context(), source, run)

@@ -61,7 +61,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 // withRemedy says what to do about an error that any step of any command can meet.
 func withRemedy(err error) error {
 	if errors.Is(err, syscall.EMFILE) {
-		return fmt.Errorf("%w: raise ulimit -n and give the command again, which keeps what has been measured", err)
+		return fmt.Errorf("%w: raise ulimit -n and run the command again, which keeps what has been measured", err)
 	}
 	return err
 }

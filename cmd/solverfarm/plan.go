@@ -45,7 +45,7 @@ func plan(cmd *cobra.Command, prepared *farm.Prepared) (farm.Outline, error) {
 	f, err := readFarm(cmd)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			fmt.Fprintf(cmd.ErrOrStderr(), "What can be reused is unknown: %v\n", err)
+			fmt.Fprintf(cmd.ErrOrStderr(), "The farm cannot be asked which runs it already has, so all count as new: %v\n", err)
 		}
 		return prepared.Outline(), nil
 	}
@@ -71,7 +71,7 @@ func printReceipt(w io.Writer, outline farm.Outline) {
 		fmt.Fprintf(w, "  The logs of %s are read again, under the new patterns and checks.\n", count(outline.RereadRuns, "reused run"))
 	}
 	if outline.Unverified > 0 {
-		fmt.Fprintf(w, "  The code that makes %s has changed. Their runs stand if it makes the same bytes.\n", count(outline.Unverified, "instance"))
+		fmt.Fprintf(w, "  The generator or reader of %s has changed. Their runs are reused if the instances come out the same.\n", count(outline.Unverified, "instance"))
 	}
 	if outline.NewFeatures > 0 && outline.NewRuns == 0 {
 		fmt.Fprintln(w, "  Only the features are computed; all times are reused.")

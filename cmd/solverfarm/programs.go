@@ -24,6 +24,6 @@ func addPrograms(cmd *cobra.Command, f *farm.Farm, manifest *bundle.Manifest, pa
 	if err != nil {
 		return fmt.Errorf("the bundle has been written, but without its programs: %w", err)
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "The bundle runs again from its file %s.\n", sweepFile)
+	fmt.Fprintf(cmd.ErrOrStderr(), "To measure the bundle's sweep again, run its file %s.\n", sweepFile)
 	return nil
 }

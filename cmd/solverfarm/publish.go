@@ -20,7 +20,7 @@ type reportFlags[S any] struct {
 // newReportFlags takes the names of further files that the command will write, to refuse a folder before the work.
 func newReportFlags[S any](cmd *cobra.Command, files ...string) *reportFlags[S] {
 	f := &reportFlags[S]{asJSON: jsonFlag(cmd), expected: append([]string{report.PageFile, report.SummaryFile}, files...)}
-	cmd.Flags().StringVar(&f.dir, "out", "", "folder to write to; other files in it are left alone")
+	cmd.Flags().StringVar(&f.dir, "out", "", "the folder to write to; other files in it are left alone")
 	cmd.Flags().StringSliceVar(&f.figures, "figures", []string{"png"}, "formats of the figures: png, pdf, svg or none")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	return f

@@ -8,8 +8,8 @@ func newPullCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pull NAME",
 		Short: "Write the bundle of what a sweep has measured so far",
-		Long: "Pull works from any machine that has an access file, and from the farm's folder when no\n" +
-			"coordinator is running. In mid-sweep, the bundle is marked incomplete.",
+		Long: "Pull works from any machine that has an access file. If no coordinator is running, it reads the\n" +
+			"farm's folder. The bundle of an unfinished sweep is marked as incomplete.",
 		Example: "  solverfarm pull quickstart --out quickstart.zip",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -13,7 +13,7 @@ func newRemoveCommand() *cobra.Command {
 		Use:   "remove NAME",
 		Short: "Delete a sweep with all its revisions, runs and logs",
 		Long: "Remove says what would be lost, and asks first. Bundles that were pulled stay as they are.\n" +
-			"The ledger reuses the space, and `ledger compact` gives it back to the disk.",
+			"The ledger's file does not shrink until you run `solverfarm ledger compact`.",
 		Example: "  solverfarm remove quickstart",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -31,7 +31,7 @@ func remove(cmd *cobra.Command, m *farm.Manager, name string, asJSON bool) error
 	if err != nil {
 		return err
 	}
-	err = confirm(cmd, "Removing loses "+describeContents(contents)+".")
+	err = confirm(cmd, "This deletes "+describeContents(contents)+".")
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func describeContents(c farm.Contents) string {
 		text += fmt.Sprintf(" (of %s in %s)", c.Sweep.Owner, c.Sweep.Folder)
 	}
 	if c.Revisions == 0 {
-		return text + ", with all that `ledger check` might save of it"
+		return text + ", including all that `ledger check --repair` might save of it"
 	}
 	return fmt.Sprintf("%s, with %s, %s and %s", text, count(c.Revisions, "revision"), count(int64(c.Runs), "run"), count(int64(c.Logs), "log"))
 }

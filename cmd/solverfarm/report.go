@@ -24,7 +24,7 @@ func newReportCommand() *cobra.Command {
 	}
 	readOptions, output := runFlags(cmd), newReportFlags[publish.Summary](cmd)
 	output.defaultTo(cmd, report.PDF)
-	shift := cmd.Flags().Float64("shift", compare.DefaultShift, "shift of the geometric mean, in seconds")
+	shift := cmd.Flags().Float64("shift", compare.DefaultShift, "the shift of the geometric mean, in seconds")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := readOptions()
 		if err != nil {
@@ -48,7 +48,7 @@ func newReportCommand() *cobra.Command {
 // runFlags adds the flags that say what a plain table holds, and returns the function that reads them.
 func runFlags(cmd *cobra.Command) func() (load.RunOptions, error) {
 	var options load.RunOptions
-	cmd.Flags().Float64Var(&options.Timeout, "timeout", 0, "the time limit in seconds, for input that records none, or to lower it")
+	cmd.Flags().Float64Var(&options.Timeout, "timeout", 0, "the time limit in seconds, if the input records none or you want a lower one")
 	cmd.Flags().BoolVar(&options.Minimize, "minimize", false, "for a plain table: compare objectives, of which less is better")
 	cmd.Flags().BoolVar(&options.Maximize, "maximize", false, "for a plain table: compare objectives, of which more is better")
 	cmd.MarkFlagsMutuallyExclusive("minimize", "maximize")

@@ -10,9 +10,9 @@ func newRetryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry NAME",
 		Short: "Measure a sweep's failures again",
-		Long: "Retry makes a new revision in which the failed jobs are measured again, and the runs that crashed,\n" +
-			"were wrong, ran out of memory or waited until a limit. Other runs stand, unless --host or --status names them.\n" +
-			"If no coordinator is running, the next one or the next `run` does the measuring.",
+		Long: "Retry makes a new revision that measures the failed jobs again, and also the runs that crashed, were wrong,\n" +
+			"ran out of memory or timed out while waiting. Other runs are kept, unless --host or --status names them.\n" +
+			"If no coordinator is running, they are measured when you next start one or use `run`.",
 		Example: "  solverfarm retry quickstart\n  solverfarm retry quickstart --solver dinic --status timeout",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -17,13 +17,13 @@ func newSlurmCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "slurm [flags] [-- SBATCH_OPTION...]",
 		Short: "Start workers as a SLURM job array, and print its id",
-		Long: "Each array task is one worker. It keeps to its cores and memory, hands its jobs back before its\n" +
+		Long: "Each array task is one worker. It uses only its own cores and memory, hands its jobs back before its\n" +
 			"time is up, and exits when idle. This program and the access file must be visible on the nodes.",
 		Example: "  solverfarm slurm --workers 20 --cores 8 --memory 32GB --time 8h -- --constraint=skylake",
 		Args:    beforeDash(cobra.NoArgs),
 	}
 	request := slurmFlags(cmd, "the `number` of array tasks")
-	idleExit := cmd.Flags().Duration("idle-exit", slurm.DefaultIdleExit, "end a worker after this long with nothing to do; 0 for never")
+	idleExit := cmd.Flags().Duration("idle-exit", slurm.DefaultIdleExit, "end a worker after this long with nothing to do; 0 means never")
 	clientFlags(cmd.Flags())
 	cmd.PersistentFlags().String("logs", "", "the `folder` for the jobs' output (default logs, beside the access file)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -40,7 +40,7 @@ func newSlurmCommand() *cobra.Command {
 			return cmp.Or(err, unfit)
 		}
 		if request.Cores < widest {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: some runs need %d cores, and will wait for wider workers than these.\n", widest)
+			fmt.Fprintf(cmd.ErrOrStderr(), "Warning: some runs need %d cores, and will wait for workers that have more cores than these.\n", widest)
 		}
 		return submitJob(cmd, job, request.Logs)
 	}
@@ -63,11 +63,11 @@ func statusForNodes(cmd *cobra.Command) (status farm.Status, err error) {
 		status, err = f.Status(cmd.Context(), "")
 	}
 	if errors.Is(err, farm.ErrUnreachable) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %v. Workers that find none exit as idle.\n", err)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %v. Workers that cannot reach it exit after their idle time.\n", err)
 		return status, nil
 	}
 	if err == nil && !slices.ContainsFunc(status.Sweeps, func(s farm.SweepStatus) bool { return !s.Ended() }) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the farm has nothing to measure. Submit a sweep, or the workers exit as idle.")
+		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the farm has nothing to measure. Submit a sweep, or the workers will exit after their idle time.")
 	}
 	return status, err
 }

@@ -27,8 +27,8 @@ func beforeDash(check cobra.PositionalArgs) cobra.PositionalArgs {
 // requestFlags adds the flags that describe a SLURM worker, with a prefix before their names.
 func requestFlags(flags *pflag.FlagSet, prefix string) *slurm.Request {
 	request := &slurm.Request{}
-	flags.Func(prefix+"cores", "the `number` of physical cores for each worker (default what the widest run needs)", countInto(&request.Cores))
-	flags.Func(prefix+"memory", "the `size` of each worker's memory, such as 32GB, or site to name none (default 2000MB a core)", func(text string) error {
+	flags.Func(prefix+"cores", "the `number` of physical cores for each worker (default the most that any run needs)", countInto(&request.Cores))
+	flags.Func(prefix+"memory", "the `size` of each worker's memory, such as 32GB; the word site leaves it to SLURM (default 2000MB a core)", func(text string) error {
 		if text == "site" {
 			request.Memory = slurm.SiteMemory
 			return nil

@@ -19,7 +19,7 @@ func poolFlags(cmd *cobra.Command) (addPool func(options *farm.ServeOptions, sba
 	flags := cmd.Flags()
 	request := requestFlags(flags, "slurm-")
 	flags.Func("slurm-workers", "keep up to this `number` of SLURM workers going while jobs wait", countInto(&request.Workers))
-	flags.Float64Var(&poolOptions.CoreHours, "slurm-core-hours", 0, "the most that they may cost, counted over all of this farm's coordinators")
+	flags.Float64Var(&poolOptions.CoreHours, "slurm-core-hours", 0, "the most core-hours that SLURM workers may use, including those that this farm has used before")
 	flags.DurationVar(&poolOptions.IdleExit, "slurm-idle-exit", slurm.DefaultIdleExit, "release a worker after this long with nothing to do")
 	logs := flags.String("slurm-logs", "", "the `folder` for the workers' output (default logs, in the farm's folder)")
 	cmd.MarkFlagsRequiredTogether("slurm-workers", "slurm-core-hours")

@@ -15,8 +15,8 @@ func newSlurmRunCommand() *cobra.Command {
 		Use:   "run SWEEP.toml [flags] [-- SBATCH_OPTION...]",
 		Short: "Measure a sweep inside one allocation, with no daemon on the login node",
 		Long: "The job runs a coordinator, and a worker on each node. It writes the bundle when the sweep has ended\n" +
-			"or time runs out. The same command again resumes the sweep, once the earlier job has ended.\n" +
-			"It measures the sweep and its programs as they are now, whatever is edited or rebuilt while it is queued.",
+			"or time runs out. To resume the sweep, run the same command after the earlier job has ended.\n" +
+			"The job measures a copy of the sweep and its programs, so you may edit or rebuild them while it is queued.",
 		Example: "  solverfarm slurm run quickstart.toml --workers 2 --cores 8 --time 8h",
 		Args:    beforeDash(cobra.ExactArgs(1)),
 	}
@@ -54,7 +54,7 @@ func tidyBeforeJob(cmd *cobra.Command, dir string) {
 	running, err := connect(cmd)
 	if err == nil {
 		running.Close()
-		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: this farm has a coordinator. Unless that is an earlier job's, stop it before this job starts.")
+		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: this farm has a coordinator running. Stop it before this job starts, unless it belongs to an earlier job.")
 	}
 	if isDryRun(cmd) {
 		return

@@ -28,13 +28,13 @@ func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status [NAME]",
 		Short:   "Show sweeps and workers, and why jobs are waiting or have failed",
-		Long:    "Of many sweeps, status lists those that have not ended and the latest others. --json always has them all.",
+		Long:    "If there are many sweeps, status lists the unfinished ones first and then the latest. --all and --json list all of them.",
 		Example: "  solverfarm status quickstart --watch\n  solverfarm status --state running,waiting",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	var options statusOptions
 	flags := cmd.Flags()
-	watch := flags.Bool("watch", false, "keep showing it, until the sweeps have ended")
+	watch := flags.Bool("watch", false, "keep updating the status until the sweeps have ended")
 	flags.StringVar(&options.owner, "owner", "", "only the sweeps of this `user`")
 	flags.StringSliceVar(&options.states, "state", nil, "only the sweeps in these `states`: running, waiting, finished, cancelled or damaged")
 	flags.BoolVar(&options.all, "all", false, "list every sweep and worker")
@@ -65,7 +65,7 @@ func newStatusCommand() *cobra.Command {
 
 func (o statusOptions) check() error {
 	if o.name != "" && (o.owner != "" || len(o.states) > 0) {
-		return usage.Errorf("--owner and --state choose among all sweeps, so they do not go with a name")
+		return usage.Errorf("--owner and --state choose among all sweeps, so they cannot be combined with a sweep's name")
 	}
 	for _, state := range o.states {
 		if !slices.Contains(sweepStates(), state) {

@@ -130,11 +130,11 @@ func printWorkers(w io.Writer, status farm.Status, all bool) {
 		}
 		fmt.Fprintln(w)
 	}
-	printUnfit(w, status.Workers, all)
+	printRefusals(w, status.Workers, all)
 }
 
-// printUnfit names the workers that leave sweeps to others, with each reason once.
-func printUnfit(w io.Writer, workers []farm.WorkerStatus, all bool) {
+// printRefusals names the workers that cannot run a sweep, with each reason once.
+func printRefusals(w io.Writer, workers []farm.WorkerStatus, all bool) {
 	ids, sweeps := map[string][]string{}, map[string][]string{}
 	for _, worker := range workers {
 		for _, refusal := range worker.Refusals {
@@ -145,13 +145,9 @@ func printUnfit(w io.Writer, workers []farm.WorkerStatus, all bool) {
 	reasons := slices.Sorted(maps.Keys(ids))
 	for i, reason := range reasons {
 		if i == shownWorkers && !all {
-			fmt.Fprintf(w, "and %s why workers are unfit: see --all\n", count(len(reasons)-i, "more reason"))
+			fmt.Fprintf(w, "and %s why workers cannot run a sweep: see --all\n", count(len(reasons)-i, "more reason"))
 			return
 		}
-		names, verb := listNames(ids[reason], all), "leave"
-		if names == ids[reason][0] {
-			verb = "leaves"
-		}
-		fmt.Fprintf(w, "Unfit: %s %s to others %s: %s\n", names, verb, listNames(sweeps[reason], all), reason)
+		fmt.Fprintf(w, "%s cannot run %s: %s\n", listNames(ids[reason], all), listNames(sweeps[reason], all), reason)
 	}
 }

@@ -72,7 +72,7 @@ func prepare(cmd *cobra.Command, file string) (*farm.Prepared, error) {
 
 // prepareFlags are for a command that calls prepare.
 func prepareFlags(cmd *cobra.Command) {
-	cmd.Flags().StringArray("harmless", nil, "keep the results of this `solver` although it has changed, and say so in the manifest; 'all' names every solver (may be repeated)")
+	cmd.Flags().StringArray("harmless", nil, "keep the results of this `solver`, or of all, although it has changed; the manifest records that (may be repeated)")
 	cmd.Flags().Bool("force", false, "accept a large sweep although a program fails in its trial runs on this machine")
 }
 

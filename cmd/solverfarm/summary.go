@@ -106,19 +106,19 @@ func printRanking(w io.Writer, s *summary) error {
 
 func printTrust(w io.Writer, m *bundle.Manifest) {
 	if trust := m.Trust; trust.MedianSpread != nil {
-		fmt.Fprintf(w, "Runs spread by %.1f%% (median) and %.1f%% (95th percentile).", 100**trust.MedianSpread, 100**trust.HighSpread)
+		fmt.Fprintf(w, "Repeated runs vary by %.1f%% in the median, and by %.1f%% at the 95th percentile.", 100**trust.MedianSpread, 100**trust.HighSpread)
 		if trust.WinnerWithinNoise != nil {
 			fmt.Fprintf(w, " On %.0f%% of the instances, the runs of the two best solvers overlap.", 100**trust.WinnerWithinNoise)
 		}
 		fmt.Fprintln(w)
 	}
 	if models := m.CPUModels(); len(models) > 0 {
-		fmt.Fprintf(w, "CPU: %s; governor: %s; busy neighbours: %.1f.\n",
+		fmt.Fprintf(w, "CPU: %s; governor: %s; other CPUs that were busy, on average: %.1f.\n",
 			strings.Join(models, ", "), cmp.Or(strings.Join(m.Governors(), ", "), "none"), m.Trust.BusyNeighbours)
 	}
 	for _, s := range m.Solvers {
 		if s.DriftCells > 0 {
-			fmt.Fprintf(w, "Drift of %s: %+.1f%% on %s timed again.\n", s.Name, 100*(s.Drift-1), count(s.DriftCells, "reused cell"))
+			fmt.Fprintf(w, "Drift of %s: its time changed by %+.1f%% when it was timed again on %s.\n", s.Name, 100*(s.Drift-1), count(s.DriftCells, "instance"))
 		}
 	}
 }

@@ -15,7 +15,7 @@ func newWorkerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Measure a farm's jobs on this machine's cores",
-		Long: "A worker waits for the coordinator however long it is away. On SIGTERM, SIGINT or SIGUSR1\n" +
+		Long: "If the coordinator is down, a worker waits until it is back. On SIGTERM, SIGINT or SIGUSR1\n" +
 			"it hands its jobs back, delivers its results and exits.",
 		Example: "  solverfarm worker --access access.json --slots 8",
 		Args:    cobra.NoArgs,

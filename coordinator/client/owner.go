@@ -61,7 +61,7 @@ func CheckNotReplaced(latest *farmpb.Revision, asker *farmpb.Owner) error {
 	if nearest == nil {
 		return nil
 	}
-	return usage.Errorf("your sweep %s was replaced by that of %s: --revision %d is your last, and --revision %d is theirs",
+	return usage.Errorf("your sweep %s was replaced by that of %s: give --revision %d for your last results, or --revision %d for theirs",
 		latest.Sweep.Name, latest.Owner.Describe(), nearest.LastRevision, latest.Number)
 }
 

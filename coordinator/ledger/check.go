@@ -54,7 +54,7 @@ func (l *Ledger) compactUnchecked(ctx context.Context, db *bbolt.DB, compaction 
 		known = append(known, &farmpb.Damage{What: "one of the file's two headers is wrong, so the last commit may be lost"})
 	}
 	if checkFreePages(db) != nil {
-		known = append(known, &farmpb.Damage{What: "the file's account of its pages is wrong"})
+		known = append(known, &farmpb.Damage{What: "the file's list of used and free pages is wrong"})
 	}
 	_, err := formatOf(db)
 	if errors.Is(err, ErrDamaged) {

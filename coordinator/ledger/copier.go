@@ -73,7 +73,7 @@ func (c *copier) findOrRebuildHead(tx *bbolt.Tx, bucket string) (s *storedSweep)
 		c.note(name, "nothing of it can be read")
 		return nil
 	}
-	c.note(s.head.Name, "its head is damaged, and can be rebuilt")
+	c.note(s.head.Name, "its summary is damaged, and can be rebuilt")
 	return s
 }
 
@@ -214,7 +214,7 @@ func (c *copier) copyLogs(s *storedSweep, record *farmpb.Record) (lost int) {
 func (c *copier) copyProgram(shared blobStore, hash string) {
 	chunks, err := shared.chunks(hash)
 	if errors.Is(err, ErrDamaged) {
-		c.note(c.programs[hash], "one of its stored programs is damaged, which submitting it again repairs")
+		c.note(c.programs[hash], "one of its stored programs is damaged: submit the sweep again to repair it")
 	}
 	c.out.addBlob(chunks)
 }

@@ -34,7 +34,7 @@ func isShared(bucket []byte) bool {
 // ErrDamaged says that the file does not hold what was written to it.
 var ErrDamaged = errors.New("the ledger is damaged")
 
-const repairAdvice = "`solverfarm ledger check` names what is hurt, and can save the rest"
+const repairAdvice = "`solverfarm ledger check` lists the damage, and with --repair saves the rest"
 
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w (%s): %s", ErrDamaged, fmt.Sprintf(format, args...), repairAdvice)
@@ -77,7 +77,7 @@ func openFile(path string, options bbolt.Options) (db *bbolt.DB, err error) {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		err = ErrInUse
 	case errors.Is(err, syscall.EBADF), !errors.As(err, new(syscall.Errno)): // bbolt tries to write to an empty file.
-		return nil, fmt.Errorf("%s is no ledger, or %w beyond repair (%w): restore a backup", path, ErrDamaged, err)
+		return nil, fmt.Errorf("%s is not a ledger, or %w beyond repair (%w): restore a backup", path, ErrDamaged, err)
 	case errors.Is(err, syscall.ENOSYS), errors.Is(err, syscall.ENOLCK), errors.Is(err, syscall.ENOTSUP), errors.Is(err, errNoLocksOnCray):
 		return nil, fmt.Errorf("the file system of %s has no file locks (flock: %w): choose another with --farm, or have it "+
 			"mounted with locks, which may be local to each node", filepath.Dir(path), err)

@@ -16,12 +16,12 @@ import (
 const shownDifferences = 3
 
 var causeReasons = map[results.Cause]string{
-	results.OtherBytes:   "the generator or reader now makes other bytes",
+	results.OtherBytes:   "the generator or reader now makes a different instance",
 	results.OtherCPU:     "the earlier runs are from another CPU model",
 	results.MoreTime:     "it was stopped at a lower time-out",
 	results.MoreWallTime: "it was stopped at a lower wall limit",
 	results.MoreMemory:   "it was stopped at a lower memory limit",
-	results.UnprovenCut:  "racing stopped it, and it is no longer shown to lose",
+	results.UnprovenCut:  "racing stopped it, but the best solver is no longer far enough ahead",
 	results.NoLog:        "its patterns or checks have changed, and its whole log was not kept",
 	results.Retried:      "retry asked for it",
 }
@@ -78,7 +78,7 @@ func columnReason(before, after *farmpb.Sweep, column *farmpb.Column) string {
 	note(before.Extension != after.Extension, "the extension has changed")
 	note(column.Seeded && before.Seed != after.Seed, "the seed has changed")
 	told := column.ToldTimeout || after.ByObjective
-	note(told && before.TimeoutNanos != after.TimeoutNanos, "it is told its time-out, which has changed")
+	note(told && before.TimeoutNanos != after.TimeoutNanos, "the time-out has changed, and the solver's result depends on it")
 	note(before.ByObjective != after.ByObjective || told && before.ByWall != after.ByWall, "the measure has changed")
 	note(len(differences) == 0, "the solver's version has changed")
 	if len(differences) > shownDifferences {

@@ -54,7 +54,7 @@ func findSweep(tx *bbolt.Tx, name string) (*storedSweep, error) {
 	}
 	s := &storedSweep{bucket, &farmpb.Head{}}
 	if !s.values().getMessage(headKey, s.head) || s.head.Name != name || s.head.Stamp != bucket.Sequence() {
-		return nil, damaged("the head of the sweep %s cannot be read", name)
+		return nil, damaged("the summary of the sweep %s cannot be read", name)
 	}
 	return s, nil
 }

@@ -73,7 +73,7 @@ func readAccount(path string) (*account, error) {
 		err = json.Unmarshal(data, a)
 	}
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("the core-hours spent so far cannot be read from %s; removing it counts from zero again: %w", path, err)
+		return nil, fmt.Errorf("the core-hours spent so far cannot be read from %s (remove that file to count from zero): %w", path, err)
 	}
 	if a.Tasks == nil {
 		a.Tasks = map[string]*task{}

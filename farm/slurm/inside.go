@@ -54,7 +54,7 @@ func (in Inside) Run(ctx context.Context, prepared *farm.Prepared, out string) (
 		return nil, errors.Join(stopped, err)
 	}
 	if !manifest.Complete {
-		return manifest, fmt.Errorf("the bundle is incomplete, and the same job again resumes the sweep: %w", stopped)
+		return manifest, fmt.Errorf("the bundle is incomplete, so submit the same job again to resume the sweep: %w", stopped)
 	}
 	return manifest, nil
 }

@@ -340,7 +340,7 @@ func (p *Pool) releaseAll(ctx context.Context) error {
 	defer cancel()
 	_, err := ask(ctx, "scancel", ownJobs(), "--name="+p.name)
 	if err != nil {
-		return fmt.Errorf("the SLURM workers were not released, which `scancel --name=%s` does: %w", p.name, err)
+		return fmt.Errorf("the SLURM workers were not released, so end them with `scancel --name=%s`: %w", p.name, err)
 	}
 	deadline := time.Now().Add(stopPatience)
 	for {

@@ -45,7 +45,7 @@ func (j *Job) Submit(ctx context.Context, messages io.Writer) (id string, err er
 	case err != nil && strings.Contains(said, "Invalid job array specification"):
 		return "", usage.Errorf("SLURM refused the array. Its MaxArraySize is usually 1001: ask for fewer --workers with more --cores, or submit several times")
 	case errors.Is(err, errRefused) && mentionsMemory.MatchString(said) && len(j.forms) == 2:
-		return "", fmt.Errorf("%w. If the site derives memory from the cores, name no memory, and ask for as many cores as give enough", err)
+		return "", fmt.Errorf("%w. If the site assigns memory by the core, leave the memory to the site and ask for enough cores", err)
 	}
 	return id, err
 }

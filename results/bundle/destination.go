@@ -36,7 +36,7 @@ func CheckDestination(path, sweep string) error {
 		if slices.ContainsFunc(archive.File, func(f *zip.File) bool {
 			return f.Name != ChecksumsFile && !isProgram(f.Name) && !slices.Contains(summedFiles, f.Name)
 		}) {
-			return usage.Errorf("%s holds files that are not a bundle's: choose another --out", path)
+			return usage.Errorf("%s holds files that do not belong to a bundle: choose another --out", path)
 		}
 		bundle = archive
 	} else if entries, err := os.ReadDir(path); err == nil && !slices.ContainsFunc(entries, isUsers) {

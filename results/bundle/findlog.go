@@ -75,7 +75,7 @@ func (s *LogSearch) Read(stored func(RunName) ([]byte, error)) (*Log, error) {
 		return nil, err
 	}
 	if len(data) == 0 {
-		return nil, usage.Errorf("there is no log of %s. Only commands have logs, and only of the runs that the sweep's key logs keeps", log.Heading())
+		return nil, usage.Errorf("there is no log of %s. Only commands have logs, and `logs` in the sweep file says which of them are kept", log.Heading())
 	}
 	log.Log, err = runlog.Decode(data)
 	if err != nil {

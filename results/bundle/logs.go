@@ -118,7 +118,7 @@ func (l *Logs) Read(run RunName) ([]byte, error) {
 		return nil, nil
 	}
 	if entry.UncompressedSize64 > 2*runlog.MaxBytes {
-		return nil, fmt.Errorf("the log %s is larger than solverfarm writes them", entry.Name)
+		return nil, fmt.Errorf("the log %s is larger than any that solverfarm writes", entry.Name)
 	}
 	content, err := entry.Open()
 	if err != nil {

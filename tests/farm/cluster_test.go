@@ -109,11 +109,11 @@ func TestJobCutOffTwiceWaitsForALongerAllocation(t *testing.T) {
 		worker.Signal(signal)
 		equal(t, "the exit status", worker.Wait(), 0)
 	}
-	f.AwaitReason("held", "allocations ended twice")
+	f.AwaitReason("held", "interrupted twice by the end of an allocation")
 	coordinator.Signal(syscall.SIGTERM) // The history is in the ledger.
 	coordinator.Wait()
 	f.Coordinator()
-	f.AwaitReason("held", "allocations ended twice")
+	f.AwaitReason("held", "interrupted twice by the end of an allocation")
 	equal(t, "a short worker's exit status", f.Start("worker", "--time-limit", "4s").Wait(), 0)
 	equal(t, "the starts", starts(f), "1 1 1")
 
@@ -157,7 +157,7 @@ func TestMissingInputsWaitVisibly(t *testing.T) {
 	equal(t, "hiding", os.Rename(f.Path("in"), f.Path("out")), nil)
 	f.Start("worker", "--slots", "1")
 	f.AwaitReason("files", "its input files are missing")
-	mentions(t, f.Expect(0, "status"), "leaves to others files")
+	mentions(t, f.Expect(0, "status"), "cannot run files")
 
 	f.Write("out/changed.max", network(9))
 	equal(t, "restoring", os.Rename(f.Path("out"), f.Path("in")), nil)

@@ -73,7 +73,7 @@ objective = '(\d+)'
 check = false
 cores = [1, 2, 64]
 `)
-	mentions(t, f.Expect(1, "run", "wide.toml", "--slots", "2"), "their runs need 64 cores, and the widest worker has 2")
+	mentions(t, f.Expect(1, "run", "wide.toml", "--slots", "2"), "their runs need 64 cores, and the largest worker has 2")
 	bundle := f.Read("wide.bundle")
 	equal(t, "the measure", bundle.Measure, "wall")
 	equal(t, "the runs", len(bundle.RunLines), 8)

@@ -55,7 +55,7 @@ func TestQuickstart(t *testing.T) {
 	f := newFarm(t)
 	sweep := filepath.Join(testenv.Root(t), "examples", "quickstart.toml")
 	mentions(t, f.Expect(0, "plan", sweep), "58 jobs, of which 0 are reused", "580 runs", "Largest instance: rmf_a=32_b=32")
-	mentions(t, f.Expect(0, "run", sweep), "hipr", "pseudoflow", "Runs spread by", "Bundle: quickstart.bundle")
+	mentions(t, f.Expect(0, "run", sweep), "hipr", "pseudoflow", "Repeated runs vary by", "Bundle: quickstart.bundle")
 	first := f.Read("quickstart.bundle")
 	equal(t, "rows", len(first.Table), 58)
 	equal(t, "columns", len(first.Table[0]), 2+14+2)
@@ -201,7 +201,7 @@ func TestTimeOutsAndLiesAreResults(t *testing.T) {
 	statuses(t, bundle, "spin", "ok:5 timeout:1")
 	statuses(t, bundle, "lie", "ok:5 wrong:5")
 	equal(t, "the cells that are no times", bundle.Table[0]["algo_lie"]+bundle.Table[1]["algo_spin"], "")
-	mentions(t, fmt.Sprint(bundle.Failures, bundle.Warnings), "answered 2, but most solvers answered 1", "floor of the timing method")
+	mentions(t, fmt.Sprint(bundle.Failures, bundle.Warnings), "answered 2, but most solvers answered 1", "too small to time well")
 
 	mentions(t, f.Expect(0, "retry", "rough"), "revision 2: 2 jobs, of which 1 are reused")
 	if kept := f.Run(3, "rough").Kept(bundle); kept != len(bundle.RunLines)-5 {

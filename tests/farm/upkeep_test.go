@@ -44,7 +44,7 @@ func TestANameBelongsToOneFolder(t *testing.T) {
 	mentions(t, waiter.Log(), "was replaced")
 	f.Start("worker", "--slots", "1")
 	f.AwaitEnd("sweep")
-	mentions(t, first.Expect(2, "pull", "sweep"), "was replaced", "--revision 1 is your last")
+	mentions(t, first.Expect(2, "pull", "sweep"), "was replaced", "--revision 1 for your last results")
 	equal(t, "the first's own jobs", first.Pull("sweep", "--revision", "1").Jobs, 2)
 	equal(t, "the second's jobs", second.Pull("sweep").Jobs, 3)
 

@@ -178,10 +178,10 @@ func cutOffTwice(t *testing.T, u *user) {
 	eventually(t, "the job waits visibly beside a worker", func() bool {
 		farm := u.status()
 		waiting := farm.Sweeps[0].Waiting
-		return farm.WorkerCount == 1 && len(waiting) == 1 && strings.Contains(waiting[0].Reason, "allocations ended twice")
+		return farm.WorkerCount == 1 && len(waiting) == 1 && strings.Contains(waiting[0].Reason, "interrupted twice by the end of an allocation")
 	})
 	u.awaitEnd(short, "COMPLETED")
-	expectText(t, u.run("solverfarm", "status"), "1 job waiting", "they need one with over")
+	expectText(t, u.run("solverfarm", "status"), "1 job waiting", "need a worker with over")
 	if starts := len(u.starts(sweepJobs)); starts != 2 {
 		t.Errorf("the job was started %d times, want 2", starts)
 	}
@@ -216,7 +216,7 @@ func oneAllocationResumes(t *testing.T, u *user) {
 	running := u.awaitDone(2)
 	cancelled := submit() // There is a core for it, but it has to wait for the farm.
 	u.awaitEnd(timedOut, "FAILED")
-	expectText(t, u.log(timedOut), "the same job again resumes the sweep")
+	expectText(t, u.log(timedOut), "submit the same job again to resume the sweep")
 	first := u.bundle("my bundle")
 
 	u.awaitStart(3, 2)

@@ -64,7 +64,7 @@ func strictSite(t *testing.T, u *user) {
 		u.run("scancel", job)
 	}
 	_, refusal := u.exits(1, "solverfarm", "slurm", "--partition", "other", "--memory", "1GB")
-	expectText(t, refusal, "Do not ask for memory", "name no memory")
+	expectText(t, refusal, "Do not ask for memory", "leave the memory to the site")
 
 	u.awaitEnd(startWorkers(u, "--partition", "other"), "COMPLETED")
 	u.awaitDone(sweepJobs).ExpectWhole(t, sweepJobs)

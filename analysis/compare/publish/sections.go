@@ -32,12 +32,12 @@ func (v *view) pairsSection(profile report.Figure) *report.Section {
 		section.Figures = append(section.Figures, profile)
 	}
 	if len(v.Solvers) > 2 {
-		section.Caveats = append(section.Caveats, "A performance profile shows the best solver but does not order the others, whose curves move when one is left out.")
+		section.Caveats = append(section.Caveats, "A performance profile shows which solver is best. It does not rank the others, since their curves change when a solver is left out.")
 	}
 	section.Figures = append(section.Figures, v.addScatters())
-	meaning := "A speed-up is the geometric mean of the other solver's time over this one's, where an unsolved run counts as the limit."
+	meaning := "A speed-up is the geometric mean of the other solver's time divided by this one's. An unsolved run counts as the time limit."
 	if !v.isTime() {
-		meaning = "A gain is the geometric mean of one plus the other solver's gap over one plus this one's."
+		meaning = "A gain is the geometric mean of (1 + the other solver's gap) / (1 + this solver's gap)."
 	}
 	section.Caveats = append(section.Caveats, meaning+" The verdict is corrected for the number of pairs, and the interval is not.")
 	if groups := v.Pairs[0].Groups; groups < v.Instances {
@@ -107,7 +107,7 @@ func (v *view) scalingSection() *report.Section {
 	}
 	fits.Folded = len(fits.Rows) > 20
 	section := &report.Section{Title: "Scaling", Tables: []report.Table{fits}, Caveats: []string{
-		"Each point is a median, over instances on which the other parameters are held where the sweep has such. If they vary with it, the exponent includes their effect.",
+		"Each point is a median over instances. The other parameters are held fixed where the sweep allows that. If they vary with this one, the exponent includes their effect.",
 		"A median that depends on unfinished runs is unknown. It is neither drawn nor fitted, so an exponent holds only for the values fitted.",
 	}}
 	names := make([]string, len(drawn))
@@ -149,7 +149,7 @@ func (v *view) anytimeSection() *report.Section {
 		Caveats: []string{"The gap is the distance from the best objective that any run reached, and 100% before the first solution. A better solution would change it."},
 	}
 	if len(v.Anytime) < len(v.Solvers) {
-		section.Caveats = append(section.Caveats, "Solvers that print no solutions on the way, or that racing stopped, are not shown.")
+		section.Caveats = append(section.Caveats, "Solvers that print no intermediate solutions, or that racing stopped, are not shown.")
 	}
 	return section
 }
@@ -169,7 +169,7 @@ func (v *view) coresSection() *report.Section {
 	}
 	section := &report.Section{Title: "Cores", Figures: []report.Figure{v.addFigure("speedup", v.speedupChart())}, Tables: []report.Table{speedups}}
 	if !v.set.AllSolved() {
-		section.Caveats = append(section.Caveats, "An unsolved run counts as the limit, which draws a speed-up towards 1.")
+		section.Caveats = append(section.Caveats, "An unsolved run counts as the time limit, which brings a speed-up closer to 1.")
 	}
 	if v.Clock != runs.Wall {
 		section.Caveats = append(section.Caveats, "These are CPU times, which add up over the cores. Only a sweep with measure = \"wall\" shows the time saved.")
@@ -181,7 +181,7 @@ func (v *view) hostsSection() *report.Section {
 	if v.Hosts == nil {
 		return nil
 	}
-	hosts := report.Table{Caption: "Each host's time over its peers'", Stem: "hosts", Header: []string{"host", "runs", "instances matched", "ratio", "95% low", "95% high", "verdict"}}
+	hosts := report.Table{Caption: "Each host's time relative to the other hosts", Stem: "hosts", Header: []string{"host", "runs", "instances matched", "ratio", "95% low", "95% high", "verdict"}}
 	var slow []string
 	for _, host := range v.Hosts {
 		verdict := report.Cell{Text: "not slower"}
@@ -202,7 +202,7 @@ func (v *view) hostsSection() *report.Section {
 		text = "Slower than its peers: " + report.List(slow, 8) + "."
 	}
 	return &report.Section{Title: "Hosts", Text: []string{text}, Tables: []report.Table{hosts}, Caveats: []string{
-		"Hosts are compared only on like work: the same solver on the same instance, or on a repetition of the same parameter set.",
+		"Hosts are compared only on equal work: the same solver on the same instance, or on a repetition of the same parameter set.",
 	}}
 }
 

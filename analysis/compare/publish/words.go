@@ -97,7 +97,7 @@ func Verdict(study *compare.Study, ranking compare.Ranking) string {
 	}
 	open := pairs[slices.IndexFunc(pairs, func(c compare.Corrected) bool { return !c.Verdict.Gained() })]
 	if open.Doubt != "" {
-		return opening + fmt.Sprintf("its lead over %s is open, since %s", open.A, lowerFirst(open.Doubt))
+		return opening + fmt.Sprintf("its lead over %s is not proven, since %s", open.A, lowerFirst(open.Doubt))
 	}
 	chance := "chance"
 	if open.P < compare.Level {
@@ -157,7 +157,7 @@ func (v *view) virtualBestGain() string {
 	if best.Solved > first.Solved {
 		gain = fmt.Sprintf("solve %s more and %s", report.CountCell(best.Solved-first.Solved).Text, gain)
 	}
-	return fmt.Sprintf("Against %s, taking the best solver for each instance would %s.", first.Name, gain)
+	return fmt.Sprintf("Compared with %s, taking the best solver for each instance would %s.", first.Name, gain)
 }
 
 func seconds(value compare.Number) string { return report.Amount(table.Time, float64(value)) }
@@ -172,24 +172,24 @@ func unsolvedText(score compare.Score) string {
 }
 
 // RacingCaveat explains the signs that racing puts into a table of scores.
-const RacingCaveat = "A score with ≥ rests on runs that racing stopped: it is a bound, and ranks nothing."
+const RacingCaveat = "A score with ≥ includes runs that racing stopped. It is only a lower bound, so the solver's true rank may be worse."
 
 func (v *view) rankingCaveats() []string {
 	var caveats []string
 	if v.raced() {
-		caveats = append(caveats, RacingCaveat+" A curve ends where its first raced run might have finished.")
+		caveats = append(caveats, RacingCaveat+" Such a solver's curve ends at the time of its shortest stopped run.")
 	}
 	if v.isTime() && !v.set.AllSolved() {
 		caveats = append(caveats, "An instance is solved only if all of its runs are. An unsolved one costs twice the limit in PAR2, ten times in PAR10, and the limit in the SGM.")
 	}
 	if v.isTime() && v.Limit == 0 {
-		caveats = append(caveats, "Shapley values need the time limit, which --timeout gives.")
+		caveats = append(caveats, "Shapley values need the time limit. Give it with --timeout.")
 	}
 	if !v.isTime() {
 		caveats = append(caveats, "The gap is the relative distance from the best objective that any solver reached, and 100% for an unsolved instance.")
 	}
 	if len(v.Solvers) > 1 {
-		caveats = append(caveats, "Wins and the virtual best take each instance at face value, so noise inflates them. The verdict rests on the tests of pairs.")
+		caveats = append(caveats, "Wins and the virtual best count even the smallest difference, so noise inflates them. The verdict comes from the tests of pairs.")
 	}
 	if len(v.Solvers) > mostLines {
 		caveats = append(caveats, fmt.Sprintf("The figures show the first %d solvers.", mostLines))

@@ -51,7 +51,7 @@ func join(parts []part) (*table.Table, error) {
 		return nil, err
 	}
 	if plain != nil {
-		t.Notef("Only bundles record the CPU and the solvers' versions. That these are the same is taken on trust for %s.", strings.Join(plain, ", "))
+		t.Notef("Only bundles record the CPU and the solvers' versions. They are assumed to be the same for %s.", strings.Join(plain, ", "))
 	}
 	if slices.ContainsFunc(parts, func(p part) bool { return p.Folds != nil }) {
 		t.Notef("A scenario's own folds are not used when it is joined with other input.")

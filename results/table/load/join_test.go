@@ -120,7 +120,7 @@ func TestAnyCPUPoolsWholeRows(t *testing.T) {
 	got := joined(t, bundleOf(t, []string{"x_1 h1 1 1 cutoff:2"}, "'Zen'", "'any'"),
 		bundleOf(t, []string{"x_1 h1 1 0.1 0.3", "y_1 h2 2 3 4"}, "'Zen'", "'Any'", "Zen", "Xeon"))
 	expect(t, "charges", got.Charges(), "[[1 3] [2 4]]")
-	expect(t, "note", got.Notes[0], "The inputs come from 2 CPU models, so results compare within a row only.")
+	expect(t, "note", got.Notes[0], "The inputs come from 2 CPU models, so results can be compared only on the same instance.")
 }
 
 func TestOneTimeLimit(t *testing.T) {

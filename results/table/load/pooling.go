@@ -152,7 +152,7 @@ func (j *joiner) checkCPUs() error {
 	}
 	j.mixesCPUs = len(models) > 1
 	if j.mixesCPUs {
-		j.joined.Notef("The inputs come from %d CPU models, so results compare within a row only.", len(models))
+		j.joined.Notef("The inputs come from %d CPU models, so results can be compared only on the same instance.", len(models))
 	}
 	return nil
 }
@@ -174,7 +174,7 @@ func (j *joiner) applyOneTimeLimit() error {
 		return t.CheckTimes()
 	}
 	if slices.ContainsFunc(j.parts, func(p part) bool { return p.TimeLimit != t.TimeLimit }) {
-		t.Notef("The inputs do not record the same time limit, so all are held to %g s. Results that count as time-outs for that: %d.", t.TimeLimit, t.Censor())
+		t.Notef("The inputs do not record the same time limit, so all are held to %g s. That turns %d of the results into time-outs.", t.TimeLimit, t.Censor())
 	}
 	return t.CheckTimes()
 }

@@ -110,7 +110,7 @@ func finishRuns(set *runs.Set) (*runs.Set, error) {
 	if set.Limit == 0 {
 		return nil, usage.Errorf("%s has no times and no time limit: give --timeout SECONDS", set.Name)
 	}
-	set.Notef("The input records no time limit, so its longest run (%.4g s) stands in for it, which flatters solvers that fail. --timeout gives the true one.", set.Limit)
+	set.Notef("The input records no time limit, so its longest run (%.4g s) stands in for it, which flatters solvers that fail. Give the true limit with --timeout.", set.Limit)
 	return set, nil
 }
 

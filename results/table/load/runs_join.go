@@ -280,6 +280,6 @@ func (j *runJoiner) applyOneLimit() {
 	j.joined.Limit = limit
 	if j.joined.Measure == table.Time && slices.ContainsFunc(j.inputs, func(in input) bool { return in.Limit != limit }) {
 		stopped := j.joined.HoldTo(limit)
-		j.joined.Notef("The inputs do not record the same time limit, so all are held to %g s. Runs that count as time-outs for that: %d.", limit, stopped)
+		j.joined.Notef("The inputs do not record the same time limit, so all are held to %g s. That turns %d of the runs into time-outs.", limit, stopped)
 	}
 }
