@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -100,13 +101,8 @@ func copyChecked(to, from, wantedHash string) error {
 }
 
 func copyAndHash(to io.Writer, from string) (string, error) {
-	file, err := os.Open(from)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(to, hash), file)
+	_, err := files.CopyTo(io.MultiWriter(to, hash), from)
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 

@@ -24,7 +24,8 @@ func (t *logTraffic) note(tx *bbolt.Tx, chunks []*farmpb.LogChunk) {
 	for _, chunk := range chunks {
 		size += int64(len(chunk.Data))
 	}
-	if t.bytes.Add(size) > releaseEvery {
+	total := t.bytes.Add(size)
+	if total > releaseEvery {
 		t.bytes.Store(0)
 		releasePages(tx)
 	}

@@ -3,7 +3,6 @@ package answers
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/csvfile"
 	"github.com/solverfarm/solverfarm/results/userfile"
@@ -107,7 +107,7 @@ func contradict(a, b Entry) bool {
 func (f *File) readSolu(content io.Reader) error {
 	// Comments may be in any encoding.
 	lines := bufio.NewScanner(transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	lines.Split(scanAnyLines)
+	lines.Split(files.ScanLines)
 	line := 0
 	for lines.Scan() {
 		line++
@@ -129,15 +129,6 @@ func (f *File) readSolu(content io.Reader) error {
 		return userfile.Error(f.Path, line+1, lines.Err())
 	}
 	return nil
-}
-
-// scanAnyLines also ends a line at a lone carriage return.
-func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
-		return end + 1, data[:end], nil
-	}
-	return bufio.ScanLines(data, atEOF)
 }
 
 var (

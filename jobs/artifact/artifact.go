@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/jobs/trace"
@@ -226,22 +227,12 @@ func (w *writer) copyContent(ctx context.Context, file *farmpb.File, to io.Write
 	if file.HasBlob() {
 		err = w.download(ctx, file.Hash, to)
 	} else {
-		err = readInto(to, file.Path)
+		_, err = files.CopyTo(to, file.Path)
 	}
 	if err == nil && file.Hash != "" && hex.EncodeToString(hash.Sum(nil)) != file.Hash {
 		return errors.New("it has changed since the sweep was submitted")
 	}
 	return errors.Join(err, ctx.Err())
-}
-
-func readInto(to io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(to, file)
-	return err
 }
 
 // instructionsFile has a name that no project uses for a file of its own.

@@ -83,7 +83,8 @@ func (w *writer) writeSweep() error {
 	if err != nil {
 		return err
 	}
-	if w.addLibraryPaths(spec) {
+	changed := w.addLibraryPaths(spec)
+	if changed {
 		source = spec.Marshal()
 	}
 	w.contents.Sweep = w.name(spec.Path)

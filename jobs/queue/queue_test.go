@@ -146,7 +146,8 @@ func TestOthersOnALabServerLearnAndChangeNothing(t *testing.T) {
 	}
 	var heard []*nats.Msg
 	for message, _ := overheard.NextMsg(time.Minute); message != nil; message, _ = overheard.NextMsg(100 * time.Millisecond) {
-		if heard = append(heard, message); bytes.Contains(message.Data, []byte("confidential")) {
+		heard = append(heard, message)
+		if bytes.Contains(message.Data, []byte("confidential")) {
 			t.Errorf("%s is in plain text", message.Subject)
 		}
 	}

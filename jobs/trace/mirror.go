@@ -3,13 +3,14 @@ package trace
 import (
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/solverfarm/solverfarm/internal/files"
 )
 
 // LargestCopy is the size above which a file is used in place.
@@ -65,10 +66,10 @@ func (m Mirror) IsInstalled(path string) bool {
 // Add copies a file or folder into the mirror, and returns what it took: folders, links and the file itself.
 // A system file is copied only if it is declared.
 func (m Mirror) Add(path string, declared bool) ([]File, error) {
-	var files []File
-	w := walker{mirror: m, declared: declared, folders: map[string]bool{}, listed: map[string]bool{}, note: func(e event) { files = append(files, *e.File) }}
+	var found []File
+	w := walker{mirror: m, declared: declared, folders: map[string]bool{}, listed: map[string]bool{}, note: func(e event) { found = append(found, *e.File) }}
 	err := w.walk(m.Root+path, reading)
-	return files, err
+	return found, err
 }
 
 // isStub reports whether an entry only stands for a file in its folder's listing.
@@ -91,7 +92,7 @@ func (m Mirror) fill(path string, declared bool) error {
 	case info.IsDir() && !m.isInstallation(path) && !isMachines(path):
 		return ignoreExisting(os.Mkdir(m.Root+path, 0o700))
 	case info.Mode().IsRegular() && info.Size() <= LargestCopy && (declared || !m.isSystemFile(path)):
-		err = copyFile(path, entry)
+		err = files.Copy(path, entry, 0o700)
 	default:
 		err = os.Symlink(path, entry)
 	}
@@ -120,20 +121,6 @@ func (m Mirror) copyLink(path, entry string) error {
 		target = up + target
 	}
 	return os.Symlink(target, entry)
-}
-
-func copyFile(path, entry string) error {
-	original, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer original.Close()
-	copied, err := os.OpenFile(entry, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, original)
-	return errors.Join(err, copied.Close())
 }
 
 // list gives a folder of the mirror all its names, without copying any file.

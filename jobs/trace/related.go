@@ -92,7 +92,8 @@ func (c *closure) searchFolder(file File) {
 		case entry.IsDir():
 			c.searched[path] = true
 		case filepath.Ext(path) == extension || extension == ".py" && filepath.Ext(path) == ".so":
-			if c.add(path, file.Copied) && file.Copied && folder == c.mirror.Home {
+			added := c.add(path, file.Copied)
+			if added && file.Copied && folder == c.mirror.Home {
 				c.addNeighbour(entry.Name())
 			}
 		}
@@ -181,7 +182,11 @@ func (c *closure) searchLibraries(file File) {
 			if relative {
 				folder = filepath.Dir(file.Path) + rest
 			}
-			if filepath.IsAbs(folder) && c.add(folder+"/"+library, relative && file.Copied) {
+			if !filepath.IsAbs(folder) {
+				continue
+			}
+			added := c.add(folder+"/"+library, relative && file.Copied)
+			if added {
 				break
 			}
 		}

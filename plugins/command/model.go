@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/results/runlog"
 )
 
@@ -102,7 +103,7 @@ func (m model) with(literal int) model {
 func (m model) satisfies(formula io.Reader) error {
 	lines := bufio.NewScanner(formula)
 	lines.Buffer(nil, 1<<30)
-	lines.Split(scanAnyLines)
+	lines.Split(files.ScanLines)
 	check := clauseCheck{model: m, open: map[int]bool{}}
 	hasHeader := false
 	for lines.Scan() {
@@ -132,15 +133,6 @@ func (m model) satisfies(formula io.Reader) error {
 		return errNotCNF
 	}
 	return check.result()
-}
-
-// scanAnyLines is bufio.ScanLines, for which a carriage return alone ends a line too.
-func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, lineEnds)
-	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
-		return end + 1, data[:end], nil
-	}
-	return bufio.ScanLines(data, atEOF)
 }
 
 // clauseCheck follows a formula's clauses, which may span lines or share one.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/userfile"
 )
@@ -90,7 +91,7 @@ func listPrograms(staging string) (names []string, sums []byte, err error) {
 			return err
 		}
 		hash := sha256.New()
-		err = copyFile(hash, filepath.Join(staging, name))
+		_, err = files.CopyTo(hash, filepath.Join(staging, name))
 		if escape.Replace(name) != name { // sha256sum marks such a line.
 			sums = append(sums, '\\')
 		}
@@ -98,16 +99,6 @@ func listPrograms(staging string) (names []string, sums []byte, err error) {
 		return err
 	})
 	return names, sums, err
-}
-
-func copyFile(to io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(to, file)
-	return err
 }
 
 func addProgramsToFolder(dir, staging string, names []string, sums []byte) error {
@@ -214,7 +205,8 @@ func zipProgram(archive *zip.Writer, path, name string, entry fs.DirEntry) error
 	if err != nil {
 		return err
 	}
-	return copyFile(content, path)
+	_, err = files.CopyTo(content, path)
+	return err
 }
 
 func writeEntry(archive *zip.Writer, header *zip.FileHeader, content io.Reader) error {

@@ -29,7 +29,8 @@ var (
 // Main runs a package's tests, and then removes the programs that they built.
 func Main(m *testing.M) {
 	var err error
-	if programsDir, err = os.MkdirTemp("", "farmtest"); err != nil {
+	programsDir, err = os.MkdirTemp("", "farmtest")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(programsDir)

@@ -29,7 +29,8 @@ func fillDisk(r *trial) {
 		r.Write("padding.toml", fmt.Sprintf("name = \"padding%d\"\n", sweep)+strings.Repeat("# padding\n", lines)+
 			"problem = \"maxflow\"\nsolvers = [\"hipr\"]\ncpu = \"none\"\n[[instances]]\ngenerator = \"ak\"\nparams = { k = 2, cap = 1 }\n")
 		if _, said, status := r.Try("submit", "padding.toml"); status != 0 {
-			if lines /= 8; !strings.Contains(said, "no space left on device") {
+			lines /= 8
+			if !strings.Contains(said, "no space left on device") {
 				r.t.Fatalf("submit said: %s", said)
 			}
 		}

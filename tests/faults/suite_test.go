@@ -130,7 +130,8 @@ func (r *trial) snapshot() { r.snapshots = append(r.snapshots, r.Pull("trial")) 
 func (r *trial) verify() {
 	bundle, seen := r.Pull("trial"), map[string]int{}
 	for _, run := range bundle.RunLines {
-		if seen[run["instance"]+run["solver"]+run["run"]]++; run["status"] != "ok" {
+		seen[run["instance"]+run["solver"]+run["run"]]++
+		if run["status"] != "ok" {
 			r.t.Errorf("a run is not ok: %v", run)
 		}
 	}
@@ -139,7 +140,8 @@ func (r *trial) verify() {
 	for _, instance := range bundle.InstanceLines {
 		var n int
 		_, _ = fmt.Sscanf(instance["parameters"], "n=%d", &n)
-		if seen[instance["instance"]]++; n == r.poisoned {
+		seen[instance["instance"]]++
+		if n == r.poisoned {
 			measured--
 			r.verifyPoisoned(instance)
 		} else if instance["status"] != "optimal" || instance["objective"] != strconv.Itoa(n) {

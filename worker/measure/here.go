@@ -3,21 +3,17 @@ package measure
 import (
 	"context"
 	"io"
-	"os"
 	"slices"
 
+	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // PrepareHere is [Node.Prepare] for a sweep that was loaded on this machine, and is measured without a farm.
 func (n *Node) PrepareHere(ctx context.Context, sweep *farmpb.Sweep) (*Sweep, error) {
 	return n.Prepare(ctx, &farmpb.Revision{Sweep: sweep}, func(_ context.Context, hash string, to io.Writer) error {
-		file, err := os.Open(sweep.Files[slices.IndexFunc(sweep.Files, func(f *farmpb.File) bool { return f.Hash == hash })].Path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.Copy(to, file)
+		at := slices.IndexFunc(sweep.Files, func(f *farmpb.File) bool { return f.Hash == hash })
+		_, err := files.CopyTo(to, sweep.Files[at].Path)
 		return err
 	})
 }

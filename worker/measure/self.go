@@ -2,16 +2,14 @@ package measure
 
 import (
 	"debug/elf"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/plugins/host"
 )
@@ -55,7 +53,7 @@ func findOwnExecutable(scratch string) (ownExecutable, error) {
 func shelter(executable, scratch string) (ownExecutable, error) {
 	path := filepath.Join(scratch, "solverfarm")
 	if !needsItsFolder(executable) {
-		err := copyExecutable(executable, path)
+		err := files.Copy(executable, path, 0o500)
 		if err != nil {
 			return ownExecutable{}, fmt.Errorf("copying this program to the temporary folder: %w", err)
 		}
@@ -75,18 +73,4 @@ func needsItsFolder(executable string) bool {
 	}
 	defer binary.Close()
 	return slices.ContainsFunc(trace.SearchPath(binary), func(folder string) bool { return strings.Contains(folder, "ORIGIN") })
-}
-
-func copyExecutable(from, to string) error {
-	original, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer original.Close()
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o500)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, original)
-	return errors.Join(err, copied.Close())
 }
