@@ -30,9 +30,12 @@ type Study struct {
 }
 
 // NewStudy reduces each solver's runs on an instance to one cell. See [runs.Set.Shared] for sets with gaps.
-func NewStudy(set *runs.Set) *Study {
+func NewStudy(set *runs.Set) *Study { return StudyOfCells(set, set.Cells()) }
+
+// StudyOfCells is [NewStudy] for a set whose runs have been reduced to cells already.
+func StudyOfCells(set *runs.Set, cells [][]runs.Cell) *Study {
 	return &Study{
-		Solvers: set.Solvers, Cells: set.Cells(), Groups: set.Groups(),
+		Solvers: set.Solvers, Cells: cells, Groups: set.Groups(),
 		Measure: set.Measure, Maximize: set.Maximize, Limit: set.Limit, Shift: DefaultShift,
 	}
 }

@@ -39,12 +39,12 @@ type summary struct {
 
 func summarise(manifest *bundle.Manifest, path string) *summary {
 	s := &summary{Bundle: path, Manifest: manifest}
-	set, err := load.Runs(load.RunOptions{NoMetrics: true}, path)
+	set, cells, err := load.Cells(path)
 	if err != nil {
 		s.unranked = err
 		return s
 	}
-	s.study = compare.NewStudy(set)
+	s.study = compare.StudyOfCells(set, cells)
 	s.Ranking = new(s.study.Rank())
 	return s
 }

@@ -24,8 +24,6 @@ type RunOptions struct {
 	Timeout float64
 	// Minimize and Maximize say that the table compares objectives, and in which direction.
 	Minimize, Maximize bool
-	// NoMetrics saves the time and memory that a bundle's metrics take.
-	NoMetrics bool
 }
 
 func (o RunOptions) measure() table.Measure {
@@ -97,7 +95,7 @@ func finishRuns(set *runs.Set) (*runs.Set, error) {
 	set = set.Shared()
 	nameTasks(set)
 	if len(set.Instances) == 0 {
-		return nil, usage.Errorf("%s: there is no instance on which all of %s were run", set.Name, strings.Join(set.SolverNames(), ", "))
+		return nil, noSharedInstance(set)
 	}
 	if set.Measure != table.Time || set.Limit > 0 || set.AllSolved() {
 		return set, nil
@@ -114,6 +112,12 @@ func finishRuns(set *runs.Set) (*runs.Set, error) {
 	return set, nil
 }
 
+func noRuns(path string) error { return usage.Errorf("%s has no runs", path) }
+
+func noSharedInstance(set *runs.Set) error {
+	return usage.Errorf("%s: there is no instance on which all of %s were run", set.Name, strings.Join(set.SolverNames(), ", "))
+}
+
 // readInput reads one input and applies the options.
 func readInput(path string, options RunOptions) (*runs.Set, error) {
 	set, err := readAnyFormat(path, options)
@@ -121,7 +125,7 @@ func readInput(path string, options RunOptions) (*runs.Set, error) {
 		return nil, err
 	}
 	if len(set.Runs) == 0 {
-		return nil, usage.Errorf("%s has no runs", path)
+		return nil, noRuns(path)
 	}
 	if options.measure() == table.Objective && (set.Measure != table.Objective || set.Maximize != options.Maximize) {
 		return nil, usage.Errorf("%s records what it compares, and in which direction: --minimize and --maximize are for plain tables", path)
@@ -148,7 +152,7 @@ func readAnyFormat(path string, options RunOptions) (*runs.Set, error) {
 	}
 	if opened != nil {
 		defer opened.Close()
-		return readBundleRuns(opened, path, options)
+		return readBundleRuns(opened, path)
 	}
 	folder, err := userfile.OpenFolder(path)
 	if err != nil {

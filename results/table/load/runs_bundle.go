@@ -17,7 +17,35 @@ import (
 )
 
 // readBundleRuns reads runs.csv, and from the other files what that leaves out.
-func readBundleRuns(b *bundle.Reader, path string, options RunOptions) (*runs.Set, error) {
+func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
+	set, err := readRunsCSV(b, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	for r, run := range set.Runs {
+		set.Runs[r] = withinLimit(run, set.Limit)
+	}
+	if hasLogs(b) {
+		addOrigins(set, path)
+	}
+	if err := readIncumbents(set, b); err != nil {
+		return nil, err
+	}
+	finished, err := describeInstances(set, b, true)
+	if err != nil {
+		return nil, err
+	}
+	if len(finished) < b.Manifest.Jobs && len(finished) > 0 {
+		set.Notef("Solvers were timed on %d of the sweep's %d instances; instances.csv says what became of the others.", len(finished), b.Manifest.Jobs)
+	}
+	if len(finished) < len(set.Instances) {
+		set = set.Keep(finished, table.UpTo(len(set.Solvers)))
+	}
+	return set, nil
+}
+
+// readRunsCSV reads runs.csv and the manifest. If visit is not nil, the runs go to it and not into the set.
+func readRunsCSV(b *bundle.Reader, path string, visit func(runs.Run)) (*runs.Set, error) {
 	manifest := b.Manifest
 	started := manifest.Jobs - manifest.Instances[bundle.StatusPending]
 	if started > table.MaxRows {
@@ -34,7 +62,7 @@ func readBundleRuns(b *bundle.Reader, path string, options RunOptions) (*runs.Se
 	}
 	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), runs.Format{
 		Measure: measureOf(manifest), Clock: clock, ExactNames: true,
-		NoMetrics: options.NoMetrics, ExpectedRuns: started * manifest.Runs * len(manifest.Solvers),
+		Visit: visit, ExpectedRuns: started * manifest.Runs * len(manifest.Solvers),
 	})
 	if err != nil {
 		return nil, err
@@ -43,29 +71,16 @@ func readBundleRuns(b *bundle.Reader, path string, options RunOptions) (*runs.Se
 	set.Maximize = manifest.Maximize || manifest.Sense == "maximize"
 	set.Notes = append(set.Notes, manifest.Warnings...)
 	set.Metrics = slices.DeleteFunc(set.Metrics, func(metric table.Column) bool { return !slices.Contains(manifest.Counters, metric.Name) })
-	for r, run := range set.Runs {
-		if run.Status == runs.OK && set.Limit > 0 { // A suspension, or the end of a heuristic's budget, may lift it past the limit that it met.
-			set.Runs[r].Seconds = min(run.Seconds, set.Limit)
-		}
-	}
 	describeSolvers(set, b, path)
-	if hasLogs(b) {
-		addOrigins(set, path)
-	}
-	if err := readIncumbents(set, b); err != nil {
-		return nil, err
-	}
-	finished, err := describeInstances(set, b)
-	if err != nil {
-		return nil, err
-	}
-	if len(finished) < manifest.Jobs && len(finished) > 0 {
-		set.Notef("Solvers were timed on %d of the sweep's %d instances; instances.csv says what became of the others.", len(finished), manifest.Jobs)
-	}
-	if len(finished) < len(set.Instances) {
-		set = set.Keep(finished, table.UpTo(len(set.Solvers)))
-	}
 	return set, nil
+}
+
+// withinLimit caps the time of a solved run. A suspension, or the end of a heuristic's budget, may lift it past the limit that it met.
+func withinLimit(run runs.Run, limit float64) runs.Run {
+	if run.Status == runs.OK && limit > 0 {
+		run.Seconds = min(run.Seconds, limit)
+	}
+	return run
 }
 
 // hasLogs reports whether logs.zip is more than an empty archive.
@@ -106,8 +121,9 @@ func describeSolvers(set *runs.Set, b *bundle.Reader, path string) {
 	}
 }
 
-// describeInstances returns the instances that have runs and are not still being measured.
-func describeInstances(set *runs.Set, b *bundle.Reader) (finished []int, err error) {
+// describeInstances returns the instances that have runs and are not still being measured. It sets their
+// families and parameter sets and, with details, their hashes, generators and parameters.
+func describeInstances(set *runs.Set, b *bundle.Reader, details bool) (finished []int, err error) {
 	file, err := b.Open(bundle.InstancesFile)
 	if err != nil {
 		return nil, err
@@ -118,6 +134,7 @@ func describeInstances(set *runs.Set, b *bundle.Reader) (finished []int, err err
 		return nil, err
 	}
 	places := instancePlaces(set)
+	var families runs.Names
 	columns := table.IndexByName(rows.Header)
 	rows.Untrimmed = []int{columns["instance"]}
 	err = rows.Each(len(rows.Header), func(cells []string) error {
@@ -133,15 +150,23 @@ func describeInstances(set *runs.Set, b *bundle.Reader) (finished []int, err err
 		}
 		finished = append(finished, place)
 		instance := &set.Instances[place]
-		instance.Family, instance.Hash = text("source"), text("hash")
+		family, _ := families.Index(text("source"))
+		instance.Family = families.List[family]
+		parameters := text("parameters")
+		if parameters != "" {
+			instance.ParameterSet = bundle.WithoutRepetition(instance.Name)
+		}
+		if !details {
+			return nil
+		}
+		instance.Hash = text("hash")
 		for c, header := range rows.Header {
 			if name, ok := strings.CutPrefix(header, bundle.ParameterPrefix); ok && cells[c] != "" {
 				instance.AddParameter(name, cells[c])
 			}
 		}
-		if parameters := text("parameters"); parameters != "" {
+		if parameters != "" {
 			instance.AddParameters(parameters)
-			instance.ParameterSet = bundle.WithoutRepetition(instance.Name)
 			instance.Generator = cmp.Or(text("generator"), strings.TrimSuffix(instance.ParameterSet, "_"+strings.ReplaceAll(parameters, " ", "_")))
 		}
 		return nil

@@ -28,8 +28,8 @@ type Format struct {
 	Clock   Clock
 	// ExactNames keeps the spaces around an instance's name, as a bundle needs.
 	ExactNames bool
-	// NoMetrics leaves the further columns unread.
-	NoMetrics bool
+	// Visit, if it is set, is given each run, without its host and reason. The set then holds no runs and no metrics.
+	Visit func(Run)
 	// ExpectedRuns is the number of runs to make room for.
 	ExpectedRuns int
 }
@@ -43,14 +43,15 @@ func ReadCSV(file io.Reader, name string, format Format) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &csvReader{rows: rows, set: &Set{Name: name, Measure: format.Measure, Clock: format.Clock}}
+	r := &csvReader{rows: rows, visit: format.Visit, set: &Set{Name: name, Measure: format.Measure, Clock: format.Clock}}
 	if err := r.readHeader(); err != nil {
 		return nil, rows.Errorf("%w", err)
 	}
-	if format.NoMetrics {
+	if format.Visit == nil {
+		r.set.Runs = slices.Grow(r.set.Runs, max(0, min(format.ExpectedRuns, mostExpectedRuns)))
+	} else {
 		r.metrics = nil
 	}
-	r.set.Runs = slices.Grow(r.set.Runs, max(0, min(format.ExpectedRuns, mostExpectedRuns)))
 	if format.ExactNames {
 		rows.Untrimmed = []int{r.at.instance}
 	}
@@ -89,8 +90,9 @@ type csvColumns struct {
 }
 
 type csvReader struct {
-	rows *csvfile.Reader
-	set  *Set
+	rows  *csvfile.Reader
+	set   *Set
+	visit func(Run)
 
 	at         csvColumns
 	needed     int   // cells in a row, up to the last column that no run can do without
@@ -181,6 +183,10 @@ func (r *csvReader) addRow(record []string) error {
 	run := NewRun(r.instanceIndex(instance, cells), r.solverIndex(solver), status, math.NaN())
 	if err := r.readNumbers(&run, cells); err != nil {
 		return err
+	}
+	if r.visit != nil {
+		r.visit(run)
+		return r.set.CheckSize()
 	}
 	if host := cells.text(r.at.host); host != "" {
 		index, _ := r.hosts.Index(host)

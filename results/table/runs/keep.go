@@ -51,9 +51,7 @@ func (s *Set) Keep(instances, solvers []int) *Set {
 // On those, a solver would be charged for runs that it never got.
 func (s *Set) Shared() *Set {
 	cells := s.Cells()
-	shared := table.Where(len(s.Instances), func(i int) bool {
-		return !slices.ContainsFunc(cells, func(column []Cell) bool { return column[i].Status == NotRun })
-	})
+	shared := RunByAll(cells, len(s.Instances))
 	if len(shared) == len(s.Instances) {
 		return s
 	}
