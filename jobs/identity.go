@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"sync"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -64,6 +65,9 @@ func RunSeed(sweepSeed uint64, instanceName string, run int) uint64 {
 	return make(digest, 0, 128).text("run", instanceName).whole(int64(sweepSeed), int64(run)).seed()
 }
 
+// hashBuffers spares each of a sweep's many small files the allocation of a buffer.
+var hashBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
 // HashFile returns a file's SHA-256.
 func HashFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
@@ -72,7 +76,9 @@ func HashFile(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
+	buffer := hashBuffers.Get().(*[64 << 10]byte)
+	defer hashBuffers.Put(buffer)
+	_, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:]) // The file's own WriteTo would ignore the buffer.
 	return hash.Sum(nil), err
 }
 

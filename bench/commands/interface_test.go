@@ -113,6 +113,7 @@ func BenchmarkEveryCommand(b *testing.B) {
 		}
 		s.time("--version", "--version")
 		s.time("list", "list")
+		s.note("init", s.once("init"))
 		for _, size := range sizes {
 			testenv.Must(b, os.RemoveAll(s.Path(".solverfarm")))
 			testenv.Must(b, os.RemoveAll(s.Path("sweep.bundle")))
@@ -120,6 +121,8 @@ func BenchmarkEveryCommand(b *testing.B) {
 			s.alone(size)
 			s.cluster(size)
 			s.analysis(size)
+			s.upkeep()
+			s.files(size)
 		}
 		s.print()
 	}
@@ -177,11 +180,44 @@ func (s *stopwatch) analysis(size size) {
 		s.time("train", "train sweep.bundle --out selector-"+size.name)
 		s.time("fill", "fill sweep.bundle --out next.toml --space space-"+size.name)
 	}
+	s.time("report", "report sweep.bundle --out report")
+	s.time("compare", "compare sweep.bundle:hipr sweep.bundle:par")
 	s.time("thin", "thin sweep.bundle")
 	// The small ones, so that nearly all rows are new to them at both other sizes: only those are scored.
 	s.time("project", "project space-small sweep.bundle --out placed")
 	s.time("predict", "predict selector-small sweep.bundle")
+	s.time("remeasure", "remeasure selector-small sweep.bundle --all --out picks-"+size.name)
 	s.time("export", "export sweep.bundle --aslib scenario")
+}
+
+func (s *stopwatch) upkeep() {
+	s.time("retry, offline", "retry sweep")
+	s.time("ledger check", "ledger check")
+	s.time("ledger backup", "ledger backup backup.db")
+	s.time("ledger compact", "ledger compact")
+	s.note("remove", s.once("remove sweep --yes"))
+}
+
+// files plans a sweep of half as many files as the others have instances, and runs a command on a tenth of those.
+func (s *stopwatch) files(size size) {
+	for i := range size.instances / 2 {
+		s.Write(fmt.Sprintf("in/%d.txt", i), fmt.Sprintln("answer", i))
+	}
+	const sweep = `problem = "echo"
+solvers = ["cat"]
+runs = 1
+[[instances]]
+files = %q
+[commands.cat]
+run = ["cat", "{instance}"]
+objective = 'answer (\d+)'
+`
+	s.Write("files.toml", fmt.Sprintf(sweep, "in/*.txt"))
+	s.time("plan, of files", "plan files.toml")
+	s.Write("logs.toml", fmt.Sprintf(sweep, "in/*0.txt"))
+	s.note("run, of a command", s.once("run logs.toml"))
+	s.time("log, from a bundle", "log logs.bundle in/40.txt cat")
+	s.time("log, from the farm", "log logs in/40.txt cat")
 }
 
 func (s *stopwatch) print() {
