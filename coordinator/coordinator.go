@@ -196,6 +196,7 @@ func (c *Coordinator) serve() error {
 		queue.Revision.Handle(c.hub, c.handleRevision),
 		queue.Rows.Handle(c.hub, c.handleRows),
 		queue.Logs.Handle(c.hub, c.handleLogs),
+		queue.LateFiles.Handle(c.hub, c.handleLateFiles),
 		c.hub.Announce())
 }
 

@@ -35,3 +35,7 @@ func (c *Coordinator) handleRows(request *farmpb.RowsRequest) (*farmpb.Rows, err
 func (c *Coordinator) handleLogs(request *farmpb.LogsRequest) (*farmpb.Logs, error) {
 	return c.ledger.Logs(request, queue.MaxPayload)
 }
+
+func (c *Coordinator) handleLateFiles(request *farmpb.LateFilesRequest) (*farmpb.LateFilesPage, error) {
+	return c.ledger.LateFiles(request)
+}

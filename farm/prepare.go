@@ -94,11 +94,29 @@ func (p *Prepared) Outline() Outline { return p.loaded.Outline(p.loaded.FirstRec
 
 // Plan says what submitting a sweep would reuse and what it would measure.
 func (f *Farm) Plan(ctx context.Context, prepared *Prepared) (Outline, error) {
-	receipt, err := f.reader.Plan(ctx, prepared.loaded)
+	loaded, err := f.checkLateFiles(ctx, prepared.loaded)
+	if err != nil {
+		return Outline{}, err
+	}
+	receipt, err := f.reader.Plan(ctx, loaded)
 	if err != nil {
 		return Outline{}, err
 	}
 	return prepared.loaded.Outline(receipt), nil
+}
+
+// checkLateFiles returns the sweep with a note of the changes to files that its earlier runs used, and no trial run did.
+func (f *Farm) checkLateFiles(ctx context.Context, loaded *jobs.Loaded) (*jobs.Loaded, error) {
+	var lists [][]byte
+	for from := uint32(1); from != 0; {
+		page, err := f.reader.LateFiles(ctx, &farmpb.LateFilesRequest{Sweep: loaded.Sweep.Name, From: from})
+		if err != nil {
+			return nil, err
+		}
+		lists = append(lists, page.Lists...)
+		from = page.Next
+	}
+	return loaded.WithOutdated(lists)
 }
 
 // Derive returns a sweep of this one's only solver under other settings, without a new trial run.

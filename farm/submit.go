@@ -52,7 +52,11 @@ func (f *Farm) SubmitPrepared(ctx context.Context, prepared *Prepared) (*Submiss
 	if f.client == nil {
 		return nil, errOnlyLedger
 	}
-	receipt, err := f.client.Submit(ctx, prepared.loaded, client.Claim{Folder: prepared.folder, Replace: prepared.Replace})
+	loaded, err := f.checkLateFiles(ctx, prepared.loaded)
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := f.client.Submit(ctx, loaded, client.Claim{Folder: prepared.folder, Replace: prepared.Replace})
 	if err != nil {
 		return nil, err
 	}

@@ -79,6 +79,16 @@ func (c *Copy) Provider(provider *farmpb.Provider) *farmpb.Provider {
 	return provider
 }
 
+// WatchedProvider is [Copy.Provider] for timed runs, whose commands are watched for late files.
+func (c *Copy) WatchedProvider(provider *farmpb.Provider) *farmpb.Provider {
+	provider = c.Provider(provider)
+	commands := provider.GetCommands()
+	if commands != nil && len(c.sweep.Traces) > 0 {
+		commands.Watching = &farmpb.Watching{Root: c.root, Folder: c.sweep.Folder, Files: c.sweep.Files, Probes: c.sweep.Probes, Traces: c.sweep.Traces}
+	}
+	return provider
+}
+
 // Environment returns a program's own variables as NAME=value, with the inherited ones.
 func (c *Copy) Environment(program *farmpb.Program) []string {
 	environment := slices.Clone(program.Environment)

@@ -201,13 +201,21 @@ func Harmless(previous *farmpb.Revision, next *farmpb.Sweep) []*farmpb.HarmlessC
 	var changes []*farmpb.HarmlessChange
 	for _, name := range next.Harmless {
 		was, is := columnNamed(previous.GetSweep(), name), columnNamed(next, name)
-		if was == nil || was.Version == is.Version || !differOnlyInVersion(previous.Sweep, next, was, is) {
+		if was == nil || !differOnlyInVersion(previous.Sweep, next, was, is) {
 			continue
 		}
-		changes = append(changes, &farmpb.HarmlessChange{
-			OldKey: was.Key, NewKey: is.Key, Column: name,
-			Changes: Differences(previous.Sweep, next, name), Revision: previous.Number + 1,
-		})
+		change := &farmpb.HarmlessChange{
+			OldKey: was.Key, NewKey: is.Key, Column: name, Revision: previous.Number + 1,
+			Changes: Differences(previous.Sweep, next, name), Excused: newlyOutdated(previous.Sweep, next, name),
+		}
+		for _, outdated := range change.Excused {
+			if !slices.Contains(change.Changes, outdated.Change) && len(change.Changes) < mostNamedFiles {
+				change.Changes = append(change.Changes, outdated.Change)
+			}
+		}
+		if was.Version != is.Version || len(change.Excused) > 0 {
+			changes = append(changes, change)
+		}
 	}
 	return changes
 }

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/jobs/sweep"
-	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 )
 
 var (

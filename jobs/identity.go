@@ -5,10 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"math"
-	"os"
-	"sync"
 
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -63,23 +60,6 @@ func (d digest) seed() uint64 { return d.number()%(math.MaxInt32-1) + 1 }
 // RunSeed is the seed of one run on an instance. Every solver gets the same one.
 func RunSeed(sweepSeed uint64, instanceName string, run int) uint64 {
 	return make(digest, 0, 128).text("run", instanceName).whole(int64(sweepSeed), int64(run)).seed()
-}
-
-// hashBuffers spares each of a sweep's many small files the allocation of a buffer.
-var hashBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
-// HashFile returns a file's SHA-256.
-func HashFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	buffer := hashBuffers.Get().(*[64 << 10]byte)
-	defer hashBuffers.Put(buffer)
-	_, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:]) // The file's own WriteTo would ignore the buffer.
-	return hash.Sum(nil), err
 }
 
 // BlobHash names data in the ledger's store of programs and plans.

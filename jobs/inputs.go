@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/solverfarm/solverfarm/jobs/sweep"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -160,7 +161,7 @@ func hashFiles(ctx context.Context, paths []string) (map[string][]byte, error) {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			hashes[i], err = HashFile(path)
+			hashes[i], err = trace.HashFile(path)
 			return err
 		})
 	}

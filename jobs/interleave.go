@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/solverfarm/solverfarm/internal/usage"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -68,22 +69,22 @@ func (l *Loaded) Interleave(earlier *farmpb.Revision) (*Loaded, error) {
 // installedFilesOf returns the files that an earlier build uses in place. It fails if anything that the build needs
 // is gone, since the farm keeps only the files that it copies.
 func installedFilesOf(earlier, now *farmpb.Sweep, was, is *farmpb.Column) ([]*farmpb.File, error) {
-	trace := earlier.TraceOf(farmpb.SolverOwner(was.Name))
+	traced := earlier.TraceOf(farmpb.SolverOwner(was.Name))
 	switch {
-	case trace == nil || trace.Blind != "":
+	case traced == nil || traced.Blind != "":
 		return nil, errors.New("it was built in, or its files were not traced")
 	case (earlier.CommandOf(was) == nil) != (now.CommandOf(is) == nil) || was.Timing != is.Timing || was.Width() != is.Width():
 		return nil, errors.New("it was timed in another way")
 	}
-	for name := range trace.Inherited {
+	for name := range traced.Inherited {
 		value, inherited := now.Inherited[name]
 		if !inherited || !bytes.Equal(value, earlier.Inherited[name]) {
 			return nil, fmt.Errorf("the inherited variable %s has changed", name)
 		}
 	}
-	installed := slices.DeleteFunc(earlier.FilesOf(trace), func(file *farmpb.File) bool { return !file.Installed })
+	installed := slices.DeleteFunc(earlier.FilesOf(traced), func(file *farmpb.File) bool { return !file.Installed })
 	for _, file := range installed {
-		hash, err := HashFile(file.Path)
+		hash, err := trace.HashFile(file.Path)
 		if err != nil || hex.EncodeToString(hash) != file.Hash {
 			return nil, fmt.Errorf("it uses %s in place, and that has changed", earlier.Secrets().InText(earlier.FileName(file.Path)))
 		}

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"unicode/utf8"
 
-	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -97,7 +96,7 @@ func (v *inventory) describe(found trace.File) (*farmpb.File, error) {
 
 func (v *inventory) hash(path string) (string, error) {
 	if v.hashes[path] == "" {
-		hash, err := HashFile(path)
+		hash, err := trace.HashFile(path)
 		if err != nil {
 			return "", err
 		}
@@ -143,33 +142,11 @@ func (v *inventory) state(key probeKey) string {
 }
 
 func readState(key probeKey) string {
-	if key.written {
-		return ""
-	}
-	target, _ := os.Readlink(key.path) // Most paths are no links.
-	info, err := os.Stat(key.path)
 	switch {
-	case err != nil:
-		return "absent"
+	case key.written:
+		return ""
 	case key.listed:
-		return listing(key.path)
-	case target != "":
-		return "link " + digest{}.text(target).version()
-	case info.IsDir():
-		return "folder"
+		return trace.StateOf(key.path, trace.Listed)
 	}
-	return "file"
-}
-
-// listing hashes the names in a folder, but for those that solverfarm, editors and Python leave there.
-func listing(folder string) string {
-	entries, _ := os.ReadDir(folder) // One that cannot be read is empty to the program too.
-	var names digest
-	for _, entry := range entries {
-		name := entry.Name()
-		if !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, ".bundle") && name != "__pycache__" {
-			names = names.text(name)
-		}
-	}
-	return names.version()
+	return trace.StateOf(key.path, trace.Present)
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/internal/usage"
-	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )

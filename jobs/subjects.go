@@ -36,6 +36,9 @@ func (l *loader) subjects() []*subject {
 	add := func(owner string, s *subject, values map[string]string) {
 		if len(s.program.GetArguments()) > 0 && s.program.Arguments[0] != "" {
 			s.trace = l.newTrace(owner, s, values)
+			if l.sweep.Providers[s.provider].GetCommands() != nil {
+				s.program.Recipe = s.trace.Recipe
+			}
 			subjects = append(subjects, s)
 		}
 	}

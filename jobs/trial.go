@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
-	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 )
 
 const (

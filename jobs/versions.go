@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/solverfarm/solverfarm/jobs/trace"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -108,7 +108,7 @@ func (l *loader) moved(previous *farmpb.Sweep, path string) string {
 		return path
 	}
 	name, _ := filepath.Rel(previous.Folder, path) // Both are absolute.
-	if filepath.IsLocal(name) || l.inventory.state(probeKey{path: path}) == "absent" && l.inventory.state(probeKey{path: l.absolute(name)}) != "absent" {
+	if filepath.IsLocal(name) || l.inventory.state(probeKey{path: path}) == trace.AbsentState && l.inventory.state(probeKey{path: l.absolute(name)}) != trace.AbsentState {
 		return l.absolute(name)
 	}
 	return path

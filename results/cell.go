@@ -51,6 +51,15 @@ func (c Cell) Complete() bool {
 	return true
 }
 
+// explainGaps gives a cause to the gaps that have none.
+func (c Cell) explainGaps(cause Cause) {
+	for i := range c {
+		if c[i].Result == nil && c[i].Cause == NeverMeasured {
+			c[i].Cause = cause
+		}
+	}
+}
+
 // Total counts the measured runs and adds up their times.
 func (c Cell) Total(sweep *farmpb.Sweep) (runs int, nanos int64) {
 	for i := range c {

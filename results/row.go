@@ -30,6 +30,8 @@ type Row struct {
 	Cells []Cell
 	// Records are those that the row draws on, oldest first.
 	Records []*farmpb.Record
+	// LateChanges says, by column, which file is meant by the cause ChangedFile.
+	LateChanges map[int]string
 
 	sweep *farmpb.Sweep
 }

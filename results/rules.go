@@ -14,11 +14,13 @@ type Rules struct {
 	sweep    *farmpb.Sweep
 	// columnOf gives the position of the column that a key's runs count for.
 	columnOf map[uint64]int
+	// outdated says what has changed in a list of late files, by its id.
+	outdated map[uint64]string
 }
 
 // NewRules returns a revision's rules.
 func NewRules(revision *farmpb.Revision) *Rules {
-	r := &Rules{revision: revision, sweep: revision.Sweep, columnOf: map[uint64]int{}}
+	r := &Rules{revision: revision, sweep: revision.Sweep, columnOf: map[uint64]int{}, outdated: outdatedLists(revision)}
 	for position, column := range r.sweep.Columns {
 		r.columnOf[column.Key] = position
 	}
@@ -77,6 +79,9 @@ func (r *Rules) rowOfAnyModel(instance *farmpb.Instance, records []*farmpb.Recor
 
 func (r *Rules) rowOfModel(instance *farmpb.Instance, model string, records []*farmpb.Record) *Row {
 	row := newRow(r.sweep, instance, model)
+	if len(r.outdated) > 0 {
+		records = r.withoutOutdated(row, records)
+	}
 	identifier := identifyingRecord(instance, records)
 	row.Hash = identifier.GetHash()
 	row.Unverified = identifier != nil && identifier.Maker != instance.Maker
@@ -143,12 +148,7 @@ func (r *Rules) notePassedOver(row *Row, record *farmpb.Record, cause Cause) {
 		if !known {
 			continue
 		}
-		for i := range row.Cells[position] {
-			run := &row.Cells[position][i]
-			if run.Result == nil && run.Cause == NeverMeasured {
-				run.Cause = cause
-			}
-		}
+		row.Cells[position].explainGaps(cause)
 	}
 }
 
@@ -179,7 +179,7 @@ func readingsOf(records []*farmpb.Record) map[readingKey]reading {
 // offerCell puts each of a cell's runs in its place, if it holds under today's limits and the place has no better.
 func (r *Rules) offerCell(row *Row, record *farmpb.Record, cell *farmpb.Cell, readings map[readingKey]reading) {
 	position, known := r.columnOf[cell.Column]
-	if !known {
+	if !known || r.lateChange(record, cell.LateFiles) != "" {
 		return
 	}
 	column, places := r.sweep.Columns[position], row.Cells[position]

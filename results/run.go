@@ -21,6 +21,7 @@ const (
 	UnprovenCut
 	NoLog
 	Retried
+	ChangedFile
 )
 
 // Run is one place in a cell. Its status, answer and times are what the recorded result means under the

@@ -34,12 +34,13 @@ type tally struct {
 	records             int
 	firstUnix, lastUnix int64
 	driftLogs           []float64
+	late                *lateTally
 }
 
 func newTally(rules *Rules) *tally {
 	return &tally{
 		Manifest: describeRevision(rules.revision), rules: rules, sweep: rules.sweep,
-		hosts: map[bundle.HostSummary]int{}, driftLogs: make([]float64, len(rules.sweep.Columns)),
+		hosts: map[bundle.HostSummary]int{}, driftLogs: make([]float64, len(rules.sweep.Columns)), late: newLateTally(),
 	}
 }
 
@@ -101,6 +102,9 @@ func (t *tally) addRun(position int, run *Run) {
 	t.RunCounts[run.Status.Word()]++
 	solver := &t.Solvers[position]
 	solver.FloorSeconds = max(solver.FloorSeconds, seconds(run.cell.FloorNanos))
+	if len(run.cell.LateFiles) > 0 {
+		t.late.add(solver, run.cell.LateFiles, run.Record.Revision == t.rules.revision.Number)
+	}
 	if !run.OK() || t.sweep.ByWall {
 		return
 	}
@@ -216,7 +220,7 @@ func (t *tally) finish() *bundle.Manifest {
 			solver.Drift = math.Exp(t.driftLogs[position] / float64(solver.DriftCells))
 		}
 	}
-	t.Warnings = append(t.Warnings, warningsOf(&t.Manifest)...)
+	t.Warnings = slices.Concat(t.Warnings, t.late.warnings(), warningsOf(&t.Manifest))
 	return &t.Manifest
 }
 

@@ -34,6 +34,8 @@ type Reader interface {
 	Revision(ctx context.Context, name string, number uint32) (*farmpb.RevisionState, error)
 	// Rows returns some of a revision's rows, from the given job on.
 	Rows(ctx context.Context, revision *farmpb.Revision, from uint32) (*farmpb.Rows, error)
+	// LateFiles returns a page of the lists of late files in a sweep's records.
+	LateFiles(ctx context.Context, request *farmpb.LateFilesRequest) (*farmpb.LateFilesPage, error)
 	// Download copies a blob: a program's file or a plan.
 	Download(ctx context.Context, hash string, to io.Writer) error
 	Close()

@@ -21,3 +21,8 @@ func (c *Client) Rows(ctx context.Context, revision *farmpb.Revision, from uint3
 func (c *Client) Logs(ctx context.Context, request *farmpb.LogsRequest) (*farmpb.Logs, error) {
 	return c.conn.Logs(ctx, request)
 }
+
+// LateFiles returns a page of the lists of late files in a sweep's records.
+func (c *Client) LateFiles(ctx context.Context, request *farmpb.LateFilesRequest) (*farmpb.LateFilesPage, error) {
+	return queue.LateFiles.Call(ctx, c.conn, request)
+}

@@ -110,8 +110,10 @@ func (r *reasons) ofInstance(plan *jobs.Plan, job uint32) string {
 }
 
 // ofRun explains a gap in a cell of an instance that has records.
-func (r *reasons) ofRun(position, number int, cause results.Cause) string {
+func (r *reasons) ofRun(row *results.Row, position, number int, cause results.Cause) string {
 	switch {
+	case cause == results.ChangedFile:
+		return row.LateChanges[position]
 	case cause != results.NeverMeasured:
 		return causeReasons[cause]
 	case r.ofColumn[position] != "":

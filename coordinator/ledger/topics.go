@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"hash/fnv"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -16,6 +17,9 @@ import (
 // instanceTopic is asked for by every revision. It marks a record with news of its instance.
 const instanceTopic = 0
 
+// lateTopic marks a record with late files.
+const lateTopic = math.MaxUint64
+
 func failureTopic(revision uint32) uint64 { return uint64(revision) }
 
 func topicsOf(record *farmpb.Record, isNews bool) (topics []uint64) {
@@ -24,6 +28,9 @@ func topicsOf(record *farmpb.Record, isNews bool) (topics []uint64) {
 	}
 	if record.Failure != "" {
 		topics = append(topics, failureTopic(record.Revision))
+	}
+	if len(record.AllLateFiles()) > 0 {
+		topics = append(topics, lateTopic)
 	}
 	if record.FeatureKey != 0 {
 		topics = append(topics, record.FeatureKey)
@@ -56,7 +63,8 @@ func anyOf(topics []uint64, asked map[uint64]bool) bool {
 // what the instance's record before it said.
 func factsOf(record *farmpb.Record) uint64 {
 	facts := &farmpb.Record{
-		Hash: record.Hash, Maker: record.Maker, Answer: record.Answer, Host: &farmpb.Host{CpuModel: record.Host.GetCpuModel()},
+		LateFiles: record.LateFiles,
+		Hash:      record.Hash, Maker: record.Maker, Answer: record.Answer, Host: &farmpb.Host{CpuModel: record.Host.GetCpuModel()},
 	}
 	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(facts) // The whole record is encoded too, and checked.
 	hash := fnv.New64a()

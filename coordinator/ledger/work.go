@@ -66,8 +66,8 @@ func (w *workCount) add(job uint32, row *results.Row) {
 		w.receipt.NewFeatures++
 	}
 	if row.NeedsRuns() {
-		for position, cell := range row.Cells {
-			anyNew = w.addCell(position, cell) || anyNew
+		for position := range row.Cells {
+			anyNew = w.addCell(row, position) || anyNew
 		}
 		w.addCost(job, row)
 	}
@@ -77,8 +77,8 @@ func (w *workCount) add(job uint32, row *results.Row) {
 }
 
 // addCell reports whether the cell has runs to measure.
-func (w *workCount) addCell(position int, cell results.Cell) (anyNew bool) {
-	work := w.receipt.Work[position]
+func (w *workCount) addCell(row *results.Row, position int) (anyNew bool) {
+	work, cell := w.receipt.Work[position], row.Cells[position]
 	cause := results.NeverMeasured
 	for number := range cell {
 		run := &cell[number]
@@ -91,7 +91,7 @@ func (w *workCount) addCell(position int, cell results.Cell) (anyNew bool) {
 		}
 		// The runs after one that was stopped were never started, for the same reason.
 		cause = cmp.Or(run.Cause, cause)
-		addNewRuns(work, w.reasons.ofRun(position, number, cause), 1)
+		addNewRuns(work, w.reasons.ofRun(row, position, number, cause), 1)
 		anyNew = true
 	}
 	return anyNew

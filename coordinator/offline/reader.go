@@ -33,6 +33,10 @@ func (r reader) Logs(_ context.Context, request *farmpb.LogsRequest) (*farmpb.Lo
 	return r.Ledger.Logs(request, queue.MaxPayload)
 }
 
+func (r reader) LateFiles(_ context.Context, request *farmpb.LateFilesRequest) (*farmpb.LateFilesPage, error) {
+	return r.Ledger.LateFiles(request)
+}
+
 func (r reader) Plan(_ context.Context, sweep *jobs.Loaded) (*farmpb.Receipt, error) {
 	survey, err := r.Ledger.Survey(sweep.Sweep, sweep.Plan, nil)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/files"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
-	"github.com/solverfarm/solverfarm/jobs/trace"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 

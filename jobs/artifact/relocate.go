@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/solverfarm/solverfarm/jobs/sweep"
-	"github.com/solverfarm/solverfarm/jobs/trace"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 

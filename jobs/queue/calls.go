@@ -45,6 +45,7 @@ var (
 	Remove    = Method[*farmpb.Removal, *farmpb.Contents]{"remove", Full, 15 * time.Minute, 1}
 	Compact   = Method[*farmpb.Compaction, *farmpb.Findings]{"compact", Full, 12 * time.Hour, 1}
 	Backup    = Method[*farmpb.BackupPiece, *farmpb.BackupPiece]{"backup", Full, 5 * time.Minute, 4}
+	LateFiles = Method[*farmpb.LateFilesRequest, *farmpb.LateFilesPage]{"late-files", Viewer, time.Minute, 4}
 	Prove     = Method[*farmpb.Empty, *farmpb.Proof]{"prove", Full, 10 * time.Second, 1}
 	Hello     = Method[*farmpb.Empty, *farmpb.Session]{"hello", Viewer, 5 * time.Second, 1}
 	Status    = Method[*farmpb.StatusRequest, *farmpb.FarmStatus]{"status", Viewer, 10 * time.Second, 4}

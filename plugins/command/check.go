@@ -86,6 +86,7 @@ func (s *server) validate(result *pluginpb.RunResult, a attempt, log *runlog.Log
 		return err
 	}
 	defer validation.close()
+	result.LateFiles = lateFilesOf(validation.watched)
 	e := validation.Ending
 	if e.Exited() && e.ExitCode == 0 {
 		result.Check = max(result.Check, pluginpb.Check_VALIDATED)
@@ -96,6 +97,9 @@ func (s *server) validate(result *pluginpb.RunResult, a attempt, log *runlog.Log
 	if !e.Exited() { // It has neither accepted nor rejected the run.
 		result.Status = pluginpb.Status_CRASH
 		result.Interrupted = e.Stopped == runlog.NotStopped && host.FromOutside(syscall.Signal(e.Signal))
+	}
+	if validation.watched.Disturbed {
+		interrupt(result, "a signal disturbed its validator")
 	}
 	validation.blameMachine(result, a.memory)
 	return nil

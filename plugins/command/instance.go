@@ -32,12 +32,17 @@ type instance struct {
 	unpacked string
 	// printsMuch has the solvers that a terminal slows down on this instance.
 	printsMuch map[*solver]bool
+	// lateFiles has those of the solvers whose runs on this instance need no more watching.
+	lateFiles map[*solver][]*pluginpb.LateFile
 }
 
 // newInstance takes the plain file at original, and unpacks its companions.
 func (s *server) newInstance(wanted *pluginpb.InstanceRequest, original, dir string) (*instance, error) {
 	fileName := filepath.Base(cmp.Or(wanted.FileName, original))
-	i := &instance{name: wanted.Name, original: original, files: newCopies(dir), printsMuch: map[*solver]bool{}}
+	i := &instance{
+		name: wanted.Name, original: original, files: newCopies(dir),
+		printsMuch: map[*solver]bool{}, lateFiles: map[*solver][]*pluginpb.LateFile{},
+	}
 	i.path = i.files.add(original, fileName)
 	sources := map[string]string{}
 	for _, companion := range wanted.Companions {

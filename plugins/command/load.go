@@ -74,7 +74,7 @@ func (s *server) load(position int, wanted *pluginpb.InstanceRequest) (loaded *p
 	path := wanted.WriteTo
 	switch {
 	case wanted.Generator != "":
-		err = s.generate(wanted)
+		err = s.generate(wanted, loaded)
 	case wanted.WriteTo != "":
 		err = s.unpack(wanted.Path, wanted.WriteTo)
 	default:
@@ -95,7 +95,7 @@ func (s *server) load(position int, wanted *pluginpb.InstanceRequest) (loaded *p
 }
 
 // generate makes an instance's file.
-func (s *server) generate(wanted *pluginpb.InstanceRequest) error {
+func (s *server) generate(wanted *pluginpb.InstanceRequest, loaded *pluginpb.LoadedInstance) error {
 	g, known := s.generators[wanted.Generator]
 	if !known || g.program == nil || len(wanted.Values) != len(g.parameters) {
 		return fmt.Errorf("there is no generator %q with %d parameters", wanted.Generator, len(wanted.Values))
@@ -118,7 +118,7 @@ func (s *server) generate(wanted *pluginpb.InstanceRequest) error {
 		defer file.Close()
 		t.stdout = file
 	}
-	err = s.runStep("the generator "+wanted.Generator, t, func(*runlog.Log) error { return nil })
+	err = s.runStep("the generator "+wanted.Generator, t, loaded, func(*runlog.Log) error { return nil })
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (s *server) computeFeatures(input *instance, loaded *pluginpb.LoadedInstanc
 		return machineError{err}
 	}
 	t.limits.Output = featureOutputLimit
-	return s.runStep("the feature command", t, func(log *runlog.Log) error {
+	return s.runStep("the feature command", t, loaded, func(log *runlog.Log) error {
 		found, err := parseFeatures(log.Stdout.Text)
 		if err != nil {
 			return errors.New(withLastLines("the feature command's output: "+err.Error(), &runlog.Log{Stderr: log.Stderr}))
@@ -147,12 +147,13 @@ func (s *server) computeFeatures(input *instance, loaded *pluginpb.LoadedInstanc
 }
 
 // runStep runs a program that has to succeed, and gives its log to use. The host's watchdog limits its time.
-func (s *server) runStep(name string, t task, use func(*runlog.Log) error) error {
+func (s *server) runStep(name string, t task, loaded *pluginpb.LoadedInstance, use func(*runlog.Log) error) error {
 	step, err := s.helpers.run(t)
 	if err != nil {
 		return machineError{err}
 	}
 	defer step.close()
+	loaded.LateFiles = append(loaded.LateFiles, lateFilesOf(step.watched)...)
 	e := step.Ending
 	if e.Exited() && e.ExitCode == 0 {
 		return use(&step.Log)
@@ -166,7 +167,7 @@ func (s *server) runStep(name string, t task, use func(*runlog.Log) error) error
 	if reason := failure.Reason(); reason != "" {
 		return machineError{errors.New(reason)}
 	}
-	if host.FromOutside(failure.Signal) || failure.MayPass() {
+	if host.FromOutside(failure.Signal) || failure.MayPass() || step.watched.Disturbed {
 		return interruption{err}
 	}
 	return err

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -18,11 +20,14 @@ type program struct {
 	links         map[string]string
 	files         *copies
 	namesInstance bool
+	// known returns what its trial run has found.
+	known func() trace.Known
 }
 
 // newProgram points a command line at this slot's own copies of the sweep's files.
-func newProgram(config *farmpb.Program, files *copies) *program {
+func newProgram(config *farmpb.Program, files *copies, watching *farmpb.Watching) *program {
 	p := &program{links: map[string]string{}, files: files}
+	p.known = sync.OnceValue(func() trace.Known { return knownOf(watching, config.Recipe) })
 	for _, argument := range config.Arguments {
 		p.arguments = append(p.arguments, files.redirect(argument))
 	}
@@ -51,6 +56,7 @@ func (p *program) task(instance string, pairs ...string) (task, error) {
 		arguments:   append([]string{p.arguments[0]}, p.filled(p.arguments[1:], pairs)...),
 		environment: append(p.filled(p.environment, pairs), p.secrets...),
 		links:       p.links,
+		known:       p.known(),
 	}
 	if !p.namesInstance {
 		t.stdin = instance

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/solverfarm/solverfarm/plugins/internal/fault"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 	"github.com/solverfarm/solverfarm/results/runlog"
 )
@@ -27,6 +28,8 @@ type recording struct {
 	suspended bool
 	oom       *fault.OOMWatch
 	mappings  [][]byte
+	// watched is empty unless the task was watched for late files.
+	watched trace.Report
 }
 
 func (r *recording) close() {

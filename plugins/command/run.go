@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/solverfarm/solverfarm/plugins"
@@ -94,6 +95,7 @@ func (s *server) measure(a attempt) (*pluginpb.RunResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	result.LateFiles = slices.Concat(result.LateFiles, lateFilesOf(recorded.watched), a.input.lateFiles[a.solver])
 	result.Log, result.LogPartial = encoded, stored.Partial()
 	recorded.blameMachine(result, a.memory)
 	if recorded.suspended && a.run.WallClock {
@@ -117,7 +119,7 @@ func (s *server) recordCompiled(a attempt) (*recording, error) {
 
 // record runs the solver. One that may be killed with an incumbent prints to a terminal, since the C library
 // and Python hold back what goes to a pipe. If the terminal has cost it over 1% of its time, the
-// run is made again on a pipe, and so are its later runs on the instance.
+// run is made again on a pipe, and so are its later runs on the instance. The same goes for watching it.
 func (s *server) record(a attempt) (*recording, error) {
 	t, err := a.task()
 	if err != nil {
@@ -127,12 +129,22 @@ func (s *server) record(a attempt) (*recording, error) {
 		t.grace = solutionGrace
 	}
 	t.terminal = a.run.Anytime || a.solver.reader.solved != nil && !a.input.printsMuch[a.solver]
+	if _, settled := a.input.lateFiles[a.solver]; settled {
+		t.known = nil
+	}
 	recorded, err := s.supervisor.run(t)
-	if err != nil || !t.terminal || a.run.Anytime || !slowedByTerminal(&recorded.Log) {
-		return recorded, err
+	if err != nil {
+		return nil, err
+	}
+	printsMuch := t.terminal && !a.run.Anytime && slowedByTerminal(&recorded.Log)
+	spoiled := a.settleLateFiles(recorded)
+	if !printsMuch && !spoiled {
+		return recorded, nil
 	}
 	recorded.close()
-	a.input.printsMuch[a.solver] = true
+	if printsMuch {
+		a.input.printsMuch[a.solver] = true
+	}
 	return s.record(a)
 }
 

@@ -39,6 +39,10 @@ func Serve(configPath string, open func(path string) (io.ReadCloser, error)) err
 		return err
 	}
 	defer host.RemoveAll(dir)
+	dir, err = filepath.EvalSymlinks(dir) // The watcher compares paths.
+	if err != nil {
+		return err
+	}
 	files := newCopies(filepath.Join(dir, "programs"))
 	err = files.addTree(filepath.Dir(configPath), configPath)
 	if err != nil {
@@ -78,11 +82,12 @@ func newServer(config *farmpb.Commands, dir string, files *copies, open func(str
 	if err != nil {
 		return nil, err
 	}
-	s.supervisor, err = newSupervisor(filepath.Join(dir, "work"))
+	watcher := newWatcher(config.Watching, files)
+	s.supervisor, err = newSupervisor(filepath.Join(dir, "work"), watcher)
 	if err != nil {
 		return nil, err
 	}
-	s.helpers, err = newSupervisor(filepath.Join(dir, "helper"))
+	s.helpers, err = newSupervisor(filepath.Join(dir, "helper"), watcher)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +109,7 @@ func (s *server) program(config *farmpb.Program) *program {
 	if len(config.GetArguments()) == 0 {
 		return nil
 	}
-	return newProgram(config, s.files)
+	return newProgram(config, s.files, s.config.Watching)
 }
 
 // Describe lists the solvers with their floors. The rest is in the sweep, which the worker has.

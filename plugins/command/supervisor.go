@@ -14,6 +14,7 @@ import (
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/plugins/internal/fault"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/results/runlog"
 )
 
@@ -37,6 +38,8 @@ type task struct {
 	cores   int
 	// grace is the time between SIGTERM and SIGKILL at the time limit; 0 sends only SIGKILL.
 	grace time.Duration
+	// known has the paths that are not late. With nil, the task is not watched.
+	known trace.Known
 }
 
 // supervisor runs tasks, one at a time, as the subreaper of all that they start.
@@ -50,10 +53,14 @@ type supervisor struct {
 	oom       fault.OOMWatch
 	// inMemory says that the working folder is on a tmpfs.
 	inMemory bool
+	// watcher is nil where nothing can be watched.
+	watcher *trace.Watcher
 }
 
-func newSupervisor(workDir string) (*supervisor, error) {
-	s := &supervisor{workDir: workDir, pluginDir: os.Getenv(host.ScratchVariable), buffer: make([]byte, pipeSize), inMemory: proc.InMemory(filepath.Dir(workDir))}
+func newSupervisor(workDir string, watcher *trace.Watcher) (*supervisor, error) {
+	s := &supervisor{
+		workDir: workDir, watcher: watcher, pluginDir: os.Getenv(host.ScratchVariable), buffer: make([]byte, pipeSize), inMemory: proc.InMemory(filepath.Dir(workDir)),
+	}
 	return s, errors.Join(proc.AdoptOrphans(),
 		syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}), // A dump would take the slot's time and disk.
 		syscall.Getrlimit(syscall.RLIMIT_FSIZE, &s.fileLimit))
@@ -121,17 +128,21 @@ func (s *supervisor) execute(w *watch) error {
 	}
 	s.footprint.shrink()
 	s.oom.Start()
-	runtime.LockOSThread() // Timer slack and the tree's clock belong to a thread, and the child inherits them.
-	defer runtime.UnlockOSThread()
-	defer ordinaryTimers()()
-	w.tree = &tree{pidfd: -1, clock: proc.StartTreeClock()}
+	w.tree = &tree{pidfd: -1}
 	defer w.tree.close()
 	if s.inMemory {
 		w.tree.files.workDir = s.workDir
 	}
 
-	w.started = time.Now()
-	err = s.start(w, stdin)
+	start := func() { err = s.start(w, stdin) }
+	if s.watcher != nil && w.known != nil {
+		w.tree.paths = s.watcher.Watch(w.known, s.workDir, w.outputs)
+		w.tree.paths.Start(start)
+	} else {
+		runtime.LockOSThread() // The child is killed if this thread ends.
+		defer runtime.UnlockOSThread()
+		start()
+	}
 	if fault.OfError(err) != "" {
 		return fmt.Errorf("starting %s: %w", w.arguments[0], err)
 	} else if err != nil {
@@ -139,6 +150,10 @@ func (s *supervisor) execute(w *watch) error {
 		return nil
 	}
 	err = w.follow()
+	if w.tree.paths != nil {
+		w.recording.watched = w.tree.paths.End()
+		err = errors.Join(err, w.recording.watched.Err)
+	}
 
 	e := w.ending
 	e.PeakMemory = max(w.tree.sampledPeak, s.footprint.ownPeak(w.tree.reapedPeak)-w.tree.meter.MappedFiles)
@@ -148,7 +163,11 @@ func (s *supervisor) execute(w *watch) error {
 	return err
 }
 
+// start needs its goroutine locked to a thread. Timer slack and the tree's clock belong to that, and the child inherits them.
 func (s *supervisor) start(w *watch, stdin int) error {
+	defer ordinaryTimers()()
+	w.tree.clock = proc.StartTreeClock()
+	w.started = time.Now()
 	// The child inherits the limit on file size, and so has it from its first instruction.
 	limit := syscall.Rlimit{Cur: min(uint64(w.limits.Output), s.fileLimit.Cur), Max: s.fileLimit.Max}
 	err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)

@@ -23,11 +23,13 @@ func ordinaryTimers() (restore func()) {
 	return func() { _ = proc.SetTimerSlack(0) }
 }
 
-// sleep returns early if the process of pidfd ends. It bypasses Go's scheduler, which would
-// otherwise wake other threads on the program's core.
-func sleep(pidfd int, nap time.Duration) {
-	watched, timeout := unix.PollFd{Fd: int32(pidfd), Events: unix.POLLIN}, unix.NsecToTimespec(max(0, nap.Nanoseconds()))
-	_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&watched)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+// sleep returns early if the process of pidfd ends, or if other can be read, which it reports. Either may be -1.
+// It bypasses Go's scheduler, which would otherwise wake other threads on the program's core.
+func sleep(pidfd, other int, nap time.Duration) (readable bool) {
+	watched := [2]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}, {Fd: int32(other), Events: unix.POLLIN}}
+	timeout := unix.NsecToTimespec(max(0, nap.Nanoseconds()))
+	_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&watched)), 2, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	return watched[0].Revents == 0 && watched[1].Revents&unix.POLLIN != 0
 }
 
 func openPipe() (readEnd, writeEnd int, err error) {

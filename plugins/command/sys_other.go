@@ -15,7 +15,7 @@ func childAttributes(*int) *syscall.SysProcAttr { return nil }
 
 func ordinaryTimers() (restore func()) { return func() {} }
 
-func sleep(_ int, nap time.Duration) { time.Sleep(nap) }
+func sleep(int, int, time.Duration) (readable bool) { return false }
 
 func openPipe() (readEnd, writeEnd int, err error) { return 0, 0, proc.Supported() }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 )
 
 // tree accounts for a program and all that it starts, which is everything below this process.
@@ -20,6 +21,8 @@ type tree struct {
 	// members are the processes at the last look, parents first.
 	members   []int
 	reapedCPU time.Duration
+	// paths is nil unless the tree is watched. Its system calls with a path then wait until it is served.
+	paths *trace.Watch
 
 	// The kernel forgets the time of children whose parent ignores SIGCHLD. Once that is noticed, the
 	// clock counts. Where there is none, the only record of them is seen: each process's time at the last look.
@@ -35,9 +38,25 @@ type tree struct {
 
 // wait reports whether the root has ended, after at most nap.
 func (t *tree) wait(nap time.Duration) bool {
-	sleep(t.pidfd, nap)
+	t.sleep(t.pidfd, nap)
 	t.reap()
 	return t.ended
+}
+
+// sleep returns early if the process of pidfd ends. It serves a watched tree's calls meanwhile.
+func (t *tree) sleep(pidfd int, nap time.Duration) {
+	if t.paths == nil {
+		sleep(pidfd, -1, nap)
+		return
+	}
+	deadline := time.Now().Add(nap)
+	for sleep(pidfd, t.paths.Descriptor(), nap) {
+		t.paths.Serve()
+		nap = time.Until(deadline)
+		if nap <= 0 {
+			return
+		}
+	}
 }
 
 // reap collects the processes that have ended, and reports whether none is left.
@@ -118,7 +137,7 @@ func (t *tree) kill() {
 	}
 	for nap := shortestNap; !t.reap(); nap = min(2*nap, rareLook) {
 		t.signal(syscall.SIGKILL)
-		sleep(-1, nap)
+		sleep(-1, -1, nap)
 	}
 }
 

@@ -169,7 +169,7 @@ func (w *watch) terminate() (err error) {
 		if w.tree.reap() {
 			break
 		}
-		sleep(-1, nap) // A wrapper script may end at once, while its solver is still writing.
+		w.tree.sleep(-1, nap) // A wrapper script may end at once, while its solver is still writing.
 		nap, err = w.pace(nap)
 	}
 	return err

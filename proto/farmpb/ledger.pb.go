@@ -300,8 +300,10 @@ type HarmlessChange struct {
 	NewKey uint64 `protobuf:"fixed64,2,opt,name=new_key,json=newKey,proto3" json:"new_key,omitempty"`
 	Column string `protobuf:"bytes,3,opt,name=column,proto3" json:"column,omitempty"`
 	// What changed, in words.
-	Changes       []string `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
-	Revision      uint32   `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
+	Changes  []string `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	Revision uint32   `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Runs with these late files count too, while the files stay as they are now.
+	Excused       []*Outdated `protobuf:"bytes,6,rep,name=excused,proto3" json:"excused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -369,6 +371,13 @@ func (x *HarmlessChange) GetRevision() uint32 {
 		return x.Revision
 	}
 	return 0
+}
+
+func (x *HarmlessChange) GetExcused() []*Outdated {
+	if x != nil {
+		return x.Excused
+	}
+	return nil
 }
 
 // Progress changes with every commit.
@@ -574,8 +583,10 @@ type Record struct {
 	// The wall time that its runs were allowed.
 	WallLimitNanos int64 `protobuf:"varint,17,opt,name=wall_limit_nanos,json=wallLimitNanos,proto3" json:"wall_limit_nanos,omitempty"`
 	MeasuredUnix   int64 `protobuf:"varint,18,opt,name=measured_unix,json=measuredUnix,proto3" json:"measured_unix,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Packed LateFiles of the generator, the extractor and the readings. If one changes, nothing in the record counts.
+	LateFiles     []byte `protobuf:"bytes,19,opt,name=late_files,json=lateFiles,proto3" json:"late_files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Record) Reset() {
@@ -734,6 +745,68 @@ func (x *Record) GetMeasuredUnix() int64 {
 	return 0
 }
 
+func (x *Record) GetLateFiles() []byte {
+	if x != nil {
+		return x.LateFiles
+	}
+	return nil
+}
+
+// LateFiles lists the paths that runs used beyond those of the trial run. It is stored packed: encoded and compressed.
+type LateFiles struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of the column whose runs used them; empty for a record's own.
+	Solver string `protobuf:"bytes,1,opt,name=solver,proto3" json:"solver,omitempty"`
+	// Sorted. A path within the sweep's folder is relative to it, and ${NAME} stands for an inherited value.
+	Files         []*pluginpb.LateFile `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LateFiles) Reset() {
+	*x = LateFiles{}
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LateFiles) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LateFiles) ProtoMessage() {}
+
+func (x *LateFiles) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LateFiles.ProtoReflect.Descriptor instead.
+func (*LateFiles) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *LateFiles) GetSolver() string {
+	if x != nil {
+		return x.Solver
+	}
+	return ""
+}
+
+func (x *LateFiles) GetFiles() []*pluginpb.LateFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 // Reading replaces the result of the run that has the same log.
 type Reading struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -746,7 +819,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +831,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[7]
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +844,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{7}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Reading) GetKey() uint64 {
@@ -806,7 +879,7 @@ type Host struct {
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -818,7 +891,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -831,7 +904,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Host) GetName() string {
@@ -899,14 +972,16 @@ type Cell struct {
 	// The position of its first run, from 0.
 	FirstRun uint32 `protobuf:"varint,7,opt,name=first_run,json=firstRun,proto3" json:"first_run,omitempty"`
 	// As Column.reading.
-	Reading       uint64 `protobuf:"fixed64,8,opt,name=reading,proto3" json:"reading,omitempty"`
+	Reading uint64 `protobuf:"fixed64,8,opt,name=reading,proto3" json:"reading,omitempty"`
+	// Packed LateFiles. If one changes, the runs no longer count.
+	LateFiles     []byte `protobuf:"bytes,9,opt,name=late_files,json=lateFiles,proto3" json:"late_files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_farmpb_ledger_proto_msgTypes[9]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -918,7 +993,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[9]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -931,7 +1006,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{9}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Cell) GetColumn() uint64 {
@@ -990,6 +1065,13 @@ func (x *Cell) GetReading() uint64 {
 	return 0
 }
 
+func (x *Cell) GetLateFiles() []byte {
+	if x != nil {
+		return x.LateFiles
+	}
+	return nil
+}
+
 // LogChunk is a piece of a run's log. A log's id starts with the time at which it was made, so new ones sort last.
 type LogChunk struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1004,7 +1086,7 @@ type LogChunk struct {
 
 func (x *LogChunk) Reset() {
 	*x = LogChunk{}
-	mi := &file_farmpb_ledger_proto_msgTypes[10]
+	mi := &file_farmpb_ledger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1016,7 +1098,7 @@ func (x *LogChunk) String() string {
 func (*LogChunk) ProtoMessage() {}
 
 func (x *LogChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[10]
+	mi := &file_farmpb_ledger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1029,7 +1111,7 @@ func (x *LogChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
 func (*LogChunk) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{10}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LogChunk) GetSweep() string {
@@ -1087,7 +1169,7 @@ type Setbacks struct {
 
 func (x *Setbacks) Reset() {
 	*x = Setbacks{}
-	mi := &file_farmpb_ledger_proto_msgTypes[11]
+	mi := &file_farmpb_ledger_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1099,7 +1181,7 @@ func (x *Setbacks) String() string {
 func (*Setbacks) ProtoMessage() {}
 
 func (x *Setbacks) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[11]
+	mi := &file_farmpb_ledger_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1112,7 +1194,7 @@ func (x *Setbacks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setbacks.ProtoReflect.Descriptor instead.
 func (*Setbacks) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{11}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Setbacks) GetLosses() uint32 {
@@ -1183,13 +1265,14 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\brevision\x18\x01 \x01(\rR\brevision\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12\x12\n" +
 	"\x04host\x18\x03 \x01(\tR\x04host\x128\n" +
-	"\bstatuses\x18\x04 \x03(\x0e2\x1c.solverfarm.plugin.v1.StatusR\bstatuses\"\x90\x01\n" +
+	"\bstatuses\x18\x04 \x03(\x0e2\x1c.solverfarm.plugin.v1.StatusR\bstatuses\"\xc8\x01\n" +
 	"\x0eHarmlessChange\x12\x17\n" +
 	"\aold_key\x18\x01 \x01(\x06R\x06oldKey\x12\x17\n" +
 	"\anew_key\x18\x02 \x01(\x06R\x06newKey\x12\x16\n" +
 	"\x06column\x18\x03 \x01(\tR\x06column\x12\x18\n" +
 	"\achanges\x18\x04 \x03(\tR\achanges\x12\x1a\n" +
-	"\brevision\x18\x05 \x01(\rR\brevision\"\xf0\x01\n" +
+	"\brevision\x18\x05 \x01(\rR\brevision\x126\n" +
+	"\aexcused\x18\x06 \x03(\v2\x1c.solverfarm.farm.v1.OutdatedR\aexcused\"\xf0\x01\n" +
 	"\bProgress\x12\x1b\n" +
 	"\tcpu_model\x18\x01 \x01(\tR\bcpuModel\x12\x1c\n" +
 	"\tcancelled\x18\x02 \x01(\bR\tcancelled\x12\x12\n" +
@@ -1203,7 +1286,7 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\binstance\x18\x01 \x01(\tR\binstance\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xa1\x05\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xc0\x05\n" +
 	"\x06Record\x12!\n" +
 	"\finstance_key\x18\x01 \x01(\fR\vinstanceKey\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12,\n" +
@@ -1224,7 +1307,12 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\x05maker\x18\x0f \x01(\x06R\x05maker\x127\n" +
 	"\breadings\x18\x10 \x03(\v2\x1b.solverfarm.farm.v1.ReadingR\breadings\x12(\n" +
 	"\x10wall_limit_nanos\x18\x11 \x01(\x03R\x0ewallLimitNanos\x12#\n" +
-	"\rmeasured_unix\x18\x12 \x01(\x03R\fmeasuredUnix\"T\n" +
+	"\rmeasured_unix\x18\x12 \x01(\x03R\fmeasuredUnix\x12\x1d\n" +
+	"\n" +
+	"late_files\x18\x13 \x01(\fR\tlateFiles\"Y\n" +
+	"\tLateFiles\x12\x16\n" +
+	"\x06solver\x18\x01 \x01(\tR\x06solver\x124\n" +
+	"\x05files\x18\x02 \x03(\v2\x1e.solverfarm.plugin.v1.LateFileR\x05files\"T\n" +
 	"\aReading\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x127\n" +
 	"\x06result\x18\x02 \x01(\v2\x1f.solverfarm.plugin.v1.RunResultR\x06result\"\xcf\x01\n" +
@@ -1236,7 +1324,7 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\x06kernel\x18\x05 \x01(\tR\x06kernel\x12)\n" +
 	"\x10memory_mebibytes\x18\x06 \x01(\rR\x0fmemoryMebibytes\x12\x1d\n" +
 	"\n" +
-	"huge_pages\x18\a \x01(\tR\thugePages\"\x81\x02\n" +
+	"huge_pages\x18\a \x01(\tR\thugePages\"\xa0\x02\n" +
 	"\x04Cell\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\x06R\x06column\x123\n" +
 	"\x04runs\x18\x02 \x03(\v2\x1f.solverfarm.plugin.v1.RunResultR\x04runs\x12\x14\n" +
@@ -1246,7 +1334,9 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\x0fbeaten_by_nanos\x18\x05 \x01(\x03R\rbeatenByNanos\x12\x16\n" +
 	"\x06cutoff\x18\x06 \x01(\x01R\x06cutoff\x12\x1b\n" +
 	"\tfirst_run\x18\a \x01(\rR\bfirstRun\x12\x18\n" +
-	"\areading\x18\b \x01(\x06R\areading\"n\n" +
+	"\areading\x18\b \x01(\x06R\areading\x12\x1d\n" +
+	"\n" +
+	"late_files\x18\t \x01(\fR\tlateFiles\"n\n" +
 	"\bLogChunk\x12\x14\n" +
 	"\x05sweep\x18\x01 \x01(\tR\x05sweep\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\fR\x02id\x12\x14\n" +
@@ -1273,7 +1363,7 @@ func file_farmpb_ledger_proto_rawDescGZIP() []byte {
 	return file_farmpb_ledger_proto_rawDescData
 }
 
-var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_farmpb_ledger_proto_goTypes = []any{
 	(*Revision)(nil),           // 0: solverfarm.farm.v1.Revision
 	(*Owner)(nil),              // 1: solverfarm.farm.v1.Owner
@@ -1282,36 +1372,41 @@ var file_farmpb_ledger_proto_goTypes = []any{
 	(*Progress)(nil),           // 4: solverfarm.farm.v1.Progress
 	(*Failure)(nil),            // 5: solverfarm.farm.v1.Failure
 	(*Record)(nil),             // 6: solverfarm.farm.v1.Record
-	(*Reading)(nil),            // 7: solverfarm.farm.v1.Reading
-	(*Host)(nil),               // 8: solverfarm.farm.v1.Host
-	(*Cell)(nil),               // 9: solverfarm.farm.v1.Cell
-	(*LogChunk)(nil),           // 10: solverfarm.farm.v1.LogChunk
-	(*Setbacks)(nil),           // 11: solverfarm.farm.v1.Setbacks
-	(*Sweep)(nil),              // 12: solverfarm.farm.v1.Sweep
-	(pluginpb.Status)(0),       // 13: solverfarm.plugin.v1.Status
-	(*pluginpb.Answer)(nil),    // 14: solverfarm.plugin.v1.Answer
-	(*pluginpb.RunResult)(nil), // 15: solverfarm.plugin.v1.RunResult
+	(*LateFiles)(nil),          // 7: solverfarm.farm.v1.LateFiles
+	(*Reading)(nil),            // 8: solverfarm.farm.v1.Reading
+	(*Host)(nil),               // 9: solverfarm.farm.v1.Host
+	(*Cell)(nil),               // 10: solverfarm.farm.v1.Cell
+	(*LogChunk)(nil),           // 11: solverfarm.farm.v1.LogChunk
+	(*Setbacks)(nil),           // 12: solverfarm.farm.v1.Setbacks
+	(*Sweep)(nil),              // 13: solverfarm.farm.v1.Sweep
+	(pluginpb.Status)(0),       // 14: solverfarm.plugin.v1.Status
+	(*Outdated)(nil),           // 15: solverfarm.farm.v1.Outdated
+	(*pluginpb.Answer)(nil),    // 16: solverfarm.plugin.v1.Answer
+	(*pluginpb.LateFile)(nil),  // 17: solverfarm.plugin.v1.LateFile
+	(*pluginpb.RunResult)(nil), // 18: solverfarm.plugin.v1.RunResult
 }
 var file_farmpb_ledger_proto_depIdxs = []int32{
-	12, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
+	13, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
 	3,  // 1: solverfarm.farm.v1.Revision.harmless:type_name -> solverfarm.farm.v1.HarmlessChange
 	2,  // 2: solverfarm.farm.v1.Revision.retries:type_name -> solverfarm.farm.v1.Retry
 	1,  // 3: solverfarm.farm.v1.Revision.owner:type_name -> solverfarm.farm.v1.Owner
 	1,  // 4: solverfarm.farm.v1.Revision.former_owners:type_name -> solverfarm.farm.v1.Owner
-	13, // 5: solverfarm.farm.v1.Retry.statuses:type_name -> solverfarm.plugin.v1.Status
-	5,  // 6: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
-	8,  // 7: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
-	14, // 8: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
-	9,  // 9: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
-	9,  // 10: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
-	7,  // 11: solverfarm.farm.v1.Record.readings:type_name -> solverfarm.farm.v1.Reading
-	15, // 12: solverfarm.farm.v1.Reading.result:type_name -> solverfarm.plugin.v1.RunResult
-	15, // 13: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	14, // 5: solverfarm.farm.v1.Retry.statuses:type_name -> solverfarm.plugin.v1.Status
+	15, // 6: solverfarm.farm.v1.HarmlessChange.excused:type_name -> solverfarm.farm.v1.Outdated
+	5,  // 7: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
+	9,  // 8: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
+	16, // 9: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
+	10, // 10: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
+	10, // 11: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
+	8,  // 12: solverfarm.farm.v1.Record.readings:type_name -> solverfarm.farm.v1.Reading
+	17, // 13: solverfarm.farm.v1.LateFiles.files:type_name -> solverfarm.plugin.v1.LateFile
+	18, // 14: solverfarm.farm.v1.Reading.result:type_name -> solverfarm.plugin.v1.RunResult
+	18, // 15: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_ledger_proto_init() }
@@ -1326,7 +1421,7 @@ func file_farmpb_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_ledger_proto_rawDesc), len(file_farmpb_ledger_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -2048,6 +2048,113 @@ func (x *Row) GetRecords() [][]byte {
 	return nil
 }
 
+type LateFilesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Sweep string                 `protobuf:"bytes,1,opt,name=sweep,proto3" json:"sweep,omitempty"`
+	// The sequence number of the first record to look at.
+	From          uint32 `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LateFilesRequest) Reset() {
+	*x = LateFilesRequest{}
+	mi := &file_farmpb_queue_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LateFilesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LateFilesRequest) ProtoMessage() {}
+
+func (x *LateFilesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LateFilesRequest.ProtoReflect.Descriptor instead.
+func (*LateFilesRequest) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *LateFilesRequest) GetSweep() string {
+	if x != nil {
+		return x.Sweep
+	}
+	return ""
+}
+
+func (x *LateFilesRequest) GetFrom() uint32 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+type LateFilesPage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Packed LateFiles, each once.
+	Lists [][]byte `protobuf:"bytes,1,rep,name=lists,proto3" json:"lists,omitempty"`
+	// Where the next page starts; 0 at the end.
+	Next          uint32 `protobuf:"varint,2,opt,name=next,proto3" json:"next,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LateFilesPage) Reset() {
+	*x = LateFilesPage{}
+	mi := &file_farmpb_queue_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LateFilesPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LateFilesPage) ProtoMessage() {}
+
+func (x *LateFilesPage) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LateFilesPage.ProtoReflect.Descriptor instead.
+func (*LateFilesPage) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *LateFilesPage) GetLists() [][]byte {
+	if x != nil {
+		return x.Lists
+	}
+	return nil
+}
+
+func (x *LateFilesPage) GetNext() uint32 {
+	if x != nil {
+		return x.Next
+	}
+	return 0
+}
+
 type LogsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Sweep string                 `protobuf:"bytes,1,opt,name=sweep,proto3" json:"sweep,omitempty"`
@@ -2060,7 +2167,7 @@ type LogsRequest struct {
 
 func (x *LogsRequest) Reset() {
 	*x = LogsRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2072,7 +2179,7 @@ func (x *LogsRequest) String() string {
 func (*LogsRequest) ProtoMessage() {}
 
 func (x *LogsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2085,7 +2192,7 @@ func (x *LogsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogsRequest.ProtoReflect.Descriptor instead.
 func (*LogsRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *LogsRequest) GetSweep() string {
@@ -2122,7 +2229,7 @@ type Logs struct {
 
 func (x *Logs) Reset() {
 	*x = Logs{}
-	mi := &file_farmpb_queue_proto_msgTypes[28]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2134,7 +2241,7 @@ func (x *Logs) String() string {
 func (*Logs) ProtoMessage() {}
 
 func (x *Logs) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[28]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2147,7 +2254,7 @@ func (x *Logs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Logs.ProtoReflect.Descriptor instead.
 func (*Logs) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{28}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Logs) GetChunks() []*LogChunk {
@@ -2174,7 +2281,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[29]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2186,7 +2293,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[29]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2199,7 +2306,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{29}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *StatusRequest) GetName() string {
@@ -2224,7 +2331,7 @@ type FarmStatus struct {
 
 func (x *FarmStatus) Reset() {
 	*x = FarmStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[30]
+	mi := &file_farmpb_queue_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2236,7 +2343,7 @@ func (x *FarmStatus) String() string {
 func (*FarmStatus) ProtoMessage() {}
 
 func (x *FarmStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[30]
+	mi := &file_farmpb_queue_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2249,7 +2356,7 @@ func (x *FarmStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FarmStatus.ProtoReflect.Descriptor instead.
 func (*FarmStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{30}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FarmStatus) GetSweeps() []*SweepStatus {
@@ -2311,7 +2418,7 @@ type SweepStatus struct {
 
 func (x *SweepStatus) Reset() {
 	*x = SweepStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[31]
+	mi := &file_farmpb_queue_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2323,7 +2430,7 @@ func (x *SweepStatus) String() string {
 func (*SweepStatus) ProtoMessage() {}
 
 func (x *SweepStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[31]
+	mi := &file_farmpb_queue_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2336,7 +2443,7 @@ func (x *SweepStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SweepStatus.ProtoReflect.Descriptor instead.
 func (*SweepStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{31}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *SweepStatus) GetName() string {
@@ -2437,7 +2544,7 @@ type Waiting struct {
 
 func (x *Waiting) Reset() {
 	*x = Waiting{}
-	mi := &file_farmpb_queue_proto_msgTypes[32]
+	mi := &file_farmpb_queue_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +2556,7 @@ func (x *Waiting) String() string {
 func (*Waiting) ProtoMessage() {}
 
 func (x *Waiting) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[32]
+	mi := &file_farmpb_queue_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2462,7 +2569,7 @@ func (x *Waiting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiting.ProtoReflect.Descriptor instead.
 func (*Waiting) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{32}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Waiting) GetJobs() uint32 {
@@ -2512,7 +2619,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[33]
+	mi := &file_farmpb_queue_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2524,7 +2631,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[33]
+	mi := &file_farmpb_queue_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2537,7 +2644,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{33}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *WorkerStatus) GetWorker() *Worker {
@@ -2739,7 +2846,13 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x03Row\x128\n" +
 	"\binstance\x18\x01 \x01(\v2\x1c.solverfarm.farm.v1.InstanceR\binstance\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x18\n" +
-	"\arecords\x18\x03 \x03(\fR\arecords\"I\n" +
+	"\arecords\x18\x03 \x03(\fR\arecords\"<\n" +
+	"\x10LateFilesRequest\x12\x14\n" +
+	"\x05sweep\x18\x01 \x01(\tR\x05sweep\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\rR\x04from\"9\n" +
+	"\rLateFilesPage\x12\x14\n" +
+	"\x05lists\x18\x01 \x03(\fR\x05lists\x12\x12\n" +
+	"\x04next\x18\x02 \x01(\rR\x04next\"I\n" +
 	"\vLogsRequest\x12\x14\n" +
 	"\x05sweep\x18\x01 \x01(\tR\x05sweep\x12\x10\n" +
 	"\x03ids\x18\x02 \x03(\fR\x03ids\x12\x12\n" +
@@ -2795,62 +2908,64 @@ func file_farmpb_queue_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_queue_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_farmpb_queue_proto_goTypes = []any{
-	(Handback_Cause)(0),     // 0: solverfarm.farm.v1.Handback.Cause
-	(*Envelope)(nil),        // 1: solverfarm.farm.v1.Envelope
-	(*Empty)(nil),           // 2: solverfarm.farm.v1.Empty
-	(*Lease)(nil),           // 3: solverfarm.farm.v1.Lease
-	(*RunName)(nil),         // 4: solverfarm.farm.v1.RunName
-	(*Job)(nil),             // 5: solverfarm.farm.v1.Job
-	(*Wanted)(nil),          // 6: solverfarm.farm.v1.Wanted
-	(*Worker)(nil),          // 7: solverfarm.farm.v1.Worker
-	(*Heartbeat)(nil),       // 8: solverfarm.farm.v1.Heartbeat
-	(*Readiness)(nil),       // 9: solverfarm.farm.v1.Readiness
-	(*Handback)(nil),        // 10: solverfarm.farm.v1.Handback
-	(*Orders)(nil),          // 11: solverfarm.farm.v1.Orders
-	(*Lane)(nil),            // 12: solverfarm.farm.v1.Lane
-	(*Report)(nil),          // 13: solverfarm.farm.v1.Report
-	(*Result)(nil),          // 14: solverfarm.farm.v1.Result
-	(*Session)(nil),         // 15: solverfarm.farm.v1.Session
-	(*Submission)(nil),      // 16: solverfarm.farm.v1.Submission
-	(*Receipt)(nil),         // 17: solverfarm.farm.v1.Receipt
-	(*ColumnWork)(nil),      // 18: solverfarm.farm.v1.ColumnWork
-	(*NewRuns)(nil),         // 19: solverfarm.farm.v1.NewRuns
-	(*SweepCommand)(nil),    // 20: solverfarm.farm.v1.SweepCommand
-	(*Chunk)(nil),           // 21: solverfarm.farm.v1.Chunk
-	(*BlobState)(nil),       // 22: solverfarm.farm.v1.BlobState
-	(*RevisionRequest)(nil), // 23: solverfarm.farm.v1.RevisionRequest
-	(*RevisionState)(nil),   // 24: solverfarm.farm.v1.RevisionState
-	(*RowsRequest)(nil),     // 25: solverfarm.farm.v1.RowsRequest
-	(*Rows)(nil),            // 26: solverfarm.farm.v1.Rows
-	(*Row)(nil),             // 27: solverfarm.farm.v1.Row
-	(*LogsRequest)(nil),     // 28: solverfarm.farm.v1.LogsRequest
-	(*Logs)(nil),            // 29: solverfarm.farm.v1.Logs
-	(*StatusRequest)(nil),   // 30: solverfarm.farm.v1.StatusRequest
-	(*FarmStatus)(nil),      // 31: solverfarm.farm.v1.FarmStatus
-	(*SweepStatus)(nil),     // 32: solverfarm.farm.v1.SweepStatus
-	(*Waiting)(nil),         // 33: solverfarm.farm.v1.Waiting
-	(*WorkerStatus)(nil),    // 34: solverfarm.farm.v1.WorkerStatus
-	nil,                     // 35: solverfarm.farm.v1.Orders.SpareCoresEntry
-	(*Instance)(nil),        // 36: solverfarm.farm.v1.Instance
-	(*pluginpb.Answer)(nil), // 37: solverfarm.plugin.v1.Answer
-	(*Host)(nil),            // 38: solverfarm.farm.v1.Host
-	(*LogChunk)(nil),        // 39: solverfarm.farm.v1.LogChunk
-	(*Record)(nil),          // 40: solverfarm.farm.v1.Record
-	(*Sweep)(nil),           // 41: solverfarm.farm.v1.Sweep
-	(*Owner)(nil),           // 42: solverfarm.farm.v1.Owner
-	(*Retry)(nil),           // 43: solverfarm.farm.v1.Retry
-	(*Revision)(nil),        // 44: solverfarm.farm.v1.Revision
-	(*Progress)(nil),        // 45: solverfarm.farm.v1.Progress
+	(Handback_Cause)(0),      // 0: solverfarm.farm.v1.Handback.Cause
+	(*Envelope)(nil),         // 1: solverfarm.farm.v1.Envelope
+	(*Empty)(nil),            // 2: solverfarm.farm.v1.Empty
+	(*Lease)(nil),            // 3: solverfarm.farm.v1.Lease
+	(*RunName)(nil),          // 4: solverfarm.farm.v1.RunName
+	(*Job)(nil),              // 5: solverfarm.farm.v1.Job
+	(*Wanted)(nil),           // 6: solverfarm.farm.v1.Wanted
+	(*Worker)(nil),           // 7: solverfarm.farm.v1.Worker
+	(*Heartbeat)(nil),        // 8: solverfarm.farm.v1.Heartbeat
+	(*Readiness)(nil),        // 9: solverfarm.farm.v1.Readiness
+	(*Handback)(nil),         // 10: solverfarm.farm.v1.Handback
+	(*Orders)(nil),           // 11: solverfarm.farm.v1.Orders
+	(*Lane)(nil),             // 12: solverfarm.farm.v1.Lane
+	(*Report)(nil),           // 13: solverfarm.farm.v1.Report
+	(*Result)(nil),           // 14: solverfarm.farm.v1.Result
+	(*Session)(nil),          // 15: solverfarm.farm.v1.Session
+	(*Submission)(nil),       // 16: solverfarm.farm.v1.Submission
+	(*Receipt)(nil),          // 17: solverfarm.farm.v1.Receipt
+	(*ColumnWork)(nil),       // 18: solverfarm.farm.v1.ColumnWork
+	(*NewRuns)(nil),          // 19: solverfarm.farm.v1.NewRuns
+	(*SweepCommand)(nil),     // 20: solverfarm.farm.v1.SweepCommand
+	(*Chunk)(nil),            // 21: solverfarm.farm.v1.Chunk
+	(*BlobState)(nil),        // 22: solverfarm.farm.v1.BlobState
+	(*RevisionRequest)(nil),  // 23: solverfarm.farm.v1.RevisionRequest
+	(*RevisionState)(nil),    // 24: solverfarm.farm.v1.RevisionState
+	(*RowsRequest)(nil),      // 25: solverfarm.farm.v1.RowsRequest
+	(*Rows)(nil),             // 26: solverfarm.farm.v1.Rows
+	(*Row)(nil),              // 27: solverfarm.farm.v1.Row
+	(*LateFilesRequest)(nil), // 28: solverfarm.farm.v1.LateFilesRequest
+	(*LateFilesPage)(nil),    // 29: solverfarm.farm.v1.LateFilesPage
+	(*LogsRequest)(nil),      // 30: solverfarm.farm.v1.LogsRequest
+	(*Logs)(nil),             // 31: solverfarm.farm.v1.Logs
+	(*StatusRequest)(nil),    // 32: solverfarm.farm.v1.StatusRequest
+	(*FarmStatus)(nil),       // 33: solverfarm.farm.v1.FarmStatus
+	(*SweepStatus)(nil),      // 34: solverfarm.farm.v1.SweepStatus
+	(*Waiting)(nil),          // 35: solverfarm.farm.v1.Waiting
+	(*WorkerStatus)(nil),     // 36: solverfarm.farm.v1.WorkerStatus
+	nil,                      // 37: solverfarm.farm.v1.Orders.SpareCoresEntry
+	(*Instance)(nil),         // 38: solverfarm.farm.v1.Instance
+	(*pluginpb.Answer)(nil),  // 39: solverfarm.plugin.v1.Answer
+	(*Host)(nil),             // 40: solverfarm.farm.v1.Host
+	(*LogChunk)(nil),         // 41: solverfarm.farm.v1.LogChunk
+	(*Record)(nil),           // 42: solverfarm.farm.v1.Record
+	(*Sweep)(nil),            // 43: solverfarm.farm.v1.Sweep
+	(*Owner)(nil),            // 44: solverfarm.farm.v1.Owner
+	(*Retry)(nil),            // 45: solverfarm.farm.v1.Retry
+	(*Revision)(nil),         // 46: solverfarm.farm.v1.Revision
+	(*Progress)(nil),         // 47: solverfarm.farm.v1.Progress
 }
 var file_farmpb_queue_proto_depIdxs = []int32{
 	4,  // 0: solverfarm.farm.v1.Lease.run:type_name -> solverfarm.farm.v1.RunName
 	3,  // 1: solverfarm.farm.v1.Job.lease:type_name -> solverfarm.farm.v1.Lease
-	36, // 2: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
-	37, // 3: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
+	38, // 2: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
+	39, // 3: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
 	6,  // 4: solverfarm.farm.v1.Job.wanted:type_name -> solverfarm.farm.v1.Wanted
-	38, // 5: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
+	40, // 5: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
 	7,  // 6: solverfarm.farm.v1.Heartbeat.worker:type_name -> solverfarm.farm.v1.Worker
 	3,  // 7: solverfarm.farm.v1.Heartbeat.held:type_name -> solverfarm.farm.v1.Lease
 	10, // 8: solverfarm.farm.v1.Heartbeat.handbacks:type_name -> solverfarm.farm.v1.Handback
@@ -2860,28 +2975,28 @@ var file_farmpb_queue_proto_depIdxs = []int32{
 	4,  // 12: solverfarm.farm.v1.Handback.runs:type_name -> solverfarm.farm.v1.RunName
 	12, // 13: solverfarm.farm.v1.Orders.lanes:type_name -> solverfarm.farm.v1.Lane
 	3,  // 14: solverfarm.farm.v1.Orders.drop:type_name -> solverfarm.farm.v1.Lease
-	35, // 15: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
+	37, // 15: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
 	14, // 16: solverfarm.farm.v1.Report.results:type_name -> solverfarm.farm.v1.Result
-	39, // 17: solverfarm.farm.v1.Report.logs:type_name -> solverfarm.farm.v1.LogChunk
+	41, // 17: solverfarm.farm.v1.Report.logs:type_name -> solverfarm.farm.v1.LogChunk
 	3,  // 18: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
-	40, // 19: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
+	42, // 19: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
 	15, // 20: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
-	41, // 21: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
-	42, // 22: solverfarm.farm.v1.Submission.owner:type_name -> solverfarm.farm.v1.Owner
+	43, // 21: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
+	44, // 22: solverfarm.farm.v1.Submission.owner:type_name -> solverfarm.farm.v1.Owner
 	18, // 23: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
 	19, // 24: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
 	15, // 25: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
-	43, // 26: solverfarm.farm.v1.SweepCommand.retry:type_name -> solverfarm.farm.v1.Retry
-	44, // 27: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
-	45, // 28: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
+	45, // 26: solverfarm.farm.v1.SweepCommand.retry:type_name -> solverfarm.farm.v1.Retry
+	46, // 27: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
+	47, // 28: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
 	27, // 29: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
-	36, // 30: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
-	39, // 31: solverfarm.farm.v1.Logs.chunks:type_name -> solverfarm.farm.v1.LogChunk
-	32, // 32: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
-	34, // 33: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
-	45, // 34: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
-	33, // 35: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
-	42, // 36: solverfarm.farm.v1.SweepStatus.owner:type_name -> solverfarm.farm.v1.Owner
+	38, // 30: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
+	41, // 31: solverfarm.farm.v1.Logs.chunks:type_name -> solverfarm.farm.v1.LogChunk
+	34, // 32: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
+	36, // 33: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
+	47, // 34: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
+	35, // 35: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
+	44, // 36: solverfarm.farm.v1.SweepStatus.owner:type_name -> solverfarm.farm.v1.Owner
 	7,  // 37: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
 	38, // [38:38] is the sub-list for method output_type
 	38, // [38:38] is the sub-list for method input_type
@@ -2903,7 +3018,7 @@ func file_farmpb_queue_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_queue_proto_rawDesc), len(file_farmpb_queue_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   35,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

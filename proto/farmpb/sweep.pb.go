@@ -180,7 +180,9 @@ type Sweep struct {
 	// The values of the variables that its programs inherit. They are secret: a viewer never gets them.
 	Inherited map[string][]byte `protobuf:"bytes,53,rep,name=inherited,proto3" json:"inherited,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The columns whose change since the last revision the user has declared harmless.
-	Harmless      []string `protobuf:"bytes,54,rep,name=harmless,proto3" json:"harmless,omitempty"`
+	Harmless []string `protobuf:"bytes,54,rep,name=harmless,proto3" json:"harmless,omitempty"`
+	// The lists of late files in the sweep's earlier records that no longer held when it was submitted.
+	Outdated      []*Outdated `protobuf:"bytes,55,rep,name=outdated,proto3" json:"outdated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -453,6 +455,85 @@ func (x *Sweep) GetHarmless() []string {
 	return nil
 }
 
+func (x *Sweep) GetOutdated() []*Outdated {
+	if x != nil {
+		return x.Outdated
+	}
+	return nil
+}
+
+// Outdated is a list of late files of which at least one has changed.
+type Outdated struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Hashes of the list as it was recorded, and as it would be now.
+	Was uint64 `protobuf:"fixed64,1,opt,name=was,proto3" json:"was,omitempty"`
+	Now uint64 `protobuf:"fixed64,2,opt,name=now,proto3" json:"now,omitempty"`
+	// As in LateFiles.
+	Solver string `protobuf:"bytes,3,opt,name=solver,proto3" json:"solver,omitempty"`
+	// What changed, in words.
+	Change        string `protobuf:"bytes,4,opt,name=change,proto3" json:"change,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Outdated) Reset() {
+	*x = Outdated{}
+	mi := &file_farmpb_sweep_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Outdated) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Outdated) ProtoMessage() {}
+
+func (x *Outdated) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_sweep_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Outdated.ProtoReflect.Descriptor instead.
+func (*Outdated) Descriptor() ([]byte, []int) {
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Outdated) GetWas() uint64 {
+	if x != nil {
+		return x.Was
+	}
+	return 0
+}
+
+func (x *Outdated) GetNow() uint64 {
+	if x != nil {
+		return x.Now
+	}
+	return 0
+}
+
+func (x *Outdated) GetSolver() string {
+	if x != nil {
+		return x.Solver
+	}
+	return ""
+}
+
+func (x *Outdated) GetChange() string {
+	if x != nil {
+		return x.Change
+	}
+	return ""
+}
+
 // Column is one solver with one choice of settings.
 type Column struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -494,7 +575,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_farmpb_sweep_proto_msgTypes[1]
+	mi := &file_farmpb_sweep_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -506,7 +587,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[1]
+	mi := &file_farmpb_sweep_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -519,7 +600,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{1}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Column) GetName() string {
@@ -676,7 +757,7 @@ type Provider struct {
 
 func (x *Provider) Reset() {
 	*x = Provider{}
-	mi := &file_farmpb_sweep_proto_msgTypes[2]
+	mi := &file_farmpb_sweep_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +769,7 @@ func (x *Provider) String() string {
 func (*Provider) ProtoMessage() {}
 
 func (x *Provider) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[2]
+	mi := &file_farmpb_sweep_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +782,7 @@ func (x *Provider) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Provider.ProtoReflect.Descriptor instead.
 func (*Provider) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{2}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Provider) GetKind() isProvider_Kind {
@@ -762,14 +843,16 @@ type Program struct {
 	// A hash of the command line, the environment and the files that they name.
 	Version string `protobuf:"bytes,6,opt,name=version,proto3" json:"version,omitempty"`
 	// The positions of those files in Sweep.files.
-	Files         []uint32 `protobuf:"varint,7,rep,packed,name=files,proto3" json:"files,omitempty"`
+	Files []uint32 `protobuf:"varint,7,rep,packed,name=files,proto3" json:"files,omitempty"`
+	// Names its Trace.
+	Recipe        string `protobuf:"bytes,8,opt,name=recipe,proto3" json:"recipe,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Program) Reset() {
 	*x = Program{}
-	mi := &file_farmpb_sweep_proto_msgTypes[3]
+	mi := &file_farmpb_sweep_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -781,7 +864,7 @@ func (x *Program) String() string {
 func (*Program) ProtoMessage() {}
 
 func (x *Program) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[3]
+	mi := &file_farmpb_sweep_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -794,7 +877,7 @@ func (x *Program) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Program.ProtoReflect.Descriptor instead.
 func (*Program) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{3}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Program) GetArguments() []string {
@@ -846,6 +929,13 @@ func (x *Program) GetFiles() []uint32 {
 	return nil
 }
 
+func (x *Program) GetRecipe() string {
+	if x != nil {
+		return x.Recipe
+	}
+	return ""
+}
+
 // File is part of a program. With neither folder nor link, it has content.
 type File struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -866,7 +956,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_farmpb_sweep_proto_msgTypes[4]
+	mi := &file_farmpb_sweep_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -878,7 +968,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[4]
+	mi := &file_farmpb_sweep_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -891,7 +981,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{4}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *File) GetPath() string {
@@ -971,7 +1061,7 @@ type Trace struct {
 
 func (x *Trace) Reset() {
 	*x = Trace{}
-	mi := &file_farmpb_sweep_proto_msgTypes[5]
+	mi := &file_farmpb_sweep_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -983,7 +1073,7 @@ func (x *Trace) String() string {
 func (*Trace) ProtoMessage() {}
 
 func (x *Trace) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[5]
+	mi := &file_farmpb_sweep_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -996,7 +1086,7 @@ func (x *Trace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trace.ProtoReflect.Descriptor instead.
 func (*Trace) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{5}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Trace) GetOwner() string {
@@ -1113,7 +1203,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_farmpb_sweep_proto_msgTypes[6]
+	mi := &file_farmpb_sweep_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1125,7 +1215,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[6]
+	mi := &file_farmpb_sweep_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1138,7 +1228,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{6}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Probe) GetPath() string {
@@ -1178,14 +1268,16 @@ type Commands struct {
 	// Prints the features of {instance}.
 	Features *FeatureCommand `protobuf:"bytes,4,opt,name=features,proto3" json:"features,omitempty"`
 	// Gets {instance}, {output} and {objective}, and exits with 0 if the solver's output is valid.
-	Validator     *Program `protobuf:"bytes,5,opt,name=validator,proto3" json:"validator,omitempty"`
+	Validator *Program `protobuf:"bytes,5,opt,name=validator,proto3" json:"validator,omitempty"`
+	// Only a worker sets it, for its own plugin. Without it, nothing is watched.
+	Watching      *Watching `protobuf:"bytes,6,opt,name=watching,proto3" json:"watching,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Commands) Reset() {
 	*x = Commands{}
-	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	mi := &file_farmpb_sweep_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1197,7 +1289,7 @@ func (x *Commands) String() string {
 func (*Commands) ProtoMessage() {}
 
 func (x *Commands) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[7]
+	mi := &file_farmpb_sweep_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1210,7 +1302,7 @@ func (x *Commands) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commands.ProtoReflect.Descriptor instead.
 func (*Commands) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{7}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Commands) GetProblem() string {
@@ -1244,6 +1336,92 @@ func (x *Commands) GetFeatures() *FeatureCommand {
 func (x *Commands) GetValidator() *Program {
 	if x != nil {
 		return x.Validator
+	}
+	return nil
+}
+
+func (x *Commands) GetWatching() *Watching {
+	if x != nil {
+		return x.Watching
+	}
+	return nil
+}
+
+// Watching is what it takes to tell the files that commands use from those that their trial runs found.
+type Watching struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The worker's copy of the programs' files.
+	Root string `protobuf:"bytes,1,opt,name=root,proto3" json:"root,omitempty"`
+	// As in Sweep.
+	Folder        string   `protobuf:"bytes,2,opt,name=folder,proto3" json:"folder,omitempty"`
+	Files         []*File  `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	Probes        []*Probe `protobuf:"bytes,4,rep,name=probes,proto3" json:"probes,omitempty"`
+	Traces        []*Trace `protobuf:"bytes,5,rep,name=traces,proto3" json:"traces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Watching) Reset() {
+	*x = Watching{}
+	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Watching) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Watching) ProtoMessage() {}
+
+func (x *Watching) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Watching.ProtoReflect.Descriptor instead.
+func (*Watching) Descriptor() ([]byte, []int) {
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Watching) GetRoot() string {
+	if x != nil {
+		return x.Root
+	}
+	return ""
+}
+
+func (x *Watching) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *Watching) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Watching) GetProbes() []*Probe {
+	if x != nil {
+		return x.Probes
+	}
+	return nil
+}
+
+func (x *Watching) GetTraces() []*Trace {
+	if x != nil {
+		return x.Traces
 	}
 	return nil
 }
@@ -1288,7 +1466,7 @@ type SolverCommand struct {
 
 func (x *SolverCommand) Reset() {
 	*x = SolverCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[8]
+	mi := &file_farmpb_sweep_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1300,7 +1478,7 @@ func (x *SolverCommand) String() string {
 func (*SolverCommand) ProtoMessage() {}
 
 func (x *SolverCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[8]
+	mi := &file_farmpb_sweep_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1313,7 +1491,7 @@ func (x *SolverCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SolverCommand.ProtoReflect.Descriptor instead.
 func (*SolverCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SolverCommand) GetName() string {
@@ -1447,7 +1625,7 @@ type Metric struct {
 
 func (x *Metric) Reset() {
 	*x = Metric{}
-	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	mi := &file_farmpb_sweep_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1637,7 @@ func (x *Metric) String() string {
 func (*Metric) ProtoMessage() {}
 
 func (x *Metric) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[9]
+	mi := &file_farmpb_sweep_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1650,7 @@ func (x *Metric) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Metric.ProtoReflect.Descriptor instead.
 func (*Metric) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{9}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Metric) GetName() string {
@@ -1502,7 +1680,7 @@ type GeneratorCommand struct {
 
 func (x *GeneratorCommand) Reset() {
 	*x = GeneratorCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[10]
+	mi := &file_farmpb_sweep_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1692,7 @@ func (x *GeneratorCommand) String() string {
 func (*GeneratorCommand) ProtoMessage() {}
 
 func (x *GeneratorCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[10]
+	mi := &file_farmpb_sweep_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1705,7 @@ func (x *GeneratorCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GeneratorCommand.ProtoReflect.Descriptor instead.
 func (*GeneratorCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{10}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GeneratorCommand) GetName() string {
@@ -1561,7 +1739,7 @@ type FeatureCommand struct {
 
 func (x *FeatureCommand) Reset() {
 	*x = FeatureCommand{}
-	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	mi := &file_farmpb_sweep_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1751,7 @@ func (x *FeatureCommand) String() string {
 func (*FeatureCommand) ProtoMessage() {}
 
 func (x *FeatureCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[11]
+	mi := &file_farmpb_sweep_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +1764,7 @@ func (x *FeatureCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeatureCommand.ProtoReflect.Descriptor instead.
 func (*FeatureCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{11}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *FeatureCommand) GetName() string {
@@ -1615,7 +1793,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_farmpb_sweep_proto_msgTypes[12]
+	mi := &file_farmpb_sweep_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1627,7 +1805,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[12]
+	mi := &file_farmpb_sweep_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1640,7 +1818,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{12}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Plan) GetBlocks() []*Block {
@@ -1674,7 +1852,7 @@ type KnownAnswer struct {
 
 func (x *KnownAnswer) Reset() {
 	*x = KnownAnswer{}
-	mi := &file_farmpb_sweep_proto_msgTypes[13]
+	mi := &file_farmpb_sweep_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1864,7 @@ func (x *KnownAnswer) String() string {
 func (*KnownAnswer) ProtoMessage() {}
 
 func (x *KnownAnswer) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[13]
+	mi := &file_farmpb_sweep_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1877,7 @@ func (x *KnownAnswer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownAnswer.ProtoReflect.Descriptor instead.
 func (*KnownAnswer) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{13}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *KnownAnswer) GetInstance() string {
@@ -1749,7 +1927,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_farmpb_sweep_proto_msgTypes[14]
+	mi := &file_farmpb_sweep_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1761,7 +1939,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[14]
+	mi := &file_farmpb_sweep_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1774,7 +1952,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{14}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Block) GetSource() string {
@@ -1842,7 +2020,7 @@ type InputFile struct {
 
 func (x *InputFile) Reset() {
 	*x = InputFile{}
-	mi := &file_farmpb_sweep_proto_msgTypes[15]
+	mi := &file_farmpb_sweep_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1854,7 +2032,7 @@ func (x *InputFile) String() string {
 func (*InputFile) ProtoMessage() {}
 
 func (x *InputFile) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[15]
+	mi := &file_farmpb_sweep_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1867,7 +2045,7 @@ func (x *InputFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputFile.ProtoReflect.Descriptor instead.
 func (*InputFile) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{15}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *InputFile) GetName() string {
@@ -1931,7 +2109,7 @@ type Instance struct {
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_farmpb_sweep_proto_msgTypes[16]
+	mi := &file_farmpb_sweep_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1943,7 +2121,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_sweep_proto_msgTypes[16]
+	mi := &file_farmpb_sweep_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1956,7 +2134,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_farmpb_sweep_proto_rawDescGZIP(), []int{16}
+	return file_farmpb_sweep_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Instance) GetKey() []byte {
@@ -2026,7 +2204,7 @@ var File_farmpb_sweep_proto protoreflect.FileDescriptor
 
 const file_farmpb_sweep_proto_rawDesc = "" +
 	"\n" +
-	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xc3\n" +
+	"\x12farmpb/sweep.proto\x12\x12solverfarm.farm.v1\x1a\x15pluginpb/plugin.proto\"\xfd\n" +
 	"\n" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
@@ -2066,10 +2244,16 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x06traces\x183 \x03(\v2\x19.solverfarm.farm.v1.TraceR\x06traces\x121\n" +
 	"\x06probes\x184 \x03(\v2\x19.solverfarm.farm.v1.ProbeR\x06probes\x12F\n" +
 	"\tinherited\x185 \x03(\v2(.solverfarm.farm.v1.Sweep.InheritedEntryR\tinherited\x12\x1a\n" +
-	"\bharmless\x186 \x03(\tR\bharmless\x1a<\n" +
+	"\bharmless\x186 \x03(\tR\bharmless\x128\n" +
+	"\boutdated\x187 \x03(\v2\x1c.solverfarm.farm.v1.OutdatedR\boutdated\x1a<\n" +
 	"\x0eInheritedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xad\x05\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"^\n" +
+	"\bOutdated\x12\x10\n" +
+	"\x03was\x18\x01 \x01(\x06R\x03was\x12\x10\n" +
+	"\x03now\x18\x02 \x01(\x06R\x03now\x12\x16\n" +
+	"\x06solver\x18\x03 \x01(\tR\x06solver\x12\x16\n" +
+	"\x06change\x18\x04 \x01(\tR\x06change\"\xad\x05\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1a\n" +
@@ -2098,7 +2282,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\bProvider\x125\n" +
 	"\x06plugin\x18\x01 \x01(\v2\x1b.solverfarm.farm.v1.ProgramH\x00R\x06plugin\x12:\n" +
 	"\bcommands\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.CommandsH\x00R\bcommandsB\x06\n" +
-	"\x04kind\"\xa5\x02\n" +
+	"\x04kind\"\xbd\x02\n" +
 	"\aProgram\x12\x1c\n" +
 	"\targuments\x18\x01 \x03(\tR\targuments\x12<\n" +
 	"\x05links\x18\x02 \x03(\v2&.solverfarm.farm.v1.Program.LinksEntryR\x05links\x12 \n" +
@@ -2106,7 +2290,8 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\ainherit\x18\x04 \x03(\tR\ainherit\x12\x18\n" +
 	"\asecrets\x18\x05 \x03(\fR\asecrets\x12\x18\n" +
 	"\aversion\x18\x06 \x01(\tR\aversion\x12\x14\n" +
-	"\x05files\x18\a \x03(\rR\x05files\x1a8\n" +
+	"\x05files\x18\a \x03(\rR\x05files\x12\x16\n" +
+	"\x06recipe\x18\b \x01(\tR\x06recipe\x1a8\n" +
 	"\n" +
 	"LinksEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -2146,7 +2331,7 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x16\n" +
 	"\x06listed\x18\x03 \x01(\bR\x06listed\x12\x18\n" +
-	"\awritten\x18\x04 \x01(\bR\awritten\"\xa2\x02\n" +
+	"\awritten\x18\x04 \x01(\bR\awritten\"\xdc\x02\n" +
 	"\bCommands\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12;\n" +
 	"\asolvers\x18\x02 \x03(\v2!.solverfarm.farm.v1.SolverCommandR\asolvers\x12D\n" +
@@ -2154,7 +2339,14 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"generators\x18\x03 \x03(\v2$.solverfarm.farm.v1.GeneratorCommandR\n" +
 	"generators\x12>\n" +
 	"\bfeatures\x18\x04 \x01(\v2\".solverfarm.farm.v1.FeatureCommandR\bfeatures\x129\n" +
-	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\"\xee\x05\n" +
+	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\x128\n" +
+	"\bwatching\x18\x06 \x01(\v2\x1c.solverfarm.farm.v1.WatchingR\bwatching\"\xcc\x01\n" +
+	"\bWatching\x12\x12\n" +
+	"\x04root\x18\x01 \x01(\tR\x04root\x12\x16\n" +
+	"\x06folder\x18\x02 \x01(\tR\x06folder\x12.\n" +
+	"\x05files\x18\x03 \x03(\v2\x18.solverfarm.farm.v1.FileR\x05files\x121\n" +
+	"\x06probes\x18\x04 \x03(\v2\x19.solverfarm.farm.v1.ProbeR\x06probes\x121\n" +
+	"\x06traces\x18\x05 \x03(\v2\x19.solverfarm.farm.v1.TraceR\x06traces\"\xee\x05\n" +
 	"\rSolverCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\x12\x1c\n" +
@@ -2256,78 +2448,85 @@ func file_farmpb_sweep_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_sweep_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_farmpb_sweep_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_farmpb_sweep_proto_goTypes = []any{
 	(KeptLogs)(0),               // 0: solverfarm.farm.v1.KeptLogs
 	(Timing)(0),                 // 1: solverfarm.farm.v1.Timing
 	(*Sweep)(nil),               // 2: solverfarm.farm.v1.Sweep
-	(*Column)(nil),              // 3: solverfarm.farm.v1.Column
-	(*Provider)(nil),            // 4: solverfarm.farm.v1.Provider
-	(*Program)(nil),             // 5: solverfarm.farm.v1.Program
-	(*File)(nil),                // 6: solverfarm.farm.v1.File
-	(*Trace)(nil),               // 7: solverfarm.farm.v1.Trace
-	(*Probe)(nil),               // 8: solverfarm.farm.v1.Probe
-	(*Commands)(nil),            // 9: solverfarm.farm.v1.Commands
-	(*SolverCommand)(nil),       // 10: solverfarm.farm.v1.SolverCommand
-	(*Metric)(nil),              // 11: solverfarm.farm.v1.Metric
-	(*GeneratorCommand)(nil),    // 12: solverfarm.farm.v1.GeneratorCommand
-	(*FeatureCommand)(nil),      // 13: solverfarm.farm.v1.FeatureCommand
-	(*Plan)(nil),                // 14: solverfarm.farm.v1.Plan
-	(*KnownAnswer)(nil),         // 15: solverfarm.farm.v1.KnownAnswer
-	(*Block)(nil),               // 16: solverfarm.farm.v1.Block
-	(*InputFile)(nil),           // 17: solverfarm.farm.v1.InputFile
-	(*Instance)(nil),            // 18: solverfarm.farm.v1.Instance
-	nil,                         // 19: solverfarm.farm.v1.Sweep.InheritedEntry
-	nil,                         // 20: solverfarm.farm.v1.Column.SettingsEntry
-	nil,                         // 21: solverfarm.farm.v1.Program.LinksEntry
-	nil,                         // 22: solverfarm.farm.v1.Trace.EnvironmentEntry
-	nil,                         // 23: solverfarm.farm.v1.Trace.InheritedEntry
-	nil,                         // 24: solverfarm.farm.v1.SolverCommand.ValuesEntry
-	nil,                         // 25: solverfarm.farm.v1.SolverCommand.WordsEntry
-	(*pluginpb.FeatureSet)(nil), // 26: solverfarm.plugin.v1.FeatureSet
-	(*pluginpb.Generator)(nil),  // 27: solverfarm.plugin.v1.Generator
-	(*pluginpb.Answer)(nil),     // 28: solverfarm.plugin.v1.Answer
-	(*pluginpb.Companion)(nil),  // 29: solverfarm.plugin.v1.Companion
+	(*Outdated)(nil),            // 3: solverfarm.farm.v1.Outdated
+	(*Column)(nil),              // 4: solverfarm.farm.v1.Column
+	(*Provider)(nil),            // 5: solverfarm.farm.v1.Provider
+	(*Program)(nil),             // 6: solverfarm.farm.v1.Program
+	(*File)(nil),                // 7: solverfarm.farm.v1.File
+	(*Trace)(nil),               // 8: solverfarm.farm.v1.Trace
+	(*Probe)(nil),               // 9: solverfarm.farm.v1.Probe
+	(*Commands)(nil),            // 10: solverfarm.farm.v1.Commands
+	(*Watching)(nil),            // 11: solverfarm.farm.v1.Watching
+	(*SolverCommand)(nil),       // 12: solverfarm.farm.v1.SolverCommand
+	(*Metric)(nil),              // 13: solverfarm.farm.v1.Metric
+	(*GeneratorCommand)(nil),    // 14: solverfarm.farm.v1.GeneratorCommand
+	(*FeatureCommand)(nil),      // 15: solverfarm.farm.v1.FeatureCommand
+	(*Plan)(nil),                // 16: solverfarm.farm.v1.Plan
+	(*KnownAnswer)(nil),         // 17: solverfarm.farm.v1.KnownAnswer
+	(*Block)(nil),               // 18: solverfarm.farm.v1.Block
+	(*InputFile)(nil),           // 19: solverfarm.farm.v1.InputFile
+	(*Instance)(nil),            // 20: solverfarm.farm.v1.Instance
+	nil,                         // 21: solverfarm.farm.v1.Sweep.InheritedEntry
+	nil,                         // 22: solverfarm.farm.v1.Column.SettingsEntry
+	nil,                         // 23: solverfarm.farm.v1.Program.LinksEntry
+	nil,                         // 24: solverfarm.farm.v1.Trace.EnvironmentEntry
+	nil,                         // 25: solverfarm.farm.v1.Trace.InheritedEntry
+	nil,                         // 26: solverfarm.farm.v1.SolverCommand.ValuesEntry
+	nil,                         // 27: solverfarm.farm.v1.SolverCommand.WordsEntry
+	(*pluginpb.FeatureSet)(nil), // 28: solverfarm.plugin.v1.FeatureSet
+	(*pluginpb.Generator)(nil),  // 29: solverfarm.plugin.v1.Generator
+	(*pluginpb.Answer)(nil),     // 30: solverfarm.plugin.v1.Answer
+	(*pluginpb.Companion)(nil),  // 31: solverfarm.plugin.v1.Companion
 }
 var file_farmpb_sweep_proto_depIdxs = []int32{
-	26, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
-	3,  // 1: solverfarm.farm.v1.Sweep.columns:type_name -> solverfarm.farm.v1.Column
-	4,  // 2: solverfarm.farm.v1.Sweep.providers:type_name -> solverfarm.farm.v1.Provider
-	27, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
-	6,  // 4: solverfarm.farm.v1.Sweep.files:type_name -> solverfarm.farm.v1.File
+	28, // 0: solverfarm.farm.v1.Sweep.features:type_name -> solverfarm.plugin.v1.FeatureSet
+	4,  // 1: solverfarm.farm.v1.Sweep.columns:type_name -> solverfarm.farm.v1.Column
+	5,  // 2: solverfarm.farm.v1.Sweep.providers:type_name -> solverfarm.farm.v1.Provider
+	29, // 3: solverfarm.farm.v1.Sweep.generators:type_name -> solverfarm.plugin.v1.Generator
+	7,  // 4: solverfarm.farm.v1.Sweep.files:type_name -> solverfarm.farm.v1.File
 	0,  // 5: solverfarm.farm.v1.Sweep.logs:type_name -> solverfarm.farm.v1.KeptLogs
-	7,  // 6: solverfarm.farm.v1.Sweep.traces:type_name -> solverfarm.farm.v1.Trace
-	8,  // 7: solverfarm.farm.v1.Sweep.probes:type_name -> solverfarm.farm.v1.Probe
-	19, // 8: solverfarm.farm.v1.Sweep.inherited:type_name -> solverfarm.farm.v1.Sweep.InheritedEntry
-	20, // 9: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
-	1,  // 10: solverfarm.farm.v1.Column.timing:type_name -> solverfarm.farm.v1.Timing
-	5,  // 11: solverfarm.farm.v1.Provider.plugin:type_name -> solverfarm.farm.v1.Program
-	9,  // 12: solverfarm.farm.v1.Provider.commands:type_name -> solverfarm.farm.v1.Commands
-	21, // 13: solverfarm.farm.v1.Program.links:type_name -> solverfarm.farm.v1.Program.LinksEntry
-	22, // 14: solverfarm.farm.v1.Trace.environment:type_name -> solverfarm.farm.v1.Trace.EnvironmentEntry
-	23, // 15: solverfarm.farm.v1.Trace.inherited:type_name -> solverfarm.farm.v1.Trace.InheritedEntry
-	10, // 16: solverfarm.farm.v1.Commands.solvers:type_name -> solverfarm.farm.v1.SolverCommand
-	12, // 17: solverfarm.farm.v1.Commands.generators:type_name -> solverfarm.farm.v1.GeneratorCommand
-	13, // 18: solverfarm.farm.v1.Commands.features:type_name -> solverfarm.farm.v1.FeatureCommand
-	5,  // 19: solverfarm.farm.v1.Commands.validator:type_name -> solverfarm.farm.v1.Program
-	5,  // 20: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
-	11, // 21: solverfarm.farm.v1.SolverCommand.metrics:type_name -> solverfarm.farm.v1.Metric
-	24, // 22: solverfarm.farm.v1.SolverCommand.values:type_name -> solverfarm.farm.v1.SolverCommand.ValuesEntry
-	25, // 23: solverfarm.farm.v1.SolverCommand.words:type_name -> solverfarm.farm.v1.SolverCommand.WordsEntry
-	5,  // 24: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
-	5,  // 25: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
-	16, // 26: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
-	15, // 27: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	28, // 28: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
-	17, // 29: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
-	29, // 30: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
-	17, // 31: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
-	15, // 32: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	8,  // 6: solverfarm.farm.v1.Sweep.traces:type_name -> solverfarm.farm.v1.Trace
+	9,  // 7: solverfarm.farm.v1.Sweep.probes:type_name -> solverfarm.farm.v1.Probe
+	21, // 8: solverfarm.farm.v1.Sweep.inherited:type_name -> solverfarm.farm.v1.Sweep.InheritedEntry
+	3,  // 9: solverfarm.farm.v1.Sweep.outdated:type_name -> solverfarm.farm.v1.Outdated
+	22, // 10: solverfarm.farm.v1.Column.settings:type_name -> solverfarm.farm.v1.Column.SettingsEntry
+	1,  // 11: solverfarm.farm.v1.Column.timing:type_name -> solverfarm.farm.v1.Timing
+	6,  // 12: solverfarm.farm.v1.Provider.plugin:type_name -> solverfarm.farm.v1.Program
+	10, // 13: solverfarm.farm.v1.Provider.commands:type_name -> solverfarm.farm.v1.Commands
+	23, // 14: solverfarm.farm.v1.Program.links:type_name -> solverfarm.farm.v1.Program.LinksEntry
+	24, // 15: solverfarm.farm.v1.Trace.environment:type_name -> solverfarm.farm.v1.Trace.EnvironmentEntry
+	25, // 16: solverfarm.farm.v1.Trace.inherited:type_name -> solverfarm.farm.v1.Trace.InheritedEntry
+	12, // 17: solverfarm.farm.v1.Commands.solvers:type_name -> solverfarm.farm.v1.SolverCommand
+	14, // 18: solverfarm.farm.v1.Commands.generators:type_name -> solverfarm.farm.v1.GeneratorCommand
+	15, // 19: solverfarm.farm.v1.Commands.features:type_name -> solverfarm.farm.v1.FeatureCommand
+	6,  // 20: solverfarm.farm.v1.Commands.validator:type_name -> solverfarm.farm.v1.Program
+	11, // 21: solverfarm.farm.v1.Commands.watching:type_name -> solverfarm.farm.v1.Watching
+	7,  // 22: solverfarm.farm.v1.Watching.files:type_name -> solverfarm.farm.v1.File
+	9,  // 23: solverfarm.farm.v1.Watching.probes:type_name -> solverfarm.farm.v1.Probe
+	8,  // 24: solverfarm.farm.v1.Watching.traces:type_name -> solverfarm.farm.v1.Trace
+	6,  // 25: solverfarm.farm.v1.SolverCommand.program:type_name -> solverfarm.farm.v1.Program
+	13, // 26: solverfarm.farm.v1.SolverCommand.metrics:type_name -> solverfarm.farm.v1.Metric
+	26, // 27: solverfarm.farm.v1.SolverCommand.values:type_name -> solverfarm.farm.v1.SolverCommand.ValuesEntry
+	27, // 28: solverfarm.farm.v1.SolverCommand.words:type_name -> solverfarm.farm.v1.SolverCommand.WordsEntry
+	6,  // 29: solverfarm.farm.v1.GeneratorCommand.program:type_name -> solverfarm.farm.v1.Program
+	6,  // 30: solverfarm.farm.v1.FeatureCommand.program:type_name -> solverfarm.farm.v1.Program
+	18, // 31: solverfarm.farm.v1.Plan.blocks:type_name -> solverfarm.farm.v1.Block
+	17, // 32: solverfarm.farm.v1.Plan.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	30, // 33: solverfarm.farm.v1.KnownAnswer.answer:type_name -> solverfarm.plugin.v1.Answer
+	19, // 34: solverfarm.farm.v1.Block.files:type_name -> solverfarm.farm.v1.InputFile
+	31, // 35: solverfarm.farm.v1.InputFile.companions:type_name -> solverfarm.plugin.v1.Companion
+	19, // 36: solverfarm.farm.v1.Instance.file:type_name -> solverfarm.farm.v1.InputFile
+	17, // 37: solverfarm.farm.v1.Instance.known:type_name -> solverfarm.farm.v1.KnownAnswer
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_sweep_proto_init() }
@@ -2335,18 +2534,18 @@ func file_farmpb_sweep_proto_init() {
 	if File_farmpb_sweep_proto != nil {
 		return
 	}
-	file_farmpb_sweep_proto_msgTypes[2].OneofWrappers = []any{
+	file_farmpb_sweep_proto_msgTypes[3].OneofWrappers = []any{
 		(*Provider_Plugin)(nil),
 		(*Provider_Commands)(nil),
 	}
-	file_farmpb_sweep_proto_msgTypes[13].OneofWrappers = []any{}
+	file_farmpb_sweep_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_sweep_proto_rawDesc), len(file_farmpb_sweep_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   24,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1335,7 +1335,9 @@ type LoadedInstance struct {
 	// Set if asked to certify.
 	Answer *Answer `protobuf:"bytes,6,opt,name=answer,proto3" json:"answer,omitempty"`
 	// The failure is the machine's, such as a full disk, so another worker should try.
-	MachineFault  bool `protobuf:"varint,7,opt,name=machine_fault,json=machineFault,proto3" json:"machine_fault,omitempty"`
+	MachineFault bool `protobuf:"varint,7,opt,name=machine_fault,json=machineFault,proto3" json:"machine_fault,omitempty"`
+	// Of the generator and the extractor. Plugins leave them out.
+	LateFiles     []*LateFile `protobuf:"bytes,8,rep,name=late_files,json=lateFiles,proto3" json:"late_files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1417,6 +1419,13 @@ func (x *LoadedInstance) GetMachineFault() bool {
 		return x.MachineFault
 	}
 	return false
+}
+
+func (x *LoadedInstance) GetLateFiles() []*LateFile {
+	if x != nil {
+		return x.LateFiles
+	}
+	return nil
 }
 
 type Answer struct {
@@ -1818,7 +1827,9 @@ type RunResult struct {
 	Log   []byte `protobuf:"bytes,16,opt,name=log,proto3" json:"log,omitempty"`
 	LogId []byte `protobuf:"bytes,17,opt,name=log_id,json=logId,proto3" json:"log_id,omitempty"`
 	// Part of the output is not in the log, so the run cannot be read again.
-	LogPartial    bool `protobuf:"varint,18,opt,name=log_partial,json=logPartial,proto3" json:"log_partial,omitempty"`
+	LogPartial bool `protobuf:"varint,18,opt,name=log_partial,json=logPartial,proto3" json:"log_partial,omitempty"`
+	// Of the solver and its validator. The worker moves them to the run's cell.
+	LateFiles     []*LateFile `protobuf:"bytes,19,rep,name=late_files,json=lateFiles,proto3" json:"late_files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1979,6 +1990,84 @@ func (x *RunResult) GetLogPartial() bool {
 	return false
 }
 
+func (x *RunResult) GetLateFiles() []*LateFile {
+	if x != nil {
+		return x.LateFiles
+	}
+	return nil
+}
+
+// LateFile is a path that a program used, although its trial run had not.
+type LateFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// With neither of these, the program only asked whether it exists.
+	Read   bool `protobuf:"varint,2,opt,name=read,proto3" json:"read,omitempty"`
+	Listed bool `protobuf:"varint,3,opt,name=listed,proto3" json:"listed,omitempty"`
+	// The hash of a file that was read, or else a word such as "absent".
+	State         string `protobuf:"bytes,4,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LateFile) Reset() {
+	*x = LateFile{}
+	mi := &file_pluginpb_plugin_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LateFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LateFile) ProtoMessage() {}
+
+func (x *LateFile) ProtoReflect() protoreflect.Message {
+	mi := &file_pluginpb_plugin_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LateFile.ProtoReflect.Descriptor instead.
+func (*LateFile) Descriptor() ([]byte, []int) {
+	return file_pluginpb_plugin_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *LateFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *LateFile) GetRead() bool {
+	if x != nil {
+		return x.Read
+	}
+	return false
+}
+
+func (x *LateFile) GetListed() bool {
+	if x != nil {
+		return x.Listed
+	}
+	return false
+}
+
+func (x *LateFile) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
 var File_pluginpb_plugin_proto protoreflect.FileDescriptor
 
 const file_pluginpb_plugin_proto_rawDesc = "" +
@@ -2070,7 +2159,7 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
 	"\x04hash\x18\x03 \x01(\fR\x04hash\"R\n" +
 	"\fLoadResponse\x12B\n" +
-	"\tinstances\x18\x01 \x03(\v2$.solverfarm.plugin.v1.LoadedInstanceR\tinstances\"\xff\x01\n" +
+	"\tinstances\x18\x01 \x03(\v2$.solverfarm.plugin.v1.LoadedInstanceR\tinstances\"\xbe\x02\n" +
 	"\x0eLoadedInstance\x12\x18\n" +
 	"\afailure\x18\x01 \x01(\tR\afailure\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12\x1a\n" +
@@ -2078,7 +2167,9 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\rfeature_names\x18\x04 \x03(\tR\ffeatureNames\x12#\n" +
 	"\rfeature_nanos\x18\x05 \x01(\x03R\ffeatureNanos\x124\n" +
 	"\x06answer\x18\x06 \x01(\v2\x1c.solverfarm.plugin.v1.AnswerR\x06answer\x12#\n" +
-	"\rmachine_fault\x18\a \x01(\bR\fmachineFault\"\x95\x01\n" +
+	"\rmachine_fault\x18\a \x01(\bR\fmachineFault\x12=\n" +
+	"\n" +
+	"late_files\x18\b \x03(\v2\x1e.solverfarm.plugin.v1.LateFileR\tlateFiles\"\x95\x01\n" +
 	"\x06Answer\x127\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x1d.solverfarm.plugin.v1.OutcomeR\aoutcome\x12\x1c\n" +
 	"\tobjective\x18\x02 \x01(\tR\tobjective\x12\x16\n" +
@@ -2110,7 +2201,7 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\aresults\x18\x01 \x03(\v2\x1f.solverfarm.plugin.v1.RunResultR\aresults\"?\n" +
 	"\tIncumbent\x12\x14\n" +
 	"\x05nanos\x18\x01 \x01(\x03R\x05nanos\x12\x1c\n" +
-	"\tobjective\x18\x02 \x01(\x01R\tobjective\"\x9c\x05\n" +
+	"\tobjective\x18\x02 \x01(\x01R\tobjective\"\xdb\x05\n" +
 	"\tRunResult\x124\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1c.solverfarm.plugin.v1.StatusR\x06status\x12\x1b\n" +
 	"\tcpu_nanos\x18\x02 \x01(\x03R\bcpuNanos\x12\x1d\n" +
@@ -2136,7 +2227,14 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\x03log\x18\x10 \x01(\fR\x03log\x12\x15\n" +
 	"\x06log_id\x18\x11 \x01(\fR\x05logId\x12\x1f\n" +
 	"\vlog_partial\x18\x12 \x01(\bR\n" +
-	"logPartial*5\n" +
+	"logPartial\x12=\n" +
+	"\n" +
+	"late_files\x18\x13 \x03(\v2\x1e.solverfarm.plugin.v1.LateFileR\tlateFiles\"`\n" +
+	"\bLateFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04read\x18\x02 \x01(\bR\x04read\x12\x16\n" +
+	"\x06listed\x18\x03 \x01(\bR\x06listed\x12\x14\n" +
+	"\x05state\x18\x04 \x01(\tR\x05state*5\n" +
 	"\aOutcome\x12\v\n" +
 	"\aOPTIMAL\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -2183,7 +2281,7 @@ func file_pluginpb_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_pluginpb_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_pluginpb_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_pluginpb_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_pluginpb_plugin_proto_goTypes = []any{
 	(Outcome)(0),             // 0: solverfarm.plugin.v1.Outcome
 	(Status)(0),              // 1: solverfarm.plugin.v1.Status
@@ -2212,7 +2310,8 @@ var file_pluginpb_plugin_proto_goTypes = []any{
 	(*RunResponse)(nil),      // 24: solverfarm.plugin.v1.RunResponse
 	(*Incumbent)(nil),        // 25: solverfarm.plugin.v1.Incumbent
 	(*RunResult)(nil),        // 26: solverfarm.plugin.v1.RunResult
-	nil,                      // 27: solverfarm.plugin.v1.Run.SettingsEntry
+	(*LateFile)(nil),         // 27: solverfarm.plugin.v1.LateFile
+	nil,                      // 28: solverfarm.plugin.v1.Run.SettingsEntry
 }
 var file_pluginpb_plugin_proto_depIdxs = []int32{
 	6,  // 0: solverfarm.plugin.v1.Description.problems:type_name -> solverfarm.plugin.v1.Problem
@@ -2225,30 +2324,32 @@ var file_pluginpb_plugin_proto_depIdxs = []int32{
 	18, // 7: solverfarm.plugin.v1.InstanceRequest.companions:type_name -> solverfarm.plugin.v1.Companion
 	20, // 8: solverfarm.plugin.v1.LoadResponse.instances:type_name -> solverfarm.plugin.v1.LoadedInstance
 	21, // 9: solverfarm.plugin.v1.LoadedInstance.answer:type_name -> solverfarm.plugin.v1.Answer
-	0,  // 10: solverfarm.plugin.v1.Answer.outcome:type_name -> solverfarm.plugin.v1.Outcome
-	23, // 11: solverfarm.plugin.v1.RunRequest.runs:type_name -> solverfarm.plugin.v1.Run
-	27, // 12: solverfarm.plugin.v1.Run.settings:type_name -> solverfarm.plugin.v1.Run.SettingsEntry
-	26, // 13: solverfarm.plugin.v1.RunResponse.results:type_name -> solverfarm.plugin.v1.RunResult
-	1,  // 14: solverfarm.plugin.v1.RunResult.status:type_name -> solverfarm.plugin.v1.Status
-	21, // 15: solverfarm.plugin.v1.RunResult.answer:type_name -> solverfarm.plugin.v1.Answer
-	2,  // 16: solverfarm.plugin.v1.RunResult.limit:type_name -> solverfarm.plugin.v1.Limit
-	3,  // 17: solverfarm.plugin.v1.RunResult.check:type_name -> solverfarm.plugin.v1.Check
-	25, // 18: solverfarm.plugin.v1.RunResult.incumbents:type_name -> solverfarm.plugin.v1.Incumbent
-	4,  // 19: solverfarm.plugin.v1.Plugin.Describe:input_type -> solverfarm.plugin.v1.DescribeRequest
-	11, // 20: solverfarm.plugin.v1.Plugin.Estimate:input_type -> solverfarm.plugin.v1.EstimateRequest
-	13, // 21: solverfarm.plugin.v1.Plugin.Inspect:input_type -> solverfarm.plugin.v1.InspectRequest
-	16, // 22: solverfarm.plugin.v1.Plugin.Load:input_type -> solverfarm.plugin.v1.LoadRequest
-	22, // 23: solverfarm.plugin.v1.Plugin.Run:input_type -> solverfarm.plugin.v1.RunRequest
-	5,  // 24: solverfarm.plugin.v1.Plugin.Describe:output_type -> solverfarm.plugin.v1.Description
-	12, // 25: solverfarm.plugin.v1.Plugin.Estimate:output_type -> solverfarm.plugin.v1.EstimateResponse
-	14, // 26: solverfarm.plugin.v1.Plugin.Inspect:output_type -> solverfarm.plugin.v1.InspectResponse
-	19, // 27: solverfarm.plugin.v1.Plugin.Load:output_type -> solverfarm.plugin.v1.LoadResponse
-	24, // 28: solverfarm.plugin.v1.Plugin.Run:output_type -> solverfarm.plugin.v1.RunResponse
-	24, // [24:29] is the sub-list for method output_type
-	19, // [19:24] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	27, // 10: solverfarm.plugin.v1.LoadedInstance.late_files:type_name -> solverfarm.plugin.v1.LateFile
+	0,  // 11: solverfarm.plugin.v1.Answer.outcome:type_name -> solverfarm.plugin.v1.Outcome
+	23, // 12: solverfarm.plugin.v1.RunRequest.runs:type_name -> solverfarm.plugin.v1.Run
+	28, // 13: solverfarm.plugin.v1.Run.settings:type_name -> solverfarm.plugin.v1.Run.SettingsEntry
+	26, // 14: solverfarm.plugin.v1.RunResponse.results:type_name -> solverfarm.plugin.v1.RunResult
+	1,  // 15: solverfarm.plugin.v1.RunResult.status:type_name -> solverfarm.plugin.v1.Status
+	21, // 16: solverfarm.plugin.v1.RunResult.answer:type_name -> solverfarm.plugin.v1.Answer
+	2,  // 17: solverfarm.plugin.v1.RunResult.limit:type_name -> solverfarm.plugin.v1.Limit
+	3,  // 18: solverfarm.plugin.v1.RunResult.check:type_name -> solverfarm.plugin.v1.Check
+	25, // 19: solverfarm.plugin.v1.RunResult.incumbents:type_name -> solverfarm.plugin.v1.Incumbent
+	27, // 20: solverfarm.plugin.v1.RunResult.late_files:type_name -> solverfarm.plugin.v1.LateFile
+	4,  // 21: solverfarm.plugin.v1.Plugin.Describe:input_type -> solverfarm.plugin.v1.DescribeRequest
+	11, // 22: solverfarm.plugin.v1.Plugin.Estimate:input_type -> solverfarm.plugin.v1.EstimateRequest
+	13, // 23: solverfarm.plugin.v1.Plugin.Inspect:input_type -> solverfarm.plugin.v1.InspectRequest
+	16, // 24: solverfarm.plugin.v1.Plugin.Load:input_type -> solverfarm.plugin.v1.LoadRequest
+	22, // 25: solverfarm.plugin.v1.Plugin.Run:input_type -> solverfarm.plugin.v1.RunRequest
+	5,  // 26: solverfarm.plugin.v1.Plugin.Describe:output_type -> solverfarm.plugin.v1.Description
+	12, // 27: solverfarm.plugin.v1.Plugin.Estimate:output_type -> solverfarm.plugin.v1.EstimateResponse
+	14, // 28: solverfarm.plugin.v1.Plugin.Inspect:output_type -> solverfarm.plugin.v1.InspectResponse
+	19, // 29: solverfarm.plugin.v1.Plugin.Load:output_type -> solverfarm.plugin.v1.LoadResponse
+	24, // 30: solverfarm.plugin.v1.Plugin.Run:output_type -> solverfarm.plugin.v1.RunResponse
+	26, // [26:31] is the sub-list for method output_type
+	21, // [21:26] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_pluginpb_plugin_proto_init() }
@@ -2263,7 +2364,7 @@ func file_pluginpb_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_pluginpb_plugin_proto_rawDesc), len(file_pluginpb_plugin_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -229,10 +229,9 @@ func TestRacing(t *testing.T) {
 	statuses(t, race(0, "edited", `solvers = ["spin"]`, ""), "spin", "ok:15")
 
 	// On instance 2 the leader is wrong, so nobody has lost to it.
-	bundle = race(3, "misled", `solvers = ["lie", "eat", "spin"]`, "[settings.lie]\non = 2\n[settings.eat]\nfactor = 0\n"+
-		farmtest.Numbers(`n = 2, millis = 4, megabytes = 40`))
+	bundle = race(3, "misled", `solvers = ["lie", "twin", "spin"]`, "[settings.lie]\non = 2\n")
 	for _, run := range bundle.RunLines {
-		if want := map[bool]string{true: "wrong", false: "ok"}[run["solver"] == "lie"]; strings.Contains(run["instance"], "megabytes=40") && run["status"] != want {
+		if want := map[bool]string{true: "wrong", false: "ok"}[run["solver"] == "lie"]; strings.Contains(run["instance"], "n=2_") && run["status"] != want {
 			t.Errorf("got %v, want %s", run, want)
 		}
 	}

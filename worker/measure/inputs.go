@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -47,7 +47,7 @@ func checkHashes(file *farmpb.InputFile) (map[string]os.FileInfo, error) {
 		if err != nil {
 			return nil, err
 		}
-		hash, err := jobs.HashFile(path)
+		hash, err := trace.HashFile(path)
 		if err != nil {
 			return nil, err
 		}

@@ -148,6 +148,7 @@ func (g *group) absorbInstance(j *job, request *pluginpb.InstanceRequest, loaded
 	if loaded.Failure != "" {
 		return loaded.Failure
 	}
+	j.lateFiles = append(j.lateFiles, loaded.LateFiles...)
 	if request.Hash {
 		j.hash = loaded.Hash
 		same := len(j.Hash) > 0 && bytes.Equal(j.Hash, j.hash)

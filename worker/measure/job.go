@@ -27,6 +27,8 @@ type job struct {
 	features *pluginpb.LoadedInstance
 	readings []*farmpb.Reading
 	failure  string
+	// lateFiles are those of its generator, its extractor and the validator of its readings. Every record has them.
+	lateFiles []*pluginpb.LateFile
 
 	recordedAt time.Time
 	// spread says that its remaining runs were left to other slots.
@@ -69,7 +71,8 @@ type finishedRun struct {
 	status pluginpb.Status
 	answer *pluginpb.Answer // The result loses its own when it is recorded.
 	// beatenBy is the mean time that the run was shown to lose against, if racing stopped it.
-	beatenBy int64
+	beatenBy  int64
+	lateFiles []*pluginpb.LateFile
 }
 
 func newJob(sweep *Sweep, cpuModel string, position int, given *farmpb.Job) *job {

@@ -11,18 +11,23 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
 // providePrograms copies the sweep's programs to its folder, checks the files that they use in place,
 // and works out how to start them.
 func (s *Sweep) providePrograms(ctx context.Context, self ownExecutable, download Download) error {
-	copied := jobs.NewCopy(s.Sweep, filepath.Join(s.dir, "root"), self.path)
+	root := filepath.Join(s.dir, "root")
+	err := os.Mkdir(root, 0o700)
+	if err != nil {
+		return err
+	}
+	copied := jobs.NewCopy(s.Sweep, root, self.path)
 	if self.watched {
 		s.installed[self.path] = self.stamp
 	}
 	for _, file := range s.Files {
-		var err error
 		if file.Installed {
 			err = s.watchInstalled(file)
 		} else {
@@ -40,7 +45,7 @@ func (s *Sweep) providePrograms(ctx context.Context, self ownExecutable, downloa
 		s.settings = append(s.settings, settings)
 	}
 	for _, provider := range s.Providers {
-		launch, err := copied.Launch(copied.Provider(provider), s.dir)
+		launch, err := copied.Launch(copied.WatchedProvider(provider), s.dir)
 		if err != nil {
 			return err
 		}
@@ -80,7 +85,7 @@ func copyBlob(ctx context.Context, file *farmpb.File, path string, download Down
 }
 
 func checkContent(file *farmpb.File, path string) error {
-	hash, err := jobs.HashFile(path)
+	hash, err := trace.HashFile(path)
 	if err == nil && hex.EncodeToString(hash) != file.Hash {
 		return fmt.Errorf("its %s differs from the one that the sweep was submitted with", file.Path)
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/solverfarm/solverfarm/internal/testenv"
-	"github.com/solverfarm/solverfarm/jobs"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
@@ -35,7 +35,7 @@ func TestAWorkerMayHaveAnotherRuntimeButNoOtherLibrary(t *testing.T) {
 func TestAReplacementWithTheSameSizeAndDateIsNoticed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "library")
 	testenv.Must(t, os.WriteFile(path, []byte("old"), 0o600))
-	s, err := sweepUsing(t, ownExecutable{}, &farmpb.File{Path: path, Hash: hex.EncodeToString(testenv.Sure(jobs.HashFile(path))), Installed: true})
+	s, err := sweepUsing(t, ownExecutable{}, &farmpb.File{Path: path, Hash: hex.EncodeToString(testenv.Sure(trace.HashFile(path))), Installed: true})
 	testenv.Must(t, err)
 	testenv.Must(t, s.checkInstalled())
 	testenv.Must(t, os.WriteFile(path+".new", []byte("new"), 0o600))

@@ -109,6 +109,7 @@ func (g *group) takeRuns(j *job) Result {
 		InstanceKey: j.Instance.Key, Maker: j.Instance.Maker, Hash: j.hash, Answer: j.answer, Readings: j.readings,
 		Host: node.host, Core: uint32(core), BusyNeighbours: node.busyNeighbours(g.slot.cores),
 		WallLimitNanos: results.LimitOf(g.sweep.Sweep, pluginpb.Limit_WALL_TIME), MeasuredUnix: time.Now().Unix(),
+		LateFiles: g.sweep.PackLateFiles("", j.lateFiles),
 	}
 	if j.features != nil {
 		record.FeatureKey, record.FeatureNanos = g.sweep.FeatureKey, j.features.FeatureNanos
@@ -158,9 +159,14 @@ func logID(log []byte) []byte {
 // cellsOf stores runs as cells, each of which holds consecutive ones.
 func (g *group) cellsOf(c *cell, runs []finishedRun) []*farmpb.Cell {
 	var cells []*farmpb.Cell
+	var lateFiles []*pluginpb.LateFile
+	for _, run := range runs {
+		lateFiles = append(lateFiles, run.lateFiles...)
+	}
+	packed := g.sweep.PackLateFiles(c.column.Name, lateFiles)
 	for i, run := range runs {
 		if i == 0 || run.number != runs[i-1].number+1 {
-			cells = append(cells, &farmpb.Cell{Column: c.column.Key, Reading: c.column.Reading, FirstRun: run.number, FloorNanos: c.floor})
+			cells = append(cells, &farmpb.Cell{Column: c.column.Key, Reading: c.column.Reading, FirstRun: run.number, FloorNanos: c.floor, LateFiles: packed})
 		}
 		stored := cells[len(cells)-1]
 		stored.Runs = append(stored.Runs, run.result)

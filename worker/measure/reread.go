@@ -78,7 +78,8 @@ func (g *group) readLog(ctx context.Context, c *cell, unread unreadRun, log []by
 			continue
 		}
 		g.tidy(c, result)
-		result.Log, result.LogId = nil, unread.log
+		c.job.lateFiles = append(c.job.lateFiles, result.LateFiles...)
+		result.Log, result.LogId, result.LateFiles = nil, unread.log, nil
 		c.job.readings = append(c.job.readings, &farmpb.Reading{Key: c.column.Reading, Result: result})
 		return nil
 	}

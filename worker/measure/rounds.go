@@ -188,7 +188,9 @@ func (g *group) absorb(planned plannedRun, run *pluginpb.Run, result *pluginpb.R
 	c.floor = by.floors[g.sweep.Problem+"/"+run.Solver]
 	c.runs = append(c.runs, finishedRun{
 		number: planned.number, seed: uint32(run.Seed), result: result, status: result.Status, answer: result.Answer, beatenBy: planned.beatenBy,
+		lateFiles: result.LateFiles,
 	})
+	result.LateFiles = nil
 	c.timed++
 	c.spent += results.NanosOf(g.sweep.Sweep, result)
 	c.wanted = slices.DeleteFunc(c.wanted, func(number uint32) bool {

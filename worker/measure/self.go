@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/solverfarm/solverfarm/internal/files"
-	"github.com/solverfarm/solverfarm/jobs/trace"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 )
 
 // sharedFileSystems holds the types that statfs gives for file systems on which another node can replace a file under

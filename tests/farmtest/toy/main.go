@@ -85,6 +85,7 @@ func eat(e *engine, stop func() bool) {
 var behaviours = map[string]func(*engine, func() bool){
 	"nothing": func(*engine, func() bool) {},
 	"spin":    spin,
+	"twin":    spin,
 	"nap":     nap,
 	"eat":     eat,
 	"litter": func(e *engine, _ func() bool) {

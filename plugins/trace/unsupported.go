@@ -14,3 +14,12 @@ type tracer struct{ root int }
 func start([]string, *recorder) (*tracer, error) { return nil, errUnsupported }
 
 func (*tracer) follow() (syscall.WaitStatus, error) { return 0, errUnsupported }
+
+type listener struct {
+	descriptor int
+	missed     bool
+}
+
+func listen() (*listener, error) { return nil, errUnsupported }
+
+func (*listener) serve(func(thread int, path string, how use)) {}

@@ -1,4 +1,6 @@
-// Package trace finds the files that a program uses, by running it under ptrace.
+// Package trace finds the files that a program uses, in two ways. A trial run is followed with ptrace, which
+// sees everything but slows the program down. A timed run is followed by a [Watcher], which stops it only where it
+// names a path, and finds the late files: those that the trial run did not reach.
 //
 // The tracer is a process of its own, started from this very executable. It stands in for the
 // program: it passes on its streams, environment and exit code, so that whatever can start the

@@ -15,7 +15,7 @@ import (
 
 // recorder turns the paths in a program's system calls into a report.
 type recorder struct {
-	walker walker
+	walker *walker
 	// seen counts the files and programs so far.
 	seen atomic.Int64
 	// dynamic says that the program is more than one process of machine code, so it may use a new file at any time.
@@ -39,10 +39,8 @@ func newRecorder(folder string, request Request) (*recorder, error) {
 		work = "" // Without /proc there is no tracing either.
 	}
 	r := &recorder{encoder: gob.NewEncoder(file), files: map[File]bool{}, neighbours: map[string]bool{}}
-	r.walker = walker{
-		mirror: request.Mirror, work: work, ignored: request.Ignored, outputs: request.Outputs, note: r.note,
-		reached: map[string]string{}, folders: map[string]bool{}, listed: map[string]bool{},
-	}
+	r.walker = newWalker(request.Mirror, r.note)
+	r.walker.work, r.walker.ignored, r.walker.outputs = work, request.Ignored, request.Outputs
 	r.report(event{})
 	return r, nil
 }

@@ -67,7 +67,8 @@ func (m Mirror) IsInstalled(path string) bool {
 // A system file is copied only if it is declared.
 func (m Mirror) Add(path string, declared bool) ([]File, error) {
 	var found []File
-	w := walker{mirror: m, declared: declared, folders: map[string]bool{}, listed: map[string]bool{}, note: func(e event) { found = append(found, *e.File) }}
+	w := newWalker(m, func(e event) { found = append(found, *e.File) })
+	w.declared = declared
 	err := w.walk(m.Root+path, reading)
 	return found, err
 }

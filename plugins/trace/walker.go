@@ -40,6 +40,12 @@ type walker struct {
 	folders map[string]bool
 	// listed holds the folders of the mirror that have all their names.
 	listed map[string]bool
+	// offered says that it has linked something into the working folder.
+	offered bool
+}
+
+func newWalker(mirror Mirror, note func(event)) *walker {
+	return &walker{mirror: mirror, note: note, reached: map[string]string{}, folders: map[string]bool{}, listed: map[string]bool{}}
 }
 
 // position is how far a walk has come.
@@ -147,6 +153,7 @@ func (w *walker) offer(name string) error {
 		w.note(event{File: &File{Path: original, Kind: Absent, Copied: true}})
 		return nil //nolint:nilerr // There is nothing to offer.
 	}
+	w.offered = true
 	return ignoreExisting(os.Symlink(w.neighbour(name), filepath.Join(w.work, name)))
 }
 

@@ -1,0 +1,158 @@
+//go:build linux
+
+package versions_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/solverfarm/solverfarm/internal/testenv"
+)
+
+// newLateLab has the instances 1, 22 and 333. A trial run takes the first and the last.
+func newLateLab(t *testing.T) *lab {
+	l := newLab(t)
+	l.write("in/c.txt", "333")
+	return l
+}
+
+// writeLateSolver makes a solver that prints its instance, except on 22, where it runs a script.
+func (l *lab) writeLateSolver(script string) {
+	l.write("solver", "#!/bin/sh\nread n\nif [ $n = 22 ]; then\n"+script+"\nfi\necho answer $n\n")
+	l.writeSweep(`run = ["./solver"]`)
+}
+
+func TestFileThatOnlyOneInstanceReads(t *testing.T) {
+	for name, path := range map[string]string{
+		"by an absolute path":     "$LAB/tables/$n.dat",
+		"in the working folder":   "tables/$n.dat",
+		"relative to the program": `"${0%/*}"/tables/$n.dat`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLateLab(t)
+			l.write("tables/22.dat", "5")
+			l.write("tables/other.dat", "0")
+			l.writeLateSolver("if [ -f " + path + " ]; then read n < " + path + "; fi")
+			first := l.expect("1 5 333", 3)
+			contains(t, fmt.Sprint(first.manifest.Solvers[0].Files), "tables/22.dat")
+
+			l.write("tables/other.dat", "1")
+			if again := l.expect("1 5 333", 0); again.Revision != first.Revision {
+				t.Errorf("an unchanged sweep became revision %d", again.Revision)
+			}
+			l.write("tables/22.dat", "6")
+			contains(t, l.expect("1 6 333", 1).reasons(), "tables/22.dat has changed")
+			l.expect("1 6 333", 0)
+			l.write("tables/22.dat", "5")
+			l.expect("1 5 333", 0)
+
+			l.shell("rm tables/22.dat")
+			contains(t, l.expect("1 22 333", 1).reasons(), "tables/22.dat is gone")
+			l.write("tables/22.dat", "7")
+			l.expect("1 7 333", 1)
+		})
+	}
+}
+
+func TestEveryRunGetsALateFile(t *testing.T) {
+	l := newLateLab(t)
+	l.write("22.dat", "5")
+	l.writeLateSolver("read n < $n.dat")
+	l.shell("sed -i 's/runs = 1/runs = 3/' sweep.toml")
+	l.expect("1 1 1 5 5 5 333 333 333", 9)
+	l.write("22.dat", "6")
+	l.expect("1 1 1 6 6 6 333 333 333", 3)
+}
+
+func TestProgramThatOnlyOneInstanceStarts(t *testing.T) {
+	l := newLateLab(t)
+	build := func(answer int) {
+		testenv.Tool(t, "gcc")
+		l.write("helper.c", fmt.Sprintf("#include <stdio.h>\nint main(void) { return puts(\"%d\") < 0; }", answer))
+		l.shell("gcc -o " + l.outside + "/helper22 helper.c")
+	}
+	build(5)
+	l.writeLateSolver("n=$($OUTSIDE/helper$n)")
+	l.expect("1 5 333", 3)
+	l.expect("1 5 333", 0)
+	build(6)
+	contains(t, l.expect("1 6 333", 1).reasons(), "helper22 has changed")
+}
+
+func TestHarmlessChangeToALateFile(t *testing.T) {
+	l := newLateLab(t)
+	l.write("22.dat", "5")
+	l.writeLateSolver("read n < $LAB/$n.dat")
+	l.expect("1 5 333", 3)
+	l.write("22.dat", "5\n# A remark.")
+	contains(t, fmt.Sprint(l.expect("1 5 333", 0, "mine").manifest.Harmless), "22.dat has changed")
+	l.expect("1 5 333", 0)
+	l.write("22.dat", "6")
+	l.expect("1 6 333", 1)
+}
+
+func TestLateOutputsAreNoPartOfTheProgram(t *testing.T) {
+	l := newLateLab(t)
+	l.writeLateSolver(`log=$OUTSIDE/logs/$n; mkdir -p ${log%/*}; [ -e $log ]; date +%N >> $log; cat $log > seen.tmp; ls ${log%/*}; rm *.tmp
+		mine=$(mktemp); echo 1 > $mine; cat $mine`)
+	l.expect("1 22 333", 3)
+	l.write("notes.txt", "new")
+	l.shell("echo more >> " + l.outside + "/logs/22; touch " + l.outside + "/logs/other")
+	l.expect("1 22 333", 0)
+}
+
+func TestLateFileOfAGenerator(t *testing.T) {
+	l := newLab(t)
+	l.write("2.dat", "5")
+	l.write("generate", "#!/bin/sh\nif [ $1 = 2 ]; then cat $LAB/$1.dat; else echo $1; fi\n")
+	l.write("sweep.toml", `problem = "demo"
+solvers = ["mine"]
+runs = 1
+[[instances]]
+generator = "made"
+params = { n = "1..3" }
+[generators.made]
+run = ["./generate", "{n}"]
+[commands.mine]
+run = ["cat"]
+objective = '(\d+)'
+`)
+	l.expect("1 5 3", 3)
+	l.expect("1 5 3", 0)
+	l.write("2.dat", "6")
+	contains(t, l.expect("1 6 3", 1).reasons(), "2.dat has changed")
+	l.expect("1 6 3", 0)
+}
+
+func TestLatePathKeepsASecret(t *testing.T) {
+	l := newLateLab(t)
+	secret := l.outside + "/top-secret"
+	t.Setenv("TABLES", secret)
+	l.shell("mkdir $TABLES; echo 5 > $TABLES/22.dat")
+	l.writeLateSolver("read n < $TABLES/$n.dat")
+	l.writeSweep("run = [\"./solver\"]\ninherit = [\"TABLES\"]")
+	l.expect("1 5 333", 3)
+	l.shell("echo 6 > $TABLES/22.dat")
+	changed := l.expect("1 6 333", 1)
+	contains(t, changed.reasons(), "${TABLES}/22.dat has changed")
+	manifest := testenv.Sure(os.ReadFile(l.bundleDir() + "/manifest.json"))
+	if strings.Contains(string(manifest), "top-secret") {
+		t.Errorf("the manifest shows the secret: %s", manifest)
+	}
+}
+
+func TestLateFileThatChangesWhileItIsUsed(t *testing.T) {
+	l := newLateLab(t)
+	l.write("22.dat", "5")
+	l.shell("mkfifo " + l.outside + "/read " + l.outside + "/changed")
+	l.writeLateSolver("read n < $LAB/$n.dat; if [ $n = 5 ]; then echo > $OUTSIDE/read; read done < $OUTSIDE/changed; fi")
+	editor := exec.CommandContext(t.Context(), "sh", "-c", `while read x < read; do echo 5 > "$0"; echo > changed; done`, l.path("22.dat"))
+	editor.Dir = l.outside
+	testenv.Must(t, editor.Start())
+	contains(t, fmt.Sprint(l.expect("1 5 333", 3).manifest.Warnings), "22.dat changed while the sweep was being measured")
+	l.write("22.dat", "6")
+	l.expect("1 6 333", 1)
+}
