@@ -129,22 +129,18 @@ func (s *server) record(a attempt) (*recording, error) {
 		t.grace = solutionGrace
 	}
 	t.terminal = a.run.Anytime || a.solver.reader.solved != nil && !a.input.printsMuch[a.solver]
-	if _, settled := a.input.lateFiles[a.solver]; settled {
-		t.known = nil
-	}
-	recorded, err := s.supervisor.run(t)
+	recorded, stands, err := s.runForLateFiles(a, t)
 	if err != nil {
 		return nil, err
 	}
-	printsMuch := t.terminal && !a.run.Anytime && slowedByTerminal(&recorded.Log)
-	spoiled := a.settleLateFiles(recorded)
-	if !printsMuch && !spoiled {
+	if t.terminal && !a.run.Anytime && slowedByTerminal(&recorded.Log) {
+		a.input.printsMuch[a.solver] = true
+		stands = false
+	}
+	if stands {
 		return recorded, nil
 	}
 	recorded.close()
-	if printsMuch {
-		a.input.printsMuch[a.solver] = true
-	}
 	return s.record(a)
 }
 

@@ -125,7 +125,7 @@ func (r *reading) decideEnded() {
 	claims := !admits && (outcome != nil || r.solved.line(r.sources) != nil)
 	noValue := outcome == nil && r.values.last != nil && r.values.best() == nil
 	gaveUp := admits || noValue || r.solved != nil && !claims
-	if !r.exitedWell() {
+	if !r.accepts(r.ending) {
 		// Solvers have exit codes of their own for a time limit, and some have the kernel end them.
 		signal := syscall.Signal(r.ending.Signal)
 		orderly := signal == 0 || signal == syscall.SIGALRM || signal == syscall.SIGXCPU
@@ -160,8 +160,8 @@ func (r *reading) mayBeIncumbent() bool {
 	return isNumber
 }
 
-func (r *reading) exitedWell() bool {
-	return r.ending.Exited() && slices.Contains(r.exitCodes, int32(r.ending.ExitCode))
+func (r *reader) accepts(ending runlog.Ending) bool {
+	return ending.Exited() && slices.Contains(r.exitCodes, int32(ending.ExitCode))
 }
 
 // failedByPattern marks a run that printed an error, and reports whether it did.
@@ -175,7 +175,7 @@ func (r *reading) failedByPattern() bool {
 
 // crashed marks a run that printed an error or ended badly, and reports whether it did.
 func (r *reading) crashed() bool {
-	if !r.failedByPattern() && !r.exitedWell() {
+	if !r.failedByPattern() && !r.accepts(r.ending) {
 		r.fail(pluginpb.Status_CRASH, r.ending.String())
 		r.result.Interrupted = host.FromOutside(syscall.Signal(r.ending.Signal))
 	}

@@ -23,6 +23,8 @@ type tree struct {
 	reapedCPU time.Duration
 	// paths is nil unless the tree is watched. Its system calls with a path then wait until it is served.
 	paths *trace.Watch
+	// served says that one has waited since the last look.
+	served bool
 
 	// The kernel forgets the time of children whose parent ignores SIGCHLD. Once that is noticed, the
 	// clock counts. Where there is none, the only record of them is seen: each process's time at the last look.
@@ -52,6 +54,7 @@ func (t *tree) sleep(pidfd int, nap time.Duration) {
 	deadline := time.Now().Add(nap)
 	for sleep(pidfd, t.paths.Descriptor(), nap) {
 		t.paths.Serve()
+		t.served = true
 		nap = time.Until(deadline)
 		if nap <= 0 {
 			return

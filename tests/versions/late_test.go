@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -155,4 +156,36 @@ func TestLateFileThatChangesWhileItIsUsed(t *testing.T) {
 	contains(t, fmt.Sprint(l.expect("1 5 333", 3).manifest.Warnings), "22.dat changed while the sweep was being measured")
 	l.write("22.dat", "6")
 	l.expect("1 6 333", 1)
+}
+
+// writeManyInstances adds the instances from 100 on, after which 22 comes.
+func (l *lab) writeManyInstances(count int) (answers string) {
+	for n := 100; n < 100+count; n++ {
+		l.write(fmt.Sprintf("in/a%d.txt", n), fmt.Sprint(n))
+		answers += fmt.Sprint(" ", n)
+	}
+	return answers
+}
+
+func TestLongerRunAfterManyTinyOnesIsWatched(t *testing.T) {
+	l := newLateLab(t)
+	tiny := l.writeManyInstances(42)
+	l.write("22.dat", "5")
+	l.writeLateSolver("sleep 0.1; read n < $LAB/$n.dat")
+	l.expect("1"+tiny+" 5 333", 45)
+	l.write("22.dat", "6")
+	l.expect("1"+tiny+" 6 333", 1)
+}
+
+// Each of the solver's runs makes thousands of calls with a path, and says whether it is watched.
+func TestRunThatWatchingSlowsIsNotKept(t *testing.T) {
+	l := newLab(t)
+	l.write("solver", "#!/bin/sh\nfor i in $(seq 3000); do [ -e /bin/sh ]; done\necho answer $(grep Seccomp_filters /proc/self/status | cut -f2)\n")
+	l.writeSweep(`run = ["./solver"]`)
+	status := string(testenv.Sure(os.ReadFile("/proc/self/status")))
+	filters := regexp.MustCompile(`Seccomp_filters:\s*(\d+)`).FindStringSubmatch(status)
+	if filters == nil {
+		testenv.Missing(t, "Linux 5.9")
+	}
+	l.expect(filters[1]+" "+filters[1], 2)
 }
