@@ -48,7 +48,7 @@ func (s *server) runIfTiny(a attempt, t task) (recorded *recording, stands bool,
 		return nil, false, err
 	}
 	recorded.Ending.Limits.Wall = wallLimit
-	if !a.solver.reader.accepts(recorded.Ending) || recorded.Ending.Spent() >= tinyRun {
+	if !a.solver.reader.accepts(recorded.Ending) || rankedTime(recorded.Ending) >= tinyRun {
 		a.solver.tinyInstances = 0
 		return recorded, false, nil
 	}
@@ -65,7 +65,7 @@ func (s *server) runWatched(a attempt, t task) (recorded *recording, stands bool
 	report, ending := recorded.watched, recorded.Ending
 	a.solver.hasLateFiles = a.solver.hasLateFiles || len(report.Late) > 0 || report.Provided
 	a.solver.tinyInstances++
-	if ending.Spent() >= tinyRun {
+	if rankedTime(ending) >= tinyRun {
 		a.solver.tinyInstances = 0
 	}
 	// A run that was given files would lack them unwatched. A crash is a result, whose time does not matter.
@@ -85,7 +85,15 @@ func slowedByWatching(report trace.Report, ending runlog.Ending) bool {
 	if ending.Limits.WallClock {
 		cost += report.Serving
 	}
-	return cost > ending.Spent()/100
+	return cost > rankedTime(ending)/100
+}
+
+// rankedTime counts a client's waiting for its server, as rankings do.
+func rankedTime(ending runlog.Ending) time.Duration {
+	if ending.Limits.WallClock {
+		return ending.Wall
+	}
+	return ending.CPU + ending.Waited
 }
 
 // newWatcher returns nil where nothing can be watched. The trial run's files are then all that is known.
