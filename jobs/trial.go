@@ -20,7 +20,7 @@ const (
 	// mostPatience is how long any program may go on without using a new file.
 	mostPatience = 5 * time.Second
 	// A compiled program gets patiencePerRun for each of its runs in the sweep, but at least leastPatience.
-	leastPatience, patiencePerRun = 250 * time.Millisecond, 20 * time.Millisecond
+	leastPatience, patiencePerRun = 150 * time.Millisecond, 10 * time.Millisecond
 	// quickTrial is the time within which a trial run earns a second, on a larger instance.
 	quickTrial = time.Second
 	// mostTrials bounds the trial runs at one time, since they often share a login node with other people.

@@ -19,7 +19,7 @@ import (
 // BenchmarkRate runs /bin/true on two cores. The farm's time is that of the whole command,
 // from starting its queue to writing the bundle, with the default five runs an instance.
 func BenchmarkRate(b *testing.B) {
-	for _, runs := range []int{2500, 20_000} {
+	for _, runs := range []int{2500, 10_000} {
 		b.Run(strconv.Itoa(runs), func(b *testing.B) { rate(b, runs) })
 	}
 }
