@@ -84,7 +84,9 @@ func (c *Copy) WatchedProvider(provider *farmpb.Provider) *farmpb.Provider {
 	provider = c.Provider(provider)
 	commands := provider.GetCommands()
 	if commands != nil && len(c.sweep.Traces) > 0 {
-		commands.Watching = &farmpb.Watching{Root: c.root, Folder: c.sweep.Folder, Files: c.sweep.Files, Probes: c.sweep.Probes, Traces: c.sweep.Traces}
+		commands.Watching = &farmpb.Watching{
+			Root: c.root, Folder: c.sweep.Folder, Files: c.sweep.Files, Probes: c.sweep.Probes, Traces: c.sweep.Traces, Runs: c.sweep.Runs,
+		}
 	}
 	return provider
 }

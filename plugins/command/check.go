@@ -98,7 +98,7 @@ func (s *server) validate(result *pluginpb.RunResult, a attempt, log *runlog.Log
 		result.Status = pluginpb.Status_CRASH
 		result.Interrupted = e.Stopped == runlog.NotStopped && host.FromOutside(syscall.Signal(e.Signal))
 	}
-	if validation.watched.Disturbed {
+	if validation.disturbed() {
 		interrupt(result, "a signal disturbed its validator")
 	}
 	validation.blameMachine(result, a.memory)

@@ -13,79 +13,33 @@ import (
 
 // A trial run sees one or two instances, for some seconds. To find the files that only other instances or a later
 // stage need, a solver's first run on each instance is watched, and so are further runs with other seeds.
-// A run that has lost over 1% of its time to that is not kept, but made again unwatched.
 
 const (
 	// Watching costs a run about startCost of CPU time, and callCost for each system call with a path.
 	startCost, callCost = 100 * time.Microsecond, 4 * time.Microsecond
-	// A run under tinyRun is little more than the start of a process, and the extra runs would slow its sweep down.
-	// After tinyStreak such instances in a row, none with a late file, only one in tinySample is watched.
-	tinyRun                = 5 * time.Millisecond
-	tinyStreak, tinySample = 32, 8
+	// slightCost is less than the start of one process, and so is not worth a second run.
+	slightCost = 500 * time.Microsecond
 )
 
-// runForLateFiles runs a solver's task, watched if need be. It reports whether the run stands, or has to be made again.
-func (s *server) runForLateFiles(a attempt, t task) (recorded *recording, stands bool, err error) {
-	_, settled := a.input.lateFiles[a.solver]
-	streak := a.solver.tinyInstances
-	switch {
-	case settled || t.known == nil || s.supervisor.watcher == nil:
-		t.known = nil
-		recorded, err = s.supervisor.run(t)
-		return recorded, true, err
-	case streak >= tinyStreak && streak%tinySample != 0 && !a.solver.hasLateFiles:
-		return s.runIfTiny(a, t)
-	}
-	return s.runWatched(a, t)
-}
-
-// runIfTiny does not watch the run, and stops it soon if it is not another tiny one.
-func (s *server) runIfTiny(a attempt, t task) (recorded *recording, stands bool, err error) {
-	wallLimit := t.limits.Wall
-	t.known, t.limits.Wall = nil, 4*tinyRun
-	recorded, err = s.supervisor.run(t)
-	if err != nil {
-		return nil, false, err
-	}
-	recorded.Ending.Limits.Wall = wallLimit
-	if !a.solver.reader.accepts(recorded.Ending) || rankedTime(recorded.Ending) >= tinyRun {
-		a.solver.tinyInstances = 0
-		return recorded, false, nil
-	}
-	a.solver.tinyInstances++
-	a.input.lateFiles[a.solver] = nil
-	return recorded, true, nil
-}
-
-func (s *server) runWatched(a attempt, t task) (recorded *recording, stands bool, err error) {
-	recorded, err = s.supervisor.run(t)
-	if err != nil {
-		return nil, false, err
-	}
+// settleLateFiles ends the watching of a solver on an instance once a further run would show nothing new, or would be
+// slowed by it. It reports whether the run stands. If not, it is made again unwatched.
+func (a attempt) settleLateFiles(recorded *recording, runs uint32) (stands bool) {
 	report, ending := recorded.watched, recorded.Ending
-	a.solver.hasLateFiles = a.solver.hasLateFiles || len(report.Late) > 0 || report.Provided
-	a.solver.tinyInstances++
-	if rankedTime(ending) >= tinyRun {
-		a.solver.tinyInstances = 0
-	}
-	// A run that was given files would lack them unwatched. A crash is a result, whose time does not matter.
+	// A run that was given files would lack them unwatched. A crash is a result whose time does not matter.
 	crashed := ending.Stopped == runlog.NotStopped && !a.solver.reader.accepts(ending)
-	if report.Provided || crashed && !report.Disturbed {
-		return recorded, true, nil
+	if report == nil || report.Provided || crashed && !report.Disturbed {
+		return true
 	}
-	stands = !report.Disturbed && !slowedByWatching(report, ending)
-	if !stands || !a.solver.program.mentions("{seed}") {
-		a.input.lateFiles[a.solver] = lateFilesOf(report)
-	}
-	return recorded, stands, nil
-}
-
-func slowedByWatching(report trace.Report, ending runlog.Ending) bool {
 	cost := startCost + time.Duration(report.Calls)*callCost
 	if ending.Limits.WallClock {
 		cost += report.Serving
 	}
-	return cost > rankedTime(ending)/100
+	onePercent := rankedTime(ending) / 100
+	if report.Disturbed || cost > onePercent || !a.solver.program.mentions("{seed}") {
+		a.input.lateFiles[a.solver] = lateFilesOf(report)
+	}
+	// Solvers are ranked by the mean of their runs.
+	return !report.Disturbed && cost <= max(slightCost, onePercent*time.Duration(runs))
 }
 
 // rankedTime counts a client's waiting for its server, as rankings do.
@@ -139,7 +93,11 @@ func knownOf(watching *farmpb.Watching, recipe string) trace.Known {
 	return known
 }
 
-func lateFilesOf(report trace.Report) (files []*pluginpb.LateFile) {
+// lateFilesOf returns none for a task that was not watched.
+func lateFilesOf(report *trace.Report) (files []*pluginpb.LateFile) {
+	if report == nil {
+		return nil
+	}
 	for _, file := range report.Late {
 		files = append(files, &pluginpb.LateFile{Path: file.Path, Read: file.Kind == trace.Read, Listed: file.Kind == trace.Listed, State: file.State})
 	}

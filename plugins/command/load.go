@@ -167,7 +167,7 @@ func (s *server) runStep(name string, t task, loaded *pluginpb.LoadedInstance, u
 	if reason := failure.Reason(); reason != "" {
 		return machineError{errors.New(reason)}
 	}
-	if host.FromOutside(failure.Signal) || failure.MayPass() || step.watched.Disturbed {
+	if host.FromOutside(failure.Signal) || failure.MayPass() || step.disturbed() {
 		return interruption{err}
 	}
 	return err

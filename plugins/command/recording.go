@@ -28,9 +28,12 @@ type recording struct {
 	suspended bool
 	oom       *fault.OOMWatch
 	mappings  [][]byte
-	// watched is empty unless the task was watched for late files.
-	watched trace.Report
+	// watched is nil unless the task was watched for late files.
+	watched *trace.Report
 }
+
+// disturbed reports whether watching may have given the program an error that it would not get otherwise.
+func (r *recording) disturbed() bool { return r.watched != nil && r.watched.Disturbed }
 
 func (r *recording) close() {
 	for _, mapping := range r.mappings {

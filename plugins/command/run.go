@@ -129,10 +129,14 @@ func (s *server) record(a attempt) (*recording, error) {
 		t.grace = solutionGrace
 	}
 	t.terminal = a.run.Anytime || a.solver.reader.solved != nil && !a.input.printsMuch[a.solver]
-	recorded, stands, err := s.runForLateFiles(a, t)
+	if _, settled := a.input.lateFiles[a.solver]; settled {
+		t.known = nil
+	}
+	recorded, err := s.supervisor.run(t)
 	if err != nil {
 		return nil, err
 	}
+	stands := a.settleLateFiles(recorded, s.config.Watching.GetRuns())
 	if t.terminal && !a.run.Anytime && slowedByTerminal(&recorded.Log) {
 		a.input.printsMuch[a.solver] = true
 		stands = false

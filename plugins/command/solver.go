@@ -22,9 +22,6 @@ type solver struct {
 	config  *farmpb.SolverCommand
 	program *program
 	reader  *reader
-	// tinyInstances counts the latest instances in a row on which its runs were tiny, and hasLateFiles says that any run had some.
-	tinyInstances int
-	hasLateFiles  bool
 }
 
 func newSolver(config *farmpb.SolverCommand, program *program) (*solver, error) {

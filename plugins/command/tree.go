@@ -23,8 +23,6 @@ type tree struct {
 	reapedCPU time.Duration
 	// paths is nil unless the tree is watched. Its system calls with a path then wait until it is served.
 	paths *trace.Watch
-	// served says that one has waited since the last look.
-	served bool
 
 	// The kernel forgets the time of children whose parent ignores SIGCHLD. Once that is noticed, the
 	// clock counts. Where there is none, the only record of them is seen: each process's time at the last look.
@@ -54,7 +52,6 @@ func (t *tree) sleep(pidfd int, nap time.Duration) {
 	deadline := time.Now().Add(nap)
 	for sleep(pidfd, t.paths.Descriptor(), nap) {
 		t.paths.Serve()
-		t.served = true
 		nap = time.Until(deadline)
 		if nap <= 0 {
 			return
@@ -122,9 +119,12 @@ func (t *tree) sampleMemory() int64 {
 	return t.sampledPeak
 }
 
-// asleep reports whether no member wants a CPU or waits for a disk.
+// asleep reports whether no member wants a CPU, or waits for a disk or for the watcher.
 func (t *tree) asleep() bool {
-	return len(t.members) > 0 && !slices.ContainsFunc(t.members, proc.Awake)
+	if len(t.members) == 0 || slices.ContainsFunc(t.members, proc.Awake) {
+		return false
+	}
+	return t.paths == nil || !sleep(-1, t.paths.Descriptor(), 0)
 }
 
 func (t *tree) signal(signal syscall.Signal) {

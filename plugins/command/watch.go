@@ -126,9 +126,8 @@ func (w *watch) look() {
 	w.lastLook = runlog.Time{Wall: time.Since(w.started), CPU: w.tree.sampleCPU()}
 	w.mark(w.lastLook)
 	now := runlog.Time{Wall: w.charged, CPU: w.lastLook.CPU}
-	heldUp := w.filled || w.tree.served
-	w.waiting.note(now, !heldUp && !w.waiting.busy(now) && w.tree.asleep())
-	w.filled, w.tree.served = false, false
+	w.waiting.note(now, !w.filled && !w.waiting.busy(now) && w.tree.asleep())
+	w.filled = false
 	var memory int64
 	if w.charged >= firstMemoryLook {
 		memory = w.tree.sampleMemory()

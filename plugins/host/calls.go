@@ -83,7 +83,7 @@ func breachIn(result *pluginpb.RunResult) string {
 // complete applies the run's limits to a plugin's result, and sets the fields that are not a plugin's to set.
 func complete(run *pluginpb.Run, result *pluginpb.RunResult) {
 	result.Limit, result.LimitSize, result.WaitedNanos, result.Check = pluginpb.Limit_NO_LIMIT, 0, 0, pluginpb.Check_UNCHECKED
-	result.Incumbents, result.Log, result.LogId, result.LogPartial = nil, nil, nil, false
+	result.Incumbents, result.Log, result.LogId, result.LogPartial, result.LateFiles = nil, nil, nil, false, nil
 	result.Reason, result.MachineFault = tail.Text(result.Reason), tail.Text(result.MachineFault)
 	if result.WallNanos == 0 && run.WallClock { // A plugin that reads only its CPU clock must not win on no time at all.
 		result.WallNanos = result.CpuNanos

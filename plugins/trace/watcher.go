@@ -134,9 +134,9 @@ func (w *Watch) originalOf(path string) (original string, copied bool) {
 }
 
 // End is called when the run has ended, and before its files are removed.
-func (w *Watch) End() Report {
+func (w *Watch) End() *Report {
 	w.report.Late = w.lateFiles()
 	w.report.Provided = w.report.Provided || w.walker.offered
 	w.report.Disturbed = w.listener.missed
-	return w.report
+	return &w.report
 }

@@ -1357,6 +1357,7 @@ type Watching struct {
 	Files         []*File  `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
 	Probes        []*Probe `protobuf:"bytes,4,rep,name=probes,proto3" json:"probes,omitempty"`
 	Traces        []*Trace `protobuf:"bytes,5,rep,name=traces,proto3" json:"traces,omitempty"`
+	Runs          uint32   `protobuf:"varint,6,opt,name=runs,proto3" json:"runs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1424,6 +1425,13 @@ func (x *Watching) GetTraces() []*Trace {
 		return x.Traces
 	}
 	return nil
+}
+
+func (x *Watching) GetRuns() uint32 {
+	if x != nil {
+		return x.Runs
+	}
+	return 0
 }
 
 type SolverCommand struct {
@@ -2340,13 +2348,14 @@ const file_farmpb_sweep_proto_rawDesc = "" +
 	"generators\x12>\n" +
 	"\bfeatures\x18\x04 \x01(\v2\".solverfarm.farm.v1.FeatureCommandR\bfeatures\x129\n" +
 	"\tvalidator\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\tvalidator\x128\n" +
-	"\bwatching\x18\x06 \x01(\v2\x1c.solverfarm.farm.v1.WatchingR\bwatching\"\xcc\x01\n" +
+	"\bwatching\x18\x06 \x01(\v2\x1c.solverfarm.farm.v1.WatchingR\bwatching\"\xe0\x01\n" +
 	"\bWatching\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x16\n" +
 	"\x06folder\x18\x02 \x01(\tR\x06folder\x12.\n" +
 	"\x05files\x18\x03 \x03(\v2\x18.solverfarm.farm.v1.FileR\x05files\x121\n" +
 	"\x06probes\x18\x04 \x03(\v2\x19.solverfarm.farm.v1.ProbeR\x06probes\x121\n" +
-	"\x06traces\x18\x05 \x03(\v2\x19.solverfarm.farm.v1.TraceR\x06traces\"\xee\x05\n" +
+	"\x06traces\x18\x05 \x03(\v2\x19.solverfarm.farm.v1.TraceR\x06traces\x12\x12\n" +
+	"\x04runs\x18\x06 \x01(\rR\x04runs\"\xee\x05\n" +
 	"\rSolverCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\aprogram\x18\x02 \x01(\v2\x1b.solverfarm.farm.v1.ProgramR\aprogram\x12\x1c\n" +

@@ -158,23 +158,22 @@ func TestLateFileThatChangesWhileItIsUsed(t *testing.T) {
 	l.expect("1 6 333", 1)
 }
 
-// writeManyInstances adds the instances from 100 on, after which 22 comes.
-func (l *lab) writeManyInstances(count int) (answers string) {
-	for n := 100; n < 100+count; n++ {
-		l.write(fmt.Sprintf("in/a%d.txt", n), fmt.Sprint(n))
-		answers += fmt.Sprint(" ", n)
-	}
-	return answers
-}
-
-func TestLongerRunAfterManyTinyOnesIsWatched(t *testing.T) {
-	l := newLateLab(t)
-	tiny := l.writeManyInstances(42)
-	l.write("22.dat", "5")
-	l.writeLateSolver("sleep 0.1; read n < $LAB/$n.dat")
-	l.expect("1"+tiny+" 5 333", 45)
-	l.write("22.dat", "6")
-	l.expect("1"+tiny+" 6 333", 1)
+func TestFileThatIsReadAfterTheTrialRunHasEnded(t *testing.T) {
+	testenv.Tool(t, "gcc")
+	l := newLab(t)
+	l.write("factor", "2")
+	l.write("main.c", `#include <stdio.h>
+#include <time.h>
+int main(void) {
+	int n, factor;
+	while (clock() < 0.6 * CLOCKS_PER_SEC) continue;
+	return scanf("%d", &n) != 1 || fscanf(fopen("$LAB/factor", "r"), "%d", &factor) != 1 || printf("answer %d\n", n * factor) < 0;
+}`)
+	l.shell("gcc -o solver main.c")
+	l.writeSweep(`run = ["./solver"]`)
+	l.expect("2 44", 2)
+	l.write("factor", "3")
+	contains(t, l.expect("3 66", 2).reasons(), "factor has changed")
 }
 
 // Each of the solver's runs makes thousands of calls with a path, and says whether it is watched.
@@ -188,4 +187,14 @@ func TestRunThatWatchingSlowsIsNotKept(t *testing.T) {
 		testenv.Missing(t, "Linux 5.9")
 	}
 	l.expect(filters[1]+" "+filters[1], 2)
+}
+
+func TestWatchedClientIsChargedItsWaiting(t *testing.T) {
+	l := newLab(t)
+	l.write("client.py", "import os, time\nfor i in range(40):\n    os.path.exists('/bin/sh')\n    time.sleep(0.01)\nprint('answer 1')")
+	l.writeSweep(fmt.Sprintf(`run = [%q, "-S", "client.py"]`, systemPython(t)))
+	solver := l.expect("1 1", 2).manifest.Solvers[0]
+	if solver.WaitedRuns != 2 {
+		t.Errorf("%d of 2 runs were charged their waiting: %+v", solver.WaitedRuns, solver)
+	}
 }
