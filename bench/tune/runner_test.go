@@ -65,15 +65,11 @@ func killAt(process *os.Process, bound float64) {
 	}
 }
 
-// par10 is a setting's mean cost.
-func (s scenario) par10(switches, instances []string) float64 {
-	total := 0.0
-	for _, instance := range instances {
-		seconds, solved := s.solve(switches, instance, limit.Seconds())
-		if !solved {
-			seconds = penalty * limit.Seconds()
-		}
-		total += seconds
+// par10 is a setting's cost on an instance.
+func (s scenario) par10(switches []string, instance string) float64 {
+	seconds, solved := s.solve(switches, instance, limit.Seconds())
+	if !solved {
+		return penalty * limit.Seconds()
 	}
-	return total / float64(len(instances))
+	return seconds
 }

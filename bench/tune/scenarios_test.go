@@ -9,7 +9,7 @@ import (
 
 const (
 	instanceCount = 60
-	limit         = 2 * time.Second
+	limit         = time.Second
 	penalty       = 10
 )
 
