@@ -88,6 +88,8 @@ func (c *Coordinator) waitingReports(first report) []report {
 type batch struct {
 	ledger.Change
 	jobs map[uint32]*jobResults
+	// experiments is the sweep's.
+	experiments *experiments
 }
 
 // jobResults is what one transaction has for one job.
@@ -96,6 +98,8 @@ type jobResults struct {
 	// ended lists the deliveries whose last result is among them.
 	ended []endedDelivery
 	spent time.Duration
+	// asked is set if the job is an experiment.
+	asked *farmpb.Job
 	// row is kept only if the job goes on.
 	row *results.Row
 }
@@ -108,6 +112,9 @@ type endedDelivery struct {
 func (b *batch) resultsOf(job uint32) *jobResults {
 	if b.jobs[job] == nil {
 		b.jobs[job] = &jobResults{}
+		if b.experiments != nil {
+			b.jobs[job].asked = b.experiments.jobs[job]
+		}
 	}
 	return b.jobs[job]
 }
@@ -118,7 +125,7 @@ type batches map[*sweep]*batch
 func (all batches) of(s *sweep) *batch {
 	if all[s] == nil {
 		change := ledger.Change{View: s.View, Progress: proto.CloneOf(s.progress), Setbacks: maps.Clone(s.unsaved)}
-		all[s] = &batch{Change: change, jobs: map[uint32]*jobResults{}}
+		all[s] = &batch{Change: change, jobs: map[uint32]*jobResults{}, experiments: s.experiments}
 	}
 	return all[s]
 }
@@ -148,6 +155,7 @@ func (c *Coordinator) commit(report *farmpb.Report) error {
 func (c *Coordinator) admit(report *farmpb.Report) batches {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.closeAbandoned()
 	all := batches{}
 	var logged *sweep
 	for _, chunk := range report.Logs {
@@ -178,9 +186,12 @@ func (c *Coordinator) admitResult(all batches, result *farmpb.Result) {
 	if s == nil {
 		return
 	}
-	key, record := s.Plan.Key(int(t.Job)), result.Record
+	key, record := s.keyOf(t.Job), result.Record
 	if !bytes.Equal(record.GetInstanceKey(), key[:]) || !s.accepts(record.Host.GetCpuModel()) {
 		return // The task comes back when its worker stops claiming it.
+	}
+	if s.experiments != nil && result.Partial && len(record.Cells) == 0 {
+		return
 	}
 	s.bind(record.Host.GetCpuModel())
 	s.laneOf(t).observe(time.Duration(result.WallNanos))
@@ -200,17 +211,27 @@ func (c *Coordinator) store(all batches) error {
 	var changes []*ledger.Change
 	for _, b := range all {
 		for _, job := range slices.Sorted(maps.Keys(b.jobs)) {
-			row, err := b.Add(job, b.jobs[job].records...)
+			err := b.add(job)
 			if err != nil {
 				return err
-			}
-			if !row.Done() && row.Failure == "" {
-				b.jobs[job].row = row
 			}
 		}
 		changes = append(changes, &b.Change)
 	}
 	return c.ledger.Commit(changes...)
+}
+
+// add puts a job's results into the change.
+func (b *batch) add(job uint32) error {
+	added := b.jobs[job]
+	if added.asked != nil { // It has one run, and the first result stands.
+		return b.AddExperiment(added.asked, added.records[0])
+	}
+	row, err := b.Add(job, added.records...)
+	if err == nil && !row.Done() && row.Failure == "" {
+		added.row = row
+	}
+	return err
 }
 
 func (c *Coordinator) apply(s *sweep, b *batch) {
@@ -221,10 +242,15 @@ func (c *Coordinator) apply(s *sweep, b *batch) {
 			delete(s.unsaved, job)
 		}
 	}
+	if s.experiments != nil {
+		s.finishExperiments(b)
+		return
+	}
 	for job, committed := range b.jobs {
 		s.pace.charge(job, committed.spent)
 		if committed.row == nil {
 			s.finish(job)
+			s.pace.finish(job, s.Plan.CostJob(int(job)), s.inSample(job))
 		} else {
 			s.goOn(job, committed)
 		}

@@ -80,6 +80,7 @@ func (c *Coordinator) handleCancel(command *farmpb.SweepCommand) (*farmpb.Empty,
 	defer c.mu.Unlock()
 	if s := c.named(command.Name); s != nil {
 		s.progress = status.Progress
+		s.progress.Cancelled = s.progress.Cancelled || s.experiments != nil // More would have been asked for.
 		c.rest(s)
 		c.log.Info().Str("sweep", command.Name).Msg("a sweep was cancelled")
 	} else {
@@ -118,7 +119,10 @@ func (c *Coordinator) submit(submission *farmpb.Submission, retry *farmpb.Retry)
 		return nil, err
 	}
 	s := newSweep(survey, setbacks)
-	if old != nil {
+	if submission.TakesExperiments {
+		s.experiments = newExperiments()
+	}
+	if old != nil && old.experiments == nil {
 		c.carry(old, s)
 	}
 	c.mu.Lock()
@@ -128,7 +132,9 @@ func (c *Coordinator) submit(submission *farmpb.Submission, retry *farmpb.Retry)
 	}
 	delete(c.resting, s.name())
 	c.active[s.Revision.Id] = s
-	if s.progress.Finished() {
+	if s.experiments != nil {
+		s.experiments.askedAt = c.clock
+	} else if s.progress.Finished() {
 		c.rest(s)
 	}
 	c.log.Info().Str("sweep", s.name()).Uint32("revision", s.Revision.Number).Uint32("jobs", survey.Receipt.OpenJobs).Msg("measuring")

@@ -185,6 +185,8 @@ func (c *Coordinator) serve() error {
 		queue.GetChunk.Handle(c.hub, c.handleGetChunk),
 		queue.PutChunk.Handle(c.hub, c.handlePutChunk),
 		queue.Submit.Handle(c.hub, c.handleSubmit),
+		queue.Ask.Handle(c.hub, c.handleAsk),
+		queue.History.Handle(c.hub, c.handleHistory),
 		queue.Retry.Handle(c.hub, c.handleRetry),
 		queue.Cancel.Handle(c.hub, c.handleCancel),
 		queue.Remove.Handle(c.hub, c.handleRemove),

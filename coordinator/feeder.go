@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/solverfarm/solverfarm/jobs/queue"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results"
@@ -99,7 +101,7 @@ func (f *feeder) lanesToFeed() []*fedLane {
 	for _, s := range f.active {
 		for _, l := range s.lanes {
 			switch {
-			case l.waiting() == 0:
+			case l.waiting() == 0 && s.experiments == nil: // A lane of experiments runs empty all the time.
 				l.stream = nil
 			case !l.wanted || f.clock < s.feedFrom:
 			case l.singleRuns: // They are fed late, so that each knows the latest time to beat, and is still wanted.
@@ -157,7 +159,11 @@ func (f *feeder) fill(l *fedLane) error {
 	if len(l.lane.unclaimed) <= l.window/2 {
 		for i, d := range s.next(l.lane, min(l.window-len(l.lane.unclaimed), feedBatch)) {
 			d.sequence = l.stream.Published + uint64(i) + 1
-			messages = append(messages, &farmpb.Job{Lease: d.task.Lease(s.Revision.Id, d.ticket)})
+			message := &farmpb.Job{Lease: d.task.Lease(s.Revision.Id, d.ticket)}
+			if s.experiments != nil {
+				proto.Merge(message, s.experiments.jobs[d.task.Job])
+			}
+			messages = append(messages, message)
 		}
 	}
 	model := s.model
@@ -183,6 +189,9 @@ func (f *feeder) fill(l *fedLane) error {
 // describe fills in what a task has to measure, and what is known of its instance. It reads only what never changes
 // of the sweep, so it needs no lock.
 func (s *sweep) describe(message *farmpb.Job, model string) error {
+	if message.Experiment != nil { // Its client has done that.
+		return nil
+	}
 	t, sweep := message.Lease.Task(), s.Revision.Sweep
 	row, err := s.Row(t.Job, model)
 	if err != nil {

@@ -138,7 +138,11 @@ func (s *sweep) sortAgain(memoryClass int) {
 }
 
 func (s *sweep) memoryOf(job uint32) int64 {
-	return max(s.Plan.Memory(int(job)), s.setbacks[job].GetMemory(), 1<<smallestClass)
+	least := max(s.setbacks[job].GetMemory(), 1<<smallestClass)
+	if s.experiments != nil {
+		return max(s.experiments.jobs[job].GetInstance().GetMemory(), least)
+	}
+	return max(s.Plan.Memory(int(job)), least)
 }
 
 // needs is the time that a worker must have left to start one of the tasks.

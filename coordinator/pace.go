@@ -101,7 +101,7 @@ func isAmong(job uint32, share float64) bool {
 
 func (s *sweep) inSample(job uint32) bool {
 	jobs := float64(len(s.open))
-	return jobs >= leastSampled && isAmong(job, min(0.1, sampleSize/jobs))
+	return s.experiments == nil && jobs >= leastSampled && isAmong(job, min(0.1, sampleSize/jobs))
 }
 
 func (s *sweep) coreSecondsLeft(model *cost.Model) float64 {

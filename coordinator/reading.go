@@ -32,6 +32,10 @@ func (c *Coordinator) handleRows(request *farmpb.RowsRequest) (*farmpb.Rows, err
 	return s.CheckedPage(request.From, progress, queue.MaxPayload)
 }
 
+func (c *Coordinator) handleHistory(request *farmpb.ExperimentsRequest) (*farmpb.Experiments, error) {
+	return c.ledger.Experiments(request, queue.MaxPayload)
+}
+
 func (c *Coordinator) handleLogs(request *farmpb.LogsRequest) (*farmpb.Logs, error) {
 	return c.ledger.Logs(request, queue.MaxPayload)
 }

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/solverfarm/solverfarm/coordinator/ledger"
+	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results"
 )
@@ -56,6 +57,8 @@ type sweep struct {
 	// feedFrom leaves workers time to claim what they still hold from an earlier revision or coordinator.
 	feedFrom time.Duration
 	pace     pace
+	// experiments is nil unless the revision takes them. The pointer never changes.
+	experiments *experiments
 }
 
 type earlierJob struct {
@@ -200,7 +203,14 @@ func (s *sweep) finish(job uint32) {
 		s.gather(job)
 		delete(s.setbacks, job)
 	})
-	s.pace.finish(job, s.Plan.CostJob(int(job)), s.inSample(job))
+}
+
+// keyOf returns the key of an open job's instance.
+func (s *sweep) keyOf(job uint32) jobs.Key {
+	if s.experiments != nil {
+		return jobs.Key(s.experiments.jobs[job].Instance.Key)
+	}
+	return s.Plan.Key(int(job))
 }
 
 // spreadAgain keeps a task spread for as long as it has runs to measure.

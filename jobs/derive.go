@@ -2,11 +2,11 @@ package jobs
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -20,10 +20,8 @@ type Derivation struct {
 	// Jobs are positions in the original's plan.
 	Jobs    []int
 	Columns []DerivedColumn
-	// Runs, Timeout and CPU are the original's if they are zero.
-	Runs    int
-	Timeout time.Duration
-	CPU     string
+	// CPU is the original's if it is empty.
+	CPU string
 	// Together reuses only runs that were measured beside the same columns, so that drift falls on all alike.
 	Together bool
 
@@ -40,16 +38,13 @@ type DerivedColumn struct {
 	Settings  map[string]string
 }
 
-// Derive starts no program and reads no file, which suits a search that tries thousands of settings. The new columns
-// have the files that the original's trial run found.
+// Derive starts no program and reads no file. The new columns have the files that the original's trial run found.
 func (l *Loaded) Derive(d Derivation) (*Loaded, error) {
 	if len(l.Sweep.Columns) != 1 {
 		return nil, errors.New("only a sweep with one column can be derived from")
 	}
 	derived := proto.CloneOf(l.Sweep)
 	derived.Name, derived.Cpu = d.Name, cmp.Or(d.CPU, derived.Cpu)
-	derived.Runs = cmp.Or(uint32(d.Runs), derived.Runs)
-	derived.TimeoutNanos = cmp.Or(d.Timeout.Nanoseconds(), derived.TimeoutNanos)
 	derived.Features, derived.FeatureKey = nil, 0
 	derived.Cutoff = 0
 	derived.Source = append([]byte("# The runs are of some of this sweep's instances, under the settings that the manifest lists.\n"), derived.Source...)
@@ -84,6 +79,26 @@ func (l *Loaded) Derive(d Derivation) (*Loaded, error) {
 	blob = withLabel(blob, d.Name)
 	derived.PlanHash = BlobHash(blob)
 	return &Loaded{Sweep: derived, Plan: newPlan(derived, stored), PlanBlob: blob, BlobDir: l.BlobDir}, err
+}
+
+// ForExperiments returns a sweep without instances, whose one column runs once under each experiment's setting. It
+// keeps no logs. No two are equal, so each becomes a revision of its own, and the numbers of their jobs cannot be confused.
+func (l *Loaded) ForExperiments(d Derivation) (*Loaded, error) {
+	d.Jobs, d.Columns = nil, []DerivedColumn{{Name: "experiments"}}
+	derived, err := l.Derive(d)
+	if err != nil {
+		return nil, err
+	}
+	derived.TakesExperiments = true
+	s := derived.Sweep
+	s.Runs, s.Logs = 1, farmpb.KeptLogs_NO_LOGS
+	if command := s.CommandOf(s.Columns[0]); command != nil {
+		arguments := command.Program.Arguments
+		command.Program.Arguments = slices.Insert(arguments, len(arguments)-d.Following, farmpb.ExperimentArguments)
+	}
+	derived.PlanBlob = withLabel(derived.PlanBlob, rand.Text())
+	s.PlanHash = BlobHash(derived.PlanBlob)
+	return derived, nil
 }
 
 // withLabel adds a frame that zstd's readers skip, so that each sweep's plan has a hash of its own. The ledger moves an

@@ -22,6 +22,9 @@ const (
 
 // Loaded is a checked sweep, ready to submit.
 type Loaded struct {
+	// TakesExperiments is set by [Loaded.ForExperiments].
+	TakesExperiments bool
+
 	Sweep *farmpb.Sweep
 	Plan  *Plan
 	// PlanBlob is the encoded plan. The other blobs are the Sweep.Files that have one.

@@ -26,7 +26,7 @@ import (
 
 var (
 	seeds  = flag.Int("seeds", 5, "the searches of each tuner in each scenario")
-	budget = flag.Duration("budget", time.Minute, "irace's CPU budget; tune and random search get half")
+	budget = flag.Duration("budget", 40*time.Second, "irace's CPU budget; tune and random search get half")
 	scored = flag.Int("scored", 100, "the new instances on which the winners are scored")
 	keep   = flag.String("keep", "", "a folder that keeps the result of each search, which is then not made again")
 )
@@ -175,7 +175,6 @@ seed = %d
 	if err != nil || match == nil {
 		b.Fatalf("irace: %v\n%s", err, output[max(0, len(output)-2000):])
 	}
-	b.Logf("%s", output)
 	spent := testenv.Sure(strconv.ParseFloat(string(iraceSpent.FindSubmatch(output)[1]), 64))
 	return tuned{Arguments: strings.Fields(string(match[1])), Spent: spent}
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -35,7 +36,7 @@ run = ["echo", "123456", "{parameters}", "{instance}"]
 objective = '^(\d+)'
 `
 
-// A simulatedSlot sleeps for as long as a solver would run, about 0.1 to 1 s by its setting, and obeys the time-out.
+// A simulatedSlot sleeps for as long as a solver would run, about 0.1 to 1 s by its setting, and obeys the cap.
 type simulatedSlot struct {
 	mu sync.Mutex
 	// searching holds the runs of the search, and not those of the test.
@@ -48,35 +49,34 @@ func (s *simulatedSlot) Measure(ctx context.Context, batch measure.Batch) ([]mea
 		return results, err
 	}
 	for i, job := range batch.Jobs {
-		for c, wanted := range job.Wanted {
-			arguments := batch.Sweep.Columns[wanted.Column].Settings["parameters"]
-			var x, y float64
-			_, err := fmt.Sscan(arguments, &x, &y)
-			if err != nil {
-				return nil, err
-			}
-			luck := rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(arguments))), uint64(crc32.ChecksumIEEE(job.Instance.Key))))
-			nanos := int64(2e8 * math.Exp(math.Abs(x-0.3)+math.Abs(y-0.6)+0.4*luck.NormFloat64()))
-			run := results[i].Record.Cells[c].Runs[0]
-			if nanos > batch.Sweep.TimeoutNanos {
-				nanos = batch.Sweep.TimeoutNanos
-				run.Status, run.Limit, run.LimitSize = pluginpb.Status_TIMEOUT, pluginpb.Limit_CPU_TIME, nanos
-			}
-			run.CpuNanos, run.WallNanos = nanos, nanos
-			s.sleep(time.Duration(nanos), batch.Sweep.Columns[len(batch.Sweep.Columns)-1].Name != "best")
+		if job.Experiment == nil { // The test is not part of the search.
+			continue
 		}
+		arguments := strings.Join(job.Experiment.Arguments, " ")
+		var x, y float64
+		_, err := fmt.Sscan(arguments, &x, &y)
+		if err != nil {
+			return nil, err
+		}
+		luck := rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(arguments))), uint64(crc32.ChecksumIEEE(job.Instance.Key))))
+		nanos := int64(2e8 * math.Exp(math.Abs(x-0.3)+math.Abs(y-0.6)+0.4*luck.NormFloat64()))
+		run := results[i].Record.Cells[0].Runs[0]
+		limit, status := (&pluginpb.Run{TimeoutNanos: batch.Sweep.TimeoutNanos, CutoffNanos: job.Experiment.CutoffNanos}).Limit()
+		if nanos > limit {
+			nanos, run.Status = limit, status
+		}
+		run.CpuNanos, run.WallNanos = nanos, nanos
+		s.sleep(time.Duration(nanos))
 	}
 	return results, nil
 }
 
-func (s *simulatedSlot) sleep(duration time.Duration, searching bool) {
+func (s *simulatedSlot) sleep(duration time.Duration) {
 	started := time.Now()
 	time.Sleep(duration)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if searching {
-		s.searching = append(s.searching, [2]time.Time{started, started.Add(duration)})
-	}
+	s.searching = append(s.searching, [2]time.Time{started, started.Add(duration)})
 }
 
 // busyShare is the share of the slots' time that was slept, between two shares of the way through the search.

@@ -97,7 +97,19 @@ func (c *Client) uploadAndSubmit(ctx context.Context, sweep *jobs.Loaded, claim 
 		}
 	}
 	owner := Owner(claim.Folder)
-	return c.submit(ctx, sweep, &farmpb.Submission{Owner: owner, Replace: claim.Replace, MovedFrom: c.movedFrom(ctx, sweep.Sweep.Name, owner)})
+	return c.submit(ctx, sweep, &farmpb.Submission{
+		Owner: owner, Replace: claim.Replace, MovedFrom: c.movedFrom(ctx, sweep.Sweep.Name, owner), TakesExperiments: sweep.TakesExperiments,
+	})
+}
+
+// Ask adds experiments to a revision without instances, and waits a moment for results.
+func (c *Client) Ask(ctx context.Context, ask *farmpb.Ask) (*farmpb.Answer, error) {
+	return queue.Ask.Call(ctx, c.conn, ask)
+}
+
+// Experiments returns the next experiments that the ledger has of a sweep.
+func (c *Client) Experiments(ctx context.Context, name string, from uint32) (*farmpb.Experiments, error) {
+	return queue.History.Call(ctx, c.conn, &farmpb.ExperimentsRequest{Name: name, From: from})
 }
 
 // Plan says what Submit would reuse and what it would measure.

@@ -19,7 +19,7 @@ type Change struct {
 	// Logs must come in the same commit as the records that name them, or in an earlier one.
 	Logs []*farmpb.LogChunk
 
-	// jobs follows entries.
+	// jobs follows entries. It is empty for experiments, which are in no row.
 	jobs    []uint32
 	entries []entry
 	// first is the sequence number that the first entry was given.

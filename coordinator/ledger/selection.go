@@ -65,7 +65,7 @@ func (s *selection) addOtherLimits() {
 
 // holds is asked about each record once, oldest first.
 func (s *selection) holds(instance jobs.Key, record *farmpb.Record) bool {
-	if s == nil {
+	if s == nil || record.Experiment != nil { // A search goes on from all of its experiments.
 		return true
 	}
 	if !s.instances[instance] && !s.anyInstance {

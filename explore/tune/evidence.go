@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -18,7 +17,7 @@ const penalty = 10
 type goal struct {
 	limit                 float64 // seconds
 	byObjective, maximize bool
-	// caps is false if a lower limit would change what the solver does.
+	// caps is false if a run cannot be stopped early without changing what it shows.
 	caps bool
 	// agree is nil if answers are not compared.
 	agree func(a, b string) bool
@@ -29,7 +28,12 @@ type candidate struct {
 	number  int // 0 is the default
 	setting space.Setting
 	runs    map[int]outcome // by instance
-	busy    bool
+	// instances lists the keys of runs, so that sums do not depend on a map's order.
+	instances []int
+	// underWay has, by instance, what each run that was asked for holds of the budget.
+	underWay map[int]float64
+	// against is its standing against the incumbent.
+	against standing
 	// wrong is set once it has answered wrongly.
 	wrong *mistake
 }
@@ -41,18 +45,18 @@ type mistake struct {
 
 // An outcome is what the search needs to know of a run.
 type outcome struct {
-	Candidate int     `json:"candidate"`
-	Instance  int     `json:"instance"`
-	Status    string  `json:"status"`
-	Seconds   float64 `json:"seconds"`
-	// Charge is what it took from the budget.
-	Charge    float64 `json:"charge"`
-	Answer    string  `json:"answer,omitempty"`
-	Confirmed bool    `json:"confirmed,omitempty"`
-	Reason    string  `json:"reason,omitempty"`
+	candidate *candidate
+	instance  int
+	status    string
+	seconds   float64
+	// charge is what it took from the budget.
+	charge    float64
+	answer    string
+	confirmed bool
+	reason    string
 }
 
-func (o outcome) is(status runs.Status) bool { return o.Status == status.String() }
+func (o outcome) is(status runs.Status) bool { return o.status == status.String() }
 
 // isCapped says that the run was stopped before the limit, so that its seconds are only a lower bound.
 func (o outcome) isCapped() bool { return o.is(runs.Cutoff) }
@@ -62,120 +66,81 @@ type evidence struct {
 	goal
 	candidates []*candidate
 	byKey      map[string]*candidate
+	// answers has, by instance, the runs that gave one.
+	answers map[int][]outcome
+	// disputed has the instances whose answers differ, and on which the default is to decide.
+	disputed map[int]bool
+	// traps lists the instances on which some setting has answered wrongly. Its relatives are likely to do so too.
+	traps []int
 	// bestValue is, by instance, the best objective of a setting that is not out.
 	bestValue map[int]float64
 	spent     float64
 	runs      int
+	// outdated says that costs or exclusions have changed for other settings than the one that ran last.
+	outdated bool
+}
+
+func newEvidence(g goal) evidence {
+	return evidence{goal: g, byKey: map[string]*candidate{}, answers: map[int][]outcome{}, disputed: map[int]bool{}, bestValue: map[int]float64{}}
 }
 
 // add returns the candidate of a setting, which it makes if there is none.
 func (e *evidence) add(setting space.Setting) *candidate {
 	key := setting.Key()
 	if e.byKey[key] == nil {
-		e.byKey[key] = &candidate{number: len(e.candidates), setting: setting, runs: map[int]outcome{}}
+		e.byKey[key] = &candidate{number: len(e.candidates), setting: setting, runs: map[int]outcome{}, underWay: map[int]float64{}}
 		e.candidates = append(e.candidates, e.byKey[key])
 	}
 	return e.byKey[key]
 }
 
-func (e *evidence) record(outcomes []outcome) {
-	var instances []int
-	for _, o := range outcomes {
-		c := e.candidates[o.Candidate]
-		c.runs[o.Instance] = o
-		e.spent += o.Charge
-		e.runs++
-		if o.is(runs.Wrong) && c.wrong == nil {
-			c.wrong = &mistake{o.Instance, o.Reason}
-		}
-		instances = append(instances, o.Instance)
+func (e *evidence) record(o outcome) {
+	c := o.candidate
+	if _, ran := c.runs[o.instance]; !ran {
+		c.instances = append(c.instances, o.instance)
 	}
-	slices.Sort(instances)
-	for _, instance := range slices.Compact(instances) {
-		answers := e.answersOn(instance)
-		for number, reason := range e.refuted(answers) {
-			if e.candidates[number].wrong == nil {
-				e.candidates[number].wrong = &mistake{instance, reason}
-			}
-		}
+	c.runs[o.instance] = o
+	e.spent += o.charge
+	e.runs++
+	if o.is(runs.Wrong) {
+		e.exclude(c, mistake{o.instance, o.reason})
 	}
-	if e.byObjective {
-		e.findBestValues()
-	}
+	e.checkAnswer(o)
+	e.noteValue(o)
 }
 
-// answersOn leaves out the settings that are out, but for their confirmed answers.
-func (e *evidence) answersOn(instance int) []outcome {
-	var answers []outcome
-	for _, c := range e.candidates {
-		o := c.runs[instance]
-		if o.is(runs.OK) && (c.wrong == nil || o.Confirmed) {
-			answers = append(answers, o)
-		}
+func (e *evidence) exclude(c *candidate, wrong mistake) {
+	if c.wrong != nil {
+		return
 	}
-	return answers
-}
-
-// refuted says, by candidate, why its answer on an instance is wrong. The farm cannot decide between two settings of one
-// solver. Here a confirmed answer outranks the others, then comes the default's, and then that of most settings.
-// If nothing decides, all are out.
-func (g goal) refuted(answers []outcome) map[int]string {
-	if g.agree == nil || !slices.ContainsFunc(answers, func(o outcome) bool { return !g.agree(o.Answer, answers[0].Answer) }) {
-		return nil
+	c.wrong, e.outdated = &wrong, true
+	if _, inSearch := c.runs[wrong.Instance]; inSearch && !slices.Contains(e.traps, wrong.Instance) {
+		e.traps = append(e.traps, wrong.Instance)
 	}
-	truth, authority := g.mostTrusted(answers)
-	reasons := map[int]string{}
-	for _, o := range answers {
-		switch {
-		case authority == "":
-			reasons[o.Candidate] = fmt.Sprintf("answered %s, but the settings' answers differ and none has a majority", o.Answer)
-		case !g.agree(o.Answer, truth):
-			reasons[o.Candidate] = fmt.Sprintf("answered %s, but %s %s", o.Answer, authority, truth)
-		}
+	if !e.byObjective {
+		return
 	}
-	return reasons
-}
-
-func (g goal) mostTrusted(answers []outcome) (answer, authority string) {
-	voters, words := answers, "most settings answered"
-	confirmed := slices.DeleteFunc(slices.Clone(answers), func(o outcome) bool { return !o.Confirmed })
-	if len(confirmed) > 0 {
-		voters, words = confirmed, "the confirmed answer is"
-	}
-	for _, o := range voters {
-		if o.Candidate == 0 {
-			return o.Answer, "the default answered"
-		}
-	}
-	for _, o := range voters {
-		votes := 0
-		for _, other := range voters {
-			if g.agree(o.Answer, other.Answer) {
-				votes++
-			}
-		}
-		if 2*votes > len(voters) {
-			return o.Answer, words
-		}
-	}
-	return "", ""
-}
-
-func (e *evidence) findBestValues() {
 	clear(e.bestValue)
-	for _, c := range e.candidates {
-		for instance, o := range c.runs {
-			value := objectiveOf(o)
-			best, known := e.bestValue[instance]
-			if c.wrong == nil && !math.IsNaN(value) && (!known || value > best == e.maximize) {
-				e.bestValue[instance] = value
-			}
+	for _, other := range e.candidates {
+		for _, o := range other.runs {
+			e.noteValue(o)
 		}
+	}
+}
+
+func (e *evidence) noteValue(o outcome) {
+	if !e.byObjective || o.candidate.wrong != nil {
+		return
+	}
+	value := objectiveOf(o)
+	best, known := e.bestValue[o.instance]
+	if !math.IsNaN(value) && (!known || value != best && value > best == e.maximize) {
+		e.bestValue[o.instance], e.outdated = value, true
 	}
 }
 
 func objectiveOf(o outcome) float64 {
-	value, err := strconv.ParseFloat(o.Answer, 64)
+	value, err := strconv.ParseFloat(o.answer, 64)
 	if err != nil || !o.is(runs.OK) {
 		return math.NaN()
 	}
@@ -190,34 +155,30 @@ func (e *evidence) cost(o outcome) float64 {
 	case e.byObjective && math.IsNaN(objectiveOf(o)):
 		return noSolution
 	case e.byObjective:
-		return compare.PrimalGap(objectiveOf(o), e.bestValue[o.Instance])
+		return compare.PrimalGap(objectiveOf(o), e.bestValue[o.instance])
 	case o.is(runs.OK) || o.isCapped():
-		return o.Seconds
+		return o.seconds
 	}
 	return penalty * e.limit
 }
 
-// A standing sets a candidate against a rival, on the instances that both have run.
+// A standing sets a candidate against a rival, on the instances that it has run and the rival has finished.
 type standing struct {
 	instances  int
 	own, rival float64 // total costs
 	capped     bool
 }
 
-func (e *evidence) standingOf(c, rival *candidate, instances int) standing {
+func (e *evidence) standingOf(c, rival *candidate) standing {
 	var s standing
-	for instance := range instances { // In order, so that sums do not depend on a map's.
-		own, ran := c.runs[instance]
-		if !ran {
+	for _, instance := range c.instances {
+		if !rival.hasFinished(instance) {
 			continue
 		}
-		other, rivalRan := rival.runs[instance]
-		if rivalRan {
-			s.instances++
-			s.own += e.cost(own)
-			s.rival += e.cost(other)
-			s.capped = s.capped || own.isCapped()
-		}
+		s.instances++
+		s.own += e.cost(c.runs[instance])
+		s.rival += e.cost(rival.runs[instance])
+		s.capped = s.capped || c.runs[instance].isCapped()
 	}
 	return s
 }
@@ -232,6 +193,12 @@ func (s standing) logRatio() float64 {
 func (c *candidate) hasFinished(instance int) bool {
 	o, ran := c.runs[instance]
 	return ran && !o.isCapped()
+}
+
+// lacks reports whether it has neither finished an instance nor is running on it.
+func (c *candidate) lacks(instance int) bool {
+	_, running := c.underWay[instance]
+	return !running && !c.hasFinished(instance)
 }
 
 func (c *candidate) name() string {

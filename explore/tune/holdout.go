@@ -23,14 +23,9 @@ func (t *Tuning) testBest(ctx context.Context, f *farm.Farm) (compare.Changes, e
 		if err != nil {
 			return compare.Changes{}, err
 		}
-		for _, wrong := range t.mistakesIn(outcomes) {
-			if t.search.candidates[wrong.Candidate].wrong != nil {
-				continue
-			}
-			err := t.commit(event{Refuted: &wrong})
-			if err != nil {
-				return compare.Changes{}, err
-			}
+		err = t.excludeWrong(outcomes)
+		if err != nil {
+			return compare.Changes{}, err
 		}
 		if best.wrong == nil || best.number == 0 {
 			t.search.incumbent = best
@@ -40,17 +35,12 @@ func (t *Tuning) testBest(ctx context.Context, f *farm.Farm) (compare.Changes, e
 }
 
 // runTest measures both settings in the same rounds, with the sweep's own limits and number of runs.
-func (t *Tuning) runTest(ctx context.Context, f *farm.Farm, best *candidate) ([]outcome, error) {
-	b := &batch{Candidates: []int{0}, Cap: t.search.limit}
+func (t *Tuning) runTest(ctx context.Context, f *farm.Farm, best *candidate) ([][]outcome, error) {
 	d := t.derivation
-	d.Name, d.Jobs, d.Together = t.journal.Sweep, t.jobs[t.training:], true
+	d.Name, d.Jobs, d.Together = t.state.Sweep, t.jobs[t.training:], true
 	d.Columns = []jobs.DerivedColumn{t.column("default", t.space.Default)}
 	if best.number != 0 {
-		b.Candidates = append(b.Candidates, best.number)
 		d.Columns = append(d.Columns, t.column("best", best.setting))
-	}
-	for instance := t.training; instance < len(t.jobs); instance++ {
-		b.Instances = append(b.Instances, instance)
 	}
 	prepared, err := t.prepared.Derive(d)
 	if err != nil {
@@ -67,26 +57,54 @@ func (t *Tuning) runTest(ctx context.Context, f *farm.Farm, best *candidate) ([]
 	if err != nil {
 		return nil, err
 	}
-	return t.readOutcomes(ctx, submission, b)
+	return t.readOutcomes(ctx, submission, map[string]*candidate{"default": t.search.candidates[0], "best": best})
 }
 
-func (t *Tuning) mistakesIn(outcomes []outcome) []testMistake {
-	var mistakes []testMistake
-	answers := make([][]outcome, len(t.jobs))
-	for _, o := range outcomes {
-		switch {
-		case o.is(runs.Wrong):
-			mistakes = append(mistakes, testMistake{o.Candidate, mistake{o.Instance, o.Reason}})
-		case o.is(runs.OK):
-			answers[o.Instance] = append(answers[o.Instance], o)
+// readOutcomes returns the test's runs by instance.
+func (t *Tuning) readOutcomes(ctx context.Context, submission *farm.Submission, bySolver map[string]*candidate) ([][]outcome, error) {
+	instances := map[string]int{}
+	for instance := t.training; instance < len(t.jobs); instance++ {
+		instances[t.instanceName(instance)] = instance
+	}
+	outcomes := make([][]outcome, len(t.jobs))
+	for result, err := range submission.Results(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if result.Failure != "" {
+			return nil, unusable(result)
+		}
+		instance := instances[result.Name]
+		for _, run := range result.Runs {
+			outcomes[instance] = append(outcomes[instance], t.outcomeOf(bySolver[run.Solver], instance, run))
 		}
 	}
-	for instance := range answers {
-		for number, reason := range t.search.refuted(answers[instance]) {
-			mistakes = append(mistakes, testMistake{number, mistake{instance, reason}})
+	return outcomes, nil
+}
+
+// excludeWrong puts the settings out that answered wrongly in the test, for a continued search too.
+func (t *Tuning) excludeWrong(outcomes [][]outcome) error {
+	exclude := func(c *candidate, wrong mistake) {
+		if c.wrong == nil {
+			t.search.disqualify(c, wrong)
+			t.state.Refuted = append(t.state.Refuted, refutation{t.space.Values(c.setting), wrong, t.search.runs})
 		}
 	}
-	return mistakes
+	for instance := range outcomes {
+		var answers []outcome
+		for _, o := range outcomes[instance] {
+			switch {
+			case o.is(runs.Wrong):
+				exclude(o.candidate, mistake{instance, o.reason})
+			case o.is(runs.OK):
+				answers = append(answers, o)
+			}
+		}
+		for c, reason := range t.search.refuted(answers) {
+			exclude(c, mistake{instance, reason})
+		}
+	}
+	return t.state.save()
 }
 
 func (t *Tuning) readTest(best *candidate) (compare.Changes, error) {

@@ -48,7 +48,7 @@ type example struct {
 func (s *search) examples() []example {
 	var examples []example
 	for _, c := range s.candidates {
-		against := s.standing(c)
+		against := c.against
 		switch {
 		case c.wrong != nil:
 			examples = append(examples, example{candidate: c, logRatio: worstLogRatio})

@@ -48,12 +48,12 @@ func (t *Tuning) publish(s Summary) *report.Result[Summary] {
 	}
 	page.Sections = append(page.Sections, report.Section{Title: "The best setting as the search went on", Tables: []report.Table{t.trajectoryTable(s)}})
 	if len(s.Wrong) > 0 {
-		page.Notes = append(page.Notes, fmt.Sprintf("Out for a wrong answer: %s. The first, %s, on %s: %s.",
+		page.Notes = append(page.Notes, fmt.Sprintf("The search excluded %s for a wrong answer. The first was %s, on the instance %s: %s.",
 			report.Plural(len(s.Wrong), "setting"), t.spell(s.Wrong[0].Setting), s.Wrong[0].Instance, s.Wrong[0].Reason))
 		page.Sections = append(page.Sections, t.faultsSection("Settings that answered wrongly", "wrong", s.Wrong))
 	}
 	if len(s.Crashed) > 0 {
-		page.Notes = append(page.Notes, "Charged the penalty for a crash: "+report.Plural(len(s.Crashed), "setting")+".")
+		page.Notes = append(page.Notes, "The solver crashed under "+report.Plural(len(s.Crashed), "setting")+". A crash costs as much as any run without an answer.")
 		page.Sections = append(page.Sections, t.faultsSection("Settings that crashed", "crashed", s.Crashed))
 	}
 	writeBest := func(w io.Writer) error {

@@ -2,7 +2,6 @@ package tune
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -47,40 +46,34 @@ func slowdown(s space.Setting) float64 {
 	return math.Exp(logarithm + 0.5)
 }
 
-// simulate runs a search to its end, with several batches under way that finish in a random order.
-func simulate(s *search, run func(c *candidate, instance int) outcome) {
+// simulate runs a search to its end, with several runs under way that finish in a random order. It returns their outcomes.
+func simulate(s *search, solve func(c *candidate, instance int) outcome) (outcomes []outcome) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	var underWay []*batch
+	var underWay []run
 	for {
 		for len(underWay) < 4 {
-			b := s.next(1)
-			if b == nil {
+			r, found := s.next()
+			if !found {
 				break
 			}
-			s.start(b)
-			underWay = append(underWay, b)
+			underWay = append(underWay, r)
 		}
 		if len(underWay) == 0 {
-			return
+			return outcomes
 		}
 		at := rng.IntN(len(underWay))
-		b := underWay[at]
+		r := underWay[at]
 		underWay = slices.Delete(underWay, at, at+1)
-		var outcomes []outcome
-		for _, number := range b.Candidates {
-			for _, instance := range b.Instances {
-				o := run(s.candidates[number], instance)
-				if o.Seconds > b.Cap {
-					o = outcome{Status: runs.Cutoff.String(), Seconds: b.Cap}
-				}
-				if o.isCapped() && b.Cap == s.limit {
-					o.Status = runs.Timeout.String()
-				}
-				o.Candidate, o.Instance, o.Charge = number, instance, o.Seconds
-				outcomes = append(outcomes, o)
-			}
+		o := solve(r.candidate, r.instance)
+		if o.seconds > r.cap {
+			o = outcome{status: runs.Cutoff.String(), seconds: r.cap}
 		}
-		s.finish(b, outcomes)
+		if o.isCapped() && r.cap == s.limit {
+			o.status = runs.Timeout.String()
+		}
+		o.candidate, o.instance, o.charge = r.candidate, r.instance, o.seconds
+		s.finish(o)
+		outcomes = append(outcomes, o)
 	}
 }
 
@@ -88,7 +81,7 @@ func noisySolver(seed uint64) func(*candidate, int) outcome {
 	return func(c *candidate, instance int) outcome {
 		hardness := rand.New(rand.NewPCG(7, uint64(instance))).NormFloat64()
 		luck := rand.New(rand.NewPCG(seed, uint64(c.number<<16+instance))).NormFloat64()
-		return outcome{Status: "ok", Answer: "42", Seconds: 0.05 * slowdown(c.setting) * math.Exp(0.7*hardness+0.3*luck)}
+		return outcome{status: "ok", answer: "42", seconds: 0.05 * slowdown(c.setting) * math.Exp(0.7*hardness+0.3*luck)}
 	}
 }
 
@@ -120,7 +113,7 @@ func TestAFastWrongSettingNeverWins(t *testing.T) {
 		s := newSearch(parameters, timeGoal(), simulatedInstances, 30, seed)
 		simulate(s, func(c *candidate, instance int) outcome {
 			if c.setting[7] == 1 && instance%2 == 0 {
-				return outcome{Status: "ok", Answer: "0", Seconds: 0.001}
+				return outcome{status: "ok", answer: "0", seconds: 0.001}
 			}
 			return noisySolver(seed)(c, instance)
 		})
@@ -139,13 +132,54 @@ func TestAFastWrongSettingNeverWins(t *testing.T) {
 	}
 }
 
+// Such a setting leads for a while, and disagrees with honest ones on instances that the default has not run.
+func TestASettingThatIsWrongOnLateInstancesTakesNoHonestOneWithIt(t *testing.T) {
+	parameters := readSpace(t, simulatedSpace)
+	for seed := range uint64(5) {
+		s := newSearch(parameters, timeGoal(), simulatedInstances, 100, seed)
+		simulate(s, func(c *candidate, instance int) outcome {
+			o := noisySolver(seed)(c, instance)
+			if c.setting[7] == 1 {
+				o.seconds /= 2
+			}
+			if c.setting[7] == 1 && instance >= firstHorizon && instance%7 == 0 {
+				o.answer, o.seconds = "0", 0.001
+			}
+			return o
+		})
+		for _, c := range s.candidates {
+			if c.wrong != nil && c.setting[7] != 1 {
+				t.Errorf("seed %d: an honest setting is out: %s", seed, c.wrong.Reason)
+			}
+		}
+		if s.incumbent.setting[7] == 1 {
+			t.Errorf("seed %d: %v has won", seed, s.incumbent.setting)
+		}
+	}
+}
+
+func TestTheOutcomesAloneGiveTheSameWinner(t *testing.T) {
+	parameters := readSpace(t, simulatedSpace)
+	for seed := range uint64(5) {
+		first := newSearch(parameters, timeGoal(), simulatedInstances, 30, seed)
+		resumed := newSearch(parameters, timeGoal(), simulatedInstances, 30, seed)
+		for _, o := range simulate(first, noisySolver(seed)) {
+			o.candidate = resumed.add(o.candidate.setting)
+			resumed.finish(o)
+		}
+		if resumed.incumbent.setting.Key() != first.incumbent.setting.Key() || len(resumed.history) != len(first.history) {
+			t.Errorf("seed %d: %v won, and %v after resuming", seed, first.incumbent.setting, resumed.incumbent.setting)
+		}
+	}
+}
+
 func TestObjectivesAreOptimisedInTheirDirection(t *testing.T) {
 	parameters := readSpace(t, simulatedSpace)
 	for _, sign := range []float64{1, -1} {
 		s := newSearch(parameters, goal{limit: 1, byObjective: true, maximize: sign < 0}, simulatedInstances, 600, 1)
 		simulate(s, func(c *candidate, instance int) outcome {
 			value := float64(instance+1) * (100 + sign*slowdown(c.setting))
-			return outcome{Status: "ok", Seconds: 1, Answer: fmt.Sprint(value)}
+			return outcome{status: "ok", seconds: 1, answer: fmt.Sprint(value)}
 		})
 		if found := slowdown(s.incumbent.setting); found > 1.5 {
 			t.Errorf("with the sign %v the winner has %.2f", sign, found)
@@ -154,8 +188,8 @@ func TestObjectivesAreOptimisedInTheirDirection(t *testing.T) {
 }
 
 func TestWhoseAnswerStands(t *testing.T) {
-	answer := func(candidate int, text string, confirmed bool) outcome {
-		return outcome{Candidate: candidate, Answer: text, Confirmed: confirmed}
+	answer := func(number int, text string, confirmed bool) outcome {
+		return outcome{candidate: &candidate{number: number}, answer: text, confirmed: confirmed}
 	}
 	for name, test := range map[string]struct {
 		answers []outcome
@@ -166,7 +200,11 @@ func TestWhoseAnswerStands(t *testing.T) {
 		"that of most":               {[]outcome{answer(1, "a", false), answer(2, "b", false), answer(3, "b", false)}, []int{1}},
 		"none of a tie":              {[]outcome{answer(1, "a", false), answer(2, "b", false)}, []int{1, 2}},
 	} {
-		out := slices.Sorted(maps.Keys(timeGoal().refuted(test.answers)))
+		var out []int
+		for c := range timeGoal().refuted(test.answers) {
+			out = append(out, c.number)
+		}
+		slices.Sort(out)
 		if !slices.Equal(out, test.out) {
 			t.Errorf("%s: %v are out, want %v", name, out, test.out)
 		}

@@ -81,7 +81,7 @@ func (t *Tuning) summarise(test compare.Changes) Summary {
 	s := Summary{
 		Solver: t.solver, Best: best.Values, Arguments: best.Arguments, IsDefault: search.incumbent.number == 0,
 		Test: test, Proven: test.Verdict.Gained(), Budget: search.budget, Spent: search.spent, Runs: search.runs,
-		Effects: t.effects(), Wrong: []Fault{}, Crashed: []Fault{}, Sweep: t.journal.Sweep,
+		Effects: t.effects(), Wrong: []Fault{}, Crashed: []Fault{}, Sweep: t.state.Sweep,
 	}
 	for _, c := range search.candidates {
 		t.tally(&s, c)
@@ -90,8 +90,8 @@ func (t *Tuning) summarise(test compare.Changes) Summary {
 		if step.candidate.wrong != nil && step.candidate.number != 0 {
 			continue
 		}
-		own := search.standingOf(step.candidate, step.candidate, search.instances)
-		ratio := math.Exp(search.standing(step.candidate).logRatio())
+		own := search.standingOf(step.candidate, step.candidate)
+		ratio := math.Exp(search.standingOf(step.candidate, search.incumbent).logRatio())
 		s.Trajectory = append(s.Trajectory, Incumbent{t.describe(step.candidate), step.spent, own.own / float64(max(own.instances, 1)), ratio, own.instances})
 	}
 	var names []string
@@ -117,7 +117,7 @@ func (t *Tuning) tally(s *Summary, c *candidate) {
 			s.Capped++
 		}
 		if o.is(runs.Crash) && !crashed {
-			s.Crashed = append(s.Crashed, Fault{t.describe(c), t.instanceName(instance), o.Reason})
+			s.Crashed = append(s.Crashed, Fault{t.describe(c), t.instanceName(instance), o.reason})
 			crashed = true
 		}
 	}
@@ -131,6 +131,7 @@ func (t *Tuning) notes(s Summary) []string {
 		}
 	}
 	search := t.search
+	add(t.startedOver, "The farm had no runs of the search that this folder names, so the search started from the beginning.")
 	add(search.candidates[0].wrong != nil, "The default itself answered wrongly, so the solver or the check is at fault.")
 	add(s.Settings < leastExamples && !search.exhausted, "The budget was enough for only %s. The same command with a larger one continues the search.", report.Plural(s.Settings, "setting"))
 	add(search.exhausted, "The search found no further setting to try.")

@@ -37,12 +37,14 @@ type target struct {
 	prepared  *farm.Prepared
 	sweep     *farmpb.Sweep
 	isCommand bool
-	// derivation has what is the same for every batch.
+	// derivation has what is the same for the search and the test.
 	derivation jobs.Derivation
 
 	// jobs has the plan's position of each instance. The training ones come first.
 	jobs     []int
 	training int
+	// instanceOf undoes jobs.
+	instanceOf map[int]int
 	// bySet is false if all instances have one parameter set, so that repetitions had to be held back.
 	bySet bool
 }
@@ -142,7 +144,7 @@ func (t *target) goal() goal {
 	column := t.sweep.Columns[0]
 	g := goal{limit: time.Duration(t.sweep.TimeoutNanos).Seconds(), byObjective: t.sweep.ByObjective, maximize: t.sweep.Maximize}
 	// A limit counts the whole process, so it would stop a command that reports a shorter time of its own too early.
-	g.caps = !g.byObjective && !column.ToldTimeout && column.Timing != farmpb.Timing_REPORTED
+	g.caps = !g.byObjective && column.Timing != farmpb.Timing_REPORTED
 	if !g.byObjective && !column.Exempt {
 		g.agree = func(a, b string) bool {
 			return results.Agree(t.sweep, &pluginpb.Answer{Objective: a}, &pluginpb.Answer{Objective: b})
@@ -169,6 +171,10 @@ func (t *target) split() error {
 	rng.Shuffle(len(training), func(i, j int) { training[i], training[j] = training[j], training[i] })
 	t.training = len(training)
 	t.jobs = slices.Concat(training, slices.Sorted(slices.Values(slices.Concat(groups[:held]...))))
+	t.instanceOf = map[int]int{}
+	for instance, job := range t.jobs {
+		t.instanceOf[job] = instance
+	}
 	return nil
 }
 

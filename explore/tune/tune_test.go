@@ -78,15 +78,18 @@ func TestASearchResumesAndContinues(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("the interrupted search ended with %v", err)
 	}
-	path := filepath.Join(request.Out, journalFile)
-	before := string(testenv.Sure(os.ReadFile(path)))
-	testenv.Must(t, os.WriteFile(path, []byte(before+`{"lane":1,"fini`), 0o600))
 
 	whole, err := runOnOwnFarm(t.Context(), t, request)
 	testenv.Must(t, err)
-	after := string(testenv.Sure(os.ReadFile(path)))
-	if whole.Best["x"] != "0" || whole.Runs > 5*len(whole.TrainingInstances) || !strings.HasPrefix(after, before) {
+	if whole.Best["x"] != "0" || whole.Runs > 5*len(whole.TrainingInstances) {
 		t.Errorf("after resuming: %+v", whole)
+	}
+
+	// The budget is overdrawn, so all that this search knows comes from the ledger.
+	request.Budget = time.Nanosecond
+	again, err := runOnOwnFarm(t.Context(), t, request)
+	if err != nil || again.Runs != whole.Runs || again.Spent != whole.Spent || again.Best["x"] != "0" {
+		t.Errorf("read again: %v, %+v", err, again)
 	}
 }
 

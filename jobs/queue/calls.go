@@ -40,6 +40,8 @@ var (
 	GetChunk  = Method[*farmpb.Chunk, *farmpb.Chunk]{"get-chunk", Full, time.Minute, 4}
 	PutChunk  = Method[*farmpb.Chunk, *farmpb.BlobState]{"put-chunk", Full, 5 * time.Minute, 1}
 	Submit    = Method[*farmpb.Submission, *farmpb.Receipt]{"submit", Full, 15 * time.Minute, 1}
+	Ask       = Method[*farmpb.Ask, *farmpb.Answer]{"ask", Full, 30 * time.Second, 4096}
+	History   = Method[*farmpb.ExperimentsRequest, *farmpb.Experiments]{"history", Full, 15 * time.Minute, 4}
 	Retry     = Method[*farmpb.SweepCommand, *farmpb.Receipt]{"retry", Full, 15 * time.Minute, 1}
 	Cancel    = Method[*farmpb.SweepCommand, *farmpb.Empty]{"cancel", Full, 15 * time.Minute, 1}
 	Remove    = Method[*farmpb.Removal, *farmpb.Contents]{"remove", Full, 15 * time.Minute, 1}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -55,6 +56,9 @@ func (a attempt) task() (task, error) {
 	}
 	pairs = append(pairs, "{cores}", strconv.Itoa(cores))
 	t, err := a.solver.program.taskOn(a.input, pairs...)
+	if at := slices.Index(a.solver.program.arguments, farmpb.ExperimentArguments); at >= 0 && err == nil {
+		t.arguments = slices.Replace(t.arguments, at, at+1, run.Arguments...)
+	}
 	t.limits, t.cores, t.outputs = limits, cores, config.Outputs
 	return t, err
 }

@@ -584,7 +584,9 @@ type Record struct {
 	WallLimitNanos int64 `protobuf:"varint,17,opt,name=wall_limit_nanos,json=wallLimitNanos,proto3" json:"wall_limit_nanos,omitempty"`
 	MeasuredUnix   int64 `protobuf:"varint,18,opt,name=measured_unix,json=measuredUnix,proto3" json:"measured_unix,omitempty"`
 	// Packed LateFiles of the generator, the extractor and the readings. If one changes, nothing in the record counts.
-	LateFiles     []byte `protobuf:"bytes,19,opt,name=late_files,json=lateFiles,proto3" json:"late_files,omitempty"`
+	LateFiles []byte `protobuf:"bytes,19,opt,name=late_files,json=lateFiles,proto3" json:"late_files,omitempty"`
+	// Set if its one run was an experiment.
+	Experiment    *Experiment `protobuf:"bytes,30,opt,name=experiment,proto3" json:"experiment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -752,6 +754,13 @@ func (x *Record) GetLateFiles() []byte {
 	return nil
 }
 
+func (x *Record) GetExperiment() *Experiment {
+	if x != nil {
+		return x.Experiment
+	}
+	return nil
+}
+
 // LateFiles lists the paths that runs used beyond those of the trial run. It is stored packed: encoded and compressed.
 type LateFiles struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -807,6 +816,88 @@ func (x *LateFiles) GetFiles() []*pluginpb.LateFile {
 	return nil
 }
 
+// Experiment is one run of a sweep's only column under a setting of its own, which a client has asked for.
+type Experiment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Random.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The instance's position in the client's plan.
+	Job uint32 `protobuf:"varint,2,opt,name=job,proto3" json:"job,omitempty"`
+	// The setting by name. A plugin gets these besides the column's.
+	Settings map[string]string `protobuf:"bytes,3,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The setting as a command gets it.
+	Arguments []string `protobuf:"bytes,4,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	// If not 0, the run is cut off then.
+	CutoffNanos   int64 `protobuf:"varint,5,opt,name=cutoff_nanos,json=cutoffNanos,proto3" json:"cutoff_nanos,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Experiment) Reset() {
+	*x = Experiment{}
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Experiment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Experiment) ProtoMessage() {}
+
+func (x *Experiment) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Experiment.ProtoReflect.Descriptor instead.
+func (*Experiment) Descriptor() ([]byte, []int) {
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Experiment) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Experiment) GetJob() uint32 {
+	if x != nil {
+		return x.Job
+	}
+	return 0
+}
+
+func (x *Experiment) GetSettings() map[string]string {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *Experiment) GetArguments() []string {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *Experiment) GetCutoffNanos() int64 {
+	if x != nil {
+		return x.CutoffNanos
+	}
+	return 0
+}
+
 // Reading replaces the result of the run that has the same log.
 type Reading struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -819,7 +910,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -831,7 +922,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[8]
+	mi := &file_farmpb_ledger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -844,7 +935,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{8}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Reading) GetKey() uint64 {
@@ -879,7 +970,7 @@ type Host struct {
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_farmpb_ledger_proto_msgTypes[9]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -891,7 +982,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[9]
+	mi := &file_farmpb_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -904,7 +995,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{9}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Host) GetName() string {
@@ -981,7 +1072,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_farmpb_ledger_proto_msgTypes[10]
+	mi := &file_farmpb_ledger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1084,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[10]
+	mi := &file_farmpb_ledger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1097,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{10}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Cell) GetColumn() uint64 {
@@ -1086,7 +1177,7 @@ type LogChunk struct {
 
 func (x *LogChunk) Reset() {
 	*x = LogChunk{}
-	mi := &file_farmpb_ledger_proto_msgTypes[11]
+	mi := &file_farmpb_ledger_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1098,7 +1189,7 @@ func (x *LogChunk) String() string {
 func (*LogChunk) ProtoMessage() {}
 
 func (x *LogChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[11]
+	mi := &file_farmpb_ledger_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1111,7 +1202,7 @@ func (x *LogChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
 func (*LogChunk) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{11}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *LogChunk) GetSweep() string {
@@ -1169,7 +1260,7 @@ type Setbacks struct {
 
 func (x *Setbacks) Reset() {
 	*x = Setbacks{}
-	mi := &file_farmpb_ledger_proto_msgTypes[12]
+	mi := &file_farmpb_ledger_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1181,7 +1272,7 @@ func (x *Setbacks) String() string {
 func (*Setbacks) ProtoMessage() {}
 
 func (x *Setbacks) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_ledger_proto_msgTypes[12]
+	mi := &file_farmpb_ledger_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1194,7 +1285,7 @@ func (x *Setbacks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setbacks.ProtoReflect.Descriptor instead.
 func (*Setbacks) Descriptor() ([]byte, []int) {
-	return file_farmpb_ledger_proto_rawDescGZIP(), []int{12}
+	return file_farmpb_ledger_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Setbacks) GetLosses() uint32 {
@@ -1286,7 +1377,7 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\binstance\x18\x01 \x01(\tR\binstance\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xc0\x05\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\x80\x06\n" +
 	"\x06Record\x12!\n" +
 	"\finstance_key\x18\x01 \x01(\fR\vinstanceKey\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12,\n" +
@@ -1309,10 +1400,23 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"\x10wall_limit_nanos\x18\x11 \x01(\x03R\x0ewallLimitNanos\x12#\n" +
 	"\rmeasured_unix\x18\x12 \x01(\x03R\fmeasuredUnix\x12\x1d\n" +
 	"\n" +
-	"late_files\x18\x13 \x01(\fR\tlateFiles\"Y\n" +
+	"late_files\x18\x13 \x01(\fR\tlateFiles\x12>\n" +
+	"\n" +
+	"experiment\x18\x1e \x01(\v2\x1e.solverfarm.farm.v1.ExperimentR\n" +
+	"experiment\"Y\n" +
 	"\tLateFiles\x12\x16\n" +
 	"\x06solver\x18\x01 \x01(\tR\x06solver\x124\n" +
-	"\x05files\x18\x02 \x03(\v2\x1e.solverfarm.plugin.v1.LateFileR\x05files\"T\n" +
+	"\x05files\x18\x02 \x03(\v2\x1e.solverfarm.plugin.v1.LateFileR\x05files\"\xf6\x01\n" +
+	"\n" +
+	"Experiment\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x10\n" +
+	"\x03job\x18\x02 \x01(\rR\x03job\x12H\n" +
+	"\bsettings\x18\x03 \x03(\v2,.solverfarm.farm.v1.Experiment.SettingsEntryR\bsettings\x12\x1c\n" +
+	"\targuments\x18\x04 \x03(\tR\targuments\x12!\n" +
+	"\fcutoff_nanos\x18\x05 \x01(\x03R\vcutoffNanos\x1a;\n" +
+	"\rSettingsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"T\n" +
 	"\aReading\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x127\n" +
 	"\x06result\x18\x02 \x01(\v2\x1f.solverfarm.plugin.v1.RunResultR\x06result\"\xcf\x01\n" +
@@ -1363,7 +1467,7 @@ func file_farmpb_ledger_proto_rawDescGZIP() []byte {
 	return file_farmpb_ledger_proto_rawDescData
 }
 
-var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_farmpb_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_farmpb_ledger_proto_goTypes = []any{
 	(*Revision)(nil),           // 0: solverfarm.farm.v1.Revision
 	(*Owner)(nil),              // 1: solverfarm.farm.v1.Owner
@@ -1373,40 +1477,44 @@ var file_farmpb_ledger_proto_goTypes = []any{
 	(*Failure)(nil),            // 5: solverfarm.farm.v1.Failure
 	(*Record)(nil),             // 6: solverfarm.farm.v1.Record
 	(*LateFiles)(nil),          // 7: solverfarm.farm.v1.LateFiles
-	(*Reading)(nil),            // 8: solverfarm.farm.v1.Reading
-	(*Host)(nil),               // 9: solverfarm.farm.v1.Host
-	(*Cell)(nil),               // 10: solverfarm.farm.v1.Cell
-	(*LogChunk)(nil),           // 11: solverfarm.farm.v1.LogChunk
-	(*Setbacks)(nil),           // 12: solverfarm.farm.v1.Setbacks
-	(*Sweep)(nil),              // 13: solverfarm.farm.v1.Sweep
-	(pluginpb.Status)(0),       // 14: solverfarm.plugin.v1.Status
-	(*Outdated)(nil),           // 15: solverfarm.farm.v1.Outdated
-	(*pluginpb.Answer)(nil),    // 16: solverfarm.plugin.v1.Answer
-	(*pluginpb.LateFile)(nil),  // 17: solverfarm.plugin.v1.LateFile
-	(*pluginpb.RunResult)(nil), // 18: solverfarm.plugin.v1.RunResult
+	(*Experiment)(nil),         // 8: solverfarm.farm.v1.Experiment
+	(*Reading)(nil),            // 9: solverfarm.farm.v1.Reading
+	(*Host)(nil),               // 10: solverfarm.farm.v1.Host
+	(*Cell)(nil),               // 11: solverfarm.farm.v1.Cell
+	(*LogChunk)(nil),           // 12: solverfarm.farm.v1.LogChunk
+	(*Setbacks)(nil),           // 13: solverfarm.farm.v1.Setbacks
+	nil,                        // 14: solverfarm.farm.v1.Experiment.SettingsEntry
+	(*Sweep)(nil),              // 15: solverfarm.farm.v1.Sweep
+	(pluginpb.Status)(0),       // 16: solverfarm.plugin.v1.Status
+	(*Outdated)(nil),           // 17: solverfarm.farm.v1.Outdated
+	(*pluginpb.Answer)(nil),    // 18: solverfarm.plugin.v1.Answer
+	(*pluginpb.LateFile)(nil),  // 19: solverfarm.plugin.v1.LateFile
+	(*pluginpb.RunResult)(nil), // 20: solverfarm.plugin.v1.RunResult
 }
 var file_farmpb_ledger_proto_depIdxs = []int32{
-	13, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
+	15, // 0: solverfarm.farm.v1.Revision.sweep:type_name -> solverfarm.farm.v1.Sweep
 	3,  // 1: solverfarm.farm.v1.Revision.harmless:type_name -> solverfarm.farm.v1.HarmlessChange
 	2,  // 2: solverfarm.farm.v1.Revision.retries:type_name -> solverfarm.farm.v1.Retry
 	1,  // 3: solverfarm.farm.v1.Revision.owner:type_name -> solverfarm.farm.v1.Owner
 	1,  // 4: solverfarm.farm.v1.Revision.former_owners:type_name -> solverfarm.farm.v1.Owner
-	14, // 5: solverfarm.farm.v1.Retry.statuses:type_name -> solverfarm.plugin.v1.Status
-	15, // 6: solverfarm.farm.v1.HarmlessChange.excused:type_name -> solverfarm.farm.v1.Outdated
+	16, // 5: solverfarm.farm.v1.Retry.statuses:type_name -> solverfarm.plugin.v1.Status
+	17, // 6: solverfarm.farm.v1.HarmlessChange.excused:type_name -> solverfarm.farm.v1.Outdated
 	5,  // 7: solverfarm.farm.v1.Progress.failures:type_name -> solverfarm.farm.v1.Failure
-	9,  // 8: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
-	16, // 9: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
-	10, // 10: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
-	10, // 11: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
-	8,  // 12: solverfarm.farm.v1.Record.readings:type_name -> solverfarm.farm.v1.Reading
-	17, // 13: solverfarm.farm.v1.LateFiles.files:type_name -> solverfarm.plugin.v1.LateFile
-	18, // 14: solverfarm.farm.v1.Reading.result:type_name -> solverfarm.plugin.v1.RunResult
-	18, // 15: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	10, // 8: solverfarm.farm.v1.Record.host:type_name -> solverfarm.farm.v1.Host
+	18, // 9: solverfarm.farm.v1.Record.answer:type_name -> solverfarm.plugin.v1.Answer
+	11, // 10: solverfarm.farm.v1.Record.cells:type_name -> solverfarm.farm.v1.Cell
+	11, // 11: solverfarm.farm.v1.Record.rechecks:type_name -> solverfarm.farm.v1.Cell
+	9,  // 12: solverfarm.farm.v1.Record.readings:type_name -> solverfarm.farm.v1.Reading
+	8,  // 13: solverfarm.farm.v1.Record.experiment:type_name -> solverfarm.farm.v1.Experiment
+	19, // 14: solverfarm.farm.v1.LateFiles.files:type_name -> solverfarm.plugin.v1.LateFile
+	14, // 15: solverfarm.farm.v1.Experiment.settings:type_name -> solverfarm.farm.v1.Experiment.SettingsEntry
+	20, // 16: solverfarm.farm.v1.Reading.result:type_name -> solverfarm.plugin.v1.RunResult
+	20, // 17: solverfarm.farm.v1.Cell.runs:type_name -> solverfarm.plugin.v1.RunResult
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_ledger_proto_init() }
@@ -1421,7 +1529,7 @@ func file_farmpb_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_ledger_proto_rawDesc), len(file_farmpb_ledger_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

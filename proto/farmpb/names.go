@@ -53,6 +53,10 @@ func (t Timing) Word() string { return strings.ToLower(t.String()) }
 // Width returns the cores of each of the column's runs.
 func (c *Column) Width() uint32 { return max(c.GetCores(), 1) }
 
+// ExperimentArguments is the argument of a command whose place an experiment's arguments take. No setting of a user's
+// has a dot.
+const ExperimentArguments = "{experiment.arguments}"
+
 // RunName returns the name by which the column's plugin knows its solver.
 func (c *Column) RunName() string { return cmp.Or(c.Command, c.Solver) }
 

@@ -345,7 +345,9 @@ type Job struct {
 	// Another version of the maker made the bytes that hash names. If the bytes differ now, nothing is measured.
 	Verify bool `protobuf:"varint,10,opt,name=verify,proto3" json:"verify,omitempty"`
 	// Under cpu = "any": the model that the instance's earlier runs come from. A worker of another model measures all runs.
-	CpuModel      string `protobuf:"bytes,11,opt,name=cpu_model,json=cpuModel,proto3" json:"cpu_model,omitempty"`
+	CpuModel string `protobuf:"bytes,11,opt,name=cpu_model,json=cpuModel,proto3" json:"cpu_model,omitempty"`
+	// Set if its one run is an experiment.
+	Experiment    *Experiment `protobuf:"bytes,30,opt,name=experiment,proto3" json:"experiment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -448,6 +450,13 @@ func (x *Job) GetCpuModel() string {
 		return x.CpuModel
 	}
 	return ""
+}
+
+func (x *Job) GetExperiment() *Experiment {
+	if x != nil {
+		return x.Experiment
+	}
+	return nil
 }
 
 // Wanted is what one column lacks on an instance.
@@ -1247,9 +1256,11 @@ type Submission struct {
 	// Take the name over if it has another owner.
 	Replace bool `protobuf:"varint,41,opt,name=replace,proto3" json:"replace,omitempty"`
 	// The present owner's folder, if the client has seen that it is gone.
-	MovedFrom     string `protobuf:"bytes,42,opt,name=moved_from,json=movedFrom,proto3" json:"moved_from,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	MovedFrom string `protobuf:"bytes,42,opt,name=moved_from,json=movedFrom,proto3" json:"moved_from,omitempty"`
+	// The sweep has no instances, and its revision stays active to take experiments.
+	TakesExperiments bool `protobuf:"varint,50,opt,name=takes_experiments,json=takesExperiments,proto3" json:"takes_experiments,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Submission) Reset() {
@@ -1324,6 +1335,254 @@ func (x *Submission) GetMovedFrom() string {
 	return ""
 }
 
+func (x *Submission) GetTakesExperiments() bool {
+	if x != nil {
+		return x.TakesExperiments
+	}
+	return false
+}
+
+// Ask adds experiments to a revision that takes them, and waits a moment for results. Repeating it does no harm.
+type Ask struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Revision uint64                 `protobuf:"fixed64,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// How many experiments the revision was given before these.
+	Asked uint32 `protobuf:"varint,2,opt,name=asked,proto3" json:"asked,omitempty"`
+	Jobs  []*Job `protobuf:"bytes,3,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	// How many of the revision's results the client has.
+	Received      uint32 `protobuf:"varint,4,opt,name=received,proto3" json:"received,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ask) Reset() {
+	*x = Ask{}
+	mi := &file_farmpb_queue_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ask) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ask) ProtoMessage() {}
+
+func (x *Ask) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ask.ProtoReflect.Descriptor instead.
+func (*Ask) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Ask) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Ask) GetAsked() uint32 {
+	if x != nil {
+		return x.Asked
+	}
+	return 0
+}
+
+func (x *Ask) GetJobs() []*Job {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+func (x *Ask) GetReceived() uint32 {
+	if x != nil {
+		return x.Received
+	}
+	return 0
+}
+
+// Answer holds a revision's next results, which have been committed.
+type Answer struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Records []*Record              `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	// The slots of the workers whose CPU model the revision accepts.
+	Slots uint32 `protobuf:"varint,2,opt,name=slots,proto3" json:"slots,omitempty"`
+	// The revision takes no more experiments, and those that were not committed are dropped.
+	Closed        bool `protobuf:"varint,3,opt,name=closed,proto3" json:"closed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Answer) Reset() {
+	*x = Answer{}
+	mi := &file_farmpb_queue_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Answer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Answer) ProtoMessage() {}
+
+func (x *Answer) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Answer.ProtoReflect.Descriptor instead.
+func (*Answer) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Answer) GetRecords() []*Record {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Answer) GetSlots() uint32 {
+	if x != nil {
+		return x.Slots
+	}
+	return 0
+}
+
+func (x *Answer) GetClosed() bool {
+	if x != nil {
+		return x.Closed
+	}
+	return false
+}
+
+type ExperimentsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// How many of the sweep's records to pass over.
+	From          uint32 `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExperimentsRequest) Reset() {
+	*x = ExperimentsRequest{}
+	mi := &file_farmpb_queue_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExperimentsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExperimentsRequest) ProtoMessage() {}
+
+func (x *ExperimentsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExperimentsRequest.ProtoReflect.Descriptor instead.
+func (*ExperimentsRequest) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ExperimentsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ExperimentsRequest) GetFrom() uint32 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+// Experiments holds the next experiments that the ledger has of a sweep, oldest first. It is empty at their end.
+type Experiments struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Records []*Record              `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	// As ExperimentsRequest.from, for the next page.
+	Next          uint32 `protobuf:"varint,2,opt,name=next,proto3" json:"next,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Experiments) Reset() {
+	*x = Experiments{}
+	mi := &file_farmpb_queue_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Experiments) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Experiments) ProtoMessage() {}
+
+func (x *Experiments) ProtoReflect() protoreflect.Message {
+	mi := &file_farmpb_queue_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Experiments.ProtoReflect.Descriptor instead.
+func (*Experiments) Descriptor() ([]byte, []int) {
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Experiments) GetRecords() []*Record {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Experiments) GetNext() uint32 {
+	if x != nil {
+		return x.Next
+	}
+	return 0
+}
+
 // Receipt says what a submission reuses and what it will measure.
 type Receipt struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1350,7 +1609,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_farmpb_queue_proto_msgTypes[16]
+	mi := &file_farmpb_queue_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1362,7 +1621,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[16]
+	mi := &file_farmpb_queue_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1375,7 +1634,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{16}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Receipt) GetName() string {
@@ -1469,7 +1728,7 @@ type ColumnWork struct {
 
 func (x *ColumnWork) Reset() {
 	*x = ColumnWork{}
-	mi := &file_farmpb_queue_proto_msgTypes[17]
+	mi := &file_farmpb_queue_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1481,7 +1740,7 @@ func (x *ColumnWork) String() string {
 func (*ColumnWork) ProtoMessage() {}
 
 func (x *ColumnWork) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[17]
+	mi := &file_farmpb_queue_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1494,7 +1753,7 @@ func (x *ColumnWork) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ColumnWork.ProtoReflect.Descriptor instead.
 func (*ColumnWork) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{17}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ColumnWork) GetReused() uint64 {
@@ -1536,7 +1795,7 @@ type NewRuns struct {
 
 func (x *NewRuns) Reset() {
 	*x = NewRuns{}
-	mi := &file_farmpb_queue_proto_msgTypes[18]
+	mi := &file_farmpb_queue_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1548,7 +1807,7 @@ func (x *NewRuns) String() string {
 func (*NewRuns) ProtoMessage() {}
 
 func (x *NewRuns) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[18]
+	mi := &file_farmpb_queue_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1561,7 +1820,7 @@ func (x *NewRuns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NewRuns.ProtoReflect.Descriptor instead.
 func (*NewRuns) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{18}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *NewRuns) GetRuns() uint64 {
@@ -1590,7 +1849,7 @@ type SweepCommand struct {
 
 func (x *SweepCommand) Reset() {
 	*x = SweepCommand{}
-	mi := &file_farmpb_queue_proto_msgTypes[19]
+	mi := &file_farmpb_queue_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1602,7 +1861,7 @@ func (x *SweepCommand) String() string {
 func (*SweepCommand) ProtoMessage() {}
 
 func (x *SweepCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[19]
+	mi := &file_farmpb_queue_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1615,7 +1874,7 @@ func (x *SweepCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SweepCommand.ProtoReflect.Descriptor instead.
 func (*SweepCommand) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{19}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SweepCommand) GetSession() *Session {
@@ -1651,7 +1910,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_farmpb_queue_proto_msgTypes[20]
+	mi := &file_farmpb_queue_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1663,7 +1922,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[20]
+	mi := &file_farmpb_queue_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1676,7 +1935,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{20}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Chunk) GetHash() string {
@@ -1716,7 +1975,7 @@ type BlobState struct {
 
 func (x *BlobState) Reset() {
 	*x = BlobState{}
-	mi := &file_farmpb_queue_proto_msgTypes[21]
+	mi := &file_farmpb_queue_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1728,7 +1987,7 @@ func (x *BlobState) String() string {
 func (*BlobState) ProtoMessage() {}
 
 func (x *BlobState) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[21]
+	mi := &file_farmpb_queue_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1741,7 +2000,7 @@ func (x *BlobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobState.ProtoReflect.Descriptor instead.
 func (*BlobState) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{21}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BlobState) GetStored() bool {
@@ -1763,7 +2022,7 @@ type RevisionRequest struct {
 
 func (x *RevisionRequest) Reset() {
 	*x = RevisionRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[22]
+	mi := &file_farmpb_queue_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1775,7 +2034,7 @@ func (x *RevisionRequest) String() string {
 func (*RevisionRequest) ProtoMessage() {}
 
 func (x *RevisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[22]
+	mi := &file_farmpb_queue_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1788,7 +2047,7 @@ func (x *RevisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevisionRequest.ProtoReflect.Descriptor instead.
 func (*RevisionRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{22}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RevisionRequest) GetId() uint64 {
@@ -1822,7 +2081,7 @@ type RevisionState struct {
 
 func (x *RevisionState) Reset() {
 	*x = RevisionState{}
-	mi := &file_farmpb_queue_proto_msgTypes[23]
+	mi := &file_farmpb_queue_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1834,7 +2093,7 @@ func (x *RevisionState) String() string {
 func (*RevisionState) ProtoMessage() {}
 
 func (x *RevisionState) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[23]
+	mi := &file_farmpb_queue_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1847,7 +2106,7 @@ func (x *RevisionState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevisionState.ProtoReflect.Descriptor instead.
 func (*RevisionState) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{23}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RevisionState) GetRevision() *Revision {
@@ -1877,7 +2136,7 @@ type RowsRequest struct {
 
 func (x *RowsRequest) Reset() {
 	*x = RowsRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[24]
+	mi := &file_farmpb_queue_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1889,7 +2148,7 @@ func (x *RowsRequest) String() string {
 func (*RowsRequest) ProtoMessage() {}
 
 func (x *RowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[24]
+	mi := &file_farmpb_queue_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1902,7 +2161,7 @@ func (x *RowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RowsRequest.ProtoReflect.Descriptor instead.
 func (*RowsRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{24}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RowsRequest) GetName() string {
@@ -1945,7 +2204,7 @@ type Rows struct {
 
 func (x *Rows) Reset() {
 	*x = Rows{}
-	mi := &file_farmpb_queue_proto_msgTypes[25]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1957,7 +2216,7 @@ func (x *Rows) String() string {
 func (*Rows) ProtoMessage() {}
 
 func (x *Rows) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[25]
+	mi := &file_farmpb_queue_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1970,7 +2229,7 @@ func (x *Rows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rows.ProtoReflect.Descriptor instead.
 func (*Rows) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{25}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Rows) GetRows() []*Row {
@@ -1999,7 +2258,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_farmpb_queue_proto_msgTypes[26]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2270,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[26]
+	mi := &file_farmpb_queue_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2283,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{26}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Row) GetInstance() *Instance {
@@ -2059,7 +2318,7 @@ type LateFilesRequest struct {
 
 func (x *LateFilesRequest) Reset() {
 	*x = LateFilesRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2071,7 +2330,7 @@ func (x *LateFilesRequest) String() string {
 func (*LateFilesRequest) ProtoMessage() {}
 
 func (x *LateFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[27]
+	mi := &file_farmpb_queue_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2084,7 +2343,7 @@ func (x *LateFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LateFilesRequest.ProtoReflect.Descriptor instead.
 func (*LateFilesRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{27}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *LateFilesRequest) GetSweep() string {
@@ -2113,7 +2372,7 @@ type LateFilesPage struct {
 
 func (x *LateFilesPage) Reset() {
 	*x = LateFilesPage{}
-	mi := &file_farmpb_queue_proto_msgTypes[28]
+	mi := &file_farmpb_queue_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2125,7 +2384,7 @@ func (x *LateFilesPage) String() string {
 func (*LateFilesPage) ProtoMessage() {}
 
 func (x *LateFilesPage) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[28]
+	mi := &file_farmpb_queue_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2138,7 +2397,7 @@ func (x *LateFilesPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LateFilesPage.ProtoReflect.Descriptor instead.
 func (*LateFilesPage) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{28}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *LateFilesPage) GetLists() [][]byte {
@@ -2167,7 +2426,7 @@ type LogsRequest struct {
 
 func (x *LogsRequest) Reset() {
 	*x = LogsRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[29]
+	mi := &file_farmpb_queue_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2179,7 +2438,7 @@ func (x *LogsRequest) String() string {
 func (*LogsRequest) ProtoMessage() {}
 
 func (x *LogsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[29]
+	mi := &file_farmpb_queue_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2192,7 +2451,7 @@ func (x *LogsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogsRequest.ProtoReflect.Descriptor instead.
 func (*LogsRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{29}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *LogsRequest) GetSweep() string {
@@ -2229,7 +2488,7 @@ type Logs struct {
 
 func (x *Logs) Reset() {
 	*x = Logs{}
-	mi := &file_farmpb_queue_proto_msgTypes[30]
+	mi := &file_farmpb_queue_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2241,7 +2500,7 @@ func (x *Logs) String() string {
 func (*Logs) ProtoMessage() {}
 
 func (x *Logs) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[30]
+	mi := &file_farmpb_queue_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2254,7 +2513,7 @@ func (x *Logs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Logs.ProtoReflect.Descriptor instead.
 func (*Logs) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{30}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Logs) GetChunks() []*LogChunk {
@@ -2281,7 +2540,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_farmpb_queue_proto_msgTypes[31]
+	mi := &file_farmpb_queue_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2293,7 +2552,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[31]
+	mi := &file_farmpb_queue_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2565,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{31}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *StatusRequest) GetName() string {
@@ -2331,7 +2590,7 @@ type FarmStatus struct {
 
 func (x *FarmStatus) Reset() {
 	*x = FarmStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[32]
+	mi := &file_farmpb_queue_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2343,7 +2602,7 @@ func (x *FarmStatus) String() string {
 func (*FarmStatus) ProtoMessage() {}
 
 func (x *FarmStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[32]
+	mi := &file_farmpb_queue_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2356,7 +2615,7 @@ func (x *FarmStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FarmStatus.ProtoReflect.Descriptor instead.
 func (*FarmStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{32}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *FarmStatus) GetSweeps() []*SweepStatus {
@@ -2418,7 +2677,7 @@ type SweepStatus struct {
 
 func (x *SweepStatus) Reset() {
 	*x = SweepStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[33]
+	mi := &file_farmpb_queue_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2430,7 +2689,7 @@ func (x *SweepStatus) String() string {
 func (*SweepStatus) ProtoMessage() {}
 
 func (x *SweepStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[33]
+	mi := &file_farmpb_queue_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2443,7 +2702,7 @@ func (x *SweepStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SweepStatus.ProtoReflect.Descriptor instead.
 func (*SweepStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{33}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *SweepStatus) GetName() string {
@@ -2544,7 +2803,7 @@ type Waiting struct {
 
 func (x *Waiting) Reset() {
 	*x = Waiting{}
-	mi := &file_farmpb_queue_proto_msgTypes[34]
+	mi := &file_farmpb_queue_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2556,7 +2815,7 @@ func (x *Waiting) String() string {
 func (*Waiting) ProtoMessage() {}
 
 func (x *Waiting) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[34]
+	mi := &file_farmpb_queue_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2569,7 +2828,7 @@ func (x *Waiting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiting.ProtoReflect.Descriptor instead.
 func (*Waiting) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{34}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Waiting) GetJobs() uint32 {
@@ -2619,7 +2878,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_farmpb_queue_proto_msgTypes[35]
+	mi := &file_farmpb_queue_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2631,7 +2890,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_farmpb_queue_proto_msgTypes[35]
+	mi := &file_farmpb_queue_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2644,7 +2903,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_farmpb_queue_proto_rawDescGZIP(), []int{35}
+	return file_farmpb_queue_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *WorkerStatus) GetWorker() *Worker {
@@ -2691,7 +2950,7 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x03run\x18\x05 \x01(\v2\x1b.solverfarm.farm.v1.RunNameR\x03run\"9\n" +
 	"\aRunName\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\x06R\x06column\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\rR\x06number\"\x80\x03\n" +
+	"\x06number\x18\x02 \x01(\rR\x06number\"\xc0\x03\n" +
 	"\x03Job\x12/\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.solverfarm.farm.v1.LeaseR\x05lease\x128\n" +
 	"\binstance\x18\x02 \x01(\v2\x1c.solverfarm.farm.v1.InstanceR\binstance\x12\x1a\n" +
@@ -2704,7 +2963,10 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x06wanted\x18\t \x03(\v2\x1a.solverfarm.farm.v1.WantedR\x06wanted\x12\x16\n" +
 	"\x06verify\x18\n" +
 	" \x01(\bR\x06verify\x12\x1b\n" +
-	"\tcpu_model\x18\v \x01(\tR\bcpuModelJ\x04\b\x03\x10\x04\"\xbe\x01\n" +
+	"\tcpu_model\x18\v \x01(\tR\bcpuModel\x12>\n" +
+	"\n" +
+	"experiment\x18\x1e \x01(\v2\x1e.solverfarm.farm.v1.ExperimentR\n" +
+	"experimentJ\x04\b\x03\x10\x04\"\xbe\x01\n" +
 	"\x06Wanted\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\rR\x06column\x12\x12\n" +
 	"\x04runs\x18\x02 \x03(\rR\x04runs\x12\x1f\n" +
@@ -2783,7 +3045,7 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"core_nanos\x18\x05 \x01(\x03R\tcoreNanos\"5\n" +
 	"\aSession\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x06R\x05epoch\x12\x14\n" +
-	"\x05nonce\x18\x02 \x01(\x06R\x05nonce\"\xf7\x01\n" +
+	"\x05nonce\x18\x02 \x01(\x06R\x05nonce\"\xa4\x02\n" +
 	"\n" +
 	"Submission\x125\n" +
 	"\asession\x18\x01 \x01(\v2\x1b.solverfarm.farm.v1.SessionR\asession\x12/\n" +
@@ -2792,7 +3054,23 @@ const file_farmpb_queue_proto_rawDesc = "" +
 	"\x05owner\x18( \x01(\v2\x19.solverfarm.farm.v1.OwnerR\x05owner\x12\x18\n" +
 	"\areplace\x18) \x01(\bR\areplace\x12\x1d\n" +
 	"\n" +
-	"moved_from\x18* \x01(\tR\tmovedFrom\"\xe4\x02\n" +
+	"moved_from\x18* \x01(\tR\tmovedFrom\x12+\n" +
+	"\x11takes_experiments\x182 \x01(\bR\x10takesExperiments\"\x80\x01\n" +
+	"\x03Ask\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x06R\brevision\x12\x14\n" +
+	"\x05asked\x18\x02 \x01(\rR\x05asked\x12+\n" +
+	"\x04jobs\x18\x03 \x03(\v2\x17.solverfarm.farm.v1.JobR\x04jobs\x12\x1a\n" +
+	"\breceived\x18\x04 \x01(\rR\breceived\"l\n" +
+	"\x06Answer\x124\n" +
+	"\arecords\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.RecordR\arecords\x12\x14\n" +
+	"\x05slots\x18\x02 \x01(\rR\x05slots\x12\x16\n" +
+	"\x06closed\x18\x03 \x01(\bR\x06closed\"<\n" +
+	"\x12ExperimentsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\rR\x04from\"W\n" +
+	"\vExperiments\x124\n" +
+	"\arecords\x18\x01 \x03(\v2\x1a.solverfarm.farm.v1.RecordR\arecords\x12\x12\n" +
+	"\x04next\x18\x02 \x01(\rR\x04next\"\xe4\x02\n" +
 	"\aReceipt\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12\x1c\n" +
@@ -2908,101 +3186,110 @@ func file_farmpb_queue_proto_rawDescGZIP() []byte {
 }
 
 var file_farmpb_queue_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_farmpb_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
 var file_farmpb_queue_proto_goTypes = []any{
-	(Handback_Cause)(0),      // 0: solverfarm.farm.v1.Handback.Cause
-	(*Envelope)(nil),         // 1: solverfarm.farm.v1.Envelope
-	(*Empty)(nil),            // 2: solverfarm.farm.v1.Empty
-	(*Lease)(nil),            // 3: solverfarm.farm.v1.Lease
-	(*RunName)(nil),          // 4: solverfarm.farm.v1.RunName
-	(*Job)(nil),              // 5: solverfarm.farm.v1.Job
-	(*Wanted)(nil),           // 6: solverfarm.farm.v1.Wanted
-	(*Worker)(nil),           // 7: solverfarm.farm.v1.Worker
-	(*Heartbeat)(nil),        // 8: solverfarm.farm.v1.Heartbeat
-	(*Readiness)(nil),        // 9: solverfarm.farm.v1.Readiness
-	(*Handback)(nil),         // 10: solverfarm.farm.v1.Handback
-	(*Orders)(nil),           // 11: solverfarm.farm.v1.Orders
-	(*Lane)(nil),             // 12: solverfarm.farm.v1.Lane
-	(*Report)(nil),           // 13: solverfarm.farm.v1.Report
-	(*Result)(nil),           // 14: solverfarm.farm.v1.Result
-	(*Session)(nil),          // 15: solverfarm.farm.v1.Session
-	(*Submission)(nil),       // 16: solverfarm.farm.v1.Submission
-	(*Receipt)(nil),          // 17: solverfarm.farm.v1.Receipt
-	(*ColumnWork)(nil),       // 18: solverfarm.farm.v1.ColumnWork
-	(*NewRuns)(nil),          // 19: solverfarm.farm.v1.NewRuns
-	(*SweepCommand)(nil),     // 20: solverfarm.farm.v1.SweepCommand
-	(*Chunk)(nil),            // 21: solverfarm.farm.v1.Chunk
-	(*BlobState)(nil),        // 22: solverfarm.farm.v1.BlobState
-	(*RevisionRequest)(nil),  // 23: solverfarm.farm.v1.RevisionRequest
-	(*RevisionState)(nil),    // 24: solverfarm.farm.v1.RevisionState
-	(*RowsRequest)(nil),      // 25: solverfarm.farm.v1.RowsRequest
-	(*Rows)(nil),             // 26: solverfarm.farm.v1.Rows
-	(*Row)(nil),              // 27: solverfarm.farm.v1.Row
-	(*LateFilesRequest)(nil), // 28: solverfarm.farm.v1.LateFilesRequest
-	(*LateFilesPage)(nil),    // 29: solverfarm.farm.v1.LateFilesPage
-	(*LogsRequest)(nil),      // 30: solverfarm.farm.v1.LogsRequest
-	(*Logs)(nil),             // 31: solverfarm.farm.v1.Logs
-	(*StatusRequest)(nil),    // 32: solverfarm.farm.v1.StatusRequest
-	(*FarmStatus)(nil),       // 33: solverfarm.farm.v1.FarmStatus
-	(*SweepStatus)(nil),      // 34: solverfarm.farm.v1.SweepStatus
-	(*Waiting)(nil),          // 35: solverfarm.farm.v1.Waiting
-	(*WorkerStatus)(nil),     // 36: solverfarm.farm.v1.WorkerStatus
-	nil,                      // 37: solverfarm.farm.v1.Orders.SpareCoresEntry
-	(*Instance)(nil),         // 38: solverfarm.farm.v1.Instance
-	(*pluginpb.Answer)(nil),  // 39: solverfarm.plugin.v1.Answer
-	(*Host)(nil),             // 40: solverfarm.farm.v1.Host
-	(*LogChunk)(nil),         // 41: solverfarm.farm.v1.LogChunk
-	(*Record)(nil),           // 42: solverfarm.farm.v1.Record
-	(*Sweep)(nil),            // 43: solverfarm.farm.v1.Sweep
-	(*Owner)(nil),            // 44: solverfarm.farm.v1.Owner
-	(*Retry)(nil),            // 45: solverfarm.farm.v1.Retry
-	(*Revision)(nil),         // 46: solverfarm.farm.v1.Revision
-	(*Progress)(nil),         // 47: solverfarm.farm.v1.Progress
+	(Handback_Cause)(0),        // 0: solverfarm.farm.v1.Handback.Cause
+	(*Envelope)(nil),           // 1: solverfarm.farm.v1.Envelope
+	(*Empty)(nil),              // 2: solverfarm.farm.v1.Empty
+	(*Lease)(nil),              // 3: solverfarm.farm.v1.Lease
+	(*RunName)(nil),            // 4: solverfarm.farm.v1.RunName
+	(*Job)(nil),                // 5: solverfarm.farm.v1.Job
+	(*Wanted)(nil),             // 6: solverfarm.farm.v1.Wanted
+	(*Worker)(nil),             // 7: solverfarm.farm.v1.Worker
+	(*Heartbeat)(nil),          // 8: solverfarm.farm.v1.Heartbeat
+	(*Readiness)(nil),          // 9: solverfarm.farm.v1.Readiness
+	(*Handback)(nil),           // 10: solverfarm.farm.v1.Handback
+	(*Orders)(nil),             // 11: solverfarm.farm.v1.Orders
+	(*Lane)(nil),               // 12: solverfarm.farm.v1.Lane
+	(*Report)(nil),             // 13: solverfarm.farm.v1.Report
+	(*Result)(nil),             // 14: solverfarm.farm.v1.Result
+	(*Session)(nil),            // 15: solverfarm.farm.v1.Session
+	(*Submission)(nil),         // 16: solverfarm.farm.v1.Submission
+	(*Ask)(nil),                // 17: solverfarm.farm.v1.Ask
+	(*Answer)(nil),             // 18: solverfarm.farm.v1.Answer
+	(*ExperimentsRequest)(nil), // 19: solverfarm.farm.v1.ExperimentsRequest
+	(*Experiments)(nil),        // 20: solverfarm.farm.v1.Experiments
+	(*Receipt)(nil),            // 21: solverfarm.farm.v1.Receipt
+	(*ColumnWork)(nil),         // 22: solverfarm.farm.v1.ColumnWork
+	(*NewRuns)(nil),            // 23: solverfarm.farm.v1.NewRuns
+	(*SweepCommand)(nil),       // 24: solverfarm.farm.v1.SweepCommand
+	(*Chunk)(nil),              // 25: solverfarm.farm.v1.Chunk
+	(*BlobState)(nil),          // 26: solverfarm.farm.v1.BlobState
+	(*RevisionRequest)(nil),    // 27: solverfarm.farm.v1.RevisionRequest
+	(*RevisionState)(nil),      // 28: solverfarm.farm.v1.RevisionState
+	(*RowsRequest)(nil),        // 29: solverfarm.farm.v1.RowsRequest
+	(*Rows)(nil),               // 30: solverfarm.farm.v1.Rows
+	(*Row)(nil),                // 31: solverfarm.farm.v1.Row
+	(*LateFilesRequest)(nil),   // 32: solverfarm.farm.v1.LateFilesRequest
+	(*LateFilesPage)(nil),      // 33: solverfarm.farm.v1.LateFilesPage
+	(*LogsRequest)(nil),        // 34: solverfarm.farm.v1.LogsRequest
+	(*Logs)(nil),               // 35: solverfarm.farm.v1.Logs
+	(*StatusRequest)(nil),      // 36: solverfarm.farm.v1.StatusRequest
+	(*FarmStatus)(nil),         // 37: solverfarm.farm.v1.FarmStatus
+	(*SweepStatus)(nil),        // 38: solverfarm.farm.v1.SweepStatus
+	(*Waiting)(nil),            // 39: solverfarm.farm.v1.Waiting
+	(*WorkerStatus)(nil),       // 40: solverfarm.farm.v1.WorkerStatus
+	nil,                        // 41: solverfarm.farm.v1.Orders.SpareCoresEntry
+	(*Instance)(nil),           // 42: solverfarm.farm.v1.Instance
+	(*pluginpb.Answer)(nil),    // 43: solverfarm.plugin.v1.Answer
+	(*Experiment)(nil),         // 44: solverfarm.farm.v1.Experiment
+	(*Host)(nil),               // 45: solverfarm.farm.v1.Host
+	(*LogChunk)(nil),           // 46: solverfarm.farm.v1.LogChunk
+	(*Record)(nil),             // 47: solverfarm.farm.v1.Record
+	(*Sweep)(nil),              // 48: solverfarm.farm.v1.Sweep
+	(*Owner)(nil),              // 49: solverfarm.farm.v1.Owner
+	(*Retry)(nil),              // 50: solverfarm.farm.v1.Retry
+	(*Revision)(nil),           // 51: solverfarm.farm.v1.Revision
+	(*Progress)(nil),           // 52: solverfarm.farm.v1.Progress
 }
 var file_farmpb_queue_proto_depIdxs = []int32{
 	4,  // 0: solverfarm.farm.v1.Lease.run:type_name -> solverfarm.farm.v1.RunName
 	3,  // 1: solverfarm.farm.v1.Job.lease:type_name -> solverfarm.farm.v1.Lease
-	38, // 2: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
-	39, // 3: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
+	42, // 2: solverfarm.farm.v1.Job.instance:type_name -> solverfarm.farm.v1.Instance
+	43, // 3: solverfarm.farm.v1.Job.answer:type_name -> solverfarm.plugin.v1.Answer
 	6,  // 4: solverfarm.farm.v1.Job.wanted:type_name -> solverfarm.farm.v1.Wanted
-	40, // 5: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
-	7,  // 6: solverfarm.farm.v1.Heartbeat.worker:type_name -> solverfarm.farm.v1.Worker
-	3,  // 7: solverfarm.farm.v1.Heartbeat.held:type_name -> solverfarm.farm.v1.Lease
-	10, // 8: solverfarm.farm.v1.Heartbeat.handbacks:type_name -> solverfarm.farm.v1.Handback
-	9,  // 9: solverfarm.farm.v1.Heartbeat.revisions:type_name -> solverfarm.farm.v1.Readiness
-	3,  // 10: solverfarm.farm.v1.Handback.lease:type_name -> solverfarm.farm.v1.Lease
-	0,  // 11: solverfarm.farm.v1.Handback.cause:type_name -> solverfarm.farm.v1.Handback.Cause
-	4,  // 12: solverfarm.farm.v1.Handback.runs:type_name -> solverfarm.farm.v1.RunName
-	12, // 13: solverfarm.farm.v1.Orders.lanes:type_name -> solverfarm.farm.v1.Lane
-	3,  // 14: solverfarm.farm.v1.Orders.drop:type_name -> solverfarm.farm.v1.Lease
-	37, // 15: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
-	14, // 16: solverfarm.farm.v1.Report.results:type_name -> solverfarm.farm.v1.Result
-	41, // 17: solverfarm.farm.v1.Report.logs:type_name -> solverfarm.farm.v1.LogChunk
-	3,  // 18: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
-	42, // 19: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
-	15, // 20: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
-	43, // 21: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
-	44, // 22: solverfarm.farm.v1.Submission.owner:type_name -> solverfarm.farm.v1.Owner
-	18, // 23: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
-	19, // 24: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
-	15, // 25: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
-	45, // 26: solverfarm.farm.v1.SweepCommand.retry:type_name -> solverfarm.farm.v1.Retry
-	46, // 27: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
-	47, // 28: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
-	27, // 29: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
-	38, // 30: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
-	41, // 31: solverfarm.farm.v1.Logs.chunks:type_name -> solverfarm.farm.v1.LogChunk
-	34, // 32: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
-	36, // 33: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
-	47, // 34: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
-	35, // 35: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
-	44, // 36: solverfarm.farm.v1.SweepStatus.owner:type_name -> solverfarm.farm.v1.Owner
-	7,  // 37: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	44, // 5: solverfarm.farm.v1.Job.experiment:type_name -> solverfarm.farm.v1.Experiment
+	45, // 6: solverfarm.farm.v1.Worker.host:type_name -> solverfarm.farm.v1.Host
+	7,  // 7: solverfarm.farm.v1.Heartbeat.worker:type_name -> solverfarm.farm.v1.Worker
+	3,  // 8: solverfarm.farm.v1.Heartbeat.held:type_name -> solverfarm.farm.v1.Lease
+	10, // 9: solverfarm.farm.v1.Heartbeat.handbacks:type_name -> solverfarm.farm.v1.Handback
+	9,  // 10: solverfarm.farm.v1.Heartbeat.revisions:type_name -> solverfarm.farm.v1.Readiness
+	3,  // 11: solverfarm.farm.v1.Handback.lease:type_name -> solverfarm.farm.v1.Lease
+	0,  // 12: solverfarm.farm.v1.Handback.cause:type_name -> solverfarm.farm.v1.Handback.Cause
+	4,  // 13: solverfarm.farm.v1.Handback.runs:type_name -> solverfarm.farm.v1.RunName
+	12, // 14: solverfarm.farm.v1.Orders.lanes:type_name -> solverfarm.farm.v1.Lane
+	3,  // 15: solverfarm.farm.v1.Orders.drop:type_name -> solverfarm.farm.v1.Lease
+	41, // 16: solverfarm.farm.v1.Orders.spare_cores:type_name -> solverfarm.farm.v1.Orders.SpareCoresEntry
+	14, // 17: solverfarm.farm.v1.Report.results:type_name -> solverfarm.farm.v1.Result
+	46, // 18: solverfarm.farm.v1.Report.logs:type_name -> solverfarm.farm.v1.LogChunk
+	3,  // 19: solverfarm.farm.v1.Result.lease:type_name -> solverfarm.farm.v1.Lease
+	47, // 20: solverfarm.farm.v1.Result.record:type_name -> solverfarm.farm.v1.Record
+	15, // 21: solverfarm.farm.v1.Submission.session:type_name -> solverfarm.farm.v1.Session
+	48, // 22: solverfarm.farm.v1.Submission.sweep:type_name -> solverfarm.farm.v1.Sweep
+	49, // 23: solverfarm.farm.v1.Submission.owner:type_name -> solverfarm.farm.v1.Owner
+	5,  // 24: solverfarm.farm.v1.Ask.jobs:type_name -> solverfarm.farm.v1.Job
+	47, // 25: solverfarm.farm.v1.Answer.records:type_name -> solverfarm.farm.v1.Record
+	47, // 26: solverfarm.farm.v1.Experiments.records:type_name -> solverfarm.farm.v1.Record
+	22, // 27: solverfarm.farm.v1.Receipt.work:type_name -> solverfarm.farm.v1.ColumnWork
+	23, // 28: solverfarm.farm.v1.ColumnWork.new:type_name -> solverfarm.farm.v1.NewRuns
+	15, // 29: solverfarm.farm.v1.SweepCommand.session:type_name -> solverfarm.farm.v1.Session
+	50, // 30: solverfarm.farm.v1.SweepCommand.retry:type_name -> solverfarm.farm.v1.Retry
+	51, // 31: solverfarm.farm.v1.RevisionState.revision:type_name -> solverfarm.farm.v1.Revision
+	52, // 32: solverfarm.farm.v1.RevisionState.progress:type_name -> solverfarm.farm.v1.Progress
+	31, // 33: solverfarm.farm.v1.Rows.rows:type_name -> solverfarm.farm.v1.Row
+	42, // 34: solverfarm.farm.v1.Row.instance:type_name -> solverfarm.farm.v1.Instance
+	46, // 35: solverfarm.farm.v1.Logs.chunks:type_name -> solverfarm.farm.v1.LogChunk
+	38, // 36: solverfarm.farm.v1.FarmStatus.sweeps:type_name -> solverfarm.farm.v1.SweepStatus
+	40, // 37: solverfarm.farm.v1.FarmStatus.workers:type_name -> solverfarm.farm.v1.WorkerStatus
+	52, // 38: solverfarm.farm.v1.SweepStatus.progress:type_name -> solverfarm.farm.v1.Progress
+	39, // 39: solverfarm.farm.v1.SweepStatus.waiting:type_name -> solverfarm.farm.v1.Waiting
+	49, // 40: solverfarm.farm.v1.SweepStatus.owner:type_name -> solverfarm.farm.v1.Owner
+	7,  // 41: solverfarm.farm.v1.WorkerStatus.worker:type_name -> solverfarm.farm.v1.Worker
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_farmpb_queue_proto_init() }
@@ -3018,7 +3305,7 @@ func file_farmpb_queue_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_farmpb_queue_proto_rawDesc), len(file_farmpb_queue_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   37,
+			NumMessages:   41,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

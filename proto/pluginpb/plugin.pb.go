@@ -1590,7 +1590,9 @@ type Run struct {
 	// The cores that the plugin is pinned to; 0 means 1.
 	Cores uint32 `protobuf:"varint,9,opt,name=cores,proto3" json:"cores,omitempty"`
 	// For commands only: the log of an earlier run, which is read and validated again. No solver is started.
-	Replay        []byte `protobuf:"bytes,10,opt,name=replay,proto3" json:"replay,omitempty"`
+	Replay []byte `protobuf:"bytes,10,opt,name=replay,proto3" json:"replay,omitempty"`
+	// For commands only: an experiment's arguments, which take the place that the command keeps for them.
+	Arguments     []string `protobuf:"bytes,11,rep,name=arguments,proto3" json:"arguments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1691,6 +1693,13 @@ func (x *Run) GetCores() uint32 {
 func (x *Run) GetReplay() []byte {
 	if x != nil {
 		return x.Replay
+	}
+	return nil
+}
+
+func (x *Run) GetArguments() []string {
+	if x != nil {
+		return x.Arguments
 	}
 	return nil
 }
@@ -2180,7 +2189,7 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"\x04runs\x18\x01 \x03(\v2\x19.solverfarm.plugin.v1.RunR\x04runs\x12(\n" +
 	"\x10wall_limit_nanos\x18\x02 \x01(\x03R\x0ewallLimitNanos\x12\x16\n" +
 	"\x06memory\x18\x03 \x01(\x03R\x06memory\x12!\n" +
-	"\fmemory_limit\x18\x04 \x01(\x03R\vmemoryLimit\"\xfe\x02\n" +
+	"\fmemory_limit\x18\x04 \x01(\x03R\vmemoryLimit\"\x9c\x03\n" +
 	"\x03Run\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\rR\binstance\x12\x16\n" +
 	"\x06solver\x18\x02 \x01(\tR\x06solver\x12C\n" +
@@ -2193,7 +2202,8 @@ const file_pluginpb_plugin_proto_rawDesc = "" +
 	"wall_clock\x18\b \x01(\bR\twallClock\x12\x14\n" +
 	"\x05cores\x18\t \x01(\rR\x05cores\x12\x16\n" +
 	"\x06replay\x18\n" +
-	" \x01(\fR\x06replay\x1a;\n" +
+	" \x01(\fR\x06replay\x12\x1c\n" +
+	"\targuments\x18\v \x03(\tR\targuments\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"H\n" +

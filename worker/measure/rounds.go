@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -127,6 +128,9 @@ func (g *group) call(ctx context.Context, held loading, runs []plannedRun) error
 		run := g.runOf(held, runs[i].cell)
 		run.Seed = runs[i].seed
 		run.CutoffNanos, runs[i].beatenBy = g.cutoff(runs[i].cell)
+		if experiment := runs[i].cell.job.Experiment; experiment != nil {
+			g.applyExperiment(run, runs[i].cell.column, experiment)
+		}
 		request.Runs = append(request.Runs, run)
 	}
 	guard := g.guard(held.plugin)
@@ -163,6 +167,16 @@ func (g *group) runOf(held loading, c *cell) *pluginpb.Run {
 		Instance: uint32(slices.Index(held.jobs, c.job)), Solver: c.column.RunName(), Settings: g.sweep.settings[c.position],
 		TimeoutNanos: g.sweep.TimeoutNanos, Anytime: g.sweep.ByObjective, WallClock: g.sweep.ByWall, Cores: c.column.Cores,
 	}
+}
+
+func (g *group) applyExperiment(run *pluginpb.Run, column *farmpb.Column, experiment *farmpb.Experiment) {
+	run.CutoffNanos = experiment.CutoffNanos
+	if g.sweep.isCommands(column.Provider) {
+		run.Arguments = experiment.Arguments
+		return
+	}
+	run.Settings = maps.Clone(run.Settings)
+	maps.Copy(run.Settings, experiment.Settings)
 }
 
 // absorb adds a result to its cell, unless the run has to be repeated.

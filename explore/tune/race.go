@@ -1,0 +1,198 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"github.com/solverfarm/solverfarm/results/table/runs"
+)
+
+const (
+	// firstHorizon is how many instances the search starts with. It gains one for every runsPerInstance runs.
+	firstHorizon    = 6
+	runsPerInstance = 8
+	// firstMargin is how far a challenger may lie behind after one instance. After n it is this over n.
+	firstMargin = 0.4
+	// leastCap keeps the clock's grain and a process's start from stopping a run.
+	leastCap = 0.02
+	// checkingShare of what is spent may go to runs of the default that only check the incumbent's answers.
+	checkingShare = 0.05
+	// blindShare of the budget may be under way before any run has ended by which others could be capped.
+	blindShare = 0.1
+)
+
+// A run is what the search wants measured.
+type run struct {
+	candidate *candidate
+	instance  int
+	cap       float64 // seconds
+}
+
+func (s *search) left() float64 { return s.budget - s.spent - s.reserved }
+
+// next returns a run, which counts as under way from then on. It finds none while it has to wait for results, and once
+// the budget is spent.
+func (s *search) next() (run, bool) {
+	r, found := s.exposeWrong() // No budget is a reason to leave a wrong answer standing.
+	for _, choose := range []func() (run, bool){s.extendIncumbent, s.checkIncumbent, s.advance, s.challenge, s.hurry} {
+		if !found && s.left() > 0 {
+			r, found = choose()
+		}
+	}
+	if !found {
+		return run{}, false
+	}
+	expected := min(r.cap, s.meanCharge)
+	r.candidate.underWay[r.instance] = expected
+	s.reserved += expected
+	return r, true
+}
+
+// exposeWrong has the default settle disputes, and runs the incumbent where others were wrong.
+func (s *search) exposeWrong() (run, bool) {
+	for instance := range s.disputed {
+		if s.candidates[0].lacks(instance) {
+			return run{s.candidates[0], instance, s.limit}, true
+		}
+	}
+	for _, instance := range s.traps {
+		if s.incumbent.lacks(instance) {
+			return run{s.incumbent, instance, s.limit}, true
+		}
+	}
+	return run{}, false
+}
+
+// widenHorizon gives the races more instances as the search goes on. A few are enough to leave bad settings behind,
+// and the close ones of later on need many.
+func (s *search) widenHorizon() {
+	const leastFullRaces = 8 // that the budget must allow
+	wanted := s.runs / runsPerInstance
+	if s.exhausted {
+		wanted = s.instances
+	}
+	affordable := s.budget / leastFullRaces / s.meanCharge
+	wanted = min(s.instances, max(firstHorizon, int(min(float64(wanted), affordable))))
+	// A horizon that grew at every step would keep every challenger one instance short.
+	if 4*wanted >= 5*s.horizon || wanted == s.instances || s.horizon < firstHorizon {
+		s.horizon = wanted
+	}
+}
+
+func (s *search) extendIncumbent() (run, bool) {
+	s.widenHorizon()
+	for instance := range s.horizon {
+		if s.incumbent.lacks(instance) {
+			return run{s.incumbent, instance, s.limit}, true
+		}
+	}
+	return run{}, false
+}
+
+// checkIncumbent runs the default where nothing has confirmed the incumbent's answer. Its challengers are no check: they
+// inherit its faults, or are capped by its time. The quickest of its runs is the most likely to be wrong.
+func (s *search) checkIncumbent() (run, bool) {
+	initial := s.candidates[0]
+	if s.agree == nil || initial.wrong != nil || len(initial.underWay) > 0 {
+		return run{}, false
+	}
+	used := 0.0
+	for _, o := range initial.runs {
+		if o.instance >= firstHorizon {
+			used += o.charge
+		}
+	}
+	if used > checkingShare*s.spent {
+		return run{}, false
+	}
+	quickest := outcome{seconds: math.Inf(1)}
+	for _, instance := range s.finished {
+		o := s.incumbent.runs[instance]
+		if o.is(runs.OK) && !o.confirmed && initial.lacks(instance) && o.seconds < quickest.seconds {
+			quickest = o
+		}
+	}
+	return run{initial, quickest.instance, s.limit}, quickest.candidate != nil
+}
+
+// advance runs the most promising challenger. Each may have as many runs under way as it has come through.
+func (s *search) advance() (run, bool) {
+	return s.runLeader(func(c *candidate) bool { return len(c.underWay) < max(1, len(c.runs)) })
+}
+
+// hurry lifts that bound when no new setting is started any more, so that the last races end together.
+func (s *search) hurry() (run, bool) {
+	return s.runLeader(func(c *candidate) bool { return len(c.runs) > 0 })
+}
+
+func (s *search) runLeader(mayRun func(*candidate) bool) (run, bool) {
+	var leader *candidate
+	lowest := math.Inf(1)
+	for _, c := range s.racing {
+		lacksSome := c.against.capped || c.against.instances+len(c.underWay) < len(s.finished)
+		if !lacksSome || !mayRun(c) {
+			continue
+		}
+		ratio := c.against.logRatio()
+		if ratio < lowest && len(s.lacking(c)) > 0 {
+			leader, lowest = c, ratio
+		}
+	}
+	if leader == nil {
+		return run{}, false
+	}
+	return s.runOf(leader), true
+}
+
+// challenge starts a new setting, unless the budget could not take it to the end of its race.
+func (s *search) challenge() (run, bool) {
+	fullRace := s.meanCharge * float64(len(s.finished))
+	isBlind := len(s.finished) == 0
+	if s.exhausted || s.left() < min(fullRace, s.budget/20) || isBlind && s.reserved > blindShare*s.budget {
+		return run{}, false
+	}
+	setting := s.propose()
+	if setting == nil {
+		s.exhausted = true
+		s.reviewAll()
+		r, found := s.extendIncumbent()
+		if found {
+			return r, true
+		}
+		return s.advance()
+	}
+	c := s.add(setting)
+	s.review(c)
+	if isBlind {
+		return run{c, s.rng.IntN(s.horizon), s.limit}, true
+	}
+	return s.runOf(c), true
+}
+
+// lacking lists the incumbent's instances on which a candidate is still to run.
+func (s *search) lacking(c *candidate) []int {
+	var instances []int
+	for _, instance := range s.finished {
+		if c.lacks(instance) {
+			instances = append(instances, instance)
+		}
+	}
+	return instances
+}
+
+// runOf draws the instance at random, so that none decides every race. A setting that has come through its first runs
+// goes to the traps.
+func (s *search) runOf(c *candidate) run {
+	lacking := s.lacking(c)
+	traps := slices.DeleteFunc(slices.Clone(s.traps), func(trap int) bool { return !slices.Contains(lacking, trap) })
+	if len(c.runs) > 1 && len(traps) > 0 {
+		lacking = traps
+	}
+	instance := lacking[s.rng.IntN(len(lacking))]
+	if !s.caps || s.incumbent.wrong != nil {
+		return run{c, instance, s.limit}
+	}
+	seconds := s.allowance(c.against.rival+s.cost(s.incumbent.runs[instance]), c.against.instances+1) - c.against.own
+	seconds = max(seconds, leastCap, 2*c.runs[instance].seconds) // A run that was capped gets further this time.
+	return run{c, instance, min(s.limit, math.Ceil(1000*seconds)/1000)}
+}
