@@ -250,7 +250,6 @@ func (c *Coordinator) apply(s *sweep, b *batch) {
 		s.pace.charge(job, committed.spent)
 		if committed.row == nil {
 			s.finish(job)
-			s.pace.finish(job, s.Plan.CostJob(int(job)), s.inSample(job))
 		} else {
 			s.goOn(job, committed)
 		}

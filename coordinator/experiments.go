@@ -110,7 +110,6 @@ func (s *sweep) finishExperiments(b *batch) {
 	e := s.experiments
 	for _, job := range slices.Sorted(maps.Keys(b.jobs)) {
 		s.finish(job)
-		s.pace.now.finished++
 		delete(e.jobs, job)
 		e.unread = append(e.unread, b.jobs[job].records[0])
 	}

@@ -203,6 +203,11 @@ func (s *sweep) finish(job uint32) {
 		s.gather(job)
 		delete(s.setbacks, job)
 	})
+	if s.experiments != nil { // Nobody knows how many will follow, so no time left is estimated.
+		s.pace.now.finished++
+		return
+	}
+	s.pace.finish(job, s.Plan.CostJob(int(job)), s.inSample(job))
 }
 
 // keyOf returns the key of an open job's instance.
