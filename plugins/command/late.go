@@ -39,7 +39,7 @@ func (a attempt) settleLateFiles(recorded *recording, runs uint32) (stands bool)
 		a.input.lateFiles[a.solver] = lateFilesOf(report)
 	}
 	// Solvers are ranked by the mean of their runs.
-	return !report.Disturbed && cost <= max(slightCost, onePercent*time.Duration(runs))
+	return !report.Disturbed && (a.solver.runsExperiments() || cost <= max(slightCost, onePercent*time.Duration(runs)))
 }
 
 // rankedTime counts a client's waiting for its server, as rankings do.

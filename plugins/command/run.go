@@ -128,7 +128,7 @@ func (s *server) record(a attempt) (*recording, error) {
 	if a.run.Anytime && s.validator != nil {
 		t.grace = solutionGrace
 	}
-	t.terminal = a.run.Anytime || a.solver.reader.solved != nil && !a.input.printsMuch[a.solver]
+	t.terminal = a.run.Anytime || a.solver.reader.solved != nil && !a.input.printsMuch[a.solver] && !a.solver.runsExperiments()
 	if _, settled := a.input.lateFiles[a.solver]; settled {
 		t.known = nil
 	}

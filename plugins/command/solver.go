@@ -33,6 +33,15 @@ func newSolver(config *farmpb.SolverCommand, program *program) (*solver, error) 
 	return &solver{config: config, program: program, reader: reader}, err
 }
 
+// experimentAt returns where an experiment's arguments go, or -1 for a solver that runs no experiments.
+func (s *solver) experimentAt() int {
+	return slices.Index(s.program.arguments, farmpb.ExperimentArguments)
+}
+
+// runsExperiments says that its runs only steer a search. Each comes out of a budget, so none is made twice for the
+// last percent of its time.
+func (s *solver) runsExperiments() bool { return s.experimentAt() >= 0 }
+
 // attempt is a run with all that it needs.
 type attempt struct {
 	run    *pluginpb.Run
@@ -56,7 +65,7 @@ func (a attempt) task() (task, error) {
 	}
 	pairs = append(pairs, "{cores}", strconv.Itoa(cores))
 	t, err := a.solver.program.taskOn(a.input, pairs...)
-	if at := slices.Index(a.solver.program.arguments, farmpb.ExperimentArguments); at >= 0 && err == nil {
+	if at := a.solver.experimentAt(); at >= 0 && err == nil {
 		t.arguments = slices.Replace(t.arguments, at, at+1, run.Arguments...)
 	}
 	t.limits, t.cores, t.outputs = limits, cores, config.Outputs
