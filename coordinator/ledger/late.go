@@ -11,12 +11,10 @@ import (
 func (l *Ledger) LateFiles(request *farmpb.LateFilesRequest) (*farmpb.LateFilesPage, error) {
 	page, seen, room := &farmpb.LateFilesPage{}, map[string]bool{}, latePageSize
 	visit := func(sequence uint32, stored []byte) {
-		record := &farmpb.Record{}
-		// A damaged record counts as never measured anyway.
-		if page.Next != 0 || stored == nil || proto.Unmarshal(stored[instanceKeySize:], record) != nil {
+		if page.Next != 0 {
 			return
 		}
-		for _, list := range record.AllLateFiles() {
+		for _, list := range lateFilesIn(stored) {
 			if !seen[string(list)] {
 				seen[string(list)] = true
 				page.Lists = append(page.Lists, list)
@@ -40,6 +38,15 @@ func (l *Ledger) LateFiles(request *farmpb.LateFilesRequest) (*farmpb.LateFilesP
 		return nil
 	})
 	return page, err
+}
+
+// lateFilesIn returns none for a damaged record, which counts as never measured anyway.
+func lateFilesIn(stored []byte) [][]byte {
+	record := &farmpb.Record{}
+	if stored == nil || proto.Unmarshal(stored[instanceKeySize:], record) != nil {
+		return nil
+	}
+	return record.AllLateFiles()
 }
 
 const (
