@@ -215,17 +215,22 @@ func (r *Rules) forgetRetried(row *Row) {
 }
 
 func (r *Rules) retries(retry *farmpb.Retry, column *farmpb.Column, run *Run) bool {
-	switch {
-	case !run.Measured() || run.Record.Revision >= retry.Revision:
+	if !run.Measured() || run.Record.Revision >= retry.Revision {
 		return false
+	}
+	status := run.Status
+	if run.Shortened && retry.Revision < r.revision.Number { // The limit may have been lowered after the retry.
+		status = run.Result.Status
+	}
+	switch {
 	case retry.Solver != "" && retry.Solver != column.Solver && retry.Solver != column.Name:
 		return false
 	case retry.Host != "" && retry.Host != run.Record.Host.GetName():
 		return false
 	case len(retry.Statuses) > 0:
-		return slices.Contains(retry.Statuses, run.Status)
+		return slices.Contains(retry.Statuses, status)
 	}
 	// A run that timed out by waiting may have met an outage, such as a licence server's.
 	waited := !r.sweep.ByWall && (run.Result.Limit == pluginpb.Limit_WALL_TIME || run.Result.WaitedNanos > 0)
-	return Flawed(run.Status) || run.Status == pluginpb.Status_MEMOUT || run.Status == pluginpb.Status_TIMEOUT && waited
+	return Flawed(status) || status == pluginpb.Status_MEMOUT || status == pluginpb.Status_TIMEOUT && waited
 }

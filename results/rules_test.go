@@ -311,3 +311,13 @@ func TestACutHoldsOnlyOnAClockThatReachedTheBar(t *testing.T) {
 		}
 	}
 }
+
+func TestLowerLimitAfterARetryMeasuresNothing(t *testing.T) {
+	revision := revisionOf(3, "a")
+	revision.Sweep.TimeoutNanos = second / 2
+	revision.Retries = []*farmpb.Retry{{Revision: 2, Statuses: []pluginpb.Status{pluginpb.Status_TIMEOUT}}}
+	row := rowOf(revision, recordOf(1, "x", cellOf('a', "1", second, second)))
+	if got := statuses(row); got != "timeout" {
+		t.Errorf("got %q, want the finished run as a time-out", got)
+	}
+}
