@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bytes"
 	"encoding/csv"
 	"encoding/hex"
 	"errors"
@@ -26,7 +27,18 @@ func formatNumber(value float64) string {
 	return strconv.FormatFloat(value, 'f', -1, 64)
 }
 
-func formatSeconds(nanos int64) string { return formatNumber(seconds(nanos)) }
+// formatSeconds is formatNumber for a time. It moves the decimal point by hand, which is several times as fast.
+func formatSeconds(nanos int64) string {
+	const second = 1_000_000_000
+	if nanos < 0 {
+		return formatNumber(seconds(nanos))
+	}
+	text := strconv.AppendInt(make([]byte, 0, 24), nanos/second, 10)
+	point := len(text)
+	text = strconv.AppendInt(text, second+nanos%second, 10) // Its leading 1 keeps the zeros, and makes way for the point.
+	text[point] = '.'
+	return string(bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte(".")))
+}
 
 // formatPositive leaves the cell empty for 0, which stands for "none".
 func formatPositive(value int64) string {
@@ -36,7 +48,8 @@ func formatPositive(value int64) string {
 	return strconv.FormatInt(value, 10)
 }
 
-// sheets writes the CSV files, a row at a time. Errors surface in flush.
+// sheets writes the CSV files, a row at a time. Errors surface when they are flushed.
+// One goroutine may add and flush runs while another adds and flushes instances.
 type sheets struct {
 	sweep                       *farmpb.Sweep
 	runs, instances, incumbents *csv.Writer
@@ -95,19 +108,23 @@ func (s *sheets) writeHeaders() {
 	_ = s.incumbents.Write([]string{"instance", "solver", "run", "seconds", "objective"})
 }
 
-func (s *sheets) add(row *Row, source string) {
+func (s *sheets) addRuns(row *Row) {
 	name := csvfile.Escape(s.sweep.InstanceName(row.Instance))
-	source = csvfile.Escape(source)
-	s.addInstance(name, source, row)
 	for position, number := range row.shownRuns() {
 		s.addRun(name, position, number, &row.Cells[position][number])
 	}
+}
+
+func (s *sheets) addInstance(row *Row, source string) {
+	name := csvfile.Escape(s.sweep.InstanceName(row.Instance))
+	source = csvfile.Escape(source)
+	s.addToInstances(name, source, row)
 	if row.Compared() {
 		s.addToTable(name, source, row)
 	}
 }
 
-func (s *sheets) addInstance(name, source string, row *Row) {
+func (s *sheets) addToInstances(name, source string, row *Row) {
 	instance, status := row.Instance, row.Status()
 	answer, hash := row.Answer, row.Hash
 	if status == bundle.StatusPending {
@@ -209,8 +226,12 @@ func (s *sheets) featurePosition(name string) int {
 	return position
 }
 
-func (s *sheets) flush() (err error) {
-	for _, sheet := range []*csv.Writer{s.runs, s.instances, s.incumbents, s.spool} {
+func (s *sheets) flushRuns() error { return flush(s.runs, s.incumbents) }
+
+func (s *sheets) flushInstances() error { return flush(s.instances, s.spool) }
+
+func flush(sheets ...*csv.Writer) (err error) {
+	for _, sheet := range sheets {
 		sheet.Flush()
 		err = errors.Join(err, sheet.Error())
 	}

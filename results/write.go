@@ -3,6 +3,7 @@ package results
 import (
 	"context"
 	"io"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,7 +20,7 @@ type Source struct {
 	Logs func(ctx context.Context, ids [][]byte, visit func(id, log []byte) error) error
 }
 
-// Write writes a revision's bundle to a folder or a .zip file. It holds two pages of rows and one log at a time.
+// Write writes a revision's bundle to a folder or a .zip file. It holds one page of rows and one log at a time.
 func Write(ctx context.Context, path string, source Source) (*bundle.Manifest, error) {
 	sweep := source.Revision.Sweep
 	out, err := bundle.Create(path, sweep.Name)
@@ -60,66 +61,75 @@ type writer struct {
 	logs   *bundle.LogWriter
 }
 
-// sourcedRow is a row with the table's Source.
-type sourcedRow struct {
-	*Row
-	source string
-}
+// rowsAtOnce bounds the rows that are decoded together, since they take many times the memory of their records.
+const rowsAtOnce = 128
 
-// addRows fetches and reads one page while it writes the page before.
+// addRows reads and describes some rows while it writes the runs of those before.
 func (w *writer) addRows(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	pages := make(chan []sourcedRow)
+	described := make(chan []*Row, 4)
 	group.Go(func() error {
-		defer close(pages)
-		for from := 0; ; {
-			rows, err := w.readPage(ctx, from)
-			if err != nil || len(rows) == 0 {
-				return err
-			}
-			select {
-			case pages <- rows:
-				from += len(rows)
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
+		defer close(described)
+		return w.describePages(ctx, described)
 	})
 	group.Go(func() error {
-		for rows := range pages {
+		for rows := range described {
 			for _, row := range rows {
-				w.tally.add(row.Row)
-				w.sheets.add(row.Row, row.source)
+				w.sheets.addRuns(row)
 			}
-			if err := w.sheets.flush(); err != nil {
+			if err := w.sheets.flushRuns(); err != nil {
 				return err
 			}
 			if err := w.addLogs(ctx, rows); err != nil {
 				return err
 			}
 		}
-		return w.sheets.flush()
+		return w.sheets.flushRuns()
 	})
 	return group.Wait()
 }
 
-func (w *writer) readPage(ctx context.Context, from int) ([]sourcedRow, error) {
-	page, err := w.source.Page(ctx, uint32(from))
-	if err != nil {
-		return nil, err
+// describePages adds every row to the manifest and to the files that have a line for each instance, and passes it on.
+func (w *writer) describePages(ctx context.Context, described chan<- []*Row) error {
+	for from := 0; ; {
+		page, err := w.source.Page(ctx, uint32(from))
+		if err != nil {
+			return err
+		}
+		for entries := range slices.Chunk(page.Rows, rowsAtOnce) {
+			rows, err := w.describe(entries, page.CpuModel)
+			if err != nil {
+				return err
+			}
+			select {
+			case described <- rows:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		err = w.sheets.flushInstances()
+		if err != nil || len(page.Rows) == 0 {
+			return err
+		}
+		from += len(page.Rows)
 	}
-	var rows []sourcedRow
-	for _, entry := range page.Rows {
+}
+
+func (w *writer) describe(entries []*farmpb.Row, cpuModel string) ([]*Row, error) {
+	rows := make([]*Row, len(entries))
+	for i, entry := range entries {
 		records, err := Decode(entry.Records)
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, sourcedRow{w.rules.Row(entry.Instance, page.CpuModel, records), entry.Source})
+		rows[i] = w.rules.Row(entry.Instance, cpuModel, records)
+		w.tally.add(rows[i])
+		w.sheets.addInstance(rows[i], entry.Source)
 	}
 	return rows, nil
 }
 
-func (w *writer) addLogs(ctx context.Context, rows []sourcedRow) error {
+func (w *writer) addLogs(ctx context.Context, rows []*Row) error {
 	sweep := w.source.Revision.Sweep
 	var ids [][]byte
 	var names []bundle.RunName

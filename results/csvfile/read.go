@@ -96,8 +96,9 @@ func (r *Reader) next() ([]string, error) {
 	line, _ := r.records.FieldPos(0)
 	r.Line = r.skipped + line
 	for i, cell := range cells {
-		if !slices.Contains(r.Untrimmed, i) {
-			cells[i] = strings.TrimSpace(cell)
+		trimmed := strings.TrimSpace(cell)
+		if len(trimmed) < len(cell) && !slices.Contains(r.Untrimmed, i) {
+			cells[i] = trimmed
 		}
 	}
 	return cells, nil

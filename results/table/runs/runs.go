@@ -155,6 +155,9 @@ type Names struct {
 
 // Index returns a name's number, and whether the name is new. It copies a new name, which may be part of a long line.
 func (n *Names) Index(name string) (index int, isNew bool) {
+	if last := len(n.List) - 1; last >= 0 && n.List[last] == name { // Tables repeat a name on neighbouring rows.
+		return last, false
+	}
 	index, known := n.indices[name]
 	if known {
 		return index, false
