@@ -48,8 +48,7 @@ func formatPositive(value int64) string {
 	return strconv.FormatInt(value, 10)
 }
 
-// sheets writes the CSV files, a row at a time. Errors surface when they are flushed.
-// One goroutine may add and flush runs while another adds and flushes instances.
+// sheets writes the CSV files, a row at a time. Errors surface in flush.
 type sheets struct {
 	sweep                       *farmpb.Sweep
 	runs, instances, incumbents *csv.Writer
@@ -108,23 +107,19 @@ func (s *sheets) writeHeaders() {
 	_ = s.incumbents.Write([]string{"instance", "solver", "run", "seconds", "objective"})
 }
 
-func (s *sheets) addRuns(row *Row) {
+func (s *sheets) add(row *Row, source string) {
 	name := csvfile.Escape(s.sweep.InstanceName(row.Instance))
+	source = csvfile.Escape(source)
+	s.addInstance(name, source, row)
 	for position, number := range row.shownRuns() {
 		s.addRun(name, position, number, &row.Cells[position][number])
 	}
-}
-
-func (s *sheets) addInstance(row *Row, source string) {
-	name := csvfile.Escape(s.sweep.InstanceName(row.Instance))
-	source = csvfile.Escape(source)
-	s.addToInstances(name, source, row)
 	if row.Compared() {
 		s.addToTable(name, source, row)
 	}
 }
 
-func (s *sheets) addToInstances(name, source string, row *Row) {
+func (s *sheets) addInstance(name, source string, row *Row) {
 	instance, status := row.Instance, row.Status()
 	answer, hash := row.Answer, row.Hash
 	if status == bundle.StatusPending {
@@ -226,12 +221,8 @@ func (s *sheets) featurePosition(name string) int {
 	return position
 }
 
-func (s *sheets) flushRuns() error { return flush(s.runs, s.incumbents) }
-
-func (s *sheets) flushInstances() error { return flush(s.instances, s.spool) }
-
-func flush(sheets ...*csv.Writer) (err error) {
-	for _, sheet := range sheets {
+func (s *sheets) flush() (err error) {
+	for _, sheet := range []*csv.Writer{s.runs, s.instances, s.incumbents, s.spool} {
 		sheet.Flush()
 		err = errors.Join(err, sheet.Error())
 	}

@@ -61,75 +61,76 @@ type writer struct {
 	logs   *bundle.LogWriter
 }
 
+// sourcedRow is a row with the table's Source.
+type sourcedRow struct {
+	*Row
+	source string
+}
+
 // rowsAtOnce bounds the rows that are decoded together, since they take many times the memory of their records.
 const rowsAtOnce = 128
 
-// addRows reads and describes some rows while it writes the runs of those before.
+// addRows reads some rows while it writes those before.
 func (w *writer) addRows(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	described := make(chan []*Row, 4)
+	read := make(chan []sourcedRow, 4)
 	group.Go(func() error {
-		defer close(described)
-		return w.describePages(ctx, described)
+		defer close(read)
+		return w.readPages(ctx, read)
 	})
 	group.Go(func() error {
-		for rows := range described {
+		for rows := range read {
 			for _, row := range rows {
-				w.sheets.addRuns(row)
+				w.sheets.add(row.Row, row.source)
 			}
-			if err := w.sheets.flushRuns(); err != nil {
+			if err := w.sheets.flush(); err != nil {
 				return err
 			}
 			if err := w.addLogs(ctx, rows); err != nil {
 				return err
 			}
 		}
-		return w.sheets.flushRuns()
+		return w.sheets.flush()
 	})
 	return group.Wait()
 }
 
-// describePages adds every row to the manifest and to the files that have a line for each instance, and passes it on.
-func (w *writer) describePages(ctx context.Context, described chan<- []*Row) error {
+// readPages counts every row into the manifest, and passes it on.
+func (w *writer) readPages(ctx context.Context, read chan<- []sourcedRow) error {
 	for from := 0; ; {
 		page, err := w.source.Page(ctx, uint32(from))
-		if err != nil {
+		if err != nil || len(page.Rows) == 0 {
 			return err
 		}
 		for entries := range slices.Chunk(page.Rows, rowsAtOnce) {
-			rows, err := w.describe(entries, page.CpuModel)
+			rows, err := w.readRows(entries, page.CpuModel)
 			if err != nil {
 				return err
 			}
 			select {
-			case described <- rows:
+			case read <- rows:
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-		}
-		err = w.sheets.flushInstances()
-		if err != nil || len(page.Rows) == 0 {
-			return err
 		}
 		from += len(page.Rows)
 	}
 }
 
-func (w *writer) describe(entries []*farmpb.Row, cpuModel string) ([]*Row, error) {
-	rows := make([]*Row, len(entries))
+func (w *writer) readRows(entries []*farmpb.Row, cpuModel string) ([]sourcedRow, error) {
+	rows := make([]sourcedRow, len(entries))
 	for i, entry := range entries {
 		records, err := Decode(entry.Records)
 		if err != nil {
 			return nil, err
 		}
-		rows[i] = w.rules.Row(entry.Instance, cpuModel, records)
-		w.tally.add(rows[i])
-		w.sheets.addInstance(rows[i], entry.Source)
+		rows[i] = sourcedRow{w.rules.Row(entry.Instance, cpuModel, records), entry.Source}
+		w.tally.add(rows[i].Row)
 	}
 	return rows, nil
 }
 
-func (w *writer) addLogs(ctx context.Context, rows []*Row) error {
+func (w *writer) addLogs(ctx context.Context, rows []sourcedRow) error {
 	sweep := w.source.Revision.Sweep
 	var ids [][]byte
 	var names []bundle.RunName

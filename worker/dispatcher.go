@@ -12,7 +12,7 @@ import (
 const (
 	// Jobs that take only milliseconds are fetched batchTime's worth at once, up to maxBatch.
 	batchTime = 40 * time.Millisecond
-	maxBatch  = 128
+	maxBatch  = 192
 	// A worker whose results are not being committed stops at heldPerSlot tasks a slot, at maxHeld, or at maxLogBytes.
 	heldPerSlot = 512
 	maxHeld     = 16384

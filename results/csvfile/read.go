@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -31,10 +32,14 @@ type Reader struct {
 	// Untrimmed lists the columns whose cells keep their spaces. A leading space must be within quotes.
 	Untrimmed []int
 
-	name     string
-	records  *csv.Reader
-	skipped  int // lines above the header
-	decimals decimalMarks
+	name string
+	text *bufio.Reader
+	// records reads from text too, a line at a time. It is left the rows that have quotes.
+	records     *csv.Reader
+	skipped     int // the lines that records has not seen
+	recordLines int // those that it has read
+	cells       []string
+	decimals    decimalMarks
 }
 
 // NewReader reads up to the first line that isHeader accepts, and takes the separator from it. Errors start with name.
@@ -48,7 +53,7 @@ func NewReader(file io.Reader, name string, isHeader func(cells []string) bool) 
 	records.FieldsPerRecord = -1
 	records.ReuseRecord = true
 	records.TrimLeadingSpace = separator != '\t'
-	r := &Reader{Line: skipped, name: name, records: records, skipped: skipped}
+	r := &Reader{Line: skipped, name: name, text: text, records: records, skipped: skipped}
 	header, err := r.next()
 	r.Header = slices.Clone(header)
 	return r, err
@@ -83,6 +88,49 @@ func (r *Reader) Errorf(format string, args ...any) error {
 }
 
 func (r *Reader) next() ([]string, error) {
+	cells, err := r.nextUntrimmed()
+	for i, cell := range cells {
+		trimmed := strings.TrimSpace(cell)
+		if len(trimmed) < len(cell) && !slices.Contains(r.Untrimmed, i) {
+			cells[i] = trimmed
+		}
+	}
+	return cells, err
+}
+
+func (r *Reader) nextUntrimmed() ([]string, error) {
+	buffered, _ := r.text.Peek(r.text.Buffered())
+	line, _, isWhole := bytes.Cut(buffered, []byte("\n"))
+	if !isWhole || bytes.IndexByte(line, '"') >= 0 {
+		return r.nextRecord()
+	}
+	cells := r.split(strings.TrimSuffix(string(line), "\r"))
+	_, err := r.text.Discard(len(line) + 1)
+	r.skipped++
+	r.Line = r.skipped + r.recordLines
+	return cells, err
+}
+
+// split does what encoding/csv does to a line without quotes, in a third of the time.
+func (r *Reader) split(line string) []string {
+	r.cells = r.cells[:0]
+	start, separator := 0, byte(r.records.Comma)
+	for i := range len(line) {
+		if line[i] == separator {
+			r.cells = append(r.cells, line[start:i])
+			start = i + 1
+		}
+	}
+	r.cells = append(r.cells, line[start:])
+	for _, i := range r.Untrimmed {
+		if r.records.TrimLeadingSpace && i >= 0 && i < len(r.cells) {
+			r.cells[i] = strings.TrimLeftFunc(r.cells[i], unicode.IsSpace)
+		}
+	}
+	return r.cells
+}
+
+func (r *Reader) nextRecord() ([]string, error) {
 	cells, err := r.records.Read()
 	if errors.Is(err, io.EOF) {
 		return nil, err
@@ -95,12 +143,9 @@ func (r *Reader) next() ([]string, error) {
 	}
 	line, _ := r.records.FieldPos(0)
 	r.Line = r.skipped + line
-	for i, cell := range cells {
-		trimmed := strings.TrimSpace(cell)
-		if len(trimmed) < len(cell) && !slices.Contains(r.Untrimmed, i) {
-			cells[i] = trimmed
-		}
-	}
+	last := len(cells) - 1
+	lastLine, _ := r.records.FieldPos(last)
+	r.recordLines = lastLine + strings.Count(cells[last], "\n")
 	return cells, nil
 }
 
@@ -108,7 +153,7 @@ func isBlank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" })
 }
 
-func findHeader(r io.Reader, isHeader func([]string) bool) (rest io.Reader, separator rune, skipped int, err error) {
+func findHeader(r io.Reader, isHeader func([]string) bool) (rest *bufio.Reader, separator rune, skipped int, err error) {
 	text := bufio.NewReaderSize(r, headerWindow)
 	start, err := text.Peek(headerWindow)
 	if err != nil && !errors.Is(err, io.EOF) {
