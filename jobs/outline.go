@@ -92,6 +92,8 @@ func (l *Loaded) Outline(receipt *farmpb.Receipt) Outline {
 			largest, o.LargestMemory = job, memory
 		}
 	}
-	o.LargestInstance = l.Sweep.InstanceName(l.Plan.Instance(largest))
+	if o.LargestMemory > 0 { // Only a plugin can tell an instance's size.
+		o.LargestInstance = l.Sweep.InstanceName(l.Plan.Instance(largest))
+	}
 	return o
 }

@@ -32,7 +32,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetErr(shown)
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := errors.Join(checkRequiredFlags(cmd), cmd.ValidateFlagGroups())
 		started = err == nil
 		if _, endless := cmd.Annotations[runsUntilStopped]; !endless {
 			shown.show(cmd.Name() + " is working")

@@ -98,11 +98,9 @@ func printOutline(w io.Writer, outline farm.Outline) error {
 	printReceipt(w, outline)
 	fmt.Fprintf(w, "%s of %s each: %s in all, at most %s of them new.\n", count(len(outline.Solvers), "solver"),
 		count(outline.RunsEach, "run"), count(outline.Runs, "run"), humanize.Comma(outline.NewRuns))
-	fmt.Fprintf(w, "Instances by source: %s.\n", listCounts(outline.Sources))
-	memory := "memory unknown"
-	if outline.LargestMemory > 0 {
-		memory = "about " + humanize.IBytes(uint64(outline.LargestMemory))
+	_, err := fmt.Fprintf(w, "Instances by source: %s.\n", listCounts(outline.Sources))
+	if outline.LargestInstance != "" {
+		_, err = fmt.Fprintf(w, "Largest instance: %s (about %s).\n", outline.LargestInstance, humanize.IBytes(uint64(outline.LargestMemory)))
 	}
-	_, err := fmt.Fprintf(w, "Largest instance: %s (%s).\n", outline.LargestInstance, memory)
 	return err
 }

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/solverfarm/solverfarm/internal/version"
 )
@@ -21,7 +25,39 @@ func newRootCommand() *cobra.Command {
 	addGroup(root, "Single instances", instanceCommands())
 	addGroup(root, "Analysis", analysisCommands())
 	addCompletions(root)
+	explainArguments(root)
 	return root
+}
+
+// explainArguments replaces cobra's count of the arguments, in every command below cmd, by the command's usage.
+func explainArguments(cmd *cobra.Command) {
+	for _, child := range cmd.Commands() {
+		explainArguments(child)
+	}
+	check := cmd.Args
+	if check == nil || cmd.HasSubCommands() {
+		return // A stray word is then a mistyped command, which cobra says well.
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if check(cmd, args) != nil {
+			return fmt.Errorf("the number of arguments is wrong: use %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// checkRequiredFlags names the flags that a command needs and was not given.
+func checkRequiredFlags(cmd *cobra.Command) error {
+	var missing []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Annotations[cobra.BashCompOneRequiredFlag] != nil && !flag.Changed {
+			missing = append(missing, "--"+flag.Name)
+		}
+	})
+	if missing != nil {
+		return fmt.Errorf("%s needs %s: use %s", cmd.Name(), english.WordSeries(missing, "and"), cmd.UseLine())
+	}
+	return nil
 }
 
 func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {

@@ -54,7 +54,7 @@ func printSummary(w io.Writer, s *summary, asJSON bool) error {
 		return printJSON(w, s)
 	}
 	m := s.Manifest
-	fmt.Fprintf(w, "%s, revision %d: %s (%s), %s each\n\n", m.Sweep, m.Revision, count(m.Jobs, "instance"), listCounts(m.Instances), count(m.Runs, "run"))
+	fmt.Fprintf(w, "%s, revision %d: %s (%s), %s each\n\n", m.Sweep, m.Revision, count(m.Jobs, "instance"), listInstances(m.Instances), count(m.Runs, "run"))
 	if err := printRanking(w, s); err != nil {
 		return err
 	}
@@ -79,6 +79,18 @@ func printSummary(w io.Writer, s *summary, asJSON bool) error {
 		_, err = fmt.Fprintf(w, "For tables and figures: solverfarm report %s --out %s.report\n", plain.ShellWord(s.Bundle), m.Sweep)
 	}
 	return err
+}
+
+// listInstances spells out the status "unknown", which says nothing by itself.
+func listInstances(byStatus map[string]int) string {
+	worded := map[string]int{}
+	for status, instances := range byStatus {
+		if status == bundle.StatusUnknown {
+			status = "without a confirmed answer"
+		}
+		worded[status] = instances
+	}
+	return listCounts(worded)
 }
 
 func printFailure(w io.Writer, f bundle.Failure) {

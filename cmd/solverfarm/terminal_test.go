@@ -51,6 +51,7 @@ run = ["sh", "-c", "cat \"$0\"; cat \"$0\" >&2; exit 1", "{instance}"]
 objective = 'answer (\d+)'
 [[instances]]
 files = "*.txt"
+source = "{stem}"
 `), 0o644))
 	for _, args := range [][]string{{"plan", "s.toml"}, {"run", "s.toml"}, {"status", "s"}, {"log", "s", hostile + ".txt", "loud"}, {"pull", "s", "--json"}, {"pull", "s", "--out", filepath.Join(hostile, "b")}} {
 		if printed := expectOnlyText(t, args...); !strings.Contains(printed, "]0;title") {

@@ -79,6 +79,9 @@ func explainSyntax(path string, text []byte, err error) error {
 		return usage.Errorf("%s: %s", path, message)
 	}
 	line, column := decoding.Position()
+	if strings.HasPrefix(message, "invalid escape") {
+		return usage.Errorf(`%s:%d: a backslash has a meaning of its own within "double quotes": put patterns and paths in 'single quotes'`, path, line)
+	}
 	lines := bytes.SplitN(text, []byte("\n"), line+1)
 	if line <= len(lines) && column <= len(lines[line-1]) {
 		character, _ := utf8.DecodeRune(lines[line-1][column-1:])

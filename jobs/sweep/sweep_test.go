@@ -98,6 +98,7 @@ func TestMistakes(t *testing.T) {
 		"runs = 1\u00a0":                           `no-break space`,
 		"\u00a0runs = 1":                           `no-break space`,
 		"solvers = ['a',\u00a0'b']":                `no-break space`,
+		`name = "(\d+)"`:                           `:1: a backslash has a meaning of its own`,
 		"name = “a”":                               `a typographic quote`,
 		manyKeys.String():                          `:2001: a table may have at most 2000 keys`,
 		"a" + strings.Repeat(".a", 250_000) + "=1": `:1: this key is longer or nested deeper`,

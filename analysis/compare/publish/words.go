@@ -77,6 +77,9 @@ func Verdict(study *compare.Study, ranking compare.Ranking) string {
 	if len(pairs) == 0 {
 		return fmt.Sprintf("%s solves %s of %s.", first.Name, report.CountCell(first.Solved).Text, report.Plural(study.Len(), "instance"))
 	}
+	if ranking.VirtualBest.Solved == 0 {
+		return "No solver has solved any instance."
+	}
 	if ranking.Winner != "" {
 		nearest := slices.MaxFunc(pairs, func(a, b compare.Corrected) int { return cmp.Compare(a.Ratio, b.Ratio) })
 		if len(pairs) > 1 {

@@ -192,6 +192,9 @@ func readBenchExec(folder *userfile.Folder, name string) (*runs.Set, error) {
 }
 
 func readRunsFile(path string, options RunOptions) (*runs.Set, error) {
+	if filepath.Ext(path) == ".toml" {
+		return nil, usage.Errorf("%s is a sweep file: give the bundle that `solverfarm run` writes for it", path)
+	}
 	if benchexec.IsResultFile(path) {
 		return readBenchExec(userfile.Dir(filepath.Dir(path)), filepath.Base(path))
 	}
