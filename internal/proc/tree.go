@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -77,10 +78,24 @@ func KillMarked(mark string) {
 	}
 }
 
-// readText returns a kernel file's trimmed text, or nothing if it cannot be read.
+// readText returns a kernel file's trimmed text, or nothing if it cannot be read. Every run is watched through hundreds
+// of such files a second, on its own core, and os.ReadFile would make twice the system calls.
 func readText(path string) string {
-	data, _ := os.ReadFile(path)
-	return strings.TrimSpace(string(data))
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer syscall.Close(file)
+	var text []byte
+	var buffer [2048]byte
+	for {
+		count, err := syscall.Read(file, buffer[:])
+		if count > 0 {
+			text = append(text, buffer[:count]...)
+		} else if !errors.Is(err, syscall.EINTR) {
+			return string(bytes.TrimSpace(text))
+		}
+	}
 }
 
 // number returns 0 for what is not a number, such as a limit of "max".

@@ -43,9 +43,12 @@ func UsageOf(pid int) Usage {
 }
 
 // TreeCPU adds up the CPU time of a process and its descendants, with the children that they have waited for.
-func TreeCPU(pid int) time.Duration {
+func TreeCPU(pid int) time.Duration { return TotalCPU(append([]int{pid}, Descendants(pid)...)) }
+
+// TotalCPU adds up the CPU time of some processes, with the children that they have waited for.
+func TotalCPU(pids []int) time.Duration {
 	var total time.Duration
-	for _, member := range append([]int{pid}, Descendants(pid)...) {
+	for _, member := range pids {
 		usage := UsageOf(member)
 		total += usage.CPU + usage.ChildrenCPU
 	}

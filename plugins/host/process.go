@@ -159,12 +159,18 @@ func Link(dir string, links map[string]string) error {
 
 // Memory returns the bytes that the plugin and its descendants hold. The commands plugin is no part of
 // any solver, so only its descendants count.
-func (p *Process) Memory() int64 {
-	pids := proc.Descendants(p.cmd.Process.Pid)
-	if !p.startsCommands {
-		pids = append([]int{p.cmd.Process.Pid}, pids...)
+func (p *Process) Memory() int64 { return p.memoryOf(p.tree()) }
+
+// tree lists the plugin, and then its descendants.
+func (p *Process) tree() []int {
+	return append([]int{p.cmd.Process.Pid}, proc.Descendants(p.cmd.Process.Pid)...)
+}
+
+func (p *Process) memoryOf(tree []int) int64 {
+	if p.startsCommands {
+		tree = tree[1:]
 	}
-	return p.meter.Read(pids).Total()
+	return p.meter.Read(tree).Total()
 }
 
 // PeakMemory returns the most that the watchdog saw them hold in the last call. It is 0 for a call of less than a [Tick].

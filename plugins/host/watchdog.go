@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"google.golang.org/grpc"
 
+	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -84,12 +85,13 @@ func (w *watchdog) watch(ctx context.Context) *Death {
 	ticker := time.NewTicker(Tick)
 	defer ticker.Stop()
 	for first := true; ; first = false {
-		now := w.process.CPUTime()
+		tree := w.process.tree()
+		now := proc.TotalCPU(tree)
 		if step := w.process.progress.Get(); first || step != w.step {
 			w.step, w.startCPU, w.wall = step, now, 0
 		}
 		w.cpu = max(0, now-w.startCPU)
-		w.memory = w.process.Memory()
+		w.memory = w.process.memoryOf(tree)
 		w.peakMemory = max(w.peakMemory, w.memory)
 		if w.guard.OnTick != nil {
 			w.guard.OnTick(w.step.Run(), time.Since(w.started))
