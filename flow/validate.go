@@ -49,6 +49,13 @@ type TerminalTotals struct {
 	fromSource, intoSink uint64
 }
 
+// Merge adds other totals that fit, and reports whether the sums do.
+func (t *TerminalTotals) Merge(other TerminalTotals) bool {
+	t.fromSource += other.fromSource
+	t.intoSink += other.intoSink
+	return t.fromSource|t.intoSink <= math.MaxInt64
+}
+
 // Add counts an arc of net, and reports whether both totals still fit in an int64.
 func (t *TerminalTotals) Add(net *Network, arc Arc) bool {
 	if arc.Tail == net.Source {

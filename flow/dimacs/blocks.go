@@ -31,6 +31,8 @@ type splitter struct {
 	partial []byte
 	// end is why the source gives no more: io.EOF, or a failure.
 	end error
+	// offset counts the bytes of the blocks so far.
+	offset int64
 }
 
 // next returns a block of about that size, in buffer's memory if there is room. It ends in a line break.
@@ -51,12 +53,14 @@ func (s *splitter) next(buffer []byte, size int) ([]byte, error) {
 		whole := 1 + bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), "\r\n")
 		if whole > 0 {
 			s.partial = append(s.partial, text[whole:]...)
+			s.offset += int64(whole)
 			return text[:whole], nil
 		}
 	}
 	if len(text) == 0 || !errors.Is(s.end, io.EOF) {
 		return nil, s.end
 	}
+	s.offset += int64(len(text))
 	if !isBreak(text[len(text)-1]) {
 		text = append(text, '\n')
 	}
@@ -98,9 +102,13 @@ func newReadAhead(s *splitter, width int) *readAhead {
 	return &readAhead{splitter: s, width: width, ring: make([]block, 1+3*helpers)}
 }
 
-// next returns the next block, which is valid until the following call.
-func (a *readAhead) next() *block {
-	for ; a.started < a.taken+len(a.ring); a.started++ {
+// next returns the next block, which is valid until the following call. If alone, it reads no further.
+func (a *readAhead) next(alone bool) *block {
+	ahead := len(a.ring)
+	if alone {
+		ahead = 1
+	}
+	for ; a.started < a.taken+ahead; a.started++ {
 		a.start(&a.ring[a.started%len(a.ring)])
 	}
 	b := &a.ring[a.taken%len(a.ring)]

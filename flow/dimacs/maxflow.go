@@ -52,7 +52,8 @@ type maxFlowGrammar struct {
 	amounts   unit
 	totals    flow.TerminalTotals
 	// zeros counts the arcs of capacity 0. The .bbk authors' converter leaves them out of the header's count.
-	zeros int
+	zeros     int
+	shortcuts int
 }
 
 func (g *maxFlowGrammar) takeRows(rows []int64) {
@@ -63,7 +64,6 @@ func (g *maxFlowGrammar) takeRows(rows []int64) {
 }
 
 // takeUsualRows is a shortcut for rows that addArc would only store. It returns those from the first other one on.
-// This is the part of reading that only one core can do.
 func (g *maxFlowGrammar) takeUsualRows(rows []int64) []int64 {
 	net, known, totals := g.net, g.numbering.known, g.totals
 	if g.amounts.decimals != 0 || g.err != nil {

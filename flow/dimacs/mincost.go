@@ -93,6 +93,8 @@ func (g *minCostGrammar) takeUsualRows(rows []int64) []int64 {
 	return rows[5*taken:]
 }
 
+func (g *minCostGrammar) shortcut() bool { return false }
+
 func (g *minCostGrammar) takeLine(kind byte) {
 	switch assignment := g.net.Notation.Assignment; {
 	case kind == 'a' && assignment:

@@ -6,7 +6,6 @@ import (
 	"compress/bzip2"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -72,6 +71,7 @@ func Unpack(stream io.Reader, name, member string) (*Reader, error) {
 
 // unwrap returns a Reader of the stream's uncompressed contents.
 func unwrap(stream io.Reader, name string) (r *Reader, isArchive bool, err error) {
+	file := regularFile(stream)
 	packed := bufio.NewReaderSize(stream, firstBuffer)
 	unpacker, err := decompress(packed)
 	switch {
@@ -82,7 +82,9 @@ func unwrap(stream io.Reader, name string) (r *Reader, isArchive bool, err error
 		r.closers = []io.Closer{unpacker}
 	default:
 		r = NewReader(packed, name)
-		r.size = regularSize(stream)
+		if file != nil {
+			r.file, r.size = file, file.Size()
+		}
 	}
 	start, err := peek(r.raw, tarHeaderSize)
 	if err != nil {
@@ -143,12 +145,19 @@ func peek(r *bufio.Reader, n int) (string, error) {
 	return string(start), err
 }
 
-func regularSize(stream io.Reader) int64 {
-	if file, ok := stream.(fs.File); ok {
-		info, err := file.Stat()
-		if err == nil && info.Mode().IsRegular() {
-			return info.Size()
-		}
+// regularFile returns what is left to read of a stream that is a regular file, and otherwise nil.
+func regularFile(stream io.Reader) *io.SectionReader {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return nil
 	}
-	return 0
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	return io.NewSectionReader(file, start, info.Size()-start)
 }

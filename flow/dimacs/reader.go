@@ -35,8 +35,10 @@ type Header struct {
 // Reader reads one instance.
 type Reader struct {
 	scanner
-	raw     *bufio.Reader
-	size    int64 // of the input in bytes; 0 if unknown
+	raw  *bufio.Reader
+	size int64 // of the input in bytes; 0 if unknown
+	// file has the same bytes as the splitter's source, or is nil.
+	file    io.ReaderAt
 	header  Header
 	bbk     *bbkHeader
 	closers []io.Closer
@@ -78,6 +80,7 @@ func (r *Reader) Header() (Header, error) {
 		// Plain ASCII passes through the decoder unchanged, and much faster without it.
 		if start != "" && start[0] >= utf8.RuneSelf {
 			r.splitter.source = transform.NewReader(r.raw, unicode.BOMOverride(transform.Nop))
+			r.file = nil
 		}
 		r.readProblemLine()
 	}

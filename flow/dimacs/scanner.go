@@ -42,6 +42,8 @@ type grammar interface {
 	takeRows(rows []int64)
 	// takeLine takes any other line, whose fields are in the scanner.
 	takeLine(kind byte)
+	// shortcut may take lines that the splitter has yet to give. It returns false once it is of no more use.
+	shortcut() bool
 }
 
 // failf records an error on the present line.
@@ -86,9 +88,10 @@ func (s *scanner) firstLine() (kind byte) {
 func (s *scanner) readLines(g grammar, width int) {
 	ahead := newReadAhead(&s.splitter, width)
 	var rows []int64
-	for s.err == nil {
+	for alone := true; s.err == nil; {
 		if len(s.text) == 0 {
-			b := ahead.next()
+			alone = alone && g.shortcut()
+			b := ahead.next(alone)
 			if b.err != nil {
 				s.endWith(b.err)
 				return
