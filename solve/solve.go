@@ -9,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -106,11 +106,12 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 
 // run times the same span as a worker does.
 func run(ctx context.Context, engine plugins.Engine, instance plugins.Instance) (plugins.Answer, time.Duration, error) {
+	// A collection would be charged to the solver, and find next to nothing to free.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	err := engine.Load(plugins.Input{Instance: instance, Seed: 1})
 	if err != nil {
 		return plugins.Answer{}, 0, usage.Mark(err)
 	}
-	runtime.GC() // A collection that loading began would be charged to the solver.
 	stop := func() bool { return ctx.Err() != nil }
 	started := proc.CPUTime()
 	err = engine.Solve(stop)

@@ -32,6 +32,8 @@ type tally struct {
 	balances []int64
 	carries  map[int32]int
 	err      error
+	// flows has those of the arcs in hand.
+	flows [256]int64
 }
 
 func (t *tally) add(v int32, amount int64) {
@@ -71,9 +73,28 @@ func (c *Checker) Check(net *flow.Network, solution Solution) error {
 	return nil
 }
 
+// CheckSolver is Check for the solution of a solver that has solved net. It borrows memory that the solver
+// no longer needs, so nothing else may use the solver meanwhile.
+func (c *Checker) CheckSolver(net *flow.Network, solver *Solver) error {
+	solution := solver.Solution()
+	if solution == nil {
+		return errors.New("the solver has no solution")
+	}
+	for part := range solver.layout.parts {
+		c.tallies[part].balances = solver.layout.spare(part)
+	}
+	defer func() {
+		for part := range solver.layout.parts {
+			c.tallies[part].balances = nil
+		}
+	}()
+	return c.Check(net, solution)
+}
+
 func (c *Checker) addTallies() (*tally, error) {
 	total := &c.tallies[0]
-	for _, other := range c.tallies[1:c.parts] {
+	for part := 1; part < c.parts; part++ {
+		other := &c.tallies[part]
 		if total.err == nil {
 			total.err = other.err
 		}
@@ -101,20 +122,35 @@ func (c *checking) Do(part int) {
 }
 
 func (c *checking) checkArcs(t *tally, first, end int) error {
-	for i := first; i < end; i++ {
-		arc, amount := c.net.Arcs[i], c.solution.Flow(i)
-		from, to := c.sourceSide[arc.Tail], c.sourceSide[arc.Head]
-		switch {
-		case amount < 0 || amount > arc.Capacity:
-			return fmt.Errorf("arc %d carries %d, outside 0..%d", i+1, amount, arc.Capacity)
-		case from == to:
-		case from && amount != arc.Capacity:
-			return fmt.Errorf("arc %d crosses the cut, but carries only %d of %d", i+1, amount, arc.Capacity)
-		case to && amount != 0:
-			return fmt.Errorf("arc %d carries %d back across the cut", i+1, amount)
+	for ; first < end; first += len(t.flows) {
+		flows := t.flows[:min(len(t.flows), end-first)]
+		c.readFlows(first, flows)
+		arcs, sourceSide := c.net.Arcs[first:][:len(flows)], c.sourceSide
+		for i, amount := range flows {
+			arc := &arcs[i]
+			from, to := sourceSide[arc.Tail], sourceSide[arc.Head]
+			switch {
+			case amount < 0 || amount > arc.Capacity:
+				return fmt.Errorf("arc %d carries %d, outside 0..%d", first+i+1, amount, arc.Capacity)
+			case from == to:
+			case from && amount != arc.Capacity:
+				return fmt.Errorf("arc %d crosses the cut, but carries only %d of %d", first+i+1, amount, arc.Capacity)
+			case to && amount != 0:
+				return fmt.Errorf("arc %d carries %d back across the cut", first+i+1, amount)
+			}
+			t.add(arc.Head, amount)
+			t.add(arc.Tail, -amount)
 		}
-		t.add(arc.Head, amount)
-		t.add(arc.Tail, -amount)
 	}
 	return nil
+}
+
+func (c *checking) readFlows(first int, flows []int64) {
+	if own, ok := c.solution.(engine); ok {
+		own.flows(first, flows)
+		return
+	}
+	for i := range flows {
+		flows[i] = c.solution.Flow(first + i)
+	}
 }

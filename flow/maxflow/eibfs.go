@@ -13,7 +13,7 @@ package maxflow
 func EIBFS() Algorithm {
 	return Algorithm{
 		Name: "eibfs", Summary: "excesses incremental breadth-first search, for vision graphs (Goldberg and others)",
-		files: []string{"eibfs.go", "levels.go", "levels_adopt.go", "greedy.go"}, bytesPerNode: 29,
+		files: []string{"eibfs.go", "levels.go", "levels_adopt.go", "greedy.go"}, bytesPerNode: 33,
 		narrow: func() engine { return new(eibfs[uint32]) },
 		wide:   func() engine { return new(eibfs[int64]) },
 	}

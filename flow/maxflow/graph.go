@@ -116,6 +116,16 @@ func (g *graph[C]) Flow(arc int) int64 {
 	return max(g.backflow(*g.against.At(uint32(arc))), 0)
 }
 
+// flows gives the flows of as many arcs as there is room for, from the first on, without a call for each.
+func (g *graph[C]) flows(first int, into []int64) {
+	if first+len(into) > int(g.m) {
+		panic("maxflow: no such arc")
+	}
+	for i := range into {
+		into[i] = max(g.backflow(*g.against.At(uint32(first + i))), 0)
+	}
+}
+
 func (g *graph[C]) OnSourceSide(v int32) bool {
 	if uint32(v) >= g.n {
 		panic("maxflow: no such node")

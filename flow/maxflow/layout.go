@@ -2,8 +2,10 @@ package maxflow
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
 	"github.com/solverfarm/solverfarm/flow/internal/parallel"
 )
 
@@ -22,7 +24,8 @@ const (
 
 // layout says how a network is to be stored. It depends on neither the algorithm nor the number of cores.
 type layout struct {
-	net *flow.Network
+	net   *flow.Network
+	nodes int
 	// parts are stretches of the arcs, each for one core.
 	parts  []part
 	buffer [parallel.MostParts]part
@@ -30,6 +33,21 @@ type layout struct {
 	wide   bool
 	// pairLimit is the largest capacity that a pair may have in all, or 0 if arcs are not paired.
 	pairLimit uint64
+	// scratch holds the cursors of each part, and then serves as the graph's queue.
+	scratch memory.Array[uint32]
+}
+
+// cursors count, and then place, the entries that one part of the arcs adds to a node's list.
+type cursors struct{ own, mate uint32 }
+
+// spare returns a part's share of the scratch, as a number for each node.
+func (l *layout) spare(part int) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(l.scratch.From(2*part*l.nodes).At(0))), l.nodes)
+}
+
+// cursors returns those of a part, by node.
+func (l *layout) cursors(part int) []cursors {
+	return unsafe.Slice((*cursors)(unsafe.Pointer(&l.spare(part)[0])), l.nodes)
 }
 
 type part struct {
@@ -41,6 +59,8 @@ type part struct {
 type census struct {
 	roles        [paired + 1]uint32
 	capacityBits int64
+	totals       flow.TerminalTotals
+	invalid      bool
 }
 
 func (c *census) add(other census) {
@@ -48,6 +68,7 @@ func (c *census) add(other census) {
 		c.roles[r] += count
 	}
 	c.capacityBits |= other.capacityBits
+	c.invalid = c.invalid || other.invalid || !c.totals.Merge(other.totals)
 }
 
 func opposite(a, b *flow.Arc) bool { return a.Tail == b.Head && a.Head == b.Tail }
@@ -83,9 +104,18 @@ func (r roles) outer(a *flow.Arc) role {
 	return unused
 }
 
-// plan surveys a valid network.
-func (l *layout) plan(net *flow.Network) {
-	l.net, l.parts = net, l.buffer[:parallel.Parts(len(net.Arcs))]
+// plan validates a network, and counts the entries of each list.
+func (l *layout) plan(net *flow.Network, budget *memory.Budget) error {
+	terminals := flow.Network{Nodes: net.Nodes, Source: net.Source, Sink: net.Sink}
+	if terminals.Validate() != nil || len(net.Arcs) > flow.MaxArcs {
+		return net.Validate()
+	}
+	l.net, l.nodes, l.parts = net, net.Nodes, l.buffer[:parallel.Parts(len(net.Arcs))]
+	err := budget.Grow(l.nodeBytes(net), net.Nodes, len(net.Arcs))
+	if err != nil {
+		return err
+	}
+	l.scratch.Resize(2 * net.Nodes * len(l.parts))
 	first := 0
 	for p := range l.parts {
 		_, end := parallel.Range(len(net.Arcs), p, len(l.parts))
@@ -96,6 +126,9 @@ func (l *layout) plan(net *flow.Network) {
 		l.parts[p], first = part{first: first, end: end}, end
 	}
 	l.survey(math.MaxUint32)
+	if l.total.invalid {
+		return net.Validate()
+	}
 	l.wide = l.total.capacityBits > math.MaxUint32
 	if l.wide {
 		l.survey(math.MaxInt64)
@@ -104,6 +137,7 @@ func (l *layout) plan(net *flow.Network) {
 	if pairs := l.total.roles[paired]; pairs > 0 && pairs < l.total.roles[single]/4 {
 		l.survey(0)
 	}
+	return nil
 }
 
 func (l *layout) survey(pairLimit uint64) {
@@ -117,25 +151,39 @@ func (l *layout) survey(pairLimit uint64) {
 type surveying layout
 
 func (l *surveying) Do(part int) {
-	p, r := &l.parts[part], (*layout)(l).roles()
+	p, r, counts := &l.parts[part], (*layout)(l).roles(), (*layout)(l).cursors(part)
+	clear(counts)
+	p.census = census{invalid: true}
 	arcs := l.net.Arcs[p.first:p.end]
 	var found census
 	var singles, pairs uint32
 	var capacityBits int64
 	for i := 0; i < len(arcs); i++ {
 		a := &arcs[i]
+		if uint(a.Tail) >= uint(len(counts)) || uint(a.Head) >= uint(len(counts)) {
+			return
+		}
+		tail, head := &counts[a.Tail], &counts[a.Head]
 		capacityBits |= a.Capacity
 		switch inner := r.inner(a); {
 		case inner && r.pairs(arcs, i):
+			tail.own++
+			head.own++
 			pairs++
 			i++
+			capacityBits |= arcs[i].Capacity
 		case inner && a.Capacity > 0:
+			tail.own++
+			head.mate++
 			singles++
-		default:
+		case found.totals.Add(l.net, *a):
 			found.roles[r.outer(a)]++
+		default:
+			return
 		}
 	}
-	found.roles[single], found.roles[paired], found.capacityBits = singles, pairs, capacityBits
+	found.roles[single], found.roles[paired] = singles, pairs
+	found.capacityBits, found.invalid = capacityBits, capacityBits < 0
 	p.census = found
 }
 
@@ -150,6 +198,10 @@ func (l *layout) pairedArcs() uint32 {
 	return l.listedArcs()
 }
 
+func (l *layout) nodeBytes(net *flow.Network) int64 {
+	return int64(24+8*len(l.parts)) * int64(net.Nodes)
+}
+
 // bytes is the memory of the graph.
 func (l *layout) bytes(net *flow.Network) int64 {
 	capacitySize := int64(4)
@@ -157,6 +209,5 @@ func (l *layout) bytes(net *flow.Network) int64 {
 		capacitySize = 8
 	}
 	listed, terminal := int64(l.listedArcs()), int64(l.total.roles[fromSource]+l.total.roles[intoSink])
-	perNode := int64(24 + 8*len(l.parts))
-	return perNode*int64(net.Nodes) + 4*(listed+int64(len(net.Arcs))) + capacitySize*(2*(listed+terminal)+int64(l.pairedArcs()))
+	return l.nodeBytes(net) + 4*(listed+int64(len(net.Arcs))) + capacitySize*(2*(listed+terminal)+int64(l.pairedArcs()))
 }

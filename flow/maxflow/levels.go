@@ -7,7 +7,14 @@ import (
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
 
-// A node's label is its forest's mark plus its level, or else outside.
+// place is where a node stands in the forests. A scan reads both parts of each neighbour's.
+type place struct {
+	// label is the forest's mark plus the level, or else outside.
+	label uint32
+	// parent is none for a root, an orphan and a node outside. The arc to the parent is the node's current.
+	parent uint32
+}
+
 const (
 	excessMark  = 0
 	deficitMark = 1 << 30
@@ -40,18 +47,15 @@ const pending = 16
 type eibfs[C capacity] struct {
 	graph[C]
 	excesses, deficits levelForest
-	// parents has none for a root, an orphan and a node outside. The arc to the parent is a node's current.
-	parents     memory.Array[uint32]
-	memberships memory.Array[uint8]
-	scanned     memory.Array[uint32] // the last frontier
+	places             memory.Array[place]
+	memberships        memory.Array[uint8]
+	scanned            memory.Array[uint32] // the last frontier
 	// waiting is a ring of the nodes whose excess has the wrong sign for their forest.
 	waiting                   memory.Array[uint32]
 	firstWaiting, waitingSize uint32
 	// buckets heads a list of orphans for each level from lowest to highest, linked by next.
 	buckets, next   memory.Array[uint32]
 	lowest, highest uint32
-	// lowestLost is the lowest level that a node has left the forest from in this adoption.
-	lowestLost uint32
 	// cautious pushes only a path's bottleneck, and so makes no new excess.
 	cautious bool
 	// limit is the work after which to give up.
@@ -60,9 +64,10 @@ type eibfs[C capacity] struct {
 
 func (e *eibfs[C]) reserve() {
 	n := int(e.n)
-	for _, array := range [...]*memory.Array[uint32]{&e.excesses.frontier, &e.deficits.frontier, &e.parents, &e.scanned, &e.waiting, &e.next} {
+	for _, array := range [...]*memory.Array[uint32]{&e.excesses.frontier, &e.deficits.frontier, &e.scanned, &e.waiting, &e.next} {
 		array.Reset(n)
 	}
+	e.places.Reset(n)
 	e.buckets.Reset(n + 2)
 	e.memberships.Reset(n)
 }
@@ -103,7 +108,6 @@ func (e *eibfs[C]) plant() {
 	e.deficits = levelForest{mark: deficitMark, sign: -1, noParent: full, noChild: blocked, top: 1, frontier: e.deficits.frontier, listed: 4, listedBits: 12}
 	e.firstWaiting, e.waitingSize, e.lowest, e.highest = 0, 0, none, 0
 	fill(e.buckets.View, 2, none)
-	fill(e.parents.View, e.n, none)
 	var excesses, deficits uint32
 	for v := range e.n {
 		// Signs are unpredictable, so they become numbers rather than branches.
@@ -111,7 +115,7 @@ func (e *eibfs[C]) plant() {
 		positive, negative := uint32(uint64(-excess)>>63), uint32(uint64(excess)>>63)
 		*e.excesses.frontier.At(excesses), *e.deficits.frontier.At(deficits) = v, v
 		excesses, deficits = excesses+positive, deficits+negative
-		*e.labels.At(v) = positive*(excessMark+1) + negative*(deficitMark+1) + (1-positive-negative)*outside
+		*e.places.At(v) = place{positive*(excessMark+1) + negative*(deficitMark+1) + (1-positive-negative)*outside, none}
 		*e.memberships.At(v) = uint8(positive + 4*negative)
 	}
 	e.excesses.frontierSize, e.deficits.frontierSize = excesses, deficits
@@ -145,7 +149,7 @@ func (e *eibfs[C]) labelSides() {
 	}
 	for v := range e.n {
 		side := beyond
-		if *e.labels.At(v)^closed < unusable {
+		if e.places.At(v).label^closed < unusable {
 			side = inside
 		}
 		*e.labels.At(v) = side
@@ -159,36 +163,36 @@ func (e *eibfs[C]) grow(f *levelForest) bool {
 	e.scanned, f.frontier = f.frontier, e.scanned
 	f.top, f.frontierSize, f.listed = f.top+1, 0, f.listed^f.listedBits
 	*e.buckets.At(f.top) = none
-	tips, labels, mark, noChild := e.tips.View, e.labels.View, f.mark, f.noChild
+	tips, places, mark, noChild := e.tips.View, e.places.View, f.mark, f.noChild
 	for k := range size {
 		// The first level is in the order of memory. Later ones are scattered, and wait for it.
 		if k+2*lookAhead < size && f.top > 2 {
 			far, near := *e.scanned.At(k + 2*lookAhead), *e.scanned.At(k + lookAhead)
 			list := e.nodes.At(near).first
-			memory.Prefetch(unsafe.Pointer(e.nodes.At(far)), unsafe.Pointer(tips.At(list)), unsafe.Pointer(e.arcs.At(list)), unsafe.Pointer(e.parents.At(near)))
+			memory.Prefetch(unsafe.Pointer(e.nodes.At(far)), unsafe.Pointer(tips.At(list)), unsafe.Pointer(e.arcs.At(list)), unsafe.Pointer(e.places.At(near)))
 		}
 		v := *e.scanned.At(k)
 		*e.memberships.At(v) &^= wasListed
-		if *labels.At(v) != label {
+		if places.At(v).label != label {
 			continue
 		}
 		first, end := e.nodes.At(v).first, e.nodes.At(v+1).first
 		for i := first; i < end; i++ {
 			t := *tips.At(i)
-			other := *labels.At(t.head())
+			other := places.At(t.head()).label
 			if (other^mark)&uint32((int64(t&noChild)-1)>>63) < unusable {
 				continue
 			}
 			if other == outside {
 				w := t.head()
-				*labels.At(w), *e.parents.At(w), e.nodes.At(w).current = label+1, v, e.arcs.At(i).mate
+				places.At(w).label, e.places.At(w).parent, e.nodes.At(w).current = label+1, v, e.arcs.At(i).mate
 				e.list(f, w)
 				continue
 			}
 			if !e.augment(f, v, i) {
 				return false
 			}
-			if *labels.At(v) != label {
+			if places.At(v).label != label {
 				break
 			}
 			i-- // The arc may have room left.
@@ -234,7 +238,7 @@ func (e *eibfs[C]) augment(f *levelForest, v, bridge uint32) bool {
 		e.firstWaiting = e.wrap(e.firstWaiting + 1)
 		e.waitingSize--
 		*e.memberships.At(w) &^= pending
-		switch excess, label := e.nodes.At(w).excess, *e.labels.At(w); {
+		switch excess, label := e.nodes.At(w).excess, e.places.At(w).label; {
 		case excess < 0 && label < deficitMark:
 			e.drain(&e.excesses, w, 0)
 		case excess > 0 && label >= deficitMark:
@@ -257,7 +261,7 @@ func (e *eibfs[C]) carrier(f *levelForest, v uint32) uint32 {
 
 // intake is what v can settle with its parent or, as a root, by itself.
 func (e *eibfs[C]) intake(f *levelForest, v uint32) int64 {
-	if *e.parents.At(v) == none {
+	if e.places.At(v).parent == none {
 		return f.sign * e.nodes.At(v).excess
 	}
 	return int64(e.arcs.At(e.carrier(f, v)).residual)
@@ -265,7 +269,7 @@ func (e *eibfs[C]) intake(f *levelForest, v uint32) int64 {
 
 func (e *eibfs[C]) bottleneck(f *levelForest, v uint32) int64 {
 	least := int64(math.MaxInt64)
-	for ; *e.parents.At(v) != none; v = *e.parents.At(v) {
+	for ; e.places.At(v).parent != none; v = e.places.At(v).parent {
 		least = min(least, int64(e.arcs.At(e.carrier(f, v)).residual))
 	}
 	return min(least, f.sign*e.nodes.At(v).excess)
@@ -275,7 +279,7 @@ func (e *eibfs[C]) bottleneck(f *levelForest, v uint32) int64 {
 // cannot carry waits below it. The orphans that this makes are adopted.
 func (e *eibfs[C]) drain(f *levelForest, v uint32, amount int64) {
 	sign, pushes := f.sign, int64(0)
-	for parent := *e.parents.At(v); parent != none; parent = *e.parents.At(v) {
+	for parent := e.places.At(v).parent; parent != none; parent = e.places.At(v).parent {
 		self := e.nodes.At(v)
 		along, back := self.current, e.arcs.At(self.current).mate
 		if sign > 0 {
@@ -311,8 +315,8 @@ func (e *eibfs[C]) drain(f *levelForest, v uint32, amount int64) {
 
 // cutOff makes v an orphan, and has it drained later if it still owes something.
 func (e *eibfs[C]) cutOff(f *levelForest, v uint32) {
-	*e.parents.At(v) = none
-	e.file(v, *e.labels.At(v)-f.mark)
+	e.places.At(v).parent = none
+	e.file(v, e.places.At(v).label-f.mark)
 	if member := e.memberships.At(v); e.nodes.At(v).excess != 0 && *member&pending == 0 {
 		*member |= pending
 		*e.waiting.At(e.wrap(e.firstWaiting + e.waitingSize)) = v

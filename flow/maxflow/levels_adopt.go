@@ -2,30 +2,68 @@ package maxflow
 
 import "github.com/solverfarm/solverfarm/flow/internal/memory"
 
+// Most of the time goes into orphans, and what becomes of each is unpredictable. So these loops write
+// to their lists unconditionally, and count an entry only if it is wanted.
+
 // file puts v in the bucket of a level.
 func (e *eibfs[C]) file(v, level uint32) {
 	*e.next.At(v), *e.buckets.At(level) = *e.buckets.At(level), v
 	e.lowest, e.highest = min(e.lowest, level), max(e.highest, level)
 }
 
+// ifBelow is all ones if a is less than b, and otherwise 0.
+func ifBelow(a, b uint32) uint32 { return uint32((int64(a) - int64(b)) >> 63) }
+
 // adoptOrphans goes through the orphans level by level. One that finds a parent on the level below
 // stays as it is. Otherwise its children become orphans, and it rises by one if it can. The rest
 // leave the forest, and are listed at the start of the queue to be searched for together.
 func (e *eibfs[C]) adoptOrphans(f *levelForest) {
-	lost := uint32(0)
-	e.lowestLost = unusable
-	for level := e.lowest; level <= e.highest; level++ {
-		v := *e.buckets.At(level)
-		*e.buckets.At(level) = none
-		for v != none {
-			following := *e.next.At(v)
-			f.orphans++
-			if !e.adopt(f, v, level) {
-				*e.queue.At(lost) = v
-				lost++
-			}
-			v = following
+	const batch = 32
+	// The graph's labels are not needed until the end.
+	orphans, children := e.queue.From(int(e.n)), e.labels.View
+	var count, lost uint32
+	// Up to this level, no lost node can come back low enough to be a better parent.
+	lastRise := f.top - 1
+	for level := e.lowest; level <= e.highest || count > 0; level++ {
+		for v := *e.buckets.At(level); v != none; v = *e.next.At(v) {
+			*orphans.At(count) = v
+			count++
 		}
+		*e.buckets.At(level) = none
+		f.orphans += int64(count)
+		bound := level - ifBelow(level, lastRise+1)
+		var childCount, left uint32
+		for k := range count {
+			if k%batch == 0 && count > 4 {
+				e.fetchLists(orphans, k, min(k+batch, count))
+			}
+			v := *orphans.At(k)
+			self, end := e.nodes.At(v), e.nodes.At(v+1).first
+			if end-self.first > longList && e.adoptFromCurrent(f, v, level) {
+				continue
+			}
+			best := bestParent(e.tips.View, e.places.View, self.first, end, f.mark, f.noParent)
+			e.scan(end - self.first)
+			gone := ^ifBelow(best.label(), bound)
+			self.current = best.arc()
+			*e.places.At(v) = place{(f.mark+best.label()+1)&^gone | outside&gone, e.tips.At(best.arc()).head() | gone}
+			if best.label() < level {
+				continue
+			}
+			e.Relabels++
+			if level < f.top {
+				childCount = disown(e.tips.View, e.places.View, self.first, end, v, children, childCount)
+				e.scan(end - self.first)
+			}
+			left |= gone
+			*e.queue.At(lost) = v
+			lost -= gone & (ifBelow(best.label(), f.top) | uint32((self.excess|-self.excess)>>63))
+			if level+1 == f.top && gone == 0 {
+				e.list(f, v)
+			}
+		}
+		lastRise = min(lastRise, (level+1)|^left)
+		orphans, children, count = children, orphans, childCount
 	}
 	e.lowest, e.highest = none, 0
 	if lost > 0 {
@@ -33,59 +71,55 @@ func (e *eibfs[C]) adoptOrphans(f *levelForest) {
 	}
 }
 
-// adopt deals with one orphan, and returns false if it must be searched for.
-func (e *eibfs[C]) adopt(f *levelForest, v, level uint32) bool {
-	tips, labels := e.tips.View, e.labels.View
+// fetchLists reads both ends of some nodes' lists, so that their cache misses overlap. The sum means nothing.
+//
+//go:noinline
+func (e *eibfs[C]) fetchLists(list memory.View[uint32], from, to uint32) (sum tip) {
+	for k := from; k < to; k++ {
+		v := *list.At(k)
+		sum += *e.tips.At(e.nodes.At(v).first) + *e.tips.At(e.nodes.At(v + 1).first)
+	}
+	return sum
+}
+
+// adoptFromCurrent looks for a parent on the level below, from v's current arc on.
+func (e *eibfs[C]) adoptFromCurrent(f *levelForest, v, level uint32) bool {
 	self, end := e.nodes.At(v), e.nodes.At(v+1).first
-	if end-self.first > longList {
-		for i := self.current; i < end; i++ {
-			if t := *tips.At(i); *labels.At(t.head())^f.mark|uint32(t&f.noParent) < level {
-				e.scan(i + 1 - self.current)
-				self.current, *e.parents.At(v) = i, t.head()
-				return true
-			}
-		}
-		e.scan(end - self.current)
-	}
-	best := bestParent(tips, labels, self.first, end, f.mark, f.noParent)
-	e.scan(end - self.first)
-	if best.label() < level {
-		self.current, *e.parents.At(v) = best.arc(), tips.At(best.arc()).head()
-		return true
-	}
-	e.Relabels++
-	if level < f.top {
-		e.scan(end - self.first)
-		for i := self.first; i < end; i++ {
-			if w := tips.At(i).head(); *e.parents.At(w) == v {
-				*e.parents.At(w) = none
-				e.file(w, level+1)
-			}
+	for i := self.current; i < end; i++ {
+		if t := *e.tips.At(i); e.places.At(t.head()).label^f.mark|uint32(t&f.noParent) < level {
+			e.scan(i + 1 - self.current)
+			self.current, e.places.At(v).parent = i, t.head()
+			return true
 		}
 	}
-	// No lost node can come back low enough to be a better parent.
-	if best.label() == level && level < f.top && level <= e.lowestLost+1 {
-		level++
-		self.current, *e.parents.At(v), *labels.At(v) = best.arc(), tips.At(best.arc()).head(), f.mark+level
-		if level == f.top {
-			e.list(f, v)
-		}
-		return true
+	e.scan(end - self.current)
+	return false
+}
+
+// disown makes orphans of v's children and appends them to a list, whose new length it returns.
+//
+//go:noinline
+func disown(tips memory.View[tip], places memory.View[place], i, end, v uint32, list memory.View[uint32], count uint32) uint32 {
+	for ; i < end; i++ {
+		w := tips.At(i).head()
+		parent := &places.At(w).parent
+		ifChild := ifBelow(*parent^v, 1)
+		*parent |= ifChild
+		*list.At(count) = w
+		count -= ifChild
 	}
-	e.lowestLost = min(e.lowestLost, level)
-	*labels.At(v) = outside
-	return best.label() >= f.top && self.excess == 0
+	return count
 }
 
 // bestParent returns the first arc of a range to a possible parent of the lowest level.
 // As a function of its own it gets conditional moves.
 //
 //go:noinline
-func bestParent(tips memory.View[tip], labels memory.View[uint32], i, end, mark uint32, noParent tip) exit {
+func bestParent(tips memory.View[tip], places memory.View[place], i, end, mark uint32, noParent tip) exit {
 	best := noExit
 	for ; i < end; i++ {
 		t := *tips.At(i)
-		best = min(best, exit(*labels.At(t.head())^mark|uint32(t&noParent))<<arcBits|exit(i))
+		best = min(best, exit(places.At(t.head()).label^mark|uint32(t&noParent))<<arcBits|exit(i))
 	}
 	return best
 }
@@ -96,7 +130,7 @@ func (e *eibfs[C]) reattach(f *levelForest, lost uint32) {
 	for k := range lost {
 		v := *e.queue.At(k)
 		self, end := e.nodes.At(v), e.nodes.At(v+1).first
-		best := bestParent(e.tips.View, e.labels.View, self.first, end, f.mark, f.noParent)
+		best := bestParent(e.tips.View, e.places.View, self.first, end, f.mark, f.noParent)
 		e.scan(end - self.first)
 		if best.label() < f.top {
 			self.current = best.arc()
@@ -110,8 +144,8 @@ func (e *eibfs[C]) reattach(f *levelForest, lost uint32) {
 		other = &e.deficits
 	}
 	for k := range lost {
-		if v := *e.queue.At(k); *e.labels.At(v) == outside && e.nodes.At(v).excess != 0 {
-			*e.labels.At(v) = other.mark + other.top
+		if v := *e.queue.At(k); e.nodes.At(v).excess != 0 && e.places.At(v).label == outside {
+			e.places.At(v).label = other.mark + other.top
 			e.list(other, v)
 		}
 	}
@@ -119,12 +153,12 @@ func (e *eibfs[C]) reattach(f *levelForest, lost uint32) {
 
 // searchFromBuckets keeps the nodes that it has found in the second half of the queue.
 func (e *eibfs[C]) searchFromBuckets(f *levelForest) {
-	tips, labels, found := e.tips.View, e.labels.View, e.queue.From(int(e.n))
+	tips, places, found := e.tips.View, e.places.View, e.queue.From(int(e.n))
 	var next, filled uint32
 	for level := e.lowest; level <= e.highest || next < filled; level++ {
 		for v := *e.buckets.At(level); v != none; v = *e.next.At(v) {
-			if *labels.At(v) == outside {
-				*labels.At(v), *e.parents.At(v), *found.At(filled) = f.mark+level, tips.At(e.nodes.At(v).current).head(), v
+			if places.At(v).label == outside {
+				*places.At(v), *found.At(filled) = place{f.mark + level, tips.At(e.nodes.At(v).current).head()}, v
 				filled++
 			}
 		}
@@ -139,8 +173,8 @@ func (e *eibfs[C]) searchFromBuckets(f *levelForest) {
 			e.scan(end - first)
 			for i := first; i < end; i++ {
 				t := *tips.At(i)
-				if w := t.head(); *labels.At(w)&^(uint32(t&f.noChild)|uint32(t&f.noChild)<<1) == outside {
-					*labels.At(w), *e.parents.At(w), e.nodes.At(w).current = f.mark+level+1, v, e.arcs.At(i).mate
+				if w := t.head(); places.At(w).label&^(uint32(t&f.noChild)|uint32(t&f.noChild)<<1) == outside {
+					*places.At(w), e.nodes.At(w).current = place{f.mark + level + 1, v}, e.arcs.At(i).mate
 					*found.At(filled) = w
 					filled++
 				}

@@ -1,6 +1,10 @@
 package maxflow
 
-import "github.com/solverfarm/solverfarm/flow/internal/memory"
+import (
+	"unsafe"
+
+	"github.com/solverfarm/solverfarm/flow/internal/memory"
+)
 
 type rootQueue struct{ first, last uint32 }
 
@@ -67,6 +71,11 @@ func (r *ranked[C]) choose() uint32 {
 			r.promoteAll()
 		default:
 			queue.first = r.vertices.At(root).next
+			if next := queue.first; next != none { // Its turn comes soon, and would begin with a wait for memory.
+				coming := r.vertices.At(next)
+				memory.Prefetch(unsafe.Pointer(r.tips.At(coming.current)), unsafe.Pointer(r.arcs.At(coming.current)),
+					unsafe.Pointer(r.stems.At(next)), unsafe.Pointer(r.vertices.At(min(coming.next, r.n-1))))
+			}
 			if *r.population.At(r.highest - 1) > 0 {
 				return root
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/flow"
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
+	"github.com/solverfarm/solverfarm/flow/internal/parallel"
 )
 
 // Solution is a flow, and a cut that proves it maximal.
@@ -46,12 +47,15 @@ type Algorithm struct {
 // engine is an algorithm for one width of capacities. The two phases return false when stopped.
 type engine interface {
 	Solution
-	// load and completeFlow are the graph's, so every timed span starts and ends in the same state.
-	load(l *layout)
-	// reserve sizes and clears the workspace, and must do nothing else: it is not timed.
+	// These three and completeFlow are the graph's, so every timed span starts and ends in the same state.
+	size(l *layout)
+	placeLists()
+	fillLists()
+	// reserve sizes and clears the workspace, and must do nothing else: it is not timed, and the lists are yet to be made.
 	reserve()
 	findCut() bool
 	completeFlow() bool
+	flows(first int, into []int64)
 	account() *meter
 }
 
@@ -108,12 +112,11 @@ func (a Algorithm) NewSolver() *Solver {
 // Whatever came before is forgotten. The solver keeps no reference to net.
 func (s *Solver) Load(net *flow.Network) error {
 	s.stage = unloaded
-	err := net.Validate()
+	defer func() { s.layout.net = nil }()
+	err := s.layout.plan(net, &s.budget)
 	if err != nil {
 		return err
 	}
-	s.layout.plan(net)
-	defer func() { s.layout.net = nil }()
 	err = s.budget.Grow(s.bytes(net), net.Nodes, len(net.Arcs))
 	if err != nil {
 		return err
@@ -126,9 +129,22 @@ func (s *Solver) Load(net *flow.Network) error {
 		*engine = build()
 	}
 	s.engine, s.stage = *engine, loaded
-	s.engine.load(&s.layout)
-	s.engine.reserve()
+	s.engine.size(&s.layout)
+	parallel.Run((*preparing)(s), min(len(s.layout.parts), 2))
+	s.engine.fillLists()
 	return nil
+}
+
+// preparing does two steps that cannot be split, on a core each if there are several.
+type preparing Solver
+
+func (s *preparing) Do(part int) {
+	if part == 0 {
+		s.engine.placeLists()
+	}
+	if part == 1 || len(s.layout.parts) == 1 {
+		s.engine.reserve()
+	}
 }
 
 // bytes is the memory to solve a network that has been laid out, and to check the solution.

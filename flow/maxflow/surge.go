@@ -34,8 +34,8 @@ func tunedSurge(t tuning) Algorithm {
 	return Algorithm{
 		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
 		files: []string{"forest.go", "ranked.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go",
-			"surge_start.go", "levels.go", "levels_adopt.go", "greedy.go"},
-		bytesPerNode: 89,
+			"surge_start.go", "surge_pool.go", "levels.go", "levels_adopt.go", "greedy.go"},
+		bytesPerNode: 93,
 		narrow:       func() engine { return &surge[uint32]{tuning: t} },
 		wide:         func() engine { return &surge[int64]{tuning: t} },
 	}
@@ -86,7 +86,7 @@ func (s *surge[C]) findCut() bool {
 	s.begin(vision)
 	s.limits = s.earlyLimits()
 	s.hide()
-	if s.limits == 0 && !s.takeHeadStart() {
+	if s.limits == 0 && !s.takeHeadStart(vision) {
 		return false
 	}
 	s.setup = s.Counters

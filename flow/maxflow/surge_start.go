@@ -5,9 +5,19 @@ package maxflow
 // On a dense graph the search costs more than the solve. With under 2.5 arcs a node the tree is mostly long
 // paths, along which pushes can take quadratic time. Where arcs lead both ways, excess floods such
 // a tree and breaks it up, unless it has far to go between a few terminals.
-func (s *surge[C]) takeHeadStart() bool {
+func (s *surge[C]) takeHeadStart(hasFlow bool) bool {
 	const mostDegree, fewTerminals, far = 16, 256, 64
-	if s.pairedArcs > 0 || s.m/s.n > mostDegree || s.m/5 < s.n/2 {
+	if hasFlow || s.m/s.n > mostDegree {
+		return true
+	}
+	if limit := s.poolLimit(); limit > 0 {
+		moved, ok := s.sweepPools(limit)
+		s.begin(moved)
+		if moved || !ok {
+			return ok && s.update(true)
+		}
+	}
+	if s.pairedArcs > 0 || s.m/5 < s.n/2 {
 		return true
 	}
 	oneWay := s.looksOneWay()

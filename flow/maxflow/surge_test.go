@@ -115,6 +115,45 @@ func TestSurgeScalesCorrectly(t *testing.T) {
 	}
 }
 
+// pooled joins stretches of a nasty network's nodes by wide arcs, of which some are too narrow or lead only one way.
+func pooled(random *rand.Rand) *flow.Network {
+	net, wide := nasty(random, 400), int64(1)<<(8+random.IntN(30))
+	net.Arcs = net.Arcs[:min(len(net.Arcs), net.Nodes)]
+	for i := range net.Arcs {
+		net.Arcs[i].Capacity = 1 + random.Int64N(15)
+	}
+	var backwards []flow.Arc
+	size, adjacent := 2+random.Int32N(60), random.IntN(2) == 0
+	for v := range int32(net.Nodes) {
+		for k := 0; k < 2 && v%size > 0; k++ {
+			w := v - 1 - random.Int32N(v%size)
+			net.Arcs = append(net.Arcs, flow.Arc{Tail: v, Head: w, Capacity: wide})
+			back := flow.Arc{Tail: w, Head: v, Capacity: wide * min(random.Int64N(20), 1)}
+			if adjacent {
+				net.Arcs = append(net.Arcs, back)
+			} else {
+				backwards = append(backwards, back)
+			}
+		}
+	}
+	net.Arcs = append(net.Arcs, backwards...)
+	return net
+}
+
+func TestSurgeSweepsPoolsCorrectly(t *testing.T) {
+	solver, reference, random := maxflow.Surge().NewSolver(), maxflow.Dinic().NewSolver(), rand.New(rand.NewPCG(5, 5))
+	for round := range 3000 {
+		net := pooled(random)
+		got, want := certified(t, solver, net), certified(t, reference, net)
+		if got != want {
+			t.Fatalf("round %d: flow %d, want %d", round, got, want)
+		}
+	}
+	for _, settings := range []string{"a=40 b=6", "a=8 b=150 c2=100"} {
+		checkWork(t, settings, generated(t, "rmf", settings, 1), 8)
+	}
+}
+
 func TestSurgeSuitsItsStartToTheGraph(t *testing.T) {
 	work := func(algorithm maxflow.Algorithm, net *flow.Network) int64 {
 		solver := algorithm.NewSolver()

@@ -70,7 +70,7 @@ func (e *maxFlowEngine) Answer() (plugins.Answer, error) {
 		return plugins.Answer{}, flow.ErrStopped
 	}
 	if e.checks {
-		err := e.checker.Check(e.net, solution)
+		err := e.checker.CheckSolver(e.net, e.solver)
 		if err != nil {
 			return plugins.Answer{}, err
 		}
