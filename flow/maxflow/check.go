@@ -21,10 +21,13 @@ func Check(net *flow.Network, solution Solution) error {
 type Checker struct {
 	net        *flow.Network
 	solution   Solution
-	sourceSide []bool
+	sourceSide []uint8 // 1 or 0
 	parts      int
 	tallies    [parallel.MostParts]tally
 }
+
+// batch is how many arcs are checked together.
+const batch = 256
 
 // tally is the result of checking one part of the arcs.
 type tally struct {
@@ -32,8 +35,9 @@ type tally struct {
 	balances []int64
 	carries  map[int32]int
 	err      error
-	// flows has those of the arcs in hand.
-	flows [256]int64
+	// flows has those of the arcs in hand, and notable the places of some.
+	flows   [batch]int64
+	notable [batch]uint8
 }
 
 func (t *tally) add(v int32, amount int64) {
@@ -51,9 +55,13 @@ func (c *Checker) Check(net *flow.Network, solution Solution) error {
 	defer func() { c.net, c.solution = nil, nil }()
 	c.sourceSide = memory.Resized(c.sourceSide, net.Nodes)
 	for v := range c.sourceSide {
-		c.sourceSide[v] = solution.OnSourceSide(int32(v))
+		var side uint8
+		if solution.OnSourceSide(int32(v)) {
+			side = 1
+		}
+		c.sourceSide[v] = side
 	}
-	if !c.sourceSide[net.Source] || c.sourceSide[net.Sink] {
+	if c.sourceSide[net.Source] == 0 || c.sourceSide[net.Sink] == 1 {
 		return errors.New("the cut does not separate the source from the sink")
 	}
 	parallel.Run((*checking)(c), c.parts)
@@ -125,24 +133,36 @@ func (c *checking) checkArcs(t *tally, first, end int) error {
 	for ; first < end; first += len(t.flows) {
 		flows := t.flows[:min(len(t.flows), end-first)]
 		c.readFlows(first, flows)
-		arcs, sourceSide := c.net.Arcs[first:][:len(flows)], c.sourceSide
-		for i, amount := range flows {
-			arc := &arcs[i]
-			from, to := sourceSide[arc.Tail], sourceSide[arc.Head]
+		arcs := c.net.Arcs[first:][:len(flows)]
+		count := listNotable(arcs, flows, c.sourceSide, &t.notable)
+		for _, i := range t.notable[:count] {
+			arc, amount, number := &arcs[i], flows[i], first+int(i)+1
+			from, to := c.sourceSide[arc.Tail], c.sourceSide[arc.Head]
 			switch {
 			case amount < 0 || amount > arc.Capacity:
-				return fmt.Errorf("arc %d carries %d, outside 0..%d", first+i+1, amount, arc.Capacity)
+				return fmt.Errorf("arc %d carries %d, outside 0..%d", number, amount, arc.Capacity)
 			case from == to:
-			case from && amount != arc.Capacity:
-				return fmt.Errorf("arc %d crosses the cut, but carries only %d of %d", first+i+1, amount, arc.Capacity)
-			case to && amount != 0:
-				return fmt.Errorf("arc %d carries %d back across the cut", first+i+1, amount)
+			case from > to && amount != arc.Capacity:
+				return fmt.Errorf("arc %d crosses the cut, but carries only %d of %d", number, amount, arc.Capacity)
+			case from < to && amount != 0:
+				return fmt.Errorf("arc %d carries %d back across the cut", number, amount)
 			}
 			t.add(arc.Head, amount)
 			t.add(arc.Tail, -amount)
 		}
 	}
 	return nil
+}
+
+// listNotable lists the arcs that have a flow or cross the cut, and returns their number. Nothing can be wrong
+// with the others, which are most. A branch between the two would often be mispredicted.
+func listNotable(arcs []flow.Arc, flows []int64, sourceSide []uint8, notable *[batch]uint8) (count int) {
+	for i, amount := range flows[:len(arcs)] {
+		notable[uint8(count)] = uint8(i)
+		signs := amount | int64(sourceSide[arcs[i].Tail]^sourceSide[arcs[i].Head])
+		count += int(uint64(signs|-signs) >> 63)
+	}
+	return count
 }
 
 func (c *checking) readFlows(first int, flows []int64) {

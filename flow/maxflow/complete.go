@@ -46,23 +46,8 @@ func (r *refund[C]) run(first, end uint32) bool {
 		a := r.arcs.At(i)
 		r.nodes.At(a.mate).excess -= r.sign * int64(a.residual) & r.ifOnSide(a.mate)
 	}
-	r.handBackNearby()
-	order := r.n
-	for v := range r.n {
-		if r.sign*r.nodes.At(v).excess&r.ifOnSide(v) <= 0 || *r.labels.At(v) != r.side+unvisited {
-			continue
-		}
-		var ok bool
-		order, ok = r.sortFrom(v, order)
-		if !ok {
-			return false
-		}
-	}
-	for ; order < r.n; order++ {
-		work, _ := r.handBack(*r.queue.At(order), none)
-		if r.poller.Spend(work) {
-			return false
-		}
+	if !r.handBackBySweep() && !r.handBackInOrder() {
+		return false
 	}
 	for i := first; i < end; i++ {
 		a := r.arcs.At(i)
@@ -106,12 +91,18 @@ func (r *refund[C]) undo(undoer uint32, amount int64) {
 	}
 }
 
-// handBackNearby does without the order for as long as leftovers come to rest within a few arcs, as in
-// vision graphs. Sorting would visit all that lies behind them. Along long paths and round cycles it gives up.
-func (r *refund[C]) handBackNearby() {
-	const workPerNode = 64
+// handBackBySweep does without sorting where the nodes' numbers nearly are such an order, as in layered graphs, or
+// leftovers come to rest within a few arcs, as in vision graphs. It sweeps against the flow, and at once follows up what
+// goes to a node that it has passed. Along long paths that way and round cycles it gives up, and returns false.
+func (r *refund[C]) handBackBySweep() bool {
+	const workPerNode = 24
 	credit := int(r.n / 8)
-	for root := range r.n {
+	for k := range r.n {
+		root, passed := k, stretch{0, k + 1}
+		if r.sign > 0 {
+			root = r.n - 1 - k
+			passed.first = root
+		}
 		if r.sign*r.nodes.At(root).excess&r.ifOnSide(root) <= 0 {
 			continue
 		}
@@ -119,18 +110,44 @@ func (r *refund[C]) handBackNearby() {
 		*r.queue.At(0) = root
 		for stacked := uint32(1); stacked > 0; {
 			var work int
-			work, stacked = r.handBack(*r.queue.At(stacked - 1), stacked-1)
+			work, stacked = r.handBack(*r.queue.At(stacked - 1), stacked-1, passed)
 			credit -= work
 			if credit < 0 {
-				return
+				return false
 			}
 		}
 	}
+	return true
 }
 
-// handBack passes on all that v has left over, and returns the work done. Unless stacked is none, it puts
-// the nodes that this gives a leftover in the queue from that place on, and returns where they end.
-func (r *refund[C]) handBack(v, stacked uint32) (work int, end uint32) {
+// stretch is count nodes from the first on.
+type stretch struct{ first, count uint32 }
+
+// handBackInOrder returns false if it is stopped.
+func (r *refund[C]) handBackInOrder() bool {
+	order := r.n
+	for v := range r.n {
+		if r.sign*r.nodes.At(v).excess&r.ifOnSide(v) <= 0 || *r.labels.At(v) != r.side+unvisited {
+			continue
+		}
+		var ok bool
+		order, ok = r.sortFrom(v, order)
+		if !ok {
+			return false
+		}
+	}
+	for ; order < r.n; order++ {
+		work, _ := r.handBack(*r.queue.At(order), 0, stretch{})
+		if r.poller.Spend(work) {
+			return false
+		}
+	}
+	return true
+}
+
+// handBack passes on all that v has left over, and returns the work done. It puts the passed nodes that
+// this gives a leftover in the queue from the place stacked on, and returns where they end.
+func (r *refund[C]) handBack(v, stacked uint32, passed stretch) (work int, end uint32) {
 	self := r.nodes.At(v)
 	first, _ := r.candidates(v)
 	i := first
@@ -143,7 +160,7 @@ func (r *refund[C]) handBack(v, stacked uint32) (work int, end uint32) {
 		r.undo(undoer, amount)
 		w := r.tips.At(i).head()
 		other := r.nodes.At(w)
-		if stacked != none && activates(r.sign*other.excess, amount) {
+		if w-passed.first < passed.count && activates(r.sign*other.excess, amount) {
 			*r.queue.At(stacked) = w
 			stacked++
 		}

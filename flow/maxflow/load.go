@@ -5,10 +5,8 @@ import (
 	"github.com/solverfarm/solverfarm/flow/internal/parallel"
 )
 
-// The graph is built by size, placeLists and fillLists. They are all that is done for any algorithm before the clock starts.
-
-// size gives the graph its arrays.
-func (g *graph[C]) size(l *layout) {
+// buildLists and foldTerminalArcs make the graph. They are all that is done for any algorithm before the clock starts.
+func (g *graph[C]) buildLists(l *layout) {
 	net, listed := l.net, l.listedArcs()
 	g.layout, g.meter = l, meter{}
 	g.n, g.m, g.source, g.sink = uint32(net.Nodes), uint32(len(net.Arcs)), uint32(net.Source), uint32(net.Sink)
@@ -24,6 +22,10 @@ func (g *graph[C]) size(l *layout) {
 	g.arcs.Resize(int(g.terminalEnd) + 1)
 	g.capacities.Resize(int(g.pairedArcs) + 1)
 	g.against.Resize(len(net.Arcs))
+	*g.arcs.At(g.terminalEnd), *g.capacities.At(g.pairedArcs) = arc[C]{}, 0
+
+	g.placeLists()
+	parallel.Run((*listing[C])(g), len(l.parts))
 }
 
 // placeLists turns the counts into places.
@@ -47,12 +49,6 @@ func (g *graph[C]) placeLists() {
 		}
 	}
 	*g.nodes.At(g.n) = node{first: next}
-}
-
-func (g *graph[C]) fillLists() {
-	parallel.Run((*listing[C])(g), len(g.layout.parts))
-	*g.arcs.At(g.terminalEnd), *g.capacities.At(g.pairedArcs) = arc[C]{}, 0
-	g.foldTerminalArcs()
 }
 
 type listing[C capacity] graph[C]

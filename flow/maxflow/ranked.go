@@ -8,6 +8,17 @@ import (
 
 type rootQueue struct{ first, last uint32 }
 
+// rootOrder is that in which the strong roots of one label are served.
+type rootOrder int
+
+const (
+	queued rootOrder = iota
+	// queuedLatestFirst is queued, but the roots at label 0 rise in reverse order.
+	queuedLatestFirst
+	// stacked serves the latest root, whose neighbours are still in the cache.
+	stacked
+)
+
 // ranked is a forest under the highest-label rule. A tree is strong if its root has excess; other
 // roots have label 0. Labels never fall on the way down a tree.
 type ranked[C capacity] struct {
@@ -17,8 +28,7 @@ type ranked[C capacity] struct {
 	population memory.Array[uint32]
 	// highest is at least the label of any strong root.
 	highest uint32
-	// latestFirst has the roots at label 0 rise in reverse order.
-	latestFirst bool
+	order   rootOrder
 }
 
 func (r *ranked[C]) reserve() {
@@ -86,7 +96,7 @@ func (r *ranked[C]) choose() uint32 {
 
 func (r *ranked[C]) promoteAll() {
 	root := r.queues.At(0).first
-	if r.latestFirst {
+	if r.order == queuedLatestFirst {
 		rest := root
 		for root = none; rest != none; {
 			link := &r.vertices.At(rest).next
@@ -112,6 +122,10 @@ func (r *ranked[C]) promote(root uint32) {
 
 func (r *ranked[C]) enqueue(root, label uint32) {
 	queue := r.queues.At(label)
+	if r.order == stacked && label > 0 {
+		r.vertices.At(root).next, queue.first = queue.first, root
+		return
+	}
 	r.vertices.At(root).next = none
 	if queue.first == none {
 		queue.first = root

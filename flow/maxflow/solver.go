@@ -47,11 +47,11 @@ type Algorithm struct {
 // engine is an algorithm for one width of capacities. The two phases return false when stopped.
 type engine interface {
 	Solution
-	// These three and completeFlow are the graph's, so every timed span starts and ends in the same state.
-	size(l *layout)
-	placeLists()
-	fillLists()
-	// reserve sizes and clears the workspace, and must do nothing else: it is not timed, and the lists are yet to be made.
+	// These two and completeFlow are the graph's, so every timed span starts and ends in the same state.
+	buildLists(l *layout)
+	foldTerminalArcs()
+	// reserve sizes and clears the workspace, and must do nothing else: it is not timed.
+	// It may look at the lists, but not at the excesses, which are made meanwhile.
 	reserve()
 	findCut() bool
 	completeFlow() bool
@@ -129,9 +129,8 @@ func (s *Solver) Load(net *flow.Network) error {
 		*engine = build()
 	}
 	s.engine, s.stage = *engine, loaded
-	s.engine.size(&s.layout)
+	s.engine.buildLists(&s.layout)
 	parallel.Run((*preparing)(s), min(len(s.layout.parts), 2))
-	s.engine.fillLists()
 	return nil
 }
 
@@ -140,7 +139,7 @@ type preparing Solver
 
 func (s *preparing) Do(part int) {
 	if part == 0 {
-		s.engine.placeLists()
+		s.engine.foldTerminalArcs()
 	}
 	if part == 1 || len(s.layout.parts) == 1 {
 		s.engine.reserve()

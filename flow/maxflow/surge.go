@@ -11,7 +11,9 @@ package maxflow
 //   - Where a route of wide arcs runs among much narrower ones, it is filled first.
 //
 // On a graph that looks like a picture it first gives [EIBFS] a few passes, which are usually enough.
-// On a sparse graph that is one-way or long it starts from a tree of shortest paths to the deficits.
+// In a volume it serves the latest root first. With few terminal arcs it tries short paths, found from both ends.
+// Where very wide arcs join pools of nodes it starts with a sweep through those, and on another sparse graph
+// that is one-way or long from a tree of shortest paths to the deficits.
 func Surge() Algorithm {
 	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, visionPasses: 24})
 }
@@ -34,7 +36,7 @@ func tunedSurge(t tuning) Algorithm {
 	return Algorithm{
 		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
 		files: []string{"forest.go", "ranked.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go",
-			"surge_start.go", "surge_pool.go", "levels.go", "levels_adopt.go", "greedy.go"},
+			"surge_start.go", "surge_pool.go", "surge_paths.go", "levels.go", "levels_adopt.go", "greedy.go"},
 		bytesPerNode: 93,
 		narrow:       func() engine { return &surge[uint32]{tuning: t} },
 		wide:         func() engine { return &surge[int64]{tuning: t} },
@@ -76,6 +78,10 @@ func (s *surge[C]) completeFlow() bool {
 }
 
 func (s *surge[C]) findCut() bool {
+	s.order = queuedLatestFirst
+	if s.looksLikeVolume() {
+		s.order = stacked
+	}
 	vision := s.looksLikeVision()
 	if vision {
 		found, ok := s.searchBreadthFirst()
@@ -86,8 +92,11 @@ func (s *surge[C]) findCut() bool {
 	s.begin(vision)
 	s.limits = s.earlyLimits()
 	s.hide()
-	if s.limits == 0 && !s.takeHeadStart(vision) {
-		return false
+	if s.limits == 0 && !vision {
+		found, ok := s.takeHeadStart()
+		if found || !ok {
+			return ok
+		}
 	}
 	s.setup = s.Counters
 	mayScale, size := s.limits == 0, int64(s.n)+int64(s.m)
@@ -129,7 +138,7 @@ func (s *surge[C]) findCut() bool {
 
 // begin plants the trees and adds up the deficit.
 func (s *surge[C]) begin(hasFlow bool) {
-	s.waiting, s.latestFirst, s.planted = none, true, true
+	s.waiting, s.planted = none, true
 	s.start(hasFlow)
 	deficit := int64(0)
 	for v := range s.n {

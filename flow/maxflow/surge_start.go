@@ -1,23 +1,43 @@
 package maxflow
 
-// takeHeadStart hangs the nodes in a tree of shortest paths to the deficits, where that is a good start.
-// In layered graphs and open pits it saves the labels' long climb from 0, about half of the work.
-// On a dense graph the search costs more than the solve. With under 2.5 arcs a node the tree is mostly long
-// paths, along which pushes can take quadratic time. Where arcs lead both ways, excess floods such
-// a tree and breaks it up, unless it has far to go between a few terminals.
-func (s *surge[C]) takeHeadStart(hasFlow bool) bool {
-	const mostDegree, fewTerminals, far = 16, 256, 64
-	if hasFlow || s.m/s.n > mostDegree {
-		return true
+// takeHeadStart tries the starts that suit the graph, and reports whether one has found the cut.
+func (s *surge[C]) takeHeadStart() (found, ok bool) {
+	const mostDegree = 16
+	sparse := s.m/s.n <= mostDegree // Otherwise a search of the whole graph would cost more than the solve.
+	var limit int64
+	if sparse {
+		limit = s.poolLimit()
 	}
-	if limit := s.poolLimit(); limit > 0 {
-		moved, ok := s.sweepPools(limit)
-		s.begin(moved)
-		if moved || !ok {
-			return ok && s.update(true)
+	if limit > 0 {
+		swept, ok := s.sweepPools(limit)
+		s.replant()
+		if swept || !ok {
+			return false, ok && s.update(true)
 		}
 	}
-	if s.pairedArcs > 0 || s.m/5 < s.n/2 {
+	if s.hasFewTerminalArcs() && !s.mostlyPaths() {
+		s.planted = false
+		found, ok = s.augmentShortPaths()
+		if found || !ok {
+			return found, ok
+		}
+		s.replant()
+	}
+	return false, !sparse || s.hangFromShortestPaths()
+}
+
+func (s *surge[C]) mostlyPaths() bool { return s.m/5 < s.n/2 }
+
+func (s *surge[C]) replant() { s.begin(s.Pushes > 0) }
+
+// hangFromShortestPaths hangs the nodes in a tree of shortest paths to the deficits, where that is a good start.
+// In layered graphs and open pits it saves the labels' long climb from 0, about half of the work.
+// With under 2.5 arcs a node the tree is mostly long
+// paths, along which pushes can take quadratic time. Where arcs lead both ways, excess floods such
+// a tree and breaks it up, unless it has far to go between a few terminals.
+func (s *surge[C]) hangFromShortestPaths() bool {
+	const fewTerminals, far = 256, 64
+	if s.pairedArcs > 0 || s.mostlyPaths() {
 		return true
 	}
 	oneWay := s.looksOneWay()
@@ -28,7 +48,7 @@ func (s *surge[C]) takeHeadStart(hasFlow bool) bool {
 		return false
 	}
 	if !oneWay && s.highest < far {
-		s.begin(false)
+		s.replant()
 	}
 	return true
 }
@@ -57,9 +77,30 @@ func (s *surge[C]) looksOneWay() bool {
 // where breadth-first search is done in a few passes. On long paths it is the other way round,
 // by ten times and more, so the search gets a budget.
 
-// looksLikeVision reports whether arcs are paired and over two thirds of the nodes have a terminal arc.
+// looksLikeVision reports whether arcs are paired and over two thirds of the nodes have a terminal arc, other than in a volume.
 func (s *surge[C]) looksLikeVision() bool {
-	return s.pairedArcs > 0 && s.terminalEnd-s.sourceArcs > s.n/3*2
+	return s.pairedArcs > 0 && s.terminalEnd-s.sourceArcs > s.n/3*2 && !s.looksLikeVolume()
+}
+
+// looksLikeVolume reports whether nodes have five to seven neighbours, paired, and some much farther off than a picture's next row.
+// A level of a breadth-first search is then a large surface, which does not stay in the cache.
+func (s *surge[C]) looksLikeVolume() bool {
+	const samples = 16
+	if degree := s.pairedArcs / s.n; degree < 5 || degree >= 7 {
+		return false
+	}
+	far := 0
+	for k := range uint32(samples) {
+		v, longest := s.sampledNode(k), int64(0)
+		for i := s.nodes.At(v).first; i < min(s.nodes.At(v+1).first, s.nodes.At(v).first+longList); i++ {
+			span := int64(s.tips.At(i).head()) - int64(v)
+			longest = max(longest, span, -span)
+		}
+		if longest*longest > 8*int64(s.n) {
+			far++
+		}
+	}
+	return far > samples/2
 }
 
 // searchBreadthFirst runs [EIBFS] on the graph, and reports whether that has found the cut within its budget.

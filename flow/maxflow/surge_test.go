@@ -2,6 +2,7 @@ package maxflow_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/solverfarm/solverfarm/flow"
@@ -151,6 +152,29 @@ func TestSurgeSweepsPoolsCorrectly(t *testing.T) {
 	}
 	for _, settings := range []string{"a=40 b=6", "a=8 b=150 c2=100"} {
 		checkWork(t, settings, generated(t, "rmf", settings, 1), 8)
+	}
+}
+
+func TestSurgeReadsLittleOfARandomGraph(t *testing.T) {
+	solver, reference, random := maxflow.Surge().NewSolver(), maxflow.Dinic().NewSolver(), rand.New(rand.NewPCG(6, 6))
+	for round := range 2000 {
+		net, kept := nasty(random, 400), 0
+		net.Arcs = slices.DeleteFunc(net.Arcs, func(arc flow.Arc) bool {
+			terminal := arc.Tail == net.Source || arc.Head == net.Sink
+			if terminal {
+				kept++
+			}
+			return terminal && kept > 2+round%6
+		})
+		got, want := certified(t, solver, net), certified(t, reference, net)
+		if got != want {
+			t.Fatalf("round %d: flow %d, want %d", round, got, want)
+		}
+	}
+	net := generated(t, "random", "n=20000 m=200000 cap=1000", 1)
+	certified(t, solver, net)
+	if scans := solver.Counters().ArcScans; scans > int64(len(net.Arcs))/2 {
+		t.Errorf("%d scans of %d arcs", scans, len(net.Arcs))
 	}
 }
 
