@@ -2,6 +2,7 @@ package maxflow
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/solverfarm/solverfarm/flow/internal/memory"
 )
@@ -62,6 +63,10 @@ func (b *bk[C]) findCut() bool {
 	b.plant()
 	for b.firstActive != b.n {
 		v := b.firstActive
+		if next := b.sprigs.At(v).next; next != b.n { // The active nodes are scattered, and each would begin with a wait for memory.
+			list, after := b.nodes.At(next).first, min(b.sprigs.At(next).next, b.n-1)
+			memory.Prefetch(unsafe.Pointer(b.tips.At(list)), unsafe.Pointer(b.arcs.At(list)), unsafe.Pointer(b.sprigs.At(after)), unsafe.Pointer(b.nodes.At(after)))
+		}
 		if !b.grow(v) {
 			return false
 		}

@@ -18,7 +18,6 @@ func ifBelow(a, b uint32) uint32 { return uint32((int64(a) - int64(b)) >> 63) }
 // stays as it is. Otherwise its children become orphans, and it rises by one if it can. The rest
 // leave the forest, and are listed at the start of the queue to be searched for together.
 func (e *eibfs[C]) adoptOrphans(f *levelForest) {
-	const batch = 32
 	// The graph's labels are not needed until the end.
 	orphans, children := e.queue.From(int(e.n)), e.labels.View
 	var count, lost uint32
@@ -34,8 +33,8 @@ func (e *eibfs[C]) adoptOrphans(f *levelForest) {
 		bound := level - ifBelow(level, lastRise+1)
 		var childCount, left uint32
 		for k := range count {
-			if k%batch == 0 && count > 4 {
-				e.fetchLists(orphans, k, min(k+batch, count))
+			if k%fetched == 0 && count > 4 {
+				e.fetchLists(orphans, k, count)
 			}
 			v := *orphans.At(k)
 			self, end := e.nodes.At(v), e.nodes.At(v+1).first
@@ -71,11 +70,14 @@ func (e *eibfs[C]) adoptOrphans(f *levelForest) {
 	}
 }
 
+// fetched is how many lists are fetched at a time.
+const fetched = 32
+
 // fetchLists reads both ends of some nodes' lists, so that their cache misses overlap. The sum means nothing.
 //
 //go:noinline
-func (e *eibfs[C]) fetchLists(list memory.View[uint32], from, to uint32) (sum tip) {
-	for k := from; k < to; k++ {
+func (e *eibfs[C]) fetchLists(list memory.View[uint32], from, count uint32) (sum tip) {
+	for k := from; k < min(from+fetched, count); k++ {
 		v := *list.At(k)
 		sum += *e.tips.At(e.nodes.At(v).first) + *e.tips.At(e.nodes.At(v + 1).first)
 	}
@@ -163,7 +165,10 @@ func (e *eibfs[C]) searchFromBuckets(f *levelForest) {
 			}
 		}
 		*e.buckets.At(level) = none
-		for levelEnd := filled; next < levelEnd; next++ {
+		for levelStart, levelEnd := next, filled; next < levelEnd; next++ {
+			if next%fetched == 0 || next == levelStart && levelEnd-next > 4 {
+				e.fetchLists(found, next, levelEnd)
+			}
 			v := *found.At(next)
 			if level == f.top {
 				e.list(f, v)
