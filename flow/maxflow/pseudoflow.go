@@ -22,6 +22,7 @@ type pseudoflow[C capacity] struct {
 }
 
 func (p *pseudoflow[C]) findCut() bool {
+	p.order = queued
 	p.start(false)
 	for root := p.choose(); root != none; root = p.choose() {
 		v := p.search(root, p.highest)

@@ -65,7 +65,7 @@ func (s *surge[C]) findPools(limit int64) (filled uint32, ok bool) {
 			rootCount++
 		}
 	}
-	for next := uint32(0); next < rootCount; next++ { //nolint:intrange // the search adds roots
+	for next := uint32(0); next < rootCount; next++ { // The search adds roots.
 		root, start := *roots.At(next), filled
 		if *labels.At(root) != sighted {
 			continue
