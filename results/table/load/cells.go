@@ -20,7 +20,7 @@ func Cells(path string) (*runs.Set, [][]runs.Cell, error) {
 	defer b.Close()
 
 	sums := runs.CellSums{Measure: measureOf(b.Manifest), Limit: b.Manifest.TimeoutSeconds}
-	set, err := readRunsCSV(b, path, func(run runs.Run) { sums.Add(withinLimit(run, sums.Limit)) })
+	set, err := readRunsCSV(b, path, runs.Format{Visit: func(run runs.Run) { sums.Add(withinLimit(run, sums.Limit)) }})
 	if err != nil {
 		return nil, nil, err
 	}

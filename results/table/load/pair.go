@@ -17,8 +17,9 @@ type Pair struct {
 	Controls []*runs.Set
 }
 
-// ReadPair reads two arguments as Runs does. The solver may be left out where there is only one to mean.
+// ReadPair reads two arguments as Runs does, but without metrics. The solver may be left out where there is only one to mean.
 func ReadPair(options RunOptions, a, b string) (*Pair, error) {
+	options.noMetrics = true
 	pathA, nameA := splitSolver(a)
 	pathB, nameB := splitSolver(b)
 	setA, err := readInput(pathA, options)

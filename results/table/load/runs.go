@@ -24,6 +24,8 @@ type RunOptions struct {
 	Timeout float64
 	// Minimize and Maximize say that the table compares objectives, and in which direction.
 	Minimize, Maximize bool
+
+	noMetrics bool
 }
 
 func (o RunOptions) measure() table.Measure {
@@ -152,7 +154,7 @@ func readAnyFormat(path string, options RunOptions) (*runs.Set, error) {
 	}
 	if opened != nil {
 		defer opened.Close()
-		return readBundleRuns(opened, path)
+		return readBundleRuns(opened, path, options)
 	}
 	folder, err := userfile.OpenFolder(path)
 	if err != nil {
@@ -203,7 +205,7 @@ func readRunsFile(path string, options RunOptions) (*runs.Set, error) {
 		return nil, usage.Mark(err)
 	}
 	defer file.Close()
-	set, err := runs.ReadCSV(file, path, runs.Format{Measure: options.measure(), Clock: runs.CPU})
+	set, err := runs.ReadCSV(file, path, runs.Format{Measure: options.measure(), Clock: runs.CPU, NoMetrics: options.noMetrics})
 	if errors.Is(err, runs.ErrNotRuns) {
 		return readTableRuns(path, options)
 	}

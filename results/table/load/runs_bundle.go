@@ -17,8 +17,8 @@ import (
 )
 
 // readBundleRuns reads runs.csv, and from the other files what that leaves out.
-func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
-	set, err := readRunsCSV(b, path, nil)
+func readBundleRuns(b *bundle.Reader, path string, options RunOptions) (*runs.Set, error) {
+	set, err := readRunsCSV(b, path, runs.Format{NoMetrics: options.noMetrics})
 	if err != nil {
 		return nil, err
 	}
@@ -44,8 +44,8 @@ func readBundleRuns(b *bundle.Reader, path string) (*runs.Set, error) {
 	return set, nil
 }
 
-// readRunsCSV reads runs.csv and the manifest. If visit is not nil, the runs go to it and not into the set.
-func readRunsCSV(b *bundle.Reader, path string, visit func(runs.Run)) (*runs.Set, error) {
+// readRunsCSV reads runs.csv and the manifest. Of the format, the caller sets only what is to be kept.
+func readRunsCSV(b *bundle.Reader, path string, format runs.Format) (*runs.Set, error) {
 	manifest := b.Manifest
 	started := manifest.Jobs - manifest.Instances[bundle.StatusPending]
 	if started > table.MaxRows {
@@ -56,14 +56,12 @@ func readRunsCSV(b *bundle.Reader, path string, visit func(runs.Run)) (*runs.Set
 		return nil, err
 	}
 	defer file.Close()
-	clock := runs.CPU
+	format.Measure, format.Clock, format.ExactNames = measureOf(manifest), runs.CPU, true
+	format.ExpectedRuns = started * manifest.Runs * len(manifest.Solvers)
 	if manifest.Measure == bundle.MeasureWall {
-		clock = runs.Wall
+		format.Clock = runs.Wall
 	}
-	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), runs.Format{
-		Measure: measureOf(manifest), Clock: clock, ExactNames: true,
-		Visit: visit, ExpectedRuns: started * manifest.Runs * len(manifest.Solvers),
-	})
+	set, err := runs.ReadCSV(file, b.Path(bundle.RunsFile), format)
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,11 @@ func joinRuns(inputs []input, rule nameRule) (*runs.Set, error) {
 	first := inputs[0]
 	joined := &runs.Set{Measure: first.Measure, Maximize: first.Maximize, Incumbents: map[int][]runs.Incumbent{}}
 	j := &runJoiner{joined: joined, inputs: inputs, rule: rule, byName: map[string]int{}, byHash: map[string]int{}}
+	total := 0
+	for _, in := range inputs {
+		total += len(in.Runs)
+	}
+	joined.Runs = make([]runs.Run, 0, min(total, runs.MaxRuns))
 	var names runs.Names
 	for number, in := range inputs {
 		names.Index(in.Name)
@@ -207,7 +212,7 @@ func (j *runJoiner) addRuns(number int) {
 	for s, solver := range in.Solvers {
 		solvers[s] = j.placeSolver(number, solver, ran[s])
 	}
-	var added []int
+	added := make([]int, 0, len(in.Runs))
 	for r, run := range in.Runs {
 		run.Instance, run.Solver = instances[run.Instance], solvers[run.Solver]
 		if j.ran[run.Solver][run.Instance] {

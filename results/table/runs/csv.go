@@ -28,6 +28,8 @@ type Format struct {
 	Clock   Clock
 	// ExactNames keeps the spaces around an instance's name, as a bundle needs.
 	ExactNames bool
+	// NoMetrics leaves the further columns unread.
+	NoMetrics bool
 	// Visit, if it is set, is given each run, without its host and reason. The set then holds no runs and no metrics.
 	Visit func(Run)
 	// ExpectedRuns is the number of runs to make room for.
@@ -49,7 +51,8 @@ func ReadCSV(file io.Reader, name string, format Format) (*Set, error) {
 	}
 	if format.Visit == nil {
 		r.set.Runs = slices.Grow(r.set.Runs, max(0, min(format.ExpectedRuns, mostExpectedRuns)))
-	} else {
+	}
+	if format.NoMetrics || format.Visit != nil {
 		r.metrics = nil
 	}
 	if format.ExactNames {

@@ -23,9 +23,15 @@ func (s *Set) Keep(instances, solvers []int) *Set {
 	for place, solver := range solvers {
 		solverPlaces[solver] = append(solverPlaces[solver], int32(place))
 	}
-	kept.Runs = nil
+	count := 0
+	for _, run := range s.Runs {
+		if instancePlaces[run.Instance] >= 0 {
+			count += len(solverPlaces[run.Solver])
+		}
+	}
+	kept.Runs = make([]Run, 0, count)
 	kept.Incumbents = map[int][]Incumbent{}
-	var origins []int
+	origins := make([]int, 0, count)
 	for r, run := range s.Runs {
 		run.Instance = instancePlaces[run.Instance]
 		if run.Instance < 0 {
