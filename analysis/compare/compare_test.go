@@ -228,7 +228,7 @@ func TestDriftIsNeverCredited(t *testing.T) {
 		"a steady control":          {0.85, nil, setOf(old, scaled(1.01, old)), Faster},
 		"a control that gained too": {0.5, nil, setOf(old, scaled(0.52, old)), Unclear},
 		"a control that is reused":  {0.5, nil, reused, Unclear},
-		"the same program":               {0.5, func(a, b *runs.Solver) { b.Version = a.Version }, nil, Unclear},
+		"the same program":          {0.5, func(a, b *runs.Solver) { b.Version = a.Version }, nil, Unclear},
 		"another CPU":               {0.5, func(_, b *runs.Solver) { b.CPUModels = []string{"Xeon"} }, nil, Unclear},
 		"a reused column":           {0.8, func(a, b *runs.Solver) { b.Sitting, a.Drift = a.Sitting, 0.82 }, nil, Unclear},
 	} {
