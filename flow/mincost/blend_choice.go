@@ -46,7 +46,7 @@ func lookAt(p *problem) look {
 }
 
 // choose keeps to network simplex, except on kinds of network where nearly all of its pivots
-// only keep shortest paths up to date for nodes that carry no flow, or each moves a good part of the tree.
+// only keep shortest paths up to date for nodes that carry no flow.
 func choose(p *problem) choice {
 	const small, medium, large = 1 << 9, 1 << 12, 1 << 15
 	if p.nodes < small || len(p.net.Arcs) < p.nodes {
@@ -58,9 +58,7 @@ func choose(p *problem) choice {
 	light, roadlike := l.largest <= l.room, degree < 5
 	mayScale := p.nodes >= medium && !dense(p) && p.extent.Cost <= mostScalableCost(p, 2*int64(p.nodes))
 	switch {
-	case everywhere && roadlike && mayScale && p.nodes >= 2*medium && p.extent.Cost <= 16: // earth mover's distance on a grid
-		return byScaling
-	case everywhere: // transport, assignment
+	case everywhere: // transport, assignment, earth mover's distance
 		return bySimplex
 	case p.extent.Gain && l.gainful < 0.3 && l.room == 1: // tracking
 		return byPaths

@@ -54,7 +54,6 @@ func TestBlendChoosesAndCertifies(t *testing.T) {
 		{generated(t, "transport sources=300 sinks=300"), "pivots"},
 		{generated(t, "tracking frames=100 objects=5"), "augmentations"},
 		{generated(t, "netgen n=5000 m=40000 supply=300 cost=100 cap=100"), "relabels"},
-		{generated(t, "emd side=92"), "relabels"},
 		{generated(t, "roads side=70 depots=200 amount=1"), "pivots"},
 		{dipoles(t), "augmentations"},
 		{gainfulExpander(), "pivots augmentations"},
