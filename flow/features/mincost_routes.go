@@ -28,15 +28,15 @@ import (
 func MinCostRoutes() Set[*flow.CostNetwork] {
 	paper := MinCostPaper()
 	return Set[*flow.CostNetwork]{
-		Name: "routes", Summary: "the paper's features, the arcs at the terminals, and a greedy start on routing the supply",
+		Name: "routes", Summary: "the paper's features, the arcs at the terminals, and the first steps of routing the supply",
 		Columns: slices.Concat(paper.Columns, routeColumns()),
-		files:   append(paper.files, "mincost_routes.go", "router.go"),
+		files:   append(paper.files, "mincost_routes.go", "router.go", "probe.go"),
 		compute: func(net *flow.CostNetwork) []float64 { return append(minCostFeatures(net), routeFeatures(net)...) },
 	}
 }
 
 func routeColumns() []string {
-	return []string{
+	return append([]string{
 		"load",
 		"source_arcs", "source_arcs_needed", "source_room", "source_load",
 		"sink_arcs", "sink_arcs_needed", "sink_room", "sink_load",
@@ -44,7 +44,7 @@ func routeColumns() []string {
 		"route_cost", "route_arcs", "route_width", "route_reach",
 		"wide_route_cost", "wide_route_arcs", "wide_route_width", "wide_route_reach", "detour",
 		"routed_1", "routed_2", "routed_4", "routed_8", "greedy_paths", "greedy_scans", "greedy_levels",
-	}
+	}, probeColumns()...)
 }
 
 func routeFeatures(net *flow.CostNetwork) []float64 {
@@ -86,7 +86,8 @@ func routeFeatures(net *flow.CostNetwork) []float64 {
 			values = append(values, r.routed/supply)
 		}
 	}
-	return append(values, r.paths, r.scans, r.levels)
+	values = append(values, r.paths, r.scans, r.levels)
+	return append(values, probeFeatures(r, supply, cost)...)
 }
 
 // terminals sums over the arcs that leave the supply nodes, or that enter the demand nodes.
