@@ -17,6 +17,9 @@ type Examples struct {
 	// Regrets holds, by row and class, what it costs to pick that class rather than the best. Only learners that
 	// minimise regret need it.
 	Regrets *mat.Dense
+	// Credit shares out each row's win among the classes that came close to it, so a row adds up to one. It may be nil.
+	// A learner that uses it learns from the margin too, and less from a win by noise (Geng 2016).
+	Credit *mat.Dense
 }
 
 // A Learner is a kind of classifier with its hyperparameters, which String states for people.

@@ -12,8 +12,8 @@ import (
 )
 
 // A Committee adds a perceptron and boosted trees to LeastRegret, because the three make different mistakes. Trees, for
-// example, cannot continue a trend beyond their largest instances. The two lower a class's regret by at most one in
-// all, so they decide close calls, and cannot favour a class that is known to lose badly.
+// example, cannot continue a trend beyond their largest instances. The two lower a class's regret by a bounded
+// amount, so they decide close calls, and cannot favour a class that is known to give no result.
 type Committee struct{ LeastRegret }
 
 func (c Committee) String() string {
@@ -29,20 +29,27 @@ func (c Committee) Fit(examples Examples, rng *rand.Rand) Classifier {
 	}
 	const rowsSeen = 1_500_000 // by the perceptron, over all epochs
 	learners := []Learner{
-		MLP{Hidden: []int{96, 96}, Activation: ReLU, Optimiser: Adam, Rate: 0.002, Epochs: min(max(rowsSeen/rows, 5), 100)},
+		MLP{Hidden: []int{96, 96}, Activation: ReLU, Optimiser: Adam, Rate: 0.005, Epochs: min(max(rowsSeen/rows, 5), 100), Smooth: true},
 		Boosting{Rounds: 150, Rate: 0.05, Leaves: 63},
 		c.LeastRegret,
 	}
 	members, seed := make([]Classifier, len(learners)), rng.Uint64()
 	parallel.For(len(learners), func(i int) { members[i] = learners[i].Fit(examples, rand.New(rand.NewPCG(seed, uint64(i)))) })
-	return &Members{Network: members[0].(*Network), Boosted: members[1].(*Ensemble), Forest: members[2].(*Ensemble)}
+	// The perceptron is the weakest member on thousands of rows, and the strongest on tens of thousands.
+	extra := min(max(float64(rows)/20_000-memberWeight, 0), 3*memberWeight)
+	return &Members{Network: members[0].(*Network), Boosted: members[1].(*Ensemble), Forest: members[2].(*Ensemble), ExtraWeight: extra}
 }
+
+// memberWeight is the regret that a member takes off a class of which it is certain.
+const memberWeight = 0.5
 
 // Members are a trained Committee.
 type Members struct {
 	Network *Network  // scores chances
 	Boosted *Ensemble // scores their logarithms
 	Forest  *Ensemble // each tree scores minus the regret
+	// ExtraWeight is added to the Network's weight.
+	ExtraWeight float64
 }
 
 // Scorer implements Classifier.
@@ -54,12 +61,12 @@ func (m *Members) Scorer() func(points, scores []float64) {
 		forest(points, scores)
 		floats.Scale(1/float64(len(m.Forest.Trees)), scores)
 		network(points, chances)
-		floats.AddScaled(scores, 0.5, chances)
+		floats.AddScaled(scores, memberWeight+m.ExtraWeight, chances)
 		boosted(points, chances)
 		for row := range slices.Chunk(chances, len(m.Boosted.Base)) {
 			softmax(row, row)
 		}
-		floats.AddScaled(scores, 0.5, chances)
+		floats.AddScaled(scores, memberWeight, chances)
 	}
 }
 

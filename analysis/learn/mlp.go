@@ -27,6 +27,8 @@ type MLP struct {
 	Optimiser  Optimiser  // "": Adam
 	Rate       float64    // 0: 0.001
 	Epochs     int        // at most; 0: 200
+	// Smooth learns from the examples' Credit, if they have any, and lets the rate fall to zero over the epochs.
+	Smooth bool
 }
 
 // These are scikit-learn's documented defaults, which the min-cost paper uses.
@@ -38,7 +40,7 @@ const (
 )
 
 func (m MLP) withDefaults() MLP {
-	return MLP{m.Hidden, cmp.Or(m.Activation, ReLU), cmp.Or(m.Optimiser, Adam), cmp.Or(m.Rate, 0.001), cmp.Or(m.Epochs, 200)}
+	return MLP{m.Hidden, cmp.Or(m.Activation, ReLU), cmp.Or(m.Optimiser, Adam), cmp.Or(m.Rate, 0.001), cmp.Or(m.Epochs, 200), m.Smooth}
 }
 
 func (m MLP) String() string {
@@ -101,6 +103,7 @@ type descent struct {
 	settings MLP
 	points   []float32
 	targets  []int      // each row's output unit
+	credit   []float32  // by row and output unit; it replaces the targets unless it is nil
 	states   []learning // by layer
 	steps    int
 }
@@ -116,11 +119,29 @@ func newDescent(m MLP, network *Network, examples Examples) *descent {
 	for _, label := range examples.Labels {
 		d.targets = append(d.targets, slices.Index(network.Classes, label))
 	}
+	if m.Smooth && examples.Credit != nil {
+		d.credit = creditOf(examples, network.Classes)
+	}
 	for _, l := range d.layers {
 		zeros := func() []float32 { return make([]float32, len(l.weights)) }
 		d.states = append(d.states, learning{make([]float32, len(l.values)), zeros(), zeros(), zeros(), zeros()})
 	}
 	return d
+}
+
+// creditOf shares out each row's credit among the given classes alone.
+func creditOf(examples Examples, classes []int) []float32 {
+	var credit []float32
+	for row := range examples.Labels {
+		all, total := examples.Credit.RawRowView(row), 0.0
+		for _, class := range classes {
+			total += all[class]
+		}
+		for _, class := range classes {
+			credit = append(credit, float32(all[class]/total))
+		}
+	}
+	return credit
 }
 
 // epoch takes a step for each batch and returns the mean loss, which is not finite if any weight is not.
@@ -168,7 +189,13 @@ func (d *descent) differentiate(rows []int) float64 {
 
 func (d *descent) outputErrors(output *layer, rows []int) (entropy float64) {
 	for i, row := range rows {
-		entropy += float64(output.row(i)[d.targets[row]])
+		if d.credit == nil {
+			entropy += float64(output.row(i)[d.targets[row]])
+			continue
+		}
+		for unit, credit := range d.credit[row*output.units:][:output.units] {
+			entropy += float64(credit * output.row(i)[unit])
+		}
 	}
 	simd.Decay(output.values[:len(rows)*output.width], 1)
 	share, product := 1/float32(len(rows)), 1.0
@@ -179,7 +206,13 @@ func (d *descent) outputErrors(output *layer, rows []int) (entropy float64) {
 		for unit, x := range odds {
 			errors[unit] = x * scale
 		}
-		errors[d.targets[row]] -= share
+		if d.credit == nil {
+			errors[d.targets[row]] -= share
+		} else {
+			for unit, credit := range d.credit[row*output.units:][:output.units] {
+				errors[unit] -= share * credit
+			}
+		}
 		// One logarithm serves many rows.
 		product *= float64(total)
 		if product > 1e200 {
@@ -193,6 +226,10 @@ func (d *descent) step() {
 	const momentum, memory, epsilon = 0.9, 0.999, 1e-8
 	d.steps++
 	rate := float32(d.settings.Rate)
+	if d.settings.Smooth {
+		batches := (len(d.targets) + mlpBatch - 1) / mlpBatch
+		rate *= 1 - float32(d.steps-1)/float32(batches*d.settings.Epochs)
+	}
 	if d.settings.Optimiser == Adam {
 		rate *= float32(math.Sqrt(1-math.Pow(memory, float64(d.steps))) / (1 - math.Pow(momentum, float64(d.steps))))
 	}

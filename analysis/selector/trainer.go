@@ -54,10 +54,10 @@ func usable(input *table.Table) (*table.Table, error) {
 		return nil, usage.Errorf("%s has only the solver %s, so there is nothing to choose", t.Name, t.Solvers[0].Name)
 	}
 	if unused := len(input.Features) - len(offered.Features); unused > 0 {
-		t.Notef("Features that are neither used nor charged, since default_steps leaves out their steps: %d.", unused)
+		t.Notef("default_steps leaves out %d of the features, so the model neither uses nor pays for those.", unused)
 	}
 	if featureless := t.Len() - len(table.Where(t.Len(), t.HasFeature)); featureless > 0 {
-		t.Notef("Instances with no features: %d. They get the model's fallback, and count in every score.", featureless)
+		t.Notef("There are no features for %s. Such instances get the model's fallback, and count in every score.", portfolio.Instances(featureless))
 	}
 	return t, nil
 }
@@ -127,7 +127,8 @@ func (tr *trainer) lesson(rows []int) lesson {
 		rows = telling
 	}
 	scaler := learn.FitScaler(tr.columns, rows)
-	l := lesson{learn.Examples{X: scaler.Matrix(tr.columns, rows), Classes: len(tr.Charges), Regrets: tr.regrets(rows)}, scaler}
+	l := lesson{learn.Examples{X: scaler.Matrix(tr.columns, rows), Classes: len(tr.Charges)}, scaler}
+	l.Regrets, l.Credit = tr.regrets(rows)
 	for _, row := range rows {
 		l.Labels = append(l.Labels, tr.Oracle(row))
 	}
