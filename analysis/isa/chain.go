@@ -41,6 +41,14 @@ func excerptOf(t *table.Table, o Options) excerpt {
 	return e
 }
 
+// excerptFor skips the work for a method that uses no excerpt.
+func excerptFor(t *table.Table, method Method, o Options) excerpt {
+	if method == Separating {
+		return excerpt{}
+	}
+	return excerptOf(t, o)
+}
+
 func varyingFeatures(t *table.Table) []int {
 	return table.Where(len(t.Features), func(f int) bool { return !t.Features[f].Constant() })
 }
@@ -111,8 +119,16 @@ func targets(t *table.Table, method Method, o Options) [][]float64 {
 	return performance(t, o.Normalise)
 }
 
-// trainSelector lets the classifiers learn from all of the table's rows, whichever of them shaped the space.
+// trainSelector trains the classifiers, and decides how far to trust them.
 func (s *Space) trainSelector(t *table.Table, folds int, o Options) error {
+	if err := s.trainClassifiers(t, folds, o); err != nil {
+		return err
+	}
+	return s.chooseMargin(t, o)
+}
+
+// trainClassifiers lets them learn from all of the table's rows, whichever of those shaped the space.
+func (s *Space) trainClassifiers(t *table.Table, folds int, o Options) error {
 	placement, err := s.Place(t)
 	if err != nil {
 		return err
@@ -142,10 +158,7 @@ func crossValidate(ctx context.Context, t *table.Table, folds learn.Folds, o Opt
 		progress(fmt.Sprintf("scoring out of sample, fold %d of %d", fold+1, folds.Count()))
 		trainRows, testRows := folds.Split(fold)
 		train := t.Rows(trainRows)
-		var e excerpt
-		if o.Method != Separating {
-			e = excerptOf(train, o)
-		}
+		e := excerptFor(train, o.Method, o)
 		for i := range trials {
 			predicted, err := fitAndPredict(train, t.Rows(testRows), e, trials[i].method, o)
 			if err != nil {

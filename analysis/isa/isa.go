@@ -35,6 +35,7 @@ const (
 	separateStream
 	tuningStream
 	cornerStream
+	marginStream
 )
 
 func (o Options) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, stream)) }
@@ -121,10 +122,12 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if err := space.trainSelector(all, o.Folds, o); err != nil {
 		return nil, err
 	}
-	space.Selector.Fallback = scorer.Labels.MostOftenGood()
-	if a.Candidates[0].Selector.Gain.Value <= 0 {
-		space.Selector.AlwaysFallback = true
-		heldOut.Final = slices.Repeat([]int{space.Selector.Fallback}, all.Len())
+	// Instances without features can make this another solver than the selector's fallback.
+	leader := scorer.Labels.MostOftenGood()
+	picksOnlyLeader := space.Selector.Margin == widestMargin && space.Selector.Fallback == leader
+	if picksOnlyLeader || a.Candidates[0].Selector.Gain.Value <= 0 {
+		space.Selector.Fallback, space.Selector.AlwaysFallback = leader, true
+		heldOut.Final = slices.Repeat([]int{leader}, all.Len())
 	}
 	if err := a.complete(space, all, e, heldOut); err != nil {
 		return nil, usage.Errorf("%s: %w", all.Name, err)
@@ -133,7 +136,7 @@ func Run(ctx context.Context, input *table.Table, o Options, progress func(stage
 	if measured.Len() > all.Len() {
 		placement := *a.Placement
 		placement.Table = measured
-		a.Measured = View{Space: space, Placement: &placement, Labels: scorer.Labels, HeldOut: heldOut.extended(measured.Len(), space.Selector.Fallback)}
+		a.Measured = View{Space: space, Placement: &placement, Labels: scorer.Labels, HeldOut: heldOut.extended(measured.Len(), leader)}
 		a.Measured.score(o)
 	}
 	a.noteLimits()
@@ -262,7 +265,7 @@ func (a *Analysis) noteLimits() {
 		t.Notef("With only %d instances, the space, the scores and their intervals are all rough.", t.Len())
 	}
 	if sets := slices.Max(t.Groups()) + 1; sets < min(fewSets, t.Len()) {
-		t.Notef("The instances are repetitions of only %d parameter sets, so the intervals are too narrow and the tests too sure.", sets)
+		t.Notef("The instances are repetitions of only %d parameter sets, so the intervals are too narrow and the p-values too small.", sets)
 	}
 	if t.Len() > tuningRows && a.Options.Classifier != KNN {
 		t.Notef("The classifiers are tuned on %d random instances and trained on up to %d. Scores count every instance.", tuningRows, trainingRows)

@@ -27,6 +27,8 @@ type Selector struct {
 	Voters      *Voters      `json:"voters,omitempty"`
 	Classifiers []Classifier `json:"classifiers,omitempty"`
 	Fallback    int          `json:"fallback"` // the solver that was good most often
+	// Margin is how far another solver's chance of being good must exceed the fallback's before that solver is run.
+	Margin float64 `json:"margin,omitempty"`
 	// AlwaysFallback says that choosing by place gained nothing on the fallback out of sample, and is not recommended.
 	AlwaysFallback bool `json:"always_fallback,omitempty"`
 }
@@ -35,7 +37,7 @@ type Selector struct {
 type Prediction struct {
 	Good  [][]bool // by solver and row
 	Pick  []int    // the most promising of the solvers that are predicted good, or None
-	Final []int    // the solver to run: Pick, if there is one and choosing by place is recommended
+	Final []int    // the solver to run: the most promising one, or the fallback where the evidence for that is weak
 }
 
 func newPrediction(solvers, rows int) Prediction {
@@ -112,28 +114,39 @@ func (s Selector) standardise(axes [][]float64) [][]float64 {
 
 // Predict classifies places, which are given by axis.
 func (s Selector) Predict(axes [][]float64) Prediction {
-	z := matrixOf(s.standardise(axes))
 	var p Prediction
-	switch s.Kind {
-	case KNN:
-		p = likeliest(s.Voters.chances(z))
-	case SVM:
-		good := make([][]bool, len(s.Classifiers))
+	if s.Kind == SVM {
+		z, good := matrixOf(s.standardise(axes)), make([][]bool, len(s.Classifiers))
 		for i, classifier := range s.Classifiers {
 			good[i] = classifier.SVM.Predict(z)
 		}
 		p = s.mostPrecise(good)
-	default:
-		chances := make([][]float64, len(s.Classifiers))
-		for i, classifier := range s.Classifiers {
-			chances[i] = chancesOf(classifier.trained(), z)
-		}
+	} else {
+		chances := s.chances(axes)
 		p = likeliest(chances)
+		for row, pick := range p.Final {
+			if chances[pick][row]-chances[s.Fallback][row] <= s.Margin {
+				p.Final[row] = s.Fallback
+			}
+		}
 	}
 	if s.AlwaysFallback {
 		p.Final = slices.Repeat([]int{s.Fallback}, len(p.Final))
 	}
 	return p
+}
+
+// chances returns, by solver and row, the chance of being good. The kind SVM has none.
+func (s Selector) chances(axes [][]float64) [][]float64 {
+	z := matrixOf(s.standardise(axes))
+	if s.Kind == KNN {
+		return s.Voters.chances(z)
+	}
+	chances := make([][]float64, len(s.Classifiers))
+	for i, classifier := range s.Classifiers {
+		chances[i] = chancesOf(classifier.trained(), z)
+	}
+	return chances
 }
 
 // likeliest picks the solver with the highest chance of being good. The chances are by solver and row.
