@@ -90,7 +90,7 @@ func chosen(kind, prefix string, names, wanted []string) ([]int, error) {
 
 func noteDoubts(t *table.Table) {
 	if n := portfolio.Count(incompleteRows(t.Features)); n > 0 {
-		t.Notef("Instances that lack a feature value: %d. They are placed by that feature's median, and never thinned out.", n)
+		t.Notef("A feature value is missing for %s. Such instances are placed by that feature's median, and never thinned out.", portfolio.Instances(n))
 	}
 	if distinct := t.DistinctFeatureRows(); 2*distinct < t.Len() {
 		t.Notef("The %d instances have only %d distinct feature vectors.", t.Len(), distinct)

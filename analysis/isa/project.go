@@ -31,10 +31,10 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 		}
 	}
 	if n := portfolio.Count(placement.Outside); n > 0 {
-		t.Notef("Instances outside the range that the space was made from: %d. They are placed at its edge, and predictions for them are guesses.", n)
+		t.Notef("A feature of %s lies outside the range that the space was made from. Such instances are placed at its edge, and predictions for them are guesses.", portfolio.Instances(n))
 	}
 	if n := portfolio.Count(incompleteRows(placement.Features)); n > 0 {
-		t.Notef("Instances that lack a feature value: %d. They are placed by that feature's median.", n)
+		t.Notef("A feature value is missing for %s. Such instances are placed by that feature's median.", portfolio.Instances(n))
 	}
 	v := &View{Space: s, Placement: placement, Predicted: s.Selector.Predict(placement.Axes())}
 	if len(t.Solvers) == 0 {
@@ -43,7 +43,7 @@ func (s *Space) Project(input *table.Table) (*View, error) {
 	v.Labels = portfolio.Label(t, s.Goodness)
 	rows := table.Where(t.Len(), func(i int) bool { return t.HasResult(i) })
 	if len(rows) < t.Len() {
-		t.Notef("Instances that are placed but not scored, for having no results: %d.", t.Len()-len(rows))
+		t.Notef("There are no results for %s. Such instances are placed, but not scored.", portfolio.Instances(t.Len()-len(rows)))
 	}
 	measured := t.Rows(rows)
 	v.HeldOut = v.Predicted

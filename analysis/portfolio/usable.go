@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/table"
 )
@@ -18,7 +20,7 @@ func Usable(input *table.Table, sparseShare float64) (*table.Table, error) {
 		return nil, err
 	}
 	if rows := table.Where(t.Len(), t.HasFeature); len(rows) < t.Len() {
-		t.Notef("Instances that have no features, and so no place in the space: %d.", t.Len()-len(rows))
+		t.Notef("There are no features for %s. Such instances have no place in the space.", Instances(t.Len()-len(rows)))
 		t = t.Rows(rows)
 	}
 	if math.IsNaN(t.Worst()) {
@@ -37,6 +39,9 @@ func Measured(input *table.Table) (*table.Table, error) {
 	return t, dropUselessFeatures(t, 1)
 }
 
+// Instances counts instances for a note.
+func Instances(n int) string { return english.Plural(n, "instance", "") }
+
 func errNothingToLearn(t *table.Table) error {
 	return usage.Errorf("%s has no instance with both features and a result", t.Name)
 }
@@ -54,7 +59,7 @@ func withResults(input *table.Table) (*table.Table, error) {
 		return nil, errNothingToLearn(t)
 	}
 	if t.Len() < input.Len() {
-		t.Notef("Instances left out for having no results: %d.", input.Len()-t.Len())
+		t.Notef("There are no results for %s. Such instances are left out.", Instances(input.Len()-t.Len()))
 	}
 	t.Notes = append(t.Notes, HiddenLimit(t)...)
 	return t, nil
@@ -92,7 +97,7 @@ func dropUselessFeatures(t *table.Table, sparseShare float64) error {
 		return usage.Errorf("%s has no usable feature: %s", t.Name, strings.Join(reasons, "; "))
 	}
 	if reasons != nil {
-		t.Notef("Features left out: %s.", strings.Join(reasons, "; "))
+		t.Notef("These features are left out: %s.", strings.Join(reasons, "; "))
 	}
 	t.Features = kept
 	return nil

@@ -105,7 +105,7 @@ func Mean(m table.Measure, a portfolio.Average) string {
 	if a.Stopped == 0 {
 		return Amount(m, a.Mean)
 	}
-	return fmt.Sprintf("%s, %s of it charged for runs with no result", Amount(m, a.Mean), Percent(a.StoppedWeight))
+	return fmt.Sprintf("%s, of which runs with no result make up %s", Amount(m, a.Mean), Percent(a.StoppedWeight))
 }
 
 // SourceLabel names a source for people.

@@ -73,13 +73,13 @@ func (p *Prediction) inspectFeatures(t *table.Table, picker *Picker) {
 		}
 	}
 	if outside > 0 {
-		p.notef("Instances outside the training range: %d. Their picks are guesses.", outside)
+		p.notef("The picks for %s are guesses, because a feature lies outside the training range.", portfolio.Instances(outside))
 	}
 	if incomplete > 0 {
-		p.notef("Instances that lack a feature value: %d. The training rows' median stands in.", incomplete)
+		p.notef("A feature value is missing for %s, so the median of the training instances is used.", portfolio.Instances(incomplete))
 	}
 	if featureless > 0 {
-		p.notef("Instances with no features at all: %d. Their pick is the single best solver.", featureless)
+		p.notef("There are no features at all for %s, so the pick there is the single best solver.", portfolio.Instances(featureless))
 	}
 }
 
@@ -95,7 +95,7 @@ func (p *Prediction) recall(m *Model, instances []string, features []table.Colum
 		}
 	}
 	if count := portfolio.Count(recalled); count > 0 {
-		p.notef("Instances that trained the model: %d. The model knows their results, so they get the picks that cross-validation made without them.", count)
+		p.notef("The model was trained on %s of this input. For a fair score, each gets the pick that cross-validation made without it.", portfolio.Instances(count))
 	}
 	return recalled
 }
@@ -119,7 +119,7 @@ func (p *Prediction) scoreUnseen(m *Model, input *table.Table, places []int, rec
 	rows := table.Where(t.Len(), func(row int) bool { return recalled[measured[row]] || !trained[sc.Groups[row]] })
 	p.Unseen = table.Pick(measured, rows)
 	if len(rows) < t.Len() {
-		p.notef("Instances that are not scored because they, or repetitions of them, trained the model: %d.", t.Len()-len(rows))
+		p.notef("The score leaves out %s whose parameter sets were used to train the model.", portfolio.Instances(t.Len()-len(rows)))
 	}
 	columns := make([]int, len(m.Solvers))
 	for s, name := range m.Solvers {
@@ -168,7 +168,7 @@ func (p *Prediction) baseline(whole *portfolio.Scorer, unseen []int, single int)
 	switch best := sc.SingleBest(); {
 	case raced(sc, single) || mean(best) >= mean(single):
 	case raced(whole, single):
-		p.notef("%s had the best mean in training only while racing cut it short. So the picks are compared with %s, whose mean is the best on the scored instances.",
+		p.notef("%s had the best mean in training only because racing cut its runs short. So the picks are compared with %s, whose mean is the best on the scored instances.",
 			solvers[single].Name, solvers[best].Name)
 		return best
 	case !raced(sc, best):

@@ -37,7 +37,7 @@ func TestAnInstanceWithoutFeaturesGetsTheSingleBest(t *testing.T) {
 	}
 	s := train(t, input, Tree)
 	p := predict(t, s.Model, input)
-	if s.Score.Instances != 200 || p.Picks[7] != s.Model.SingleBest || p.Score.Selector != s.Contenders[0].Test.Selector || !strings.Contains(strings.Join(p.Notes, ""), "no features at all: 2") {
+	if s.Score.Instances != 200 || p.Picks[7] != s.Model.SingleBest || p.Score.Selector != s.Contenders[0].Test.Selector || !strings.Contains(strings.Join(p.Notes, ""), "no features at all for 2 instances") {
 		t.Errorf("got %+v", p)
 	}
 	if _, err := s.Model.Predict(input.Rows([]int{7, 90})); !usage.Is(err) {

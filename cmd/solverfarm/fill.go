@@ -87,15 +87,15 @@ func printFill(w io.Writer, r *fill.Report) error {
 			used[generator.Name] = generator.Instances
 		}
 	}
-	fmt.Fprintf(w, "%s: %s of %s tried (%s).\n", r.Sweep, count(r.Instances, "instance"), humanize.Comma(int64(r.Tried)), listCounts(used))
+	fmt.Fprintf(w, "%s has %s (%s), chosen from the %s that were tried.\n", r.Sweep, count(r.Instances, "instance"), listCounts(used), humanize.Comma(int64(r.Tried)))
 	if r.SizeLimit > 0 {
-		fmt.Fprintf(w, "Size limit: up to %s of memory an instance; --json gives each generator's limit and ranges.\n", humanize.IBytes(uint64(r.SizeLimit)))
+		fmt.Fprintf(w, "An instance may need up to %s of memory. --json gives each generator's limit and ranges.\n", humanize.IBytes(uint64(r.SizeLimit)))
 	}
 	gained := r.After.Occupied - r.Before.Occupied
 	fmt.Fprintf(w, "Coverage of the space of %s goes from %.1f%% to %.1f%%: from %d to %d of %d cells.\n",
 		r.Space, 100*r.Before.Share, 100*r.After.Share, r.Before.Occupied, r.After.Occupied, r.Cells)
 	if r.Instances > gained {
-		fmt.Fprintf(w, "That is every empty cell that was reached. The thinnest cells get the other %s.\n", count(r.Instances-gained, "instance"))
+		fmt.Fprintf(w, "Every empty cell that the search reached gets an instance. The cells with the fewest instances get the other %s.\n", count(r.Instances-gained, "instance"))
 	} else if r.Reached > gained {
 		fmt.Fprintf(w, "A larger --count would occupy %s.\n", count(r.Reached-gained, "further cell"))
 	}
@@ -124,7 +124,7 @@ func printRegions(w io.Writer, r *fill.Report) {
 	if len(r.Regions) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "\nNo generator reached %s, in %s. The largest:\n", count(r.Cells-r.Before.Occupied-r.Reached, "cell"), count(len(r.Regions), "region"))
+	fmt.Fprintf(w, "\nThe search found no instance for %s, in %s. These regions are the largest:\n", count(r.Cells-r.Before.Occupied-r.Reached, "cell"), count(len(r.Regions), "region"))
 	rows := newTable(w)
 	fmt.Fprintln(rows, "cells\twhere\tz1\tz2\tnearest source\tan instance there has")
 	for _, region := range r.Regions[:min(shown, len(r.Regions))] {

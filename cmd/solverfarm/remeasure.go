@@ -15,8 +15,8 @@ func newRemeasureCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remeasure MODEL BUNDLE --out DIR",
 		Short: "Write sweeps that run a selector's picks without racing",
-		Long: "A pick that racing stopped has only a bound, and so has the selector's score. This writes a sweep for each solver\n" +
-			"with such picks among the instances that 'predict' scores. Run them, and give 'predict' all the bundles.\n" +
+		Long: "If racing stopped a solver that the selector picks, its time is unknown, and the selector's score may be too high.\n" +
+			"This writes a sweep for each solver with such picks. Run those sweeps, and then give 'predict' all the bundles.\n" +
 			"If the sweep has files or programs of its own, DIR must be the folder of the original sweep file.",
 		Example: "  solverfarm remeasure selector results --out picks",
 		Args:    cobra.ExactArgs(2),
@@ -54,10 +54,10 @@ func printRemeasure(w io.Writer, r *remeasure.Report, all bool) error {
 	for _, sweep := range r.Sweeps {
 		fmt.Fprintf(rows, "%s\t%s\t%d\n", sweep.Path, strings.Join(sweep.Solvers, ", "), sweep.Instances)
 	}
-	inputs := "the first bundle and the new ones"
+	order := "Name the original bundle first, so that only its stopped runs are replaced."
 	if all {
-		inputs = "the new bundles and then the first one: of two times, the one that is given first counts"
+		order = "Name the new bundles first, so that their times replace the original ones."
 	}
-	fmt.Fprintf(rows, "\nRun each, and then 'solverfarm predict' with the model, %s.\n", inputs)
+	fmt.Fprintf(rows, "\nRun each sweep. Then give 'solverfarm predict' the model, the original bundle and the new bundles.\n%s\n", order)
 	return rows.Flush()
 }

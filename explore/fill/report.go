@@ -68,10 +68,10 @@ func (r *Report) describe(s *search, placed *isa.Placement, chosen []*candidate)
 	}
 	if risky != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("In the bundles, some instances of %s have no optimum or failed. The search kept away from their "+
-			"parameters, but a new one that does the same will occupy no cell.", strings.Join(risky, ", ")))
+			"parameters. If a new instance still has no optimum or fails, it will occupy no cell.", strings.Join(risky, ", ")))
 	}
 	if s.failed > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("Instances that could not be made or placed: %d. The first was %s", s.failed, s.firstFailure))
+		r.Notes = append(r.Notes, fmt.Sprintf("The search could not make or place %d of the instances that it tried. The first was %s", s.failed, s.firstFailure))
 	}
 }
 

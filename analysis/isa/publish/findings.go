@@ -64,7 +64,7 @@ func whoWins(v view, a *isa.Analysis) report.Finding {
 				map[bool]string{true: "high", false: "low"}[test.Larger > 0.5], report.Number(test.GoodQuartiles[1]), report.Number(test.BadQuartiles[1])))
 		}
 		if clauses != nil {
-			answer = append(answer, fmt.Sprintf("%s, good on %s, %s.", s.label, report.Percent(v.score(s).Good.Value), strings.Join(clauses, "; it ")))
+			answer = append(answer, fmt.Sprintf("%s is good on %s. It %s.", s.label, report.Percent(v.score(s).Good.Value), strings.Join(clauses, ". It ")))
 		} else if s.name != v.Scores.Leader && len(v.solvers) > 2 {
 			answer = append(answer, fmt.Sprintf("%s is good on %s.", s.label, report.Percent(v.score(s).Good.Value)))
 		}
@@ -134,7 +134,7 @@ func (v view) meanSentence() string {
 	case v.Scores.SingleBestProven:
 		return fmt.Sprintf("%s has the best mean on these %d instances (%s).", best.label, v.Scores.Oracle.Instances, mean)
 	case v.hasStopped():
-		return fmt.Sprintf("No ranking by mean is claimed, since it would rest on runs with no result. As charged, %s comes first (%s).", best.label, mean)
+		return fmt.Sprintf("Some runs have no result, so it is not certain which solver has the best mean. With the values that those runs are charged, it is %s (%s).", best.label, mean)
 	}
 	return fmt.Sprintf("%s shares the best mean (%s).", best.label, mean)
 }
@@ -142,22 +142,22 @@ func (v view) meanSentence() string {
 func howSure(v view) report.Finding {
 	scores, n := v.Scores, float64(v.Table.Len())
 	leader := v.named(scores.Leader)
-	answer := []string{fmt.Sprintf("The 95%% interval for that share is %s.", report.Interval(v.score(leader).Good))}
+	answer := []string{fmt.Sprintf("The 95%% interval for the share on which it is good is %s.", report.Interval(v.score(leader).Good))}
 	if scores.RunnerUp != "" {
 		verdict := "The lead is clear, for instances like these."
 		if !v.leadIsClear() {
 			verdict = "The lead may be chance."
 		}
-		answer = []string{verdict, fmt.Sprintf("%s is ahead of %s by %s. Repetitions of one parameter set are resampled together.",
+		answer = []string{verdict, fmt.Sprintf("%s is ahead of %s by %s. The interval treats repetitions of one parameter set as one observation.",
 			leader.label, v.named(scores.RunnerUp).label, inPoints(scores.Lead)), v.meanSentence()}
 	}
 	if scores.Ties > 0 {
 		answer = append(answer, fmt.Sprintf("On %s of the instances, several solvers tie for best.", report.Percent(float64(scores.Ties)/n)))
 	}
 	if scores.Solvable < 1 {
-		answer = append(answer, fmt.Sprintf("On %s, no solver is good.", report.Percent(1-scores.Solvable)))
+		answer = append(answer, fmt.Sprintf("On %s of the instances, no solver is good.", report.Percent(1-scores.Solvable)))
 	}
-	return report.Finding{Question: "How sure that is", Answer: answer}
+	return report.Finding{Question: "How certain the lead is", Answer: answer}
 }
 
 // gainIsClear reports whether the selector's good picks differ from the leader's by more than chance, either way.
@@ -174,33 +174,33 @@ func (v view) gainIsClear() bool {
 func (v view) selectorSentences() []string {
 	s, leader := v.Scores.Selector, v.named(v.Scores.Leader)
 	if selector := v.Space.Selector; selector.AlwaysFallback {
-		return []string{fmt.Sprintf("The space recommends always %s, which is good on %s of the instances.", v.solvers[selector.Fallback].label, report.Percent(s.Good.Value))}
+		return []string{fmt.Sprintf("The recommendation is always to run %s, which is good on %s of the instances.", v.solvers[selector.Fallback].label, report.Percent(s.Good.Value))}
 	}
-	comparison := "no clear gain"
+	comparison := "may be chance"
 	if v.gainIsClear() {
-		comparison = map[bool]string{true: "a gain", false: "a loss"}[s.Gain.Value > 0]
+		comparison = map[bool]string{true: "is a clear gain", false: "is a clear loss"}[s.Gain.Value > 0]
 	}
-	sentences := []string{fmt.Sprintf("Choosing by place in the space picks a good solver for %s of the instances, against %s for always %s: %s, at %s.",
-		report.Percent(s.Good.Value), report.Percent(v.score(leader).Good.Value), leader.label, comparison, inPoints(s.Gain))}
-	single, its := v.named(v.Scores.SingleBest), "Its"
+	sentences := []string{fmt.Sprintf("Choosing by place in the space picks a good solver for %s of the instances, against %s for always running %s. The difference of %s %s.",
+		report.Percent(s.Good.Value), report.Percent(v.score(leader).Good.Value), leader.label, inPoints(s.Gain), comparison)}
+	single, its := v.named(v.Scores.SingleBest), "The picks'"
 	if !v.Scores.SingleBestProven && v.hasStopped() {
-		its = "As charged, its"
+		its = "With the charges for runs that have no result, the picks'"
 	}
 	switch gap := s.GapClosed; {
 	case gap == nil && v.hasStopped():
-		sentences = append(sentences, "No share of the gap to a perfect choice is claimed: there is no gap, or it would rest on runs that racing stopped.")
+		sentences = append(sentences, "How much of the gap to a perfect choice it closes cannot be told: either there is no gap, or racing stopped some of the runs that decide it.")
 	case gap != nil && gap.Value <= 0:
 		sentences = append(sentences, fmt.Sprintf("%s mean (%s) does not beat that of the single best solver, %s (%s).",
 			its, v.meanWithStops(s.All), single.label, v.meanWithStops(v.score(single).All)))
 	case gap != nil:
-		sentences = append(sentences, fmt.Sprintf("%s mean (%s) closes %s of the gap from %s (%s) to a perfect choice (%s), not counting the features' cost; the 95%% interval is %s.",
+		sentences = append(sentences, fmt.Sprintf("%s mean (%s) closes %s of the gap from %s (%s) to a perfect choice (%s), not counting the features' cost. The 95%% interval is %s.",
 			its, v.meanWithStops(s.All), report.Percent(gap.Value), single.label, v.meanWithStops(v.score(single).All), v.meanWithStops(v.Scores.Oracle), report.Interval(*gap)))
 	}
 	return sentences
 }
 
 func whetherExplained(v view, a *isa.Analysis) report.Finding {
-	finding := report.Finding{Question: "Whether the features explain it"}
+	finding := report.Finding{Question: "Whether the features explain who wins"}
 	var accuracies []float64
 	for _, score := range v.Scores.Solvers {
 		// A classifier that has seen only a few examples of one class has a score that is mostly chance.
@@ -214,30 +214,30 @@ func whetherExplained(v view, a *isa.Analysis) report.Finding {
 	}
 	slices.Sort(accuracies)
 	const largely = 0.85
-	verdict, median := "Hardly: place in the space says little about who is good.", accuracies[(len(accuracies)-1)/2]
+	verdict, median := "Hardly: an instance's place in the space says little about which solvers are good on it.", accuracies[(len(accuracies)-1)/2]
 	if median >= largely {
-		verdict = "Largely: place in the space tells who is good."
+		verdict = "Largely: an instance's place in the space tells which solvers are good on it."
 	} else if median >= 0.65 {
-		verdict = "Partly: place in the space says something about who is good."
+		verdict = "Partly: an instance's place in the space says something about which solvers are good on it."
 	}
 	spread := report.Percent(accuracies[0])
 	if len(accuracies) > 1 {
 		spread += " to " + report.Percent(accuracies[len(accuracies)-1])
 	}
-	finding.Answer = []string{verdict, fmt.Sprintf("On all %d instances, each held out in turn, a solver's classifier has a balanced accuracy of %s, where guessing has 50%%.",
+	finding.Answer = []string{verdict, fmt.Sprintf("In cross-validation on all %d instances, the solvers' classifiers have a balanced accuracy of %s. Guessing would give 50%%.",
 		v.Table.Len(), spread)}
 	if len(v.solvers) > 1 {
 		if v.Space.Selector.AlwaysFallback {
-			finding.Answer = append(finding.Answer, fmt.Sprintf("Choosing by place gains nothing: it picks a good solver for %s of the instances.", report.Percent(a.Candidates[0].Selector.Good.Value)))
+			finding.Answer = append(finding.Answer, fmt.Sprintf("Choosing by place picks a good solver for %s of the instances, and shows no reliable gain.", report.Percent(a.Candidates[0].Selector.Good.Value)))
 		}
 		finding.Answer = append(finding.Answer, v.selectorSentences()...)
 	}
 	if t := (thinning{a.Selections}); t.applied() && t.final().ViSA > 0 {
-		finding.Answer = append(finding.Answer, fmt.Sprintf("%s of the instances that thinning kept are close to another, yet have other good solvers (ViSA): noise, or a missing feature.",
+		finding.Answer = append(finding.Answer, fmt.Sprintf("Of the instances that thinning kept, %s have other good solvers than a very similar instance (ViSA). The cause may be timing noise or a missing feature.",
 			report.Percent(t.final().ViSARatio)))
 	}
 	if median < largely && len(v.solvers) > 1 {
-		finding.Answer = append(finding.Answer, "The classifiers see only the place, so the features may tell more: 'solverfarm train' uses them directly.")
+		finding.Answer = append(finding.Answer, "The classifiers see only the place, so the features may tell more. 'solverfarm train' uses them directly.")
 	}
 	return finding
 }
@@ -251,8 +251,8 @@ func projectionFindings(v view) []report.Finding {
 			picks = append(picks, fmt.Sprintf("%s for %d", s.label, n))
 		}
 	}
-	findings := []report.Finding{{Question: "Where they lie", Answer: []string{
-		fmt.Sprintf("Within the range that the space was made from: %d of %s.", v.Table.Len()-outside, report.Plural(v.Table.Len(), "instance")),
+	findings := []report.Finding{{Question: "Where the instances lie", Answer: []string{
+		fmt.Sprintf("The range that the space was made from holds %d of the %s.", v.Table.Len()-outside, report.Plural(v.Table.Len(), "instance")),
 		"The selector picks " + report.List(picks, 12) + ".",
 	}}}
 	if v.Scores == nil {
@@ -262,8 +262,8 @@ func projectionFindings(v view) []report.Finding {
 	if v.Scores.Selector != nil && len(v.solvers) > 1 {
 		answer := v.selectorSentences()
 		if n := v.seenBefore(); n > 0 {
-			answer = slices.Insert(answer, 0, fmt.Sprintf("That cannot be told: at least %d of these instances lie exactly on one that the space was made from, "+
-				"so the scores here are not out of sample, and flatter it.", n))
+			answer = slices.Insert(answer, 0, fmt.Sprintf("That cannot be told: at least %d of these instances lie exactly on one that the space was made from. "+
+				"The scores here are therefore not out of sample, and are too high.", n))
 		}
 		findings = append(findings, report.Finding{Question: "Whether the space predicted it", Answer: answer})
 	}

@@ -21,7 +21,7 @@ func describe(method isa.Method) string {
 func (v view) opening(explorer *report.Explorer) *report.Section {
 	legend := "Each point is an instance, placed by its features so that " + describe(v.Space.Method) + ". " +
 		"A footprint is a region where a solver is mostly good, or best. The boundary holds every mix of feature values " +
-		"within the ranges seen; the likely one, in red, also respects strong correlations."
+		"within the ranges seen. The red boundary leaves out the mixes that go against strong correlations."
 	if explorer.Backdrop != nil {
 		legend += " The pale points are instances that the space was made from."
 	}
@@ -62,11 +62,11 @@ func (v view) choiceSentence() string {
 	differs := v.gainIsClear()
 	switch {
 	case v.Space.Selector.AlwaysFallback:
-		return fmt.Sprintf("The space shows no better choice than always %s.", v.solvers[v.Space.Selector.Fallback].label)
+		return fmt.Sprintf("The space shows no better choice than always running %s.", v.solvers[v.Space.Selector.Fallback].label)
 	case differs && s.Gain.Value > 0:
-		return fmt.Sprintf("Choosing by place in the space does better than always %s: it picks a good solver for %s.", leader.label, share)
+		return fmt.Sprintf("Choosing by place in the space does better than always running %s: it picks a good solver for %s of the instances.", leader.label, share)
 	case differs:
-		return fmt.Sprintf("Choosing by place in the space does worse than always %s: it picks a good solver for %s.", leader.label, share)
+		return fmt.Sprintf("Choosing by place in the space does worse than always running %s: it picks a good solver for %s of the instances.", leader.label, share)
 	}
-	return fmt.Sprintf("Choosing by place in the space picks a good solver for %s, which is not clearly better than always %s.", share, leader.label)
+	return fmt.Sprintf("Choosing by place in the space picks a good solver for %s of the instances, which is not clearly better than always running %s.", share, leader.label)
 }

@@ -102,8 +102,8 @@ func (v view) candidateSection(a *isa.Analysis) report.Section {
 	leader := measured.named(measured.Scores.Leader)
 	add("always "+leader.label, "", measured.score(leader).Good)
 	if len(a.Candidates) > 1 {
-		sentences = append(sentences, "The one that picks better leads this report. Where they are close, that choice flatters it a little. "+
-			"The pictures show the instances that they were fitted to, so trust the table over them.")
+		sentences = append(sentences, "This report uses the projection that picks a good solver more often. If the two are close, taking the better one makes its score slightly too high. "+
+			"The pictures show the instances to which the projections were fitted, so the table is the better guide.")
 	}
 	section.Text, section.Tables = []string{strings.Join(sentences, " ")}, []report.Table{t}
 	return section
@@ -116,7 +116,7 @@ func heldOutText(a *isa.Analysis) string {
 	}[a.Options.Classifier]
 	return fmt.Sprintf("%s predicts from an instance's place whether a solver is good. Scores are out of sample: for each of %d folds, "+
 		"thinning, normalisation, feature selection, projection and tuning were done again without it, and repetitions of one parameter set share a fold. "+
-		"Footprints and the map of predictions come from these same instances. A footprint is drawn only if %.4g%% of all instances inside it bear it out.",
+		"Footprints and the map of predictions come from these same instances. A footprint is drawn only if the solver was measured to be good, or best, on %.4g%% of all instances inside it.",
 		classifier, a.Folds, 100*a.Options.MinPurity)
 }
 

@@ -76,7 +76,7 @@ func (v view) importanceSection() section {
 	}
 	return section{report.Section{Title: "Features", Tables: []report.Table{t}, Text: []string{
 		"A feature matters if the model makes fewer good picks once its values are shuffled among instances that did not train it. " +
-			"Features that say the same cover for each other, so a low value does not show that one is useless."}}, []figure{{"importance", bars}}}
+			"Features that carry the same information can replace each other, so a low value does not show that one is useless."}}, []figure{{"importance", bars}}}
 }
 
 func conditions(rule selector.Rule) string {

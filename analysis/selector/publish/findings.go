@@ -16,7 +16,7 @@ const (
 
 func (v view) whetherItWins() report.Finding {
 	s := v.Score
-	charged := map[bool]string{true: ", as charged"}[v.hasStopped]
+	charged := map[bool]string{true: ", with the charges for runs that have no result"}[v.hasStopped]
 	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s. The selector is judged on all %d instances, %s. %s",
 		v.baseline(s), charged, s.Instances, v.foldsPhrase(), v.pickSentence(s))}
 	if s.Baseline.Raced > 0 {
@@ -27,11 +27,7 @@ func (v view) whetherItWins() report.Finding {
 		answer = append(answer, fmt.Sprintf("It picks %s for every instance.", v.solver(v.Table.Solvers[only].Name)))
 	}
 	if s.Selector.Raced > 0 {
-		effect := "settles it"
-		if s.Verdict != selector.Unproven {
-			effect = "turns the bounds into times"
-		}
-		answer = append(answer, fmt.Sprintf("'solverfarm remeasure DIR BUNDLE --out SWEEPS' %s: it makes sweeps that run the stopped picks to their end.", effect))
+		answer = append(answer, "To learn how long the stopped picks really take, run the sweeps that 'solverfarm remeasure DIR BUNDLE --out SWEEPS' writes.")
 	} else if s.Baseline.Raced > 0 && s.Verdict == selector.Unproven {
 		answer = append(answer, fmt.Sprintf("To settle it, name %s under never_cut and run the sweep again.", s.SingleBest))
 	}
@@ -61,7 +57,7 @@ func (v view) whetherItHolds() report.Finding {
 	}
 	pooled := v.Families.Pooled
 	finding.Answer = []string{v.verdict(pooled, "sources"),
-		fmt.Sprintf("Each of the %d sources was held out whole, and the model trained on others. %s", len(v.sources), v.gapAndStops(pooled))}
+		fmt.Sprintf("The model was judged on each of the %d sources after training without that source. %s", len(v.sources), v.gapAndStops(pooled))}
 	var wins, losses, open []string
 	for _, family := range v.Families.Each {
 		switch name := sourceLabel(family.Name); family.Verdict {
@@ -75,7 +71,7 @@ func (v view) whetherItHolds() report.Finding {
 	}
 	each := "Source by source"
 	if len(v.Families.Each) < len(v.sources) {
-		each = fmt.Sprintf("Of the %d largest", len(v.Families.Each))
+		each = fmt.Sprintf("Among the %d largest sources", len(v.Families.Each))
 	}
 	if pooled.FeatureCost == nil && v.mayBeTime() {
 		each += ", before the features' cost"
@@ -91,7 +87,7 @@ func (v view) whetherItHolds() report.Finding {
 	}
 	finding.Answer = append(finding.Answer, each+".")
 	if pooled.Verdict == selector.Unproven && isBound(pooled) {
-		finding.Answer = append(finding.Answer, "A sweep with no cutoff would turn these bounds into times.")
+		finding.Answer = append(finding.Answer, "A sweep without a cutoff would show how long the stopped runs really take.")
 	}
 	return finding
 }

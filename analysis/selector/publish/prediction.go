@@ -106,7 +106,7 @@ func outsideFinding(m *selector.Model, t *table.Table, rows []int, outside [][]s
 		finding.Answer = append(finding.Answer, fmt.Sprintf("%s: %s.", t.Instances[row], report.List(texts, mostFeatures)))
 	}
 	if len(rows) > mostRows {
-		finding.Answer = append(finding.Answer, fmt.Sprintf("And %d more; --outside marks them all.", len(rows)-mostRows))
+		finding.Answer = append(finding.Answer, fmt.Sprintf("The list leaves out %d more. --outside marks them all.", len(rows)-mostRows))
 	}
 	return finding
 }

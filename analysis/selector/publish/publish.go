@@ -120,7 +120,7 @@ func (v view) notes() []string {
 			report.Plural(v.Table.Len(), "instance")))
 	}
 	if first, second, ok := spelledAlike(v.sources); ok {
-		notes = append(notes, fmt.Sprintf("The sources %q and %q count as two families. If they are one, spell them alike, or it is not held out whole.", first, second))
+		notes = append(notes, fmt.Sprintf("The sources %q and %q count as two families. If they are one, spell them alike, so that the whole family is held out together.", first, second))
 	}
 	return notes
 }

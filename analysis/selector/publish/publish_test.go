@@ -109,10 +109,10 @@ func TestFindingsClaimNoMoreThanTheDataShow(t *testing.T) {
 		want, never []string
 	}{
 		"cheap features":    {timed(1e-4), []string{"Yes: it beats s", "with the features' cost counted", "make up 100 µs of its mean", "fastest"}, []string{"at least", "at most", "remeasure"}},
-		"costly features":   {timed(50), []string{"only while the features are free", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
+		"costly features":   {timed(50), []string{"only if the time to compute the features is left out", "even a perfect choice saves only", "widens the gap"}, []string{"Yes"}},
 		"unknown cost":      {tabletest.Study(400, 3, 3, 1), []string{"Yes, if the features are cheap enough", "cost is unknown"}, []string{"Yes:", "fastest"}},
-		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "mean is at least", "Runs with no result make up", "remeasure DIR BUNDLE --out SWEEPS' settles it"}, []string{"Yes"}},
-		"everything raced":  {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "No share of the gap", "may be the true single best"}, []string{"Yes", "closes"}},
+		"raced picks":       {raced(func(int) int { return 0 }), []string{"unproven: racing stopped", "closes at most", "mean is at least", "Runs with no result make up", "remeasure DIR BUNDLE --out SWEEPS' writes"}, []string{"Yes"}},
+		"everything raced":  {raced(func(row int) int { return row % 3 }), []string{"unproven: racing stopped", "it closes cannot be told", "may be the true single best"}, []string{"Yes", "% of the gap"}},
 		"one source":        {changed(timed(0), func(t *table.Table) { t.Sources = nil }), []string{"That cannot be told"}, []string{"held out"}},
 		"a misspelt source": {changed(timed(0), func(t *table.Table) { t.Sources[0] = "Family0." }), []string{`"family0" and "Family0." count as two`}, nil},
 		"maximising": {changed(timed(50), func(t *table.Table) { t.Measure, t.Maximize = table.Objective, true }),
@@ -152,7 +152,7 @@ func TestDoubtsNameTheirCause(t *testing.T) {
 			Verdict: selector.Unproven, GapClosed: unclear, Baseline: selector.Performance{Raced: 2},
 		},
 		"closes 20.0% of the gap to a perfect choice.": {Verdict: selector.Unproven, GapClosed: &learn.Estimate{Value: 0.2, Low: 0.2, High: 0.2}},
-		"No: if it gains on ns at all":                 {Verdict: selector.FeaturesTooCostly, GapClosed: sure, Selector: selector.Performance{Raced: 1}},
+		"any time that it saves over ns":               {Verdict: selector.FeaturesTooCostly, GapClosed: sure, Selector: selector.Performance{Raced: 1}},
 	} {
 		w := words{measure: table.Objective}
 		s.SingleBest, s.Instances, s.Groups = "ns", 50, 50

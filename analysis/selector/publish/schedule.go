@@ -99,7 +99,7 @@ func (v view) scheduleSections() []section {
 		report.Cells("If the features fail", v.runList(schedule.Fallback)),
 	}}
 	return []section{{Section: report.Section{Title: "The schedule", Tables: []report.Table{t}, Text: []string{fmt.Sprintf(
-		"Time-outs or dear features decide much here, so the model may share the limit of %s among several solvers. "+
+		"Time-outs or costly features matter here, so the model may share the limit of %s among several solvers. "+
 			"They run one after another, and the first result ends the schedule. Each fold chose its presolver and its feature steps anew. "+
 			"Means and gaps are those of whole schedules; accuracy and good picks are those of the solver that the model would run alone.",
 		v.amount(schedule.Limit))}}}}

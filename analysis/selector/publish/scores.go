@@ -76,12 +76,12 @@ func (v view) modelSection() section {
 	if len(v.Contenders) > 1 {
 		search += " The kind was chosen there too, before any look at the test instances, so it need not come first on those."
 	}
-	search += " The score above is that of the chosen setting, trained again for each fold. It was chosen on four fifths of the same instances, which may flatter it a little."
+	search += " The score above is that of the chosen setting, trained again for each fold. It was chosen on four fifths of the same instances, so the score may be slightly too high."
 	if !v.Searched() {
 		search = "The model was trained on all instances. 'solverfarm train --model all' compares it with seven other kinds."
 	}
 	if slices.Contains(v.Options.Kinds, selector.Runtime) {
-		search += " The kind runtime minimises what a pick is expected to lose, where the others learn who is " + v.best() + "."
+		search += " The kind runtime minimises what a pick is expected to lose, while the other kinds learn which solver is " + v.best() + "."
 	}
 	return section{
 		report.Section{Title: "The models", Tables: []report.Table{v.settingsTable()}, Text: []string{search,
@@ -170,7 +170,7 @@ func (v view) gapSection() section {
 	}
 	if slices.ContainsFunc(v.Contenders, func(c selector.Contender) bool { return isBound(c.Test) }) {
 		text = append(text, "Where racing stopped a pick, the share closed is at most what is shown, and where it stopped the single best solver, at least that. "+
-			"If it stopped both, the share is unknown. Bounds are grey, and rank nothing.")
+			"If it stopped both, the share is unknown. Such bounds are grey, and cannot be used to rank the models.")
 	}
 	answers := []string{strings.Join(v.whetherItWins().Answer, " "), strings.Join(v.byHowMuch(v.Score).Answer, " ")}
 	return section{report.Section{Title: "Whether it wins", Text: answers, Tables: []report.Table{padded(t)}, Caveats: text}, figures}
@@ -191,7 +191,7 @@ func (v view) familySections() []section {
 		gaps.Folded = true
 		gaps.Caption = fmt.Sprintf("The %d largest of %d sources, each by a model that saw none of it", len(v.Families.Each), len(v.sources))
 	}
-	means := report.Table{Caption: "The means behind those", Worded: true, Folded: gaps.Folded, Header: slices.Concat(
+	means := report.Table{Caption: "The means behind those shares", Worded: true, Folded: gaps.Folded, Header: slices.Concat(
 		[]string{"Source", "Single best", "Good picks", "Single best: good"}, v.meanHeader("Mean of the picks"), v.meanHeader("Single best: mean"))}
 	var bars []report.Bar
 	add := func(name string, s selector.Score, colour report.Colour) {

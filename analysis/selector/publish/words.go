@@ -131,15 +131,15 @@ func (w words) verdict(s selector.Score, drawn string) string {
 		return w.win(s)
 	case selector.FeaturesTooCostly:
 		if s.GapClosed.Low > 0 && s.Selector.Raced == 0 {
-			return fmt.Sprintf("No: it is ahead of %s only while the features are free.", rival)
+			return fmt.Sprintf("No: it is ahead of %s only if the time to compute the features is left out.", rival)
 		}
-		return fmt.Sprintf("No: if it gains on %s at all, the features cost more than that.", rival)
+		return fmt.Sprintf("No: computing the features costs more than any time that it saves over %s.", rival)
 	case selector.Unproven:
 		switch closed := decisiveGap(s); {
 		case s.Selector.Raced > 0:
 			return fmt.Sprintf("That is unproven: racing stopped %d of its picks, so their times are only lower bounds.", s.Selector.Raced)
 		case closed == nil && s.Baseline.Raced == 0:
-			return fmt.Sprintf("That is unproven: it has a result more often than %s, but their means, as charged, leave no gap.", rival)
+			return fmt.Sprintf("That is unproven: it has a result more often than %s, but the mean of that solver already equals that of a perfect choice.", rival)
 		case closed != nil && closed.Low > 0:
 			return fmt.Sprintf("That is unproven: it is ahead of %s, but on too few %s to rule out chance.", rival, drawn)
 		case s.Baseline.Raced > 0:
@@ -158,7 +158,7 @@ func (w words) win(s selector.Score) string {
 	if s.FeatureCost != nil {
 		sentence += ", with the features' cost counted"
 	} else if w.mayBeTime() {
-		sentence = fmt.Sprintf("Yes, if the features are cheap enough: it beats %s before their cost", w.baseline(s))
+		sentence = fmt.Sprintf("Yes, if the features are cheap enough: it beats %s when their cost is left out", w.baseline(s))
 	}
 	if penalised(s.Selector) || penalised(s.Baseline) {
 		sentence += ", given the penalty for runs with no result"
@@ -168,7 +168,7 @@ func (w words) win(s selector.Score) string {
 
 func shortVerdict(s selector.Score) string {
 	return map[selector.Verdict]string{
-		selector.Beats: "yes", selector.FeaturesTooCostly: "no, for the features' cost", selector.Unproven: "unproven", selector.DoesNotBeat: "no",
+		selector.Beats: "yes", selector.FeaturesTooCostly: "no, the features cost too much", selector.Unproven: "unproven", selector.DoesNotBeat: "no",
 	}[s.Verdict]
 }
 
@@ -177,7 +177,7 @@ func (w words) gapSentence(s selector.Score) string {
 	closed := decisiveGap(s)
 	switch {
 	case closed == nil && s.Baseline.Raced > 0:
-		return "No share of the gap to a perfect choice is claimed, since it would rest on runs that racing stopped."
+		return "How much of the gap to a perfect choice it closes cannot be told, because racing stopped some of the runs that decide it."
 	case closed == nil:
 		return "There is no gap to a perfect choice."
 	}
@@ -185,7 +185,7 @@ func (w words) gapSentence(s selector.Score) string {
 	if s.FeatureCost != nil {
 		subject = "With the features charged, it"
 	} else if w.mayBeTime() {
-		subject = "Before the features' cost, it"
+		subject = "Without the features' cost, it"
 	}
 	value, interval := gap(s, closed)
 	if closed.Value < 0 && s.Baseline.Raced == 0 {
@@ -200,7 +200,7 @@ func stopsSentence(s selector.Score) string {
 	if own.Stopped == 0 && rival.Stopped == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" Runs with no result make up %s of its mean, and %s of the single best's.", report.Percent(own.StoppedWeight), report.Percent(rival.StoppedWeight))
+	return fmt.Sprintf(" Runs with no result make up %s of its mean, and %s of the single best solver's.", report.Percent(own.StoppedWeight), report.Percent(rival.StoppedWeight))
 }
 
 // gapAndStops stands in where a share of the gap is given without its means.
@@ -230,10 +230,10 @@ func (w words) costSentence(s selector.Score) string {
 	}
 	if s.GapClosed != nil {
 		value, interval := gap(s, s.GapClosed)
-		sentence += fmt.Sprintf(". Without that, the share closed would be %s%s", value, bracketed(interval))
+		sentence += fmt.Sprintf(". If the features were free, the share of the gap closed would be %s%s", value, bracketed(interval))
 	}
 	if s.Pushed > 0 {
-		sentence += fmt.Sprintf(". They also push %s past the time limit, which counts in every figure here", report.Plural(s.Pushed, "run"))
+		sentence += fmt.Sprintf(". The features also push %s past the time limit, which counts in every figure here", report.Plural(s.Pushed, "run"))
 	}
 	return sentence + "."
 }
