@@ -25,6 +25,17 @@ import (
 //   - routed_N is the share of the supply that is routed after N greedy rounds, each of which fills the cheapest paths.
 //   - greedy_paths, greedy_scans and greedy_levels count the paths, the nodes searched and the changes of the path's cost
 //     in the eight rounds.
+//
+// The last features describe a run of successive shortest paths that stops after the work of eight passes over the
+// network. That is enough to solve an easy instance.
+//
+//   - probe_routed is the share of the supply that it routed.
+//   - probe_paths, probe_scans and probe_work count its paths, the nodes searched, and the nodes and arcs looked at.
+//   - expected_paths and expected_work scale the first and the last of those up to the whole supply.
+//   - probe_path_arcs is the mean length of a path. probe_returns and probe_full_arcs count the steps that took flow
+//     back, and those that filled an arc.
+//   - probe_cost is the cost of a unit of flow over 1 + the mean arc cost. probe_cost_growth compares the last path's
+//     cost with the first's, and probe_levels counts the changes of that cost.
 func MinCostRoutes() Set[*flow.CostNetwork] {
 	paper := MinCostPaper()
 	return Set[*flow.CostNetwork]{
