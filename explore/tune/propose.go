@@ -17,10 +17,12 @@ const (
 	mostExamples  = 400
 	modelTrees    = 16
 	// poolSize is how many settings the model chooses each proposal from.
-	poolSize = 40
+	poolSize = 60
 	// unguidedShare of the proposals do not ask the model, which could otherwise never learn that it is mistaken.
 	unguidedShare = 0.1
 	eliteCount    = 5
+	// firstDoubt is about how far luck moves the logarithm of a ratio that rests on one run.
+	firstDoubt = 0.4
 	// worstLogRatio keeps crashes and time-outs from hiding the differences between good settings.
 	worstLogRatio = 2
 	// mostDraws is how often a new and allowed setting is looked for before the space counts as exhausted.
@@ -53,7 +55,7 @@ func (s *search) examples() []example {
 		case c.wrong != nil:
 			examples = append(examples, example{candidate: c, logRatio: worstLogRatio})
 		case against.instances > 0:
-			doubt := firstMargin / math.Sqrt(float64(against.instances))
+			doubt := firstDoubt / math.Sqrt(float64(against.instances))
 			examples = append(examples, example{c, s.squash(against.logRatio()), doubt, against.capped})
 		}
 	}
@@ -164,7 +166,7 @@ func (s *search) nearElite() space.Setting {
 			}
 		}
 	}
-	changes := 1 + int(s.rng.ExpFloat64()*math.Sqrt(float64(len(setting)))/2)
+	changes := 1 + int(0.8*s.rng.ExpFloat64()*math.Sqrt(float64(len(setting))))
 	for range changes {
 		setting = s.space.Vary(setting, s.rng.IntN(len(setting)), s.rng)
 	}

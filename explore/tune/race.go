@@ -10,9 +10,11 @@ import (
 const (
 	// firstHorizon is how many instances the search starts with. It gains one for every runsPerInstance runs.
 	firstHorizon    = 6
-	runsPerInstance = 8
-	// firstMargin is how far a challenger may lie behind after one instance. After n it is this over n.
-	firstMargin = 0.4
+	runsPerInstance = 20
+	// firstMargin is how far a challenger may lie behind after one instance. It shrinks with the root of their number.
+	firstMargin = 0.15
+	// wideMargin holds on any number of instances, once there is no new setting to spend the budget on.
+	wideMargin = 0.4
 	// leastCap keeps the clock's grain and a process's start from stopping a run.
 	leastCap = 0.02
 	// checkingShare of what is spent may go to runs of the default that only check the incumbent's answers.

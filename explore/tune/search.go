@@ -2,6 +2,7 @@ package tune
 
 import (
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -108,9 +109,9 @@ func (s *search) reviewAll() {
 // allowance is the total cost up to which a challenger stays in the race, given the incumbent's on so many instances.
 func (s *search) allowance(rival float64, instances int) float64 {
 	if s.exhausted {
-		return rival * (1 + firstMargin)
+		return rival * (1 + wideMargin)
 	}
-	return rival * (1 + firstMargin/float64(max(instances, 1)))
+	return rival * (1 + firstMargin/math.Sqrt(float64(max(instances, 1))))
 }
 
 func (s *search) isInRace(c *candidate) bool {
