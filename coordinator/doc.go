@@ -12,6 +12,7 @@
 //   - A lane holds the tasks of one revision that need the same of a worker.
 //   - A delivery is a task from when it is fed until it is finished or taken back.
 //   - A lease is the name by which a worker claims a delivery.
+//   - An experiment is a job of one run under a setting of its own, which a client adds to a revision without a plan.
 //   - A job's setbacks are what has gone wrong with it, and what it therefore needs.
 //
 // # A task's states

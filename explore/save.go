@@ -40,7 +40,7 @@ func (n *Next) checkReplaceable() error {
 			return nil
 		}
 	}
-	return usage.Errorf("%s exists, and is not as %s wrote it: move it, or choose another --out", n.Spec.Path, n.command)
+	return usage.Errorf("%s exists, and is not as %s wrote it: move it, or choose another name", n.Spec.Path, n.command)
 }
 
 // NextOf returns a sweep that a command has made by itself. It fails if Save could not write it.

@@ -72,16 +72,3 @@ func (f *Farm) Cancel(ctx context.Context, name string) error {
 	}
 	return f.client.Cancel(ctx, name)
 }
-
-// Remove deletes a sweep and its results for good.
-func (f *Farm) Remove(ctx context.Context, name string) error {
-	if f.client == nil {
-		return errOnlyLedger
-	}
-	manager := Manager{f.client}
-	contents, err := manager.Contents(ctx, name)
-	if err != nil {
-		return err
-	}
-	return manager.Remove(ctx, contents)
-}

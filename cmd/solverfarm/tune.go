@@ -19,21 +19,23 @@ func newTuneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tune SWEEP.toml --solver NAME --space FILE --budget 10m --out DIR",
 		Short: "Find a solver's best parameters, and test them against the default",
-		Long: "Tune puts each setting's switches in place of the argument {parameters} in the solver's run. It uses the farm's\n" +
-			"coordinator if one is running, and otherwise this machine. Run it again to resume, or with a larger budget to go on.",
+		Long: "Tune searches for the setting with the least penalised time or the best objective, and then tests it against the\n" +
+			"default on instances that it held back. A setting's switches replace the argument {parameters} in the solver's run.\n\n" +
+			"It uses the farm's coordinator if one is running, and otherwise this machine. The same command resumes an\n" +
+			"interrupted search, and a larger --budget continues a finished one.",
 		Example: "  solverfarm tune sat.toml --solver minisat --space parameters.txt --budget 10m --out tuned",
 		Args:    cobra.ExactArgs(1),
 	}
 	var request tune.Request
 	flags := cmd.Flags()
 	flags.StringVar(&request.Solver, "solver", "", "the sweep's `solver` to tune")
-	flags.StringVar(&request.Space.Space, "space", "", "the `file` of its parameters: irace's parameters.txt, or PCS")
-	flags.StringVar(&request.Space.Default, "default", "", "a `file` with irace's table of initial settings, whose first is the default")
+	flags.StringVar(&request.Space.Space, "space", "", "the `file` that lists its parameters, in irace's format or in PCS")
+	flags.StringVar(&request.Space.Default, "default", "", "a `file` with irace's table of initial settings, of which the first is the default")
 	flags.StringVar(&request.Space.Forbidden, "forbidden", "", "a `file` with irace's forbidden settings")
 	flags.StringVar(&request.Space.Switch, "switch", "", "the text before each value of a PCS file, such as '--{name}=' (default '-{name} ')")
-	flags.DurationVar(&request.Budget, "budget", 0, "the solver's CPU time in the search, such as 10m")
+	flags.DurationVar(&request.Budget, "budget", 0, "the CPU time that the solver may use in the search, such as 10m")
 	flags.Uint64Var(&request.Seed, "seed", 1, "the seed of the search")
-	flags.StringVar(&request.Portfolio, "portfolio", "", "also write a few complementary settings as a sweep, to this `file` beside the original")
+	flags.StringVar(&request.Portfolio, "portfolio", "", "also write a sweep of a few complementary settings to this `file`, in the folder of the original")
 	output, options := newReportFlags[tune.Summary](cmd, tune.BestFile), workerFlags(cmd)
 	clientFlags(flags)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("solver"), cmd.MarkFlagRequired("space"), cmd.MarkFlagRequired("budget")))

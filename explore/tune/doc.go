@@ -1,12 +1,13 @@
 // Package tune searches a solver's parameter space for the setting with the least cost, and tests it against the
 // default on instances that the search never saw. A farm does all of the measuring.
 //
-// The search measures in batches, of which up to 32 are under way at once and none waits for another. Each is a revision
-// of a sweep named NAME-tune-ID-N, for which workers copy the solver's files and start their helpers anew. These sweeps
-// are removed when the search ends, and only the test's NAME-tune-ID stays. search.jsonl holds the state of the search, and
-// is refused if the solver, the space, the instances or the limits have changed.
+// The search asks the farm for one run at a time, as a [farm.Series], and keeps a few more under way than there are
+// slots. Its runs and then its test are revisions of one sweep, NAME-tune-ID. A search resumes from the runs that the
+// ledger has of that sweep. search.json in the output folder only names the sweep, lists the settings that a test has
+// shown to be wrong, and has a hash by which a change of the solver, the space, the instances or the limits is refused.
 //
-// Where settings disagree on an answer, a confirmed answer stands, then the default's, and then that of most settings.
+// Where settings disagree on an answer, a confirmed answer stands. Otherwise the default runs on that instance and
+// decides, and if it has no answer, most settings do.
 //
 // # summary.json
 //
@@ -17,5 +18,5 @@
 //   - trajectory lists each setting that was the best, from when, and its training cost.
 //   - effects has the forest's estimate of each changed parameter's share of the gain.
 //   - wrong and crashed list such settings, each with an instance and the reason.
-//   - portfolio has the settings that --portfolio wrote, and sweep is the test's name in the farm.
+//   - portfolio has the settings that --portfolio wrote, and sweep is the search's name in the farm.
 package tune

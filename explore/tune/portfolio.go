@@ -10,7 +10,12 @@ import (
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
-const portfolioSize = 4
+const (
+	portfolioSize = 4
+	// clearShare is how much of the others' cost a setting may have on an instance, to count as better there. Twins of a
+	// chosen setting would otherwise be chosen for their luck.
+	clearShare = 0.7
+)
 
 // complementary starts with the incumbent, and adds the setting that most lowers the cost of the best pick on each
 // instance, as Hydra does (Xu, Hoos and Leyton-Brown 2010). Unlike Hydra it chooses among the settings of one search, and
@@ -46,7 +51,10 @@ func (s *search) gainOver(chosen []*candidate, c *candidate) float64 {
 				costs = append(costs, s.cost(member.runs[instance]))
 			}
 		}
-		gain += max(0, slices.Min(costs)-s.cost(c.runs[instance]))
+		own, others := s.cost(c.runs[instance]), slices.Min(costs)
+		if own < clearShare*others {
+			gain += others - own
+		}
 	}
 	return gain
 }

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -24,17 +25,21 @@ func (t *Tuning) publish(s Summary) *report.Result[Summary] {
 	chart := t.chart(s)
 	scores := s.Test.Scores
 	ranking := publish.ShortRanking(&compare.Study{Measure: s.Test.Measure}, scores[:])
-	ranking.Caption = "On the " + report.Plural(len(s.TestInstances), "test instance") + "."
+	ranking.Caption = "The test on " + report.Plural(len(s.TestInstances), "instance") + " that the search never saw"
 	page := report.Page{
 		Title: "Tuning " + t.solver,
 		Subtitle: fmt.Sprintf("%s · %s, %d of them capped · %s of a budget of %s", report.Plural(s.Settings, "setting"),
 			report.Plural(s.Runs, "run"), s.Capped, report.Amount(table.Time, s.Spent), report.Amount(table.Time, s.Budget)),
 		Opening: &report.Section{
 			Figures: []report.Figure{chart}, Tables: []report.Table{ranking},
-			Caveats: []string{"The curve is of training instances, which flatter the settings that they chose. Quote the test."},
+			Caveats: []string{"Training costs look better than they are, because those instances chose the settings. Quote the result of the test."},
 		},
 		Lead:  t.lead(s),
 		Notes: s.Notes,
+	}
+	if len(s.Portfolio) > 0 {
+		page.Lead = append(page.Lead, fmt.Sprintf("The sweep %s has %s, which you can run for isa and train.",
+			t.request.Portfolio, report.Plural(len(s.Portfolio), "setting")))
 	}
 	if len(s.Effects) > 0 {
 		title := "Which parameters made the gain"
@@ -43,7 +48,7 @@ func (t *Tuning) publish(s Summary) *report.Result[Summary] {
 		}
 		page.Sections = append(page.Sections, report.Section{
 			Title: title, Tables: []report.Table{effectsTable(s.Effects)},
-			Caveats: []string{"The shares are the search's model's estimates on the training instances, and were not measured."},
+			Caveats: []string{"The search's model estimated these shares from the training runs. They were not measured."},
 		})
 	}
 	page.Sections = append(page.Sections, report.Section{Title: "The best setting as the search went on", Tables: []report.Table{t.trajectoryTable(s)}})
@@ -79,7 +84,8 @@ func (t *Tuning) lead(s Summary) []string {
 	}
 	return []string{
 		verdict, "A is the default and B the best setting. " + publish.ChangeVerdict(s.Test),
-		fmt.Sprintf("The best setting, which %s has ready to paste into a sweep: %s", BestFile, t.spell(t.describe(t.search.incumbent))),
+		"The best setting is " + t.spell(t.describe(t.search.incumbent)),
+		"You can paste it into a sweep from " + BestFile + ".",
 	}
 }
 
@@ -124,19 +130,22 @@ func (t *Tuning) chart(s Summary) report.Chart {
 }
 
 func effectsTable(effects []Effect) report.Table {
-	t := report.Table{Stem: "effects", Header: []string{"parameter", "default", "best", "share of the gain"}}
+	t := report.Table{Stem: "effects", Caption: "The parameters that differ from the default", Header: []string{"parameter", "default", "best", "share of the gain"}}
 	for _, effect := range effects {
 		share := report.Cell{Text: "unknown"}
 		if effect.Share.Known() {
 			share = report.ShareCell(float64(effect.Share))
 		}
-		t.Rows = append(t.Rows, append(report.Cells(effect.Parameter, effect.Default, effect.Best), share))
+		t.Rows = append(t.Rows, append(report.Cells(effect.Parameter, cmp.Or(effect.Default, "not given"), effect.Best), share))
 	}
 	return t
 }
 
 func (t *Tuning) trajectoryTable(s Summary) report.Table {
-	rows := report.Table{Stem: "trajectory", Header: []string{"name", "setting", "from (s)", "instances", t.costName()}, Worded: true}
+	rows := report.Table{
+		Stem: "trajectory", Caption: "Each setting that took the lead, with its training cost",
+		Header: []string{"name", "setting", "from (s)", "instances", t.costName()}, Worded: true,
+	}
 	for _, i := range s.Trajectory {
 		numbers := []report.Cell{report.NumberCell(i.Spent), report.CountCell(i.Instances), report.NumberCell(i.Cost)}
 		rows.Rows = append(rows.Rows, append(report.Cells(i.Name, t.spell(i.Setting)), numbers...))
@@ -146,7 +155,10 @@ func (t *Tuning) trajectoryTable(s Summary) report.Table {
 
 func (t *Tuning) faultsSection(title, stem string, faults []Fault) report.Section {
 	const mostShown = 10
-	rows := report.Table{Stem: stem, Header: []string{"setting", "reason", "instance"}, Worded: true, Folded: len(faults) > mostShown}
+	rows := report.Table{
+		Stem: stem, Caption: "The first such run of each setting",
+		Header: []string{"setting", "reason", "instance"}, Worded: true, Folded: len(faults) > mostShown,
+	}
 	for _, fault := range faults {
 		rows.Rows = append(rows.Rows, report.Cells(t.spell(fault.Setting), fault.Reason, fault.Instance))
 	}

@@ -210,3 +210,40 @@ func TestWhoseAnswerStands(t *testing.T) {
 		}
 	}
 }
+
+func TestTheGainGoesToTheParameterThatMadeIt(t *testing.T) {
+	// The solver's own default is x = 5 and mode = a. Only x gains anything, although most modes lose.
+	parameters := readSpace(t, "x '-x' i (1, 9)\nmode '-m' c (a, b, bad, worse, worst)\nz '-z' r (0, 1)")
+	s := newSearch(parameters, timeGoal(), simulatedInstances, 50, 1)
+	simulate(s, func(c *candidate, _ int) outcome {
+		switch {
+		case c.number == 0:
+			return outcome{status: "ok", seconds: 0.25}
+		case c.setting[1] > 1:
+			return outcome{status: "crash", seconds: 0.01}
+		}
+		return outcome{status: "ok", seconds: 0.05 * c.setting[0]}
+	})
+	effects := s.effects()
+	if effects[0].Parameter != "x" {
+		t.Errorf("the effects are %+v", effects)
+	}
+}
+
+func TestComplementarySettingsAreSpecialistsAndNoTwins(t *testing.T) {
+	parameters := readSpace(t, "kind {both, odd, even} [both]\nidle [0, 1] [0.5]")
+	s := newSearch(parameters, timeGoal(), simulatedInstances, 50, 1)
+	simulate(s, func(c *candidate, instance int) outcome {
+		seconds := [][]float64{{0.1, 0.1}, {0.5, 0.02}, {0.02, 0.5}}[int(c.setting[0])][instance%2]
+		luck := rand.New(rand.NewPCG(uint64(c.number), uint64(instance))).Float64()
+		return outcome{status: "ok", seconds: seconds * (1 + 0.1*luck)}
+	})
+	var kinds []float64
+	for _, c := range s.complementary() {
+		kinds = append(kinds, c.setting[0])
+	}
+	slices.Sort(kinds)
+	if len(kinds) < 2 || len(slices.Compact(slices.Clone(kinds))) < len(kinds) {
+		t.Errorf("the kinds %v were chosen", kinds)
+	}
+}

@@ -1,10 +1,8 @@
 package tune
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/solverfarm/solverfarm/analysis/compare"
 	"github.com/solverfarm/solverfarm/analysis/report"
@@ -34,7 +32,7 @@ type Summary struct {
 
 	TrainingInstances []string `json:"training_instances"`
 	TestInstances     []string `json:"test_instances"`
-	// Sweep is the name of what stays in the farm.
+	// Sweep is the search's name in the farm.
 	Sweep string   `json:"sweep"`
 	Notes []string `json:"notes"`
 }
@@ -81,7 +79,7 @@ func (t *Tuning) summarise(test compare.Changes) Summary {
 	s := Summary{
 		Solver: t.solver, Best: best.Values, Arguments: best.Arguments, IsDefault: search.incumbent.number == 0,
 		Test: test, Proven: test.Verdict.Gained(), Budget: search.budget, Spent: search.spent, Runs: search.runs,
-		Effects: t.effects(), Wrong: []Fault{}, Crashed: []Fault{}, Sweep: t.state.Sweep,
+		Effects: search.effects(), Wrong: []Fault{}, Crashed: []Fault{}, Sweep: t.state.Sweep,
 	}
 	for _, c := range search.candidates {
 		t.tally(&s, c)
@@ -132,50 +130,13 @@ func (t *Tuning) notes(s Summary) []string {
 	}
 	search := t.search
 	add(t.startedOver, "The farm had no runs of the search that this folder names, so the search started from the beginning.")
-	add(search.candidates[0].wrong != nil, "The default itself answered wrongly, so the solver or the check is at fault.")
-	add(s.Settings < leastExamples && !search.exhausted, "The budget was enough for only %s. The same command with a larger one continues the search.", report.Plural(s.Settings, "setting"))
-	add(search.exhausted, "The search found no further setting to try.")
+	add(search.candidates[0].wrong != nil, "The default itself answered wrongly, so either the solver or the check of its answers is at fault.")
+	add(s.Settings < leastExamples && !search.exhausted, "The budget was enough for only %s. Run the same command with a larger --budget to continue the search.", report.Plural(s.Settings, "setting"))
+	add(search.exhausted, "The search ran out of new settings to try.")
 	add(!t.bySet, "All instances have one parameter set, so the test instances are other repetitions of it.")
 	add(t.sweep.Columns[0].Unchecked && search.agree != nil,
-		"Answers were checked against the default's and other settings'. Where only one setting finished an instance, only known answers or a validator can expose it.")
+		"Answers were only compared between settings, so a wrong one can go unnoticed where no other setting finished. Known answers or a validator would catch it.")
 	add(t.sweep.Columns[0].Unchecked && search.agree == nil, "Nothing checked the answers, so a setting may owe its gain to wrong ones.")
 	add(s.Test.Scores[1].Solved < s.Test.Scores[0].Solved, "The best setting solved %d of the test instances, and the default %d.", s.Test.Scores[1].Solved, s.Test.Scores[0].Solved)
 	return notes
-}
-
-// effects asks the model what each changed parameter gains, in place of measuring that (Biedenkapp and others 2017).
-// They follow one path from the default to the best. Here the gain is a mean over random mixtures of the two, so that
-// no order of the parameters is favoured. Where the default gives no value, random ones stand for it.
-func (t *Tuning) effects() []Effect {
-	const mixtures = 64
-	s, effects := t.search, []Effect{}
-	best, model := s.incumbent.setting, s.fit()
-	gains := make([]float64, len(best))
-	for round := 0; round < mixtures && model != nil; round++ {
-		origin := t.space.Complete(t.space.Default, s.rng)
-		if origin == nil {
-			continue
-		}
-		before := model.predict(t.space.Point(origin)).Mean
-		for _, i := range s.rng.Perm(len(best)) {
-			origin[i] = best[i]
-			after := model.predict(t.space.Point(origin)).Mean
-			gains[i] += before - after
-			before = after
-		}
-	}
-	total := 0.0
-	for i, p := range t.space.Parameters {
-		from, given := t.space.Text(t.space.Default, i)
-		to, active := t.space.Text(best, i)
-		if active && (!given || from != to) {
-			effects = append(effects, Effect{p.Name, from, to, compare.Number(max(gains[i], 0))})
-			total += max(gains[i], 0)
-		}
-	}
-	for i := range effects {
-		effects[i].Share /= compare.Number(total)
-	}
-	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(b.Share, a.Share) })
-	return effects
 }

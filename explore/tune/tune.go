@@ -46,7 +46,7 @@ type Tuning struct {
 // Open checks a request without any farm, and finds the search that its folder names. The caller closes the Tuning.
 func Open(ctx context.Context, request Request) (*Tuning, error) {
 	if request.Budget <= 0 {
-		return nil, usage.Errorf("the budget must be above 0, such as 10m")
+		return nil, usage.Errorf("--budget must be a time above 0, such as 10m")
 	}
 	target, err := newTarget(ctx, request)
 	if err != nil {
@@ -100,10 +100,10 @@ func (t *Tuning) Run(ctx context.Context, f *farm.Farm) (*report.Result[Summary]
 
 func (t *Tuning) showProgress() {
 	s := t.search
-	text := fmt.Sprintf("tuning: %s in %s", report.Plural(len(s.candidates), "setting"), report.Plural(s.runs, "run"))
+	text := fmt.Sprintf("tried %s in %s", report.Plural(len(s.candidates), "setting"), report.Plural(s.runs, "run"))
 	if s.incumbent.number != 0 {
 		ratio := math.Exp(-s.candidates[0].against.logRatio())
-		text += fmt.Sprintf("; the best has %.2f of the default's training cost", ratio)
+		text += fmt.Sprintf("; the best costs %.2f times as much as the default in training", ratio)
 	}
 	total := int(math.Ceil(s.budget))
 	t.request.Progress(text, min(int(s.spent), total), total)

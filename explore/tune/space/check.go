@@ -123,7 +123,7 @@ func (s *Space) checkSomeAllowed() error {
 		}
 	}
 	if worst != nil {
-		return worst.at.errorf("every setting is forbidden, as far as %d random ones show, and most by this line", draws)
+		return worst.at.errorf("every setting seems to be forbidden: all of %d random ones were, and most of them by this line", draws)
 	}
 	dependent := slices.IndexFunc(s.Parameters, func(p Parameter) bool { return len(p.low.uses)+len(p.high.uses) > 0 })
 	return s.Parameters[dependent].low.at.errorf("a range that depends on other parameters was empty in each of %d random settings", draws)

@@ -35,7 +35,7 @@ func (s *Space) readInitial(path string) error {
 		return err
 	}
 	if len(lines) < 2 {
-		return usage.Errorf("%s: it needs a line of parameters' names and a line of their values", path)
+		return usage.Errorf("%s needs a line with the parameters' names, and a line with their values", path)
 	}
 	names := tableCell.FindAllString(lines[0].text, -1)
 	for i := range names {

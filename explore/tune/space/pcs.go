@@ -43,7 +43,7 @@ func (s *Space) readPCS(lines []line, prefix string) error {
 	for i, text := range defaults {
 		initial, err := s.Parameters[i].parseWithin(text, nil)
 		if err != nil {
-			return declarations[i].errorf("the default: %w", err)
+			return declarations[i].errorf("the default is not allowed: %w", err)
 		}
 		s.Default = append(s.Default, initial)
 	}

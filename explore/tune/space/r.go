@@ -48,7 +48,7 @@ func (p *rParser) refuse(token string) expression {
 	if token == "" {
 		return p.fail(errors.New("the expression ends too early"))
 	}
-	return p.fail(fmt.Errorf("%q is a part of R that is not supported here", token))
+	return p.fail(fmt.Errorf("the R expression uses %q, which is not supported", token))
 }
 
 func (p *rParser) next() string {

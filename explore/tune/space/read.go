@@ -75,7 +75,7 @@ func parse(files Files, lines []line) (*Space, error) {
 		return nil, err
 	}
 	if len(s.Parameters) == 0 {
-		return nil, usage.Errorf("%s: it has no parameters", files.Space)
+		return nil, usage.Errorf("%s declares no parameters", files.Space)
 	}
 	return s, s.sortByDependence()
 }
@@ -108,7 +108,7 @@ func readLines(path string) ([]line, error) {
 		return nil, userfile.Error(path, 0, err)
 	}
 	if len(text) > maxFileSize {
-		return nil, usage.Errorf("%s: it is above the limit of %d KiB", path, maxFileSize>>10)
+		return nil, usage.Errorf("%s is larger than the limit of %d KiB", path, maxFileSize>>10)
 	}
 	return splitLines(path, string(text))
 }
@@ -123,7 +123,7 @@ func splitLines(path, text string) ([]line, error) {
 	for i, whole := range lineEnd.Split(text, -1) {
 		l := line{path: path, number: i + 1}
 		if len(whole) > maxLineLength {
-			return nil, l.errorf("the line is above the limit of %d KiB", maxLineLength>>10)
+			return nil, l.errorf("the line is longer than the limit of %d KiB", maxLineLength>>10)
 		}
 		if strings.ContainsRune(whole, 0) {
 			return nil, l.wrap(errors.New("the line holds a zero byte: save the file as UTF-8"))
@@ -139,7 +139,7 @@ func splitLines(path, text string) ([]line, error) {
 func (s *Space) add(p Parameter, l line) error {
 	switch {
 	case len(s.Parameters) == maxParameters:
-		return l.errorf("more than the limit of %d parameters", maxParameters)
+		return l.errorf("a space may have at most %d parameters", maxParameters)
 	case s.index(p.Name) >= 0:
 		return l.errorf("%s is already declared in line %d", p.Name, s.Parameters[s.index(p.Name)].line)
 	case !p.isNumeric() && len(p.Choices) == 0:
