@@ -16,7 +16,7 @@ const (
 
 func (v view) whetherItWins() report.Finding {
 	s := v.Score
-	charged := map[bool]string{true: ", with the charges for runs that have no result"}[v.hasStopped]
+	charged := map[bool]string{true: ", once the runs with no result are charged"}[v.hasStopped]
 	answer := []string{v.verdict(s, parameterSets), fmt.Sprintf("%s has the best mean%s. The selector is judged on all %d instances, %s. %s",
 		v.baseline(s), charged, s.Instances, v.foldsPhrase(), v.pickSentence(s))}
 	if s.Baseline.Raced > 0 {
