@@ -106,3 +106,20 @@ func TestCancellingItsSweepStopsASearch(t *testing.T) {
 	s.tune = s.Start(tuneArguments...)
 	s.finish(t)
 }
+
+func TestAPluginIsTunedThroughItsSettings(t *testing.T) {
+	f := newFarm(t)
+	f.WriteToySweep("spun", "solvers = ['spin']\nruns = 1\ntimeout = '100s'", farmtest.Numbers(`n = "1..12", millis = 5`))
+	f.Write("factor.pcs", "factor {1, 10, 10000} [10]")
+	f.Expect(0, strings.Fields("tune spun.toml --solver spin --space factor.pcs --budget 1h --out tuned --figures none")...)
+	var summary struct {
+		Best   map[string]string
+		Capped int     `json:"capped_runs"`
+		Spent  float64 `json:"spent_seconds"`
+	}
+	testenv.Must(t, json.Unmarshal(testenv.Sure(os.ReadFile(f.Path("tuned/summary.json"))), &summary))
+	// One whole run of the slowest setting would take 50 s.
+	if summary.Best["factor"] != "1" || summary.Capped == 0 || summary.Spent > 25 {
+		t.Errorf("got %+v", summary)
+	}
+}
