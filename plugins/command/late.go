@@ -17,8 +17,8 @@ import (
 const (
 	// Watching costs a run about startCost of CPU time, and callCost for each system call with a path.
 	startCost, callCost = 100 * time.Microsecond, 4 * time.Microsecond
-	// slightCost is less than the start of one process, and so is not worth a second run.
-	slightCost = 500 * time.Microsecond
+	// slightCost is about the start of one process, and so is not worth a second run.
+	slightCost = time.Millisecond
 )
 
 // settleLateFiles ends the watching of a solver on an instance once a further run would show nothing new, or would be

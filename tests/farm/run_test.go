@@ -52,6 +52,9 @@ func statuses(t *testing.T, bundle *farmtest.Bundle, solver, want string) {
 }
 
 func TestQuickstart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its solvers take minutes under the race detector")
+	}
 	f := newFarm(t)
 	sweep := filepath.Join(testenv.Root(t), "examples", "quickstart.toml")
 	mentions(t, f.Expect(0, "plan", sweep), "58 jobs, of which 0 are reused", "580 runs", "Largest instance: rmf_a=32_b=32")
