@@ -1,7 +1,9 @@
 package jobs
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"slices"
 
@@ -50,6 +52,9 @@ type lateCheck struct {
 
 // update gives a list today's states, and says in words which of them are new.
 func (c lateCheck) update(list *farmpb.LateFiles) (changes []string) {
+	if len(list.Digest) > 0 {
+		return c.updateFolded(list)
+	}
 	for _, file := range list.Files {
 		state := c.stateOf(file)
 		switch {
@@ -64,6 +69,23 @@ func (c lateCheck) update(list *farmpb.LateFiles) (changes []string) {
 		file.State = state
 	}
 	return changes
+}
+
+// updateFolded is update for a list that has one digest for all its states.
+func (c lateCheck) updateFolded(list *farmpb.LateFiles) (changes []string) {
+	if len(list.Files) == 0 {
+		list.Digest = []byte(rand.Text()) // Each submission must count as a further change.
+		return []string{"it uses too many files to tell whether they have changed"}
+	}
+	was := list.Digest
+	for _, file := range list.Files {
+		file.State = c.stateOf(file)
+	}
+	list.Fold()
+	if bytes.Equal(was, list.Digest) {
+		return nil
+	}
+	return []string{fmt.Sprintf("one of the %d files from %s on has changed", len(list.Files), list.Files[0].Path)}
 }
 
 func (c lateCheck) stateOf(late *pluginpb.LateFile) string {

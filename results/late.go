@@ -76,6 +76,9 @@ func (t *lateTally) add(solver *bundle.SolverSummary, packed []byte, isNew bool)
 	}
 	t.seen[id] = true
 	list, _ := farmpb.UnpackLateFiles(packed) // The record has passed its checksum.
+	if len(list.GetDigest()) > 0 {            // It has no state for any one file.
+		return
+	}
 	for _, file := range list.GetFiles() {
 		if file.Read && solver.Files != nil {
 			solver.Files[file.Path] = file.State

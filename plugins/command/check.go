@@ -81,7 +81,7 @@ func (s *server) validate(result *pluginpb.RunResult, a attempt, log *runlog.Log
 	}
 	maps.Copy(links, t.links) // A solver must not replace the validator's own files.
 	t.links, t.limits = links, runlog.Limits{Wall: a.wallLimit}
-	validation, err := s.helpers.run(t)
+	validation, err := s.helpers.runUndisturbed(t)
 	if err != nil {
 		return err
 	}
@@ -97,9 +97,6 @@ func (s *server) validate(result *pluginpb.RunResult, a attempt, log *runlog.Log
 	if !e.Exited() { // It has neither accepted nor rejected the run.
 		result.Status = pluginpb.Status_CRASH
 		result.Interrupted = e.Stopped == runlog.NotStopped && host.FromOutside(syscall.Signal(e.Signal))
-	}
-	if validation.disturbed() {
-		interrupt(result, "a signal disturbed its validator")
 	}
 	validation.blameMachine(result, a.memory)
 	return nil

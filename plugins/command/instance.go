@@ -11,6 +11,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/plugins/host"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 )
@@ -32,8 +33,8 @@ type instance struct {
 	unpacked string
 	// printsMuch has the solvers that a terminal slows down on this instance.
 	printsMuch map[*solver]bool
-	// lateFiles has those of the solvers whose runs on this instance need no more watching.
-	lateFiles map[*solver][]*pluginpb.LateFile
+	// settled has the last watched run of the solvers that need no more watching on this instance.
+	settled map[*solver]*trace.Report
 }
 
 // newInstance takes the plain file at original, and unpacks its companions.
@@ -41,7 +42,7 @@ func (s *server) newInstance(wanted *pluginpb.InstanceRequest, original, dir str
 	fileName := filepath.Base(cmp.Or(wanted.FileName, original))
 	i := &instance{
 		name: wanted.Name, original: original, files: newCopies(dir),
-		printsMuch: map[*solver]bool{}, lateFiles: map[*solver][]*pluginpb.LateFile{},
+		printsMuch: map[*solver]bool{}, settled: map[*solver]*trace.Report{},
 	}
 	i.path = i.files.add(original, fileName)
 	sources := map[string]string{}

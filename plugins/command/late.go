@@ -25,9 +25,9 @@ const (
 // slowed by it. It reports whether the run stands. If not, it is made again unwatched.
 func (a attempt) settleLateFiles(recorded *recording, runs uint32) (stands bool) {
 	report, ending := recorded.watched, recorded.Ending
-	// A run that was given files would lack them unwatched. A crash is a result whose time does not matter.
+	// A crash is a result whose time does not matter.
 	crashed := ending.Stopped == runlog.NotStopped && !a.solver.reader.accepts(ending)
-	if report == nil || report.Provided || crashed && !report.Disturbed {
+	if report == nil || crashed && !report.Disturbed {
 		return true
 	}
 	cost := startCost + time.Duration(report.Calls)*callCost
@@ -35,11 +35,42 @@ func (a attempt) settleLateFiles(recorded *recording, runs uint32) (stands bool)
 		cost += report.Serving
 	}
 	onePercent := rankedTime(ending) / 100
-	if report.Disturbed || cost > onePercent || !a.solver.program.mentions("{seed}") {
-		a.input.lateFiles[a.solver] = lateFilesOf(report)
+	seeded := a.solver.program.mentions("{seed}")
+	// Another seed or setting may ask for other files, which only a watched run is given.
+	mayNeedMore := report.Supply != nil && (seeded || a.solver.runsExperiments())
+	allowed := onePercent
+	if !mayNeedMore && (report.Disturbed || cost > onePercent || !seeded) {
+		a.input.settled[a.solver] = report
+		allowed *= time.Duration(runs) // Solvers are ranked by the mean of their runs.
 	}
-	// Solvers are ranked by the mean of their runs.
-	return !report.Disturbed && (a.solver.runsExperiments() || cost <= max(slightCost, onePercent*time.Duration(runs)))
+	return !report.Disturbed && (a.solver.runsExperiments() || cost <= max(slightCost, allowed))
+}
+
+// unwatched returns the task with the files that a watched run of it was given.
+func (t task) unwatched(earlier *trace.Report) task {
+	t.known, t.supply = nil, earlier.Supply
+	return t
+}
+
+// runUndisturbed is run, but repeats the task unwatched if watching may have given it an error.
+func (s *supervisor) runUndisturbed(t task) (*recording, error) {
+	first, err := s.run(t)
+	if err != nil || first.watched == nil || !first.watched.Disturbed {
+		return first, err
+	}
+	first.close()
+	if t.undo != nil {
+		err = t.undo()
+	}
+	if err != nil {
+		return nil, err
+	}
+	second, err := s.run(t.unwatched(first.watched))
+	if err != nil {
+		return nil, err
+	}
+	second.watched = first.watched
+	return second, nil
 }
 
 // rankedTime counts a client's waiting for its server, as rankings do.

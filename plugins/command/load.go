@@ -110,13 +110,15 @@ func (s *server) generate(wanted *pluginpb.InstanceRequest, loaded *pluginpb.Loa
 	}
 	// A generator that never stops must not fill the disk, and the solvers' copy needs room too.
 	t.stdin, t.stdout, t.limits.Output = "", io.Discard, max(1, proc.FreeSpace(s.dir)/2)
+	t.undo = func() error { return os.RemoveAll(wanted.WriteTo) }
 	if !g.program.namesInstance {
-		file, err := os.OpenFile(wanted.WriteTo, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
+		file, err := os.OpenFile(wanted.WriteTo, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o400)
 		if err != nil {
 			return machineError{err}
 		}
 		defer file.Close()
 		t.stdout = file
+		t.undo = func() error { return file.Truncate(0) }
 	}
 	err = s.runStep("the generator "+wanted.Generator, t, loaded, func(*runlog.Log) error { return nil })
 	if err != nil {
@@ -148,7 +150,7 @@ func (s *server) computeFeatures(input *instance, loaded *pluginpb.LoadedInstanc
 
 // runStep runs a program that has to succeed, and gives its log to use. The host's watchdog limits its time.
 func (s *server) runStep(name string, t task, loaded *pluginpb.LoadedInstance, use func(*runlog.Log) error) error {
-	step, err := s.helpers.run(t)
+	step, err := s.helpers.runUndisturbed(t)
 	if err != nil {
 		return machineError{err}
 	}
@@ -167,7 +169,7 @@ func (s *server) runStep(name string, t task, loaded *pluginpb.LoadedInstance, u
 	if reason := failure.Reason(); reason != "" {
 		return machineError{errors.New(reason)}
 	}
-	if host.FromOutside(failure.Signal) || failure.MayPass() || step.disturbed() {
+	if host.FromOutside(failure.Signal) || failure.MayPass() {
 		return interruption{err}
 	}
 	return err

@@ -28,12 +28,9 @@ type recording struct {
 	suspended bool
 	oom       *fault.OOMWatch
 	mappings  [][]byte
-	// watched is nil unless the task was watched for late files.
+	// watched is nil unless the task, or an earlier run of it, was watched for late files.
 	watched *trace.Report
 }
-
-// disturbed reports whether watching may have given the program an error that it would not get otherwise.
-func (r *recording) disturbed() bool { return r.watched != nil && r.watched.Disturbed }
 
 func (r *recording) close() {
 	for _, mapping := range r.mappings {

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/solverfarm/solverfarm/plugins"
 	"github.com/solverfarm/solverfarm/plugins/internal/fault"
+	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/pluginpb"
 	"github.com/solverfarm/solverfarm/results/runlog"
 )
@@ -95,7 +97,7 @@ func (s *server) measure(a attempt) (*pluginpb.RunResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.LateFiles = slices.Concat(result.LateFiles, lateFilesOf(recorded.watched), a.input.lateFiles[a.solver])
+	result.LateFiles = slices.Concat(result.LateFiles, lateFilesOf(recorded.watched))
 	result.Log, result.LogPartial = encoded, stored.Partial()
 	recorded.blameMachine(result, a.memory)
 	if recorded.suspended && a.run.WallClock {
@@ -109,18 +111,19 @@ func (s *server) measure(a attempt) (*pluginpb.RunResult, error) {
 func (s *server) recordCompiled(a attempt) (*recording, error) {
 	files := a.solver.program.files
 	cached := files.cachedBytes()
-	recorded, err := s.record(a)
+	recorded, err := s.record(a, a.input.settled[a.solver])
 	if err != nil || !files.slowedByCompiling(cached, recorded.Ending.Spent()) {
 		return recorded, err
 	}
 	recorded.close()
-	return s.record(a)
+	return s.record(a, a.input.settled[a.solver])
 }
 
 // record runs the solver. One that may be killed with an incumbent prints to a terminal, since the C library
 // and Python hold back what goes to a pipe. If the terminal has cost it over 1% of its time, the
 // run is made again on a pipe, and so are its later runs on the instance. The same goes for watching it.
-func (s *server) record(a attempt) (*recording, error) {
+// earlier is the watched run that stands in for this one, or nil if this one is to be watched.
+func (s *server) record(a attempt, earlier *trace.Report) (*recording, error) {
 	t, err := a.task()
 	if err != nil {
 		return nil, err
@@ -129,14 +132,15 @@ func (s *server) record(a attempt) (*recording, error) {
 		t.grace = solutionGrace
 	}
 	t.terminal = a.run.Anytime || a.solver.reader.solved != nil && !a.input.printsMuch[a.solver] && !a.solver.runsExperiments()
-	if _, settled := a.input.lateFiles[a.solver]; settled {
-		t.known = nil
+	if earlier != nil {
+		t = t.unwatched(earlier)
 	}
 	recorded, err := s.supervisor.run(t)
 	if err != nil {
 		return nil, err
 	}
 	stands := a.settleLateFiles(recorded, s.config.Watching.GetRuns())
+	recorded.watched = cmp.Or(recorded.watched, earlier)
 	if t.terminal && !a.run.Anytime && slowedByTerminal(&recorded.Log) {
 		a.input.printsMuch[a.solver] = true
 		stands = false
@@ -145,7 +149,7 @@ func (s *server) record(a attempt) (*recording, error) {
 		return recorded, nil
 	}
 	recorded.close()
-	return s.record(a)
+	return s.record(a, recorded.watched)
 }
 
 func slowedByTerminal(log *runlog.Log) bool {

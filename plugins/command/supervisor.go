@@ -40,6 +40,10 @@ type task struct {
 	grace time.Duration
 	// known has the paths that are not late. With nil, the task is not watched.
 	known trace.Known
+	// supply is delivered before the start, if it is set.
+	supply *trace.Supply
+	// undo, if it is set, removes what the task writes outside its working folder, so that it can be repeated.
+	undo func() error
 }
 
 // supervisor runs tasks, one at a time, as the subreaper of all that they start.
@@ -86,6 +90,9 @@ func (s *supervisor) run(t task) (*recording, error) {
 
 func (s *supervisor) record(t task, r *recording) error {
 	err := host.Link(s.workDir, t.links)
+	if err == nil && t.supply != nil {
+		err = t.supply.Deliver(s.workDir)
+	}
 	if err != nil {
 		return err
 	}

@@ -37,8 +37,8 @@ type signature struct {
 var signatures = map[uint64]signature{
 	unix.SYS_OPENAT:     {path: 1, relative: true, flags: 2},
 	unix.SYS_OPENAT2:    {path: 1, relative: true, flags: 2},
-	unix.SYS_EXECVE:     {runs: true},
-	unix.SYS_EXECVEAT:   {path: 1, relative: true, runs: true},
+	unix.SYS_EXECVE:     {how: reading, runs: true},
+	unix.SYS_EXECVEAT:   {path: 1, relative: true, how: reading, runs: true},
 	unix.SYS_NEWFSTATAT: {path: 1, relative: true, statFlags: 3},
 	unix.SYS_STATX:      {path: 1, relative: true, statFlags: 2},
 	unix.SYS_FACCESSAT:  {path: 1, relative: true},

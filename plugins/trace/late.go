@@ -44,10 +44,10 @@ func (w *Watch) note(e event) {
 		w.written[file.Path] = true
 		return
 	case file.Kind == Listed && file.Path == w.mirror.Home: // A script tidies its working folder, as with "rm *.tmp".
-		w.report.Provided = true
+		w.provided = true
 		return
 	case file.Copied && file.Kind != Absent:
-		w.report.Provided = true
+		w.provided = true
 	case !file.Copied && w.differsBetweenMachines(*file):
 		return
 	}
@@ -119,6 +119,8 @@ func (w *Watch) stateOf(use lateUse) string {
 		return AbsentState
 	case use.Kind != Read:
 		return StateOf(place, use.Kind)
+	case use.Copied && (w.made[use.Path] || !use.before.holdsFor(place)): // The run has changed its own copy.
+		return StateOf(use.Path, Read)
 	case !use.before.holdsFor(place):
 		return ChangingState
 	case w.hashes[place].stamp != use.before:

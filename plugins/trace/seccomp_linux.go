@@ -4,6 +4,7 @@ package trace
 
 import (
 	"maps"
+	"reflect"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -36,13 +37,17 @@ func listen() (*listener, error) {
 	return &listener{descriptor: int(descriptor)}, nil
 }
 
-// filter lets execve and chdir pass. Go makes them between fork and exec, when none of its threads could resume them.
+// filter lets execve and chdir pass if they come from where this program's code lies, as that of static programs may too.
+// Go makes them between fork and exec, when none of its threads could resume them.
 func filter() []unix.SockFilter {
-	const numberAt, architectureAt, argumentsAt = 0, 4, 16
+	const numberAt, architectureAt, regionAt, argumentsAt = 0, 4, 12, 16
 	load := func(offset int) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: uint32(offset)}
 	}
 	const equals, hasBits = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K
+	const above, atLeast = unix.BPF_JMP | unix.BPF_JGT | unix.BPF_K, unix.BPF_JMP | unix.BPF_JGE | unix.BPF_K
+	// A region is the upper half of an address. The code may reach into the one before or after.
+	region := uint32(reflect.ValueOf(listen).Pointer() >> 32)
 	pass := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
 	hold := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_USER_NOTIF}
 
@@ -50,11 +55,11 @@ func filter() []unix.SockFilter {
 	maps.Copy(all, olderSignatures)
 	instructions := []unix.SockFilter{load(architectureAt), {Code: equals, K: architecture, Jt: 1}, pass, load(numberAt)}
 	for number, s := range all {
-		if s.runs || number == unix.SYS_CHDIR {
-			continue
-		}
 		verdict := []unix.SockFilter{hold}
-		if s.statFlags > 0 {
+		switch {
+		case s.runs || number == unix.SYS_CHDIR:
+			verdict = []unix.SockFilter{load(regionAt), {Code: above, K: region + 1, Jt: 2}, {Code: atLeast, K: max(region, 1) - 1, Jf: 1}, pass, hold}
+		case s.statFlags > 0:
 			verdict = []unix.SockFilter{load(argumentsAt + 8*s.statFlags), {Code: hasBits, K: unix.AT_EMPTY_PATH, Jf: 1}, pass, hold}
 		}
 		instructions = append(instructions, unix.SockFilter{Code: equals, K: uint32(number), Jf: uint8(len(verdict))})

@@ -40,12 +40,15 @@ type walker struct {
 	folders map[string]bool
 	// listed holds the folders of the mirror that have all their names.
 	listed map[string]bool
-	// offered says that it has linked something into the working folder.
-	offered bool
+	// filled holds the originals that the mirror was asked for, and offered the names linked into the working folder.
+	filled, offered map[string]bool
 }
 
 func newWalker(mirror Mirror, note func(event)) *walker {
-	return &walker{mirror: mirror, note: note, reached: map[string]string{}, folders: map[string]bool{}, listed: map[string]bool{}}
+	return &walker{
+		mirror: mirror, note: note, reached: map[string]string{},
+		folders: map[string]bool{}, listed: map[string]bool{}, filled: map[string]bool{}, offered: map[string]bool{},
+	}
 }
 
 // position is how far a walk has come.
@@ -117,6 +120,7 @@ func (w *walker) walk(path string, how use) error {
 func (w *walker) provide(p *position, how use) error {
 	original, inMirror := w.original(p.at)
 	if inMirror {
+		w.filled[original] = true
 		return w.mirror.fill(original, w.declared)
 	}
 	if filepath.Dir(p.at) != w.work {
@@ -126,6 +130,7 @@ func (w *walker) provide(p *position, how use) error {
 	target, _ := os.Readlink(p.at)
 	switch {
 	case how == makingFolder && len(p.rest) == 0 && target == w.neighbour(name):
+		delete(w.offered, name)
 		return os.Remove(p.at)
 	case how == looking || how == reading:
 		return w.offer(name)
@@ -153,7 +158,7 @@ func (w *walker) offer(name string) error {
 		w.note(event{File: &File{Path: original, Kind: Absent, Copied: true}})
 		return nil //nolint:nilerr // There is nothing to offer.
 	}
-	w.offered = true
+	w.offered[name] = true
 	return ignoreExisting(os.Symlink(w.neighbour(name), filepath.Join(w.work, name)))
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/solverfarm/solverfarm/internal/proc"
@@ -49,8 +50,10 @@ type Watch struct {
 	walked map[pathUse]bool
 	late   map[string]lateUse
 	// made has the files that the run has written in the mirror or its working folder, by their originals' paths.
-	made   map[string]bool
-	report Report
+	made map[string]bool
+	// provided says that the run was given files which it would lack if it were not watched.
+	provided bool
+	report   Report
 }
 
 type pathUse struct {
@@ -65,8 +68,8 @@ type Report struct {
 	// Calls counts the system calls that were held up, and Serving is the time that this process spent on them.
 	Calls   int
 	Serving time.Duration
-	// Provided says that the run was given files which it would lack if it were not watched.
-	Provided bool
+	// Supply is nil unless the run was given files which it would lack if it were not watched.
+	Supply *Supply
 	// Disturbed says that a signal has broken off a call that was held up.
 	Disturbed bool
 	// Err is the first failure to copy a file.
@@ -92,7 +95,7 @@ func (w *Watch) Descriptor() int { return w.listener.descriptor }
 func (w *Watch) Serve() {
 	started := time.Now()
 	w.listener.serve(func(thread int, path string, how use) {
-		// The start of a program is not held up, so it is noticed at the program's first call.
+		// The start of a program is not always held up, and the kernel opens its interpreter without a call.
 		program, err := os.Readlink("/proc/" + strconv.Itoa(thread) + "/exe")
 		if err == nil {
 			w.use(program, reading)
@@ -119,6 +122,36 @@ func (w *Watch) use(path string, how use) {
 	if w.report.Err == nil {
 		w.report.Err = err
 	}
+	switch {
+	case how == makingFolder && !copied:
+		w.ignoreIfNew(path)
+	case how == looking && Within(w.walker.work, path):
+		w.noteLook(original)
+	}
+}
+
+// ignoreIfNew treats a folder that the run is about to make as scratch: what it holds is the run's own, and a link in it
+// stands for its target.
+func (w *Watch) ignoreIfNew(folder string) {
+	parent, name := filepath.Split(strings.TrimRight(folder, "/"))
+	parent, err := filepath.EvalSymlinks(parent)
+	if err != nil {
+		return
+	}
+	folder = filepath.Join(parent, name)
+	_, err = os.Lstat(folder)
+	if os.IsNotExist(err) {
+		w.walker.ignored = append(w.walker.ignored, folder)
+	}
+}
+
+// noteLook keeps a file beside the sweep file that the run has only looked at, which the walker passes over.
+func (w *Watch) noteLook(original string) {
+	relative, _ := filepath.Rel(w.mirror.Home, original) // Both are absolute.
+	neighbour, _, _ := strings.Cut(relative, "/")
+	if w.walker.reached[neighbour] != "" && !isCache(original) && StateOf(original, Present) != AbsentState {
+		w.note(event{File: &File{Path: original, Kind: Present, Copied: true}})
+	}
 }
 
 // originalOf returns the file that a path in the mirror or the working folder stands for, and any other path as it is.
@@ -136,7 +169,9 @@ func (w *Watch) originalOf(path string) (original string, copied bool) {
 // End is called when the run has ended, and before its files are removed.
 func (w *Watch) End() *Report {
 	w.report.Late = w.lateFiles()
-	w.report.Provided = w.report.Provided || w.walker.offered
+	if w.provided || len(w.walker.offered) > 0 {
+		w.report.Supply = w.walker.supply()
+	}
 	w.report.Disturbed = w.listener.missed
 	return &w.report
 }

@@ -2,6 +2,7 @@ package farmpb
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"hash/fnv"
 	"maps"
 	"path/filepath"
@@ -46,6 +47,43 @@ func UnpackLateFiles(packed []byte) (*LateFiles, error) {
 	}
 	list := &LateFiles{}
 	return list, proto.Unmarshal(encoded, list)
+}
+
+// Fold replaces the files' states, which do not compress, by one digest.
+func (l *LateFiles) Fold() {
+	hash := sha256.New()
+	for _, file := range l.Files {
+		hash.Write([]byte(file.State + "\n"))
+		file.State = ""
+	}
+	l.Digest = hash.Sum(nil)
+}
+
+// mostLateBytes leaves a record room for its runs, and lets it complete a page of lists.
+const mostLateBytes = 512 << 10
+
+// FitLateFiles shortens the largest lists until the record fits in a message. A list first loses its files' own states.
+// If that is not enough, it loses the files too, and its runs are never reused.
+func (r *Record) FitLateFiles() {
+	lists := []*[]byte{&r.LateFiles}
+	size := len(r.LateFiles)
+	for _, cell := range r.Cells {
+		lists = append(lists, &cell.LateFiles)
+		size += len(cell.LateFiles)
+	}
+	for _, shorten := range []func(*LateFiles){(*LateFiles).Fold, func(l *LateFiles) { l.Files = nil }} {
+		slices.SortStableFunc(lists, func(a, b *[]byte) int { return len(*b) - len(*a) })
+		for _, packed := range lists {
+			if size <= mostLateBytes || len(*packed) == 0 {
+				break
+			}
+			list, _ := UnpackLateFiles(*packed) // This process has packed it.
+			shorten(list)
+			size -= len(*packed)
+			*packed = list.Pack()
+			size += len(*packed)
+		}
+	}
 }
 
 // LateFilesID names a packed list in [Outdated].

@@ -767,7 +767,10 @@ type LateFiles struct {
 	// The name of the column whose runs used them; empty for a record's own.
 	Solver string `protobuf:"bytes,1,opt,name=solver,proto3" json:"solver,omitempty"`
 	// Sorted. A path within the sweep's folder is relative to it, and ${NAME} stands for an inherited value.
-	Files         []*pluginpb.LateFile `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
+	Files []*pluginpb.LateFile `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
+	// Set in a list that was too large for its record. It stands for the files' states, which are then empty.
+	// If even the paths were too many, there are no files.
+	Digest        []byte `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -812,6 +815,13 @@ func (x *LateFiles) GetSolver() string {
 func (x *LateFiles) GetFiles() []*pluginpb.LateFile {
 	if x != nil {
 		return x.Files
+	}
+	return nil
+}
+
+func (x *LateFiles) GetDigest() []byte {
+	if x != nil {
+		return x.Digest
 	}
 	return nil
 }
@@ -1403,10 +1413,11 @@ const file_farmpb_ledger_proto_rawDesc = "" +
 	"late_files\x18\x13 \x01(\fR\tlateFiles\x12>\n" +
 	"\n" +
 	"experiment\x18\x1e \x01(\v2\x1e.solverfarm.farm.v1.ExperimentR\n" +
-	"experiment\"Y\n" +
+	"experiment\"q\n" +
 	"\tLateFiles\x12\x16\n" +
 	"\x06solver\x18\x01 \x01(\tR\x06solver\x124\n" +
-	"\x05files\x18\x02 \x03(\v2\x1e.solverfarm.plugin.v1.LateFileR\x05files\"\xf6\x01\n" +
+	"\x05files\x18\x02 \x03(\v2\x1e.solverfarm.plugin.v1.LateFileR\x05files\x12\x16\n" +
+	"\x06digest\x18\x03 \x01(\fR\x06digest\"\xf6\x01\n" +
 	"\n" +
 	"Experiment\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x10\n" +

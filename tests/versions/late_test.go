@@ -181,12 +181,18 @@ func TestRunThatWatchingSlowsIsNotKept(t *testing.T) {
 	l := newLab(t)
 	l.write("solver", "#!/bin/sh\nfor i in $(seq 3000); do [ -e /bin/sh ]; done\necho answer $(grep Seccomp_filters /proc/self/status | cut -f2)\n")
 	l.writeSweep(`run = ["./solver"]`)
+	filters := ownFilters(t)
+	l.expect(filters+" "+filters, 2)
+}
+
+// ownFilters returns the number of seccomp filters that an unwatched run has.
+func ownFilters(t *testing.T) string {
 	status := string(testenv.Sure(os.ReadFile("/proc/self/status")))
 	filters := regexp.MustCompile(`Seccomp_filters:\s*(\d+)`).FindStringSubmatch(status)
 	if filters == nil {
 		testenv.Missing(t, "Linux 5.9")
 	}
-	l.expect(filters[1]+" "+filters[1], 2)
+	return filters[1]
 }
 
 func TestWatchedClientIsChargedItsWaiting(t *testing.T) {
@@ -197,4 +203,102 @@ func TestWatchedClientIsChargedItsWaiting(t *testing.T) {
 	if solver.WaitedRuns != 2 {
 		t.Errorf("%d of 2 runs were charged their waiting: %+v", solver.WaitedRuns, solver)
 	}
+}
+
+func TestLateFileThatIsOnlyLookedAt(t *testing.T) {
+	l := newLateLab(t)
+	l.write("22.flag", "")
+	l.writeLateSolver("if [ -f $n.flag ]; then n=5; fi")
+	l.expect("1 5 333", 3)
+	l.expect("1 5 333", 0)
+	l.shell("rm 22.flag")
+	contains(t, l.expect("1 22 333", 1).reasons(), "22.flag is gone")
+}
+
+func TestLateProgramAndFolderByRelativePaths(t *testing.T) {
+	l := newLateLab(t)
+	l.write("for22/helper22", "#!/bin/sh\necho 5")
+	l.writeLateSolver("cd for$n && n=$(./helper$n)")
+	l.expect("1 5 333", 3)
+	l.expect("1 5 333", 0)
+	l.write("for22/helper22", "#!/bin/sh\necho 6")
+	l.expect("1 6 333", 1)
+}
+
+func TestRunThatChangesItsCopyOfALateFile(t *testing.T) {
+	l := newLateLab(t)
+	l.write("for22/notes", "x\n")
+	l.writeLateSolver("read first < for$n/notes; echo x >> for$n/notes; n=$(wc -l < for$n/notes)")
+	l.shell("sed -i 's/runs = 1/runs = 2/' sweep.toml")
+	l.expect("1 1 2 2 333 333", 6)
+	l.expect("1 1 2 2 333 333", 0)
+	l.shell("echo x >> for22/notes")
+	l.expect("1 1 3 3 333 333", 2)
+}
+
+func TestLinkInATemporaryFolderStandsForItsTarget(t *testing.T) {
+	l := newLateLab(t)
+	l.write("22.dat", "5")
+	l.writeLateSolver("d=$(mktemp -d $OUTSIDE/XXXXXX); ln -s $LAB/$n.dat $d/link; n=$(cat $d/link); rm -r $d")
+	l.expect("1 5 333", 3)
+	l.expect("1 5 333", 0)
+	l.write("22.dat", "6")
+	contains(t, l.expect("1 6 333", 1).reasons(), "22.dat has changed")
+}
+
+// lookWhileSignalled sets n to 5 if it finds 22.dat every time, while children end. The shell does not restart
+// a call that their signal breaks off.
+const lookWhileSignalled = `for i in 1 2 3 4 5 6 7 8; do sleep 0.00$i & done
+found=5; for i in $(seq 1500); do [ -f $n.dat ] || found=0; done; n=$found`
+
+func TestSignalsDoNotHideALateFile(t *testing.T) {
+	l := newLateLab(t)
+	l.write("22.dat", "")
+	l.writeLateSolver(lookWhileSignalled)
+	l.writeSweep(`run = ["./solver", "{seed}"]`)
+	l.shell("sed -i 's/runs = 1/runs = 3/' sweep.toml")
+	l.expect("1 1 1 5 5 5 333 333 333", 9)
+}
+
+func TestSignalsDoNotChangeAGeneratedInstance(t *testing.T) {
+	for _, arguments := range []string{`"{n}"`, `"{n}", "{instance}"`} {
+		l := newLab(t)
+		l.write("2.dat", "")
+		l.write("generate", "#!/bin/sh\nn=$1\nif [ $n = 2 ]; then\n"+lookWhileSignalled+"\nfi\nif [ $2 ]; then exec >> $2; fi\nprintf $n\n")
+		l.write("sweep.toml", `problem = "demo"
+solvers = ["mine"]
+runs = 1
+[[instances]]
+generator = "made"
+params = { n = "1..3" }
+[generators.made]
+run = ["./generate", `+arguments+`]
+[commands.mine]
+run = ["cat"]
+objective = '(\d+)'
+`)
+		l.expect("1 5 3", 3)
+	}
+}
+
+// Each seed reads a file of its own, by a relative path. The answer says whether the run that stands was watched.
+func TestSlowedRunIsGivenItsFilesUnwatched(t *testing.T) {
+	l := newLateLab(t)
+	filters := ownFilters(t)
+	l.shell("mkdir for22; for i in 0 1 2 3 4 5 6 7 8 9; do echo 0 > for22/$i; done")
+	l.writeLateSolver(`read zero < for$n/$(($1 % 10)) && [ $(ls for$n | wc -l) = 10 ] || exit 1
+		for i in $(seq 3000); do [ -e /bin/sh ]; done; n=$(grep Seccomp_filters /proc/self/status | cut -f2)`)
+	l.writeSweep(`run = ["./solver", "{seed}"]`)
+	l.shell("sed -i 's/runs = 1/runs = 3/' sweep.toml")
+	l.expect("1 1 1 "+strings.Repeat(filters+" ", 3)+"333 333 333", 9)
+}
+
+func TestTensOfThousandsOfLateFiles(t *testing.T) {
+	l := newLateLab(t)
+	l.shell("mkdir " + l.outside + "/for22; cd " + l.outside + "/for22; for i in $(seq 26000); do echo $i > $i; done")
+	l.writeLateSolver("n=$(cd $OUTSIDE/for$n; cat * | wc -l)")
+	l.expect("1 26000 333", 3)
+	l.expect("1 26000 333", 0)
+	l.shell("echo more >> " + l.outside + "/for22/77")
+	contains(t, l.expect("1 26001 333", 1).reasons(), "has changed")
 }

@@ -99,6 +99,9 @@ func (g *group) takeResult(j *job) Result {
 		}
 		result.Record.Rechecks = append(result.Record.Rechecks, g.cellsOf(c, c.runs)...)
 	}
+	for _, recheck := range result.Record.Rechecks {
+		recheck.LateFiles = nil // Nothing checks them, and they may be large.
+	}
 	return result
 }
 
@@ -135,6 +138,7 @@ func (g *group) takeRuns(j *job) Result {
 		record.Cells = append(record.Cells, g.cellsOf(c, runs)...)
 		c.recorded = len(c.runs)
 	}
+	record.FitLateFiles()
 	j.features, j.readings = nil, nil
 	j.recordedAt = time.Now()
 	return result
