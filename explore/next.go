@@ -6,11 +6,11 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/solverfarm/solverfarm/farm"
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
@@ -54,11 +54,11 @@ func NewNext(command, path string, origins []Origin, columns []string) (*Next, e
 	return next, next.checkReplaceable()
 }
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9._+-]+`)
+var notInName = lazy.Regexp(`[^A-Za-z0-9._+-]+`)
 
 func sweepName(path string) string {
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	name = strings.TrimLeft(notInName.ReplaceAllString(name, "-"), "._+-")
+	name = strings.TrimLeft(notInName().ReplaceAllString(name, "-"), "._+-")
 	return cmp.Or(name[:min(len(name), 64)], "next")
 }
 

@@ -3,12 +3,12 @@ package jobs
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -16,7 +16,7 @@ import (
 // inCopy marks an absolute path as one that a worker looks up in its copy. It still leads to the original.
 func inCopy(path string) string { return "/." + path }
 
-var copyMark = regexp.MustCompile(`(^|[=:])/\./`)
+var copyMark = lazy.Regexp(`(^|[=:])/\./`)
 
 // Copy is a folder that holds the files of a sweep's programs under their absolute paths.
 // They keep their places relative to each other, so that a program finds its libraries and modules.
@@ -53,7 +53,7 @@ func (c *Copy) Argument(text string) string {
 }
 
 func (c *Copy) marked(text string) string {
-	return copyMark.ReplaceAllStringFunc(text, func(mark string) string { return strings.TrimSuffix(mark, "/./") + c.root + "/" })
+	return copyMark().ReplaceAllStringFunc(text, func(mark string) string { return strings.TrimSuffix(mark, "/./") + c.root + "/" })
 }
 
 // Provider returns a provider whose programs use the copy, and have their secrets.

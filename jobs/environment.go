@@ -14,23 +14,24 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/plugins/trace"
 )
 
 var (
-	variableName    = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	variablePattern = regexp.MustCompile(`^[A-Za-z_*][\w*]*$`)
+	variableName    = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	variablePattern = lazy.Regexp(`^[A-Za-z_*][\w*]*$`)
 	// reservedVariable matches what solverfarm sets for each run, and its own settings, which hold the farm's passwords.
-	reservedVariable = regexp.MustCompile(`^(PWD|SOLVERFARM_.*)$`)
+	reservedVariable = lazy.Regexp(`^(PWD|SOLVERFARM_.*)$`)
 )
 
 // environment fills in a program's variables, and returns their identity.
 func (r *resolver) environment(key string, table sweep.Program) (digest, error) {
 	var identity digest
 	for _, name := range slices.Sorted(maps.Keys(table.Env)) {
-		err := checkVariable(name, variableName)
+		err := checkVariable(name, variableName())
 		if err == nil && strings.Contains(table.Env[name], "\x00") {
 			err = fmt.Errorf("the value of %s holds a zero byte", name)
 		}
@@ -63,7 +64,7 @@ func checkVariable(name string, form *regexp.Regexp) error {
 	switch {
 	case !form.MatchString(name):
 		return fmt.Errorf("%q is not the name of a variable: use letters, digits and _", name)
-	case reservedVariable.MatchString(name):
+	case reservedVariable().MatchString(name):
 		return fmt.Errorf("the variable %s is solverfarm's own", name)
 	}
 	return nil
@@ -72,7 +73,7 @@ func checkVariable(name string, form *regexp.Regexp) error {
 // inherit takes the variables that the table's patterns match from this process.
 func (r *resolver) inherit(table sweep.Program) error {
 	for _, pattern := range table.Inherit {
-		err := checkVariable(pattern, variablePattern)
+		err := checkVariable(pattern, variablePattern())
 		if err != nil {
 			return err
 		}
@@ -84,7 +85,7 @@ func (r *resolver) inherit(table sweep.Program) error {
 			matches, _ := path.Match(pattern, name)
 			return matches && (name != "TMPDIR" || pattern == name)
 		})
-		if !wanted || given || checkVariable(name, variableName) != nil {
+		if !wanted || given || checkVariable(name, variableName()) != nil {
 			continue
 		}
 		if r.sweep.Inherited == nil {

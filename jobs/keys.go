@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -167,10 +167,10 @@ func checkCores(counts []int) error {
 	return nil
 }
 
-var nameForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$`)
+var nameForm = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$`)
 
 func checkName(kind, name string) error {
-	if !nameForm.MatchString(name) {
+	if !nameForm().MatchString(name) {
 		return fmt.Errorf("the %s name %q must start with a letter or digit, and have at most 64 letters, digits and . _ + -", kind, name)
 	}
 	return nil

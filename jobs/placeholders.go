@@ -3,12 +3,12 @@ package jobs
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 )
 
@@ -18,14 +18,14 @@ var (
 	validatorPlaceholders = []string{"instance", "output", "outputs", "objective", "name"}
 )
 
-var placeholderForm = regexp.MustCompile(`\{([A-Za-z_]\w*)\}`)
+var placeholderForm = lazy.Regexp(`\{([A-Za-z_]\w*)\}`)
 
 // placeholders lists the names in braces, each once, in order.
 func placeholders(texts []string) []string {
 	var names []string
 	seen := map[string]bool{}
 	for _, text := range texts {
-		for _, match := range placeholderForm.FindAllStringSubmatch(text, -1) {
+		for _, match := range placeholderForm().FindAllStringSubmatch(text, -1) {
 			if name := match[1]; !seen[name] {
 				seen[name] = true
 				names = append(names, name)
@@ -49,11 +49,11 @@ func mentions(texts []string, placeholder string) bool {
 }
 
 // valuePlaceholder also covers the numbered placeholders of a setting that gives several arguments.
-var valuePlaceholder = regexp.MustCompile(`\{[\w.]+\}`)
+var valuePlaceholder = lazy.Regexp(`\{[\w.]+\}`)
 
 // fillPlaceholders does not expand what it has put in.
 func fillPlaceholders(text string, values map[string]string) string {
-	return valuePlaceholder.ReplaceAllStringFunc(text, func(placeholder string) string {
+	return valuePlaceholder().ReplaceAllStringFunc(text, func(placeholder string) string {
 		value, known := values[strings.Trim(placeholder, "{}")]
 		if !known {
 			return placeholder
@@ -62,7 +62,7 @@ func fillPlaceholders(text string, values map[string]string) string {
 	})
 }
 
-var lonePlaceholder = regexp.MustCompile(`^(?:[-\w]+=)?\{([A-Za-z_]\w*)\}$`)
+var lonePlaceholder = lazy.Regexp(`^(?:[-\w]+=)?\{([A-Za-z_]\w*)\}$`)
 
 // checkPlaceholders refuses misspelt ones, and unknown ones that stand alone. Other braces may belong to the program.
 func checkPlaceholders(texts []string, known ...string) error {
@@ -77,7 +77,7 @@ func checkPlaceholders(texts []string, known ...string) error {
 		}
 	}
 	for _, text := range texts {
-		match := lonePlaceholder.FindStringSubmatch(text)
+		match := lonePlaceholder().FindStringSubmatch(text)
 		if match != nil && !slices.Contains(known, match[1]) {
 			return fmt.Errorf("the placeholder {%s} has no value: the known ones are {%s}. A solver's [settings] give it others; "+
 				"write { %[1]s } if the braces are the program's", match[1], strings.Join(known, "}, {"))

@@ -6,13 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -117,7 +117,7 @@ func (r *resolver) argument(text string) (resolved, identity string, err error) 
 	return text[:value] + list, text, err
 }
 
-var kernelPath = regexp.MustCompile(`^/(proc|sys|dev)/`)
+var kernelPath = lazy.Regexp(`^/(proc|sys|dev)/`)
 
 func (r *resolver) namesFile(name string) bool {
 	_, notNumber := strconv.ParseFloat(name, 64)
@@ -126,7 +126,7 @@ func (r *resolver) namesFile(name string) bool {
 		return matches
 	})
 	info, err := os.Stat(r.absolute(name))
-	return err == nil && info.Mode().IsRegular() && notNumber != nil && !isOutput && !kernelPath.MatchString(r.absolute(name))
+	return err == nil && info.Mode().IsRegular() && notNumber != nil && !isOutput && !kernelPath().MatchString(r.absolute(name))
 }
 
 // pathList resolves those parts of a list with colons, such as a class path, that lead out of the sweep's folder.
@@ -150,7 +150,7 @@ func (r *resolver) pathList(list string) (string, error) {
 	return strings.Join(parts, ":"), nil
 }
 
-var shellName = regexp.MustCompile(`^((ba|da)?sh|env)$`)
+var shellName = lazy.Regexp(`^((ba|da)?sh|env)$`)
 
 func (r *resolver) executable(name string) (resolved, identity string, err error) {
 	onPath, path := !strings.Contains(name, "/"), r.absolute(name)
@@ -162,7 +162,7 @@ func (r *resolver) executable(name string) (resolved, identity string, err error
 	switch {
 	case err == nil:
 		hash, err := r.take(path, onPath)
-		if err == nil && !shellName.MatchString(filepath.Base(path)) { // Even grep must be the same everywhere if it is what is timed.
+		if err == nil && !shellName().MatchString(filepath.Base(path)) { // Even grep must be the same everywhere if it is what is timed.
 			r.sweep.Files[r.program.Files[len(r.program.Files)-1]].Runtime = false
 		}
 		return path, hash, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 	"github.com/solverfarm/solverfarm/results/bundle"
@@ -65,7 +66,7 @@ func (l *loader) checkCommand(name string, table sweep.Command) error {
 	)
 }
 
-var metricForm = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
+var metricForm = lazy.Regexp(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
 
 func (l *loader) checkMetrics(command string, metrics []*farmpb.Metric) error {
 	if len(metrics) > maxMetrics {
@@ -74,7 +75,7 @@ func (l *loader) checkMetrics(command string, metrics []*farmpb.Metric) error {
 	for _, metric := range metrics {
 		err := checkValuePattern(metric.Pattern)
 		switch {
-		case !metricForm.MatchString(metric.Name):
+		case !metricForm().MatchString(metric.Name):
 			err = fmt.Errorf("the metric name %q must start with a letter, and have at most 64 letters, digits and _ -", metric.Name)
 		case slices.Contains(bundle.RunColumns, strings.ToLower(metric.Name)):
 			err = fmt.Errorf("runs.csv already has a column %q: give the metric another name", metric.Name)

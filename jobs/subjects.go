@@ -3,10 +3,10 @@ package jobs
 import (
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/plugins/host"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
@@ -107,11 +107,11 @@ func (l *loader) newTrace(owner string, s *subject, values map[string]string) *f
 	return t
 }
 
-var absolutePath = regexp.MustCompile(`(^|[=:])/[^:]*`)
+var absolutePath = lazy.Regexp(`(^|[=:])/[^:]*`)
 
 // readable spells the paths in an argument relative to the sweep's folder, if they lie within it or were written so.
 func (l *loader) readable(argument string) string {
-	return absolutePath.ReplaceAllStringFunc(argument, func(match string) string {
+	return absolutePath().ReplaceAllStringFunc(argument, func(match string) string {
 		before, path, _ := strings.Cut(match, "/")
 		path = "/" + path
 		switch {

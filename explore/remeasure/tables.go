@@ -3,12 +3,12 @@ package remeasure
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/solverfarm/solverfarm/explore"
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/results/bundle"
 )
@@ -39,14 +39,14 @@ func tablesFor(origin explore.Origin, wanted map[string]bool, dir string) []swee
 	return tables
 }
 
-var patternSigns = regexp.MustCompile(`[*?[\]{}\\]`)
+var patternSigns = lazy.Regexp(`[*?[\]{}\\]`)
 
 func tableOf(origin explore.Origin, recipe bundle.Recipe, file, dir string) sweep.Instances {
 	if recipe.Generator != "" {
 		names, values := recipe.Values()
 		return explore.Generated(recipe.Generator, recipe.Source, names, values)
 	}
-	table := sweep.Instances{Source: recipe.Source, Files: []string{patternSigns.ReplaceAllString(file, `\$0`)}}
+	table := sweep.Instances{Source: recipe.Source, Files: []string{patternSigns().ReplaceAllString(file, `\$0`)}}
 	at := slices.IndexFunc(origin.Spec.Instances, func(original sweep.Instances) bool { return lists(original, file, dir) })
 	if at >= 0 {
 		table.With, table.Memory = origin.Spec.Instances[at].With, origin.Spec.Instances[at].Memory

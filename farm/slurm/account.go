@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/secret"
 )
 
@@ -149,13 +149,13 @@ func (a *account) update(listed map[string]listing, now time.Time) (ended []*tas
 	return ended
 }
 
-var listingLine = regexp.MustCompile(`(?m)^(\d+(?:_\d+)?)\|(\d+)\|(\w+)\|(\d+)\|([^|]*)\|([^|]*)\|(.*)$`)
+var listingLine = lazy.Regexp(`(?m)^(\d+(?:_\d+)?)\|(\d+)\|(\w+)\|(\d+)\|([^|]*)\|([^|]*)\|(.*)$`)
 
 // listTasks asks for the user's jobs of one name, those that have lately ended too.
 func listTasks(ctx context.Context, name string) (map[string]listing, error) {
 	output, err := ask(ctx, "squeue", "--noheader", "--all", "--array", "--states=all", ownJobs(), "--name="+name, "--format=%i|%A|%T|%C|%M|%l|%r")
 	listed := map[string]listing{}
-	for _, fields := range listingLine.FindAllStringSubmatch(output, -1) {
+	for _, fields := range listingLine().FindAllStringSubmatch(output, -1) {
 		cpus, _ := strconv.Atoi(fields[4])
 		listed[fields[1]] = listing{
 			JobID: fields[2], State: fields[3], CPUs: cpus, Elapsed: listedTime(fields[5]), Limit: listedTime(fields[6]), Reason: strings.TrimSpace(fields[7]),

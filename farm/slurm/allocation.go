@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
@@ -74,7 +74,7 @@ type description struct {
 	foreignMemory string
 }
 
-var jobFields = regexp.MustCompile(` RunTime=(\S+) TimeLimit=(\S+) .*? MinMemory(Node|CPU)=`)
+var jobFields = lazy.Regexp(` RunTime=(\S+) TimeLimit=(\S+) .*? MinMemory(Node|CPU)=`)
 
 func describe(ctx context.Context, id string) (description, error) {
 	output, err := ask(ctx, "scontrol", "--oneliner", "show", "job", id)
@@ -83,7 +83,7 @@ func describe(ctx context.Context, id string) (description, error) {
 	}
 	// The last task of an array has the array's id, under which all its tasks are listed.
 	for line := range strings.Lines(output) {
-		if fields := jobFields.FindStringSubmatch(line); fields != nil && strings.HasPrefix(line, "JobId="+id+" ") {
+		if fields := jobFields().FindStringSubmatch(line); fields != nil && strings.HasPrefix(line, "JobId="+id+" ") {
 			return describeFields(fields[1], fields[2], fields[3]), nil
 		}
 	}

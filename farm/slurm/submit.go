@@ -7,17 +7,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
 var (
 	// idLine is the job's id, perhaps with its cluster, or what a site's wrapper prints if it ignores --parsable.
-	idLine         = regexp.MustCompile(`^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?$`)
-	mentionsMemory = regexp.MustCompile(`(?i)\bmem(ory)?(\b|_)`)
+	idLine         = lazy.Regexp(`^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?$`)
+	mentionsMemory = lazy.Regexp(`(?i)\bmem(ory)?(\b|_)`)
 )
 
 // MakeLogs makes the folder for the job's output.
@@ -36,7 +36,7 @@ func (j *Job) Submit(ctx context.Context, messages io.Writer) (id string, err er
 		if err == nil && i > 0 {
 			said += "The site refused --mem, so the job asks for its memory by the core or leaves it to the site.\n"
 		}
-		if !errors.Is(err, errRefused) || !mentionsMemory.MatchString(said) {
+		if !errors.Is(err, errRefused) || !mentionsMemory().MatchString(said) {
 			break
 		}
 	}
@@ -44,7 +44,7 @@ func (j *Job) Submit(ctx context.Context, messages io.Writer) (id string, err er
 	switch {
 	case err != nil && strings.Contains(said, "Invalid job array specification"):
 		return "", usage.Errorf("SLURM refused the array. Its MaxArraySize is usually 1001: ask for fewer --workers with more --cores, or submit several times")
-	case errors.Is(err, errRefused) && mentionsMemory.MatchString(said) && len(j.forms) == 2:
+	case errors.Is(err, errRefused) && mentionsMemory().MatchString(said) && len(j.forms) == 2:
 		return "", fmt.Errorf("%w. If the site assigns memory by the core, leave the memory to the site and ask for enough cores", err)
 	}
 	return id, err
@@ -73,7 +73,7 @@ func (f jobForm) submit(ctx context.Context) (id, said string, err error) {
 func splitID(output string) (id, rest string) {
 	lines := slices.Collect(strings.Lines(output))
 	for i, line := range slices.Backward(lines) {
-		if match := idLine.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
+		if match := idLine().FindStringSubmatch(strings.TrimSpace(line)); match != nil {
 			return match[1], strings.Join(slices.Delete(lines, i, i+1), "")
 		}
 	}

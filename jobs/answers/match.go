@@ -3,10 +3,10 @@ package answers
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/suffix"
 	"github.com/solverfarm/solverfarm/results/userfile"
 )
@@ -31,7 +31,7 @@ type fileName struct {
 	base    string
 }
 
-var extension = regexp.MustCompile(`.(\.[A-Za-z]\w+)$`) // The ends of "ratio-4.26" and "t5.B" are none.
+var extension = lazy.Regexp(`.(\.[A-Za-z]\w+)$`) // The ends of "ratio-4.26" and "t5.B" are none.
 
 func splitName(name string) fileName {
 	parts := strings.Split(path.Clean(strings.ReplaceAll(name, `\`, "/")), "/")
@@ -41,7 +41,7 @@ func splitName(name string) fileName {
 }
 
 func (n fileName) stem() string {
-	if match := extension.FindStringSubmatchIndex(n.base); match != nil {
+	if match := extension().FindStringSubmatchIndex(n.base); match != nil {
 		return n.base[:match[2]]
 	}
 	return n.base

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/jobs/sweep"
 	"github.com/solverfarm/solverfarm/plugins/trace"
 	"github.com/solverfarm/solverfarm/proto/farmpb"
@@ -144,12 +145,12 @@ func (w *writer) addSolversLibraries(spec *sweep.Spec, column string, folders []
 	}
 }
 
-var libraryName = regexp.MustCompile(`^lib.*\.so(\.[\d.]+)?$`)
+var libraryName = lazy.Regexp(`^lib.*\.so(\.[\d.]+)?$`)
 
 func (w *writer) libraryFolders(t *farmpb.Trace) []string {
 	var folders []string
 	for _, file := range w.sweep.FilesOf(t) {
-		if file.Installed && w.programs[file.Path] && libraryName.MatchString(filepath.Base(file.Path)) {
+		if file.Installed && w.programs[file.Path] && libraryName().MatchString(filepath.Base(file.Path)) {
 			folders = append(folders, w.relative(filepath.Dir(file.Path)))
 		}
 	}

@@ -2,12 +2,13 @@ package sweep
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 // MaxDuration is the longest time limit.
@@ -44,11 +45,11 @@ type Size int64
 // MaxSize is the largest Size.
 const MaxSize Size = 1 << 50
 
-var sizeForm = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?) ?([kmgt])(?:i?b)?$`)
+var sizeForm = lazy.Regexp(`(?i)^(\d+(?:\.\d+)?) ?([kmgt])(?:i?b)?$`)
 
 // ParseSize reads an amount such as "16GB". As in SLURM, G, GB and GiB all mean 2^30 bytes.
 func ParseSize(text string) (Size, error) {
-	match := sizeForm.FindStringSubmatch(strings.Join(strings.Fields(text), " "))
+	match := sizeForm().FindStringSubmatch(strings.Join(strings.Fields(text), " "))
 	if match != nil {
 		size, err := humanize.ParseBytes(match[1] + match[2] + "iB")
 		if err == nil && size > 0 && size <= uint64(MaxSize) {

@@ -6,12 +6,13 @@ import (
 	"math"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 // Marshal returns the Spec as a sweep file, which [Parse] turns into an equal Spec.
@@ -175,10 +176,10 @@ func formatValue(value Value) string {
 	return text
 }
 
-var bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var bareKey = lazy.Regexp(`^[A-Za-z0-9_-]+$`)
 
 func formatKey(key string) string {
-	if bareKey.MatchString(key) {
+	if bareKey().MatchString(key) {
 		return key
 	}
 	return quote(key)

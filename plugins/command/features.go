@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 // mostFeatures bounds what one instance adds to a message and to the ledger.
@@ -32,12 +33,14 @@ type numberedLine struct {
 	text   string
 }
 
+const assignmentForm = `([^\s=,;]+)=([^\s=,;]+)`
+
 var (
 	// pair is a line with one feature: the name ends at the first separator, or else at the first space.
-	pair = regexp.MustCompile(`^([^=:,;\t]+?)\s*[=:]\s*(.*)$|^([^\s=:,;]+)\s+([^\s,;].*)$|^([^,;\t]+?)\s*[,;\t]\s*(.*)$`)
+	pair = lazy.Regexp(`^([^=:,;\t]+?)\s*[=:]\s*(.*)$|^([^\s=:,;]+)\s+([^\s,;].*)$|^([^,;\t]+?)\s*[,;\t]\s*(.*)$`)
 	// assignments is a line with several, each an assignment.
-	assignment  = regexp.MustCompile(`([^\s=,;]+)=([^\s=,;]+)`)
-	assignments = regexp.MustCompile(`^(` + assignment.String() + `([\s,;]+|$)){2,}$`)
+	assignment  = lazy.Regexp(assignmentForm)
+	assignments = lazy.Regexp(`^(` + assignmentForm + `([\s,;]+|$)){2,}$`)
 )
 
 // parseFeatures reads a JSON object, a header and one row, or lines of a name and a value.
@@ -139,9 +142,9 @@ func (f *features) readTable(header, row numberedLine) error {
 func (f *features) readPairs(lines []numberedLine) error {
 	for _, line := range lines {
 		var found [][]string
-		if text := strings.TrimSpace(line.text); assignments.MatchString(text) {
-			found = assignment.FindAllStringSubmatch(text, -1)
-		} else if m := pair.FindStringSubmatch(text); m != nil {
+		if text := strings.TrimSpace(line.text); assignments().MatchString(text) {
+			found = assignment().FindAllStringSubmatch(text, -1)
+		} else if m := pair().FindStringSubmatch(text); m != nil {
 			found = [][]string{{text, m[1] + m[3] + m[5], m[2] + m[4] + m[6]}}
 		} else {
 			return fmt.Errorf("line %d: %.60q is not a name and a value", line.number, text)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/tail"
 	"github.com/solverfarm/solverfarm/results/runlog"
 )
@@ -18,7 +19,7 @@ const (
 )
 
 // numberRest is what shows that a capture stopped inside a number: 1 of 1.5, 1,024 or 1e-05.
-var numberRest = regexp.MustCompile(`^(\d|,\d|\.0*[1-9]|(\.0*)?[eE][-+]?\d)[-+.,\deE]*`)
+var numberRest = lazy.Regexp(`^(\d|,\d|\.0*[1-9]|(\.0*)?[eE][-+]?\d)[-+.,\deE]*`)
 
 // pattern finds a value, or just a line, in what a solver prints. A nil pattern finds nothing.
 type pattern struct {
@@ -118,7 +119,7 @@ func (p *pattern) capture(line []byte) *match {
 		return nil
 	}
 	if last := line[end-1]; end == spans[1] && '0' <= last && last <= '9' {
-		if rest := numberRest.Find(line[end:min(len(line), end+longestValue)]); rest != nil {
+		if rest := numberRest().Find(line[end:min(len(line), end+longestValue)]); rest != nil {
 			found.err = fmt.Errorf("the %s pattern '%s' captures only %q of %q: widen its group, or match what follows the number",
 				p.name, p.expression, found.value, found.value+string(rest))
 		}

@@ -10,9 +10,9 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"syscall"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/proc"
 	"github.com/solverfarm/solverfarm/plugins/internal/fault"
 )
@@ -87,14 +87,14 @@ func Janitor(dirs []string) {
 	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGUSR1)
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	for _, dir := range dirs {
-		if scratchName.MatchString(filepath.Base(dir)) {
+		if scratchName().MatchString(filepath.Base(dir)) {
 			proc.KillMarked(ScratchVariable + "=" + dir + "/")
 			RemoveAll(dir)
 		}
 	}
 }
 
-var scratchName = regexp.MustCompile(`^solverfarm-[A-Z2-7]{10}$`)
+var scratchName = lazy.Regexp(`^solverfarm-[A-Z2-7]{10}$`)
 
 // RemoveAll removes a folder even if a solver has taken away the rights to parts of it.
 func RemoveAll(dir string) {

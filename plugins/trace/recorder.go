@@ -7,10 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 // recorder turns the paths in a program's system calls into a report.
@@ -106,7 +107,7 @@ func (r *recorder) useProgram(path string) {
 }
 
 // loadingCall matches the functions by which a program starts or loads other code.
-var loadingCall = regexp.MustCompile(`^(dlm?open|f?exec[lv]p?e?|posix_spawnp?|system|popen)$`)
+var loadingCall = lazy.Regexp(`^(dlm?open|f?exec[lv]p?e?|posix_spawnp?|system|popen)$`)
 
 func (r *recorder) useBinary(path string) {
 	binary, err := elf.Open(path)
@@ -120,7 +121,7 @@ func (r *recorder) useBinary(path string) {
 			r.use(strings.TrimRight(string(loader), "\x00"), reading)
 		}
 	}
-	if imports(binary, loadingCall) {
+	if imports(binary, loadingCall()) {
 		r.dynamic.Store(true)
 	}
 }
@@ -147,6 +148,6 @@ func Shebang(path string) []string {
 	return strings.Fields(command)
 }
 
-var scriptName = regexp.MustCompile(`\.(py|jar|class|pl|pm|rb|R|jl|lua|js|tcl|sh)$`)
+var scriptName = lazy.Regexp(`\.(py|jar|class|pl|pm|rb|R|jl|lua|js|tcl|sh)$`)
 
-func isScript(path string) bool { return scriptName.MatchString(path) }
+func isScript(path string) bool { return scriptName().MatchString(path) }

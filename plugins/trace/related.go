@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 // Related adds the code that a program may load on other instances, or later than a trial run went: the rest of its
@@ -43,9 +45,9 @@ type closure struct {
 }
 
 // settingsName matches files that are read rather than written. Any other that a script names may be its output.
-var settingsName = regexp.MustCompile(`\.(cfg|conf|ini|ya?ml|prm|par|params|set|opt)$`)
+var settingsName = lazy.Regexp(`\.(cfg|conf|ini|ya?ml|prm|par|params|set|opt)$`)
 
-var libraryName = regexp.MustCompile(`\.so(\.[\d.]+)?$`)
+var libraryName = lazy.Regexp(`\.so(\.[\d.]+)?$`)
 
 // add takes a file if it is code or settings, and reports whether it is.
 func (c *closure) add(path string, copied bool) bool {
@@ -53,7 +55,7 @@ func (c *closure) add(path string, copied bool) bool {
 	if err != nil || !info.Mode().IsRegular() || isMachines(path) || isCache(path) {
 		return false
 	}
-	if info.Mode()&0o111 == 0 && !IsCode(path) && !isScript(path) && !libraryName.MatchString(path) && !settingsName.MatchString(path) {
+	if info.Mode()&0o111 == 0 && !IsCode(path) && !isScript(path) && !libraryName().MatchString(path) && !settingsName().MatchString(path) {
 		return false
 	}
 	if c.seen[place{path, copied}] {
@@ -111,12 +113,12 @@ func (c *closure) addNeighbour(name string) {
 const largestScript = 1 << 20
 
 var (
-	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
-	importLine  = regexp.MustCompile(`(?m)^\s*(?:from\s+([\w.]+)\s+import|import\s+([\w., ]+))`)
+	commentLine = lazy.Regexp(`(?m)^\s*#.*$`)
+	importLine  = lazy.Regexp(`(?m)^\s*(?:from\s+([\w.]+)\s+import|import\s+([\w., ]+))`)
 	// pathWord matches a path, with what comes just before it: "$(dirname $0)/tool" is not the absolute "/tool".
-	pathWord = regexp.MustCompile(`(?:\$\w+|[)}]"?)?[\w.+/-]*[./][\w.+/-]*`)
+	pathWord = lazy.Regexp(`(?:\$\w+|[)}]"?)?[\w.+/-]*[./][\w.+/-]*`)
 	// folderWord matches an expression that a path is appended to, which is mostly the script's own folder.
-	folderWord = regexp.MustCompile(`^(?:\$\w+|[)}]"?)/`)
+	folderWord = lazy.Regexp(`^(?:\$\w+|[)}]"?)/`)
 )
 
 func (c *closure) searchScript(file File) {
@@ -130,7 +132,7 @@ func (c *closure) searchScript(file File) {
 
 // searchCode adds what a script in folder names.
 func (c *closure) searchCode(code, folder string, copied bool) {
-	code = commentLine.ReplaceAllString(code, "")
+	code = commentLine().ReplaceAllString(code, "")
 	for _, module := range importedModules(code) {
 		for _, name := range []string{module + ".py", module + "/__init__.py"} {
 			if c.add(filepath.Join(folder, name), copied) && copied && folder == c.mirror.Home {
@@ -138,8 +140,8 @@ func (c *closure) searchCode(code, folder string, copied bool) {
 			}
 		}
 	}
-	for _, word := range pathWord.FindAllString(code, -1) {
-		prefix := folderWord.FindString(word)
+	for _, word := range pathWord().FindAllString(code, -1) {
+		prefix := folderWord().FindString(word)
 		switch {
 		case prefix != "":
 			c.add(folder+"/"+word[len(prefix):], copied)
@@ -156,7 +158,7 @@ func (c *closure) searchCode(code, folder string, copied bool) {
 // importedModules returns the paths of the modules that Python code imports, without their extension.
 func importedModules(code string) []string {
 	var modules []string
-	for _, match := range importLine.FindAllStringSubmatch(code, -1) {
+	for _, match := range importLine().FindAllStringSubmatch(code, -1) {
 		for clause := range strings.SplitSeq(match[1]+match[2], ",") {
 			name, _, _ := strings.Cut(strings.Trim(clause, ". "), " ")
 			if name != "" {
@@ -193,18 +195,18 @@ func (c *closure) searchLibraries(file File) {
 	}
 	// A library such as MKL loads one of its siblings, by the processor that it finds itself on.
 	folder := filepath.Dir(file.Path)
-	if !libraryName.MatchString(file.Path) || folder == c.mirror.Home || !imports(binary, libraryCall) {
+	if !libraryName().MatchString(file.Path) || folder == c.mirror.Home || !imports(binary, libraryCall()) {
 		return
 	}
 	siblings, _ := os.ReadDir(folder) // What cannot be listed cannot be found.
 	for _, sibling := range siblings {
-		if libraryName.MatchString(sibling.Name()) {
+		if libraryName().MatchString(sibling.Name()) {
 			c.add(filepath.Join(folder, sibling.Name()), file.Copied)
 		}
 	}
 }
 
-var libraryCall = regexp.MustCompile(`^dlm?open$`)
+var libraryCall = lazy.Regexp(`^dlm?open$`)
 
 func imports(binary *elf.File, function *regexp.Regexp) bool {
 	imported, _ := binary.ImportedSymbols() // A static program has none.

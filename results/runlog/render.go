@@ -5,21 +5,22 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
-var colour = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)`)
+var colour = lazy.Regexp(`\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)`)
 
 // Plain returns a line without its end, a byte-order mark and colour codes.
 func Plain(line []byte) []byte {
 	line = bytes.TrimRight(line, "\r\n")
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	if bytes.IndexByte(line, '\x1b') >= 0 {
-		return colour.ReplaceAll(line, nil)
+		return colour().ReplaceAll(line, nil)
 	}
 	return line
 }

@@ -3,18 +3,16 @@ package table
 import (
 	"encoding/binary"
 	"math"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 var (
 	// markedRepetition matches "_rep3", "-seed=12" and the like, anywhere in a name.
-	markedRepetition = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)[^a-z0-9](?:rep|repetition|seed)[=_-]?\d+|#\d+$`)
-	})
+	markedRepetition = lazy.Regexp(`(?i)[^a-z0-9](?:rep|repetition|seed)[=_-]?\d+|#\d+$`)
 	// trailingNumber matches "_3" and, as in the toolkit's published tables, "_3(batch)".
-	trailingNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[_-]\d{1,2}(?:\([^()]*\))?$`) })
+	trailingNumber = lazy.Regexp(`[_-]\d{1,2}(?:\([^()]*\))?$`)
 )
 
 // Groups numbers the rows from 0 so that rows which must stay on one side of a split share a number: repetitions of one

@@ -3,13 +3,13 @@ package space
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/usage"
 )
 
-var tableCell = regexp.MustCompile(quoted + `|\S+`)
+var tableCell = lazy.Regexp(quoted + `|\S+`)
 
 // settleDefault applies the conditions to the defaults of a PCS file.
 func (s *Space) settleDefault() error {
@@ -37,7 +37,7 @@ func (s *Space) readInitial(path string) error {
 	if len(lines) < 2 {
 		return usage.Errorf("%s needs a line with the parameters' names, and a line with their values", path)
 	}
-	names := tableCell.FindAllString(lines[0].text, -1)
+	names := tableCell().FindAllString(lines[0].text, -1)
 	for i := range names {
 		names[i] = unquote(names[i])
 		if s.index(names[i]) < 0 {
@@ -49,7 +49,7 @@ func (s *Space) readInitial(path string) error {
 	}
 	var settings []Setting
 	for _, l := range lines[1:] {
-		setting, err := s.parseRow(names, tableCell.FindAllString(l.text, -1))
+		setting, err := s.parseRow(names, tableCell().FindAllString(l.text, -1))
 		if err != nil {
 			return l.wrap(err)
 		}
@@ -59,10 +59,10 @@ func (s *Space) readInitial(path string) error {
 	return nil
 }
 
-var rowNumber = regexp.MustCompile(`^"?\d+"?$`)
+var rowNumber = lazy.Regexp(`^"?\d+"?$`)
 
 func (s *Space) parseRow(names, cells []string) (Setting, error) {
-	if len(cells) == len(names)+1 && rowNumber.MatchString(cells[0]) { // R numbers the rows that it writes.
+	if len(cells) == len(names)+1 && rowNumber().MatchString(cells[0]) { // R numbers the rows that it writes.
 		cells = cells[1:]
 	}
 	if len(cells) != len(names) {

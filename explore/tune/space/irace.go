@@ -1,19 +1,20 @@
 package space
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 const defaultDigits = 4
 
 var (
-	iraceName      = regexp.MustCompile(`^[\pL._][\pL\d._]*$`)
-	iraceStart     = regexp.MustCompile(`^[^\s{|]+\s+["']`)
-	iraceParameter = regexp.MustCompile(`^(\S+)\s+(` + quoted + `)\s*(\w+)(\s*,\s*log)?\s*\(((?:` + quoted + `|[^"'|])*)\)\s*(?:\|(.*))?$`)
-	iraceItem      = regexp.MustCompile(`(?:` + quoted + `|[^,])+`)
-	iraceDigits    = regexp.MustCompile(`^digits\s*=\s*([1-9]|1[0-5])$`)
+	iraceName      = lazy.Regexp(`^[\pL._][\pL\d._]*$`)
+	iraceStart     = lazy.Regexp(`^[^\s{|]+\s+["']`)
+	iraceParameter = lazy.Regexp(`^(\S+)\s+(` + quoted + `)\s*(\w+)(\s*,\s*log)?\s*\(((?:` + quoted + `|[^"'|])*)\)\s*(?:\|(.*))?$`)
+	iraceItem      = lazy.Regexp(`(?:` + quoted + `|[^,])+`)
+	iraceDigits    = lazy.Regexp(`^digits\s*=\s*([1-9]|1[0-5])$`)
 	iraceKinds     = map[string]Kind{"c": Categorical, "o": Ordinal, "i": Integer, "r": Real}
 )
 
@@ -37,7 +38,7 @@ func (s *Space) readIrace(lines []line) error {
 		case section == "[forbidden]":
 			forbidden = append(forbidden, l)
 		case section == "[global]":
-			match := iraceDigits.FindStringSubmatch(l.text)
+			match := iraceDigits().FindStringSubmatch(l.text)
 			if match == nil {
 				return l.errorf("[global] takes only digits = N, with N from 1 to 15")
 			}
@@ -61,7 +62,7 @@ func (s *Space) readIrace(lines []line) error {
 }
 
 func (s *Space) addIraceParameter(l line) (iraceRest, error) {
-	match := iraceParameter.FindStringSubmatch(l.text)
+	match := iraceParameter().FindStringSubmatch(l.text)
 	if match == nil {
 		return iraceRest{}, l.errorf(`expected NAME "SWITCH" TYPE (VALUES), and perhaps | CONDITION`)
 	}
@@ -71,7 +72,7 @@ func (s *Space) addIraceParameter(l line) (iraceRest, error) {
 		return iraceRest{}, l.errorf("unknown type %q: write c, o, i, r, i,log or r,log", match[3]+match[4])
 	}
 	var items []string
-	for _, item := range iraceItem.FindAllString(match[5], -1) {
+	for _, item := range iraceItem().FindAllString(match[5], -1) {
 		item = strings.TrimSpace(item)
 		if unquote(item) == item && (item == "" || !p.isNumeric() && strings.ContainsAny(item, `"'()`)) {
 			return iraceRest{}, l.errorf("the values of %s must be separated by commas, and an empty or odd one needs quotes", p.Name)

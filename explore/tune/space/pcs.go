@@ -2,20 +2,21 @@ package space
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 const pcsWord = `[^\s{}\[\],|=]+`
 
 var (
-	pcsChoices = regexp.MustCompile(`^(` + pcsWord + `)\s*(?i:\s(categorical|ordinal))?\s*\{([^{}]*)\}\s*\[([^\[\]]*)\]$`)
-	pcsRange   = regexp.MustCompile(`^(` + pcsWord + `)\s*(?i:\s(integer|real))?\s*\[([^\[\],]*),([^\[\],]*)\]\s*\[([^\[\]]*)\]\s*(?i:(log|il|li|i|l))?$`)
-	pcsChild   = regexp.MustCompile(`^(` + pcsWord + `)\s*\|(.*)$`)
-	pcsAmong   = regexp.MustCompile(`^(` + pcsWord + `)\s+in\s*\{([^{}]*)\}$`)
-	pcsCompare = regexp.MustCompile(`^(` + pcsWord + `?)\s*(==|!=|<|>)\s*(` + pcsWord + `)$`)
-	pcsHeading = regexp.MustCompile(`^(?i:conditionals?|conditions|forbidden):$`)
+	pcsChoices = lazy.Regexp(`^(` + pcsWord + `)\s*(?i:\s(categorical|ordinal))?\s*\{([^{}]*)\}\s*\[([^\[\]]*)\]$`)
+	pcsRange   = lazy.Regexp(`^(` + pcsWord + `)\s*(?i:\s(integer|real))?\s*\[([^\[\],]*),([^\[\],]*)\]\s*\[([^\[\]]*)\]\s*(?i:(log|il|li|i|l))?$`)
+	pcsChild   = lazy.Regexp(`^(` + pcsWord + `)\s*\|(.*)$`)
+	pcsAmong   = lazy.Regexp(`^(` + pcsWord + `)\s+in\s*\{([^{}]*)\}$`)
+	pcsCompare = lazy.Regexp(`^(` + pcsWord + `?)\s*(==|!=|<|>)\s*(` + pcsWord + `)$`)
+	pcsHeading = lazy.Regexp(`^(?i:conditionals?|conditions|forbidden):$`)
 )
 
 // readPCS takes the text that goes before each value, in which {name} stands for the parameter's.
@@ -24,8 +25,8 @@ func (s *Space) readPCS(lines []line, prefix string) error {
 	var defaults []string
 	for _, l := range lines {
 		switch {
-		case pcsHeading.MatchString(l.text):
-		case strings.HasPrefix(l.text, "{") || pcsChild.MatchString(l.text):
+		case pcsHeading().MatchString(l.text):
+		case strings.HasPrefix(l.text, "{") || pcsChild().MatchString(l.text):
 			rules = append(rules, l)
 		default:
 			p, initial, err := parsePCSParameter(l.text)
@@ -57,7 +58,7 @@ func (s *Space) readPCS(lines []line, prefix string) error {
 }
 
 func parsePCSParameter(text string) (p Parameter, initial string, err error) {
-	if match := pcsChoices.FindStringSubmatch(text); match != nil {
+	if match := pcsChoices().FindStringSubmatch(text); match != nil {
 		p = Parameter{Name: match[1], Choices: splitTrimmed(match[3], ",")}
 		if strings.EqualFold(match[2], "ordinal") {
 			p.Kind = Ordinal
@@ -67,7 +68,7 @@ func parsePCSParameter(text string) (p Parameter, initial string, err error) {
 		}
 		return p, strings.TrimSpace(match[4]), nil
 	}
-	match := pcsRange.FindStringSubmatch(text)
+	match := pcsRange().FindStringSubmatch(text)
 	if match == nil {
 		return p, "", fmt.Errorf(`expected NAME {VALUES} [DEFAULT] or NAME [LOW, HIGH] [DEFAULT] as in PCS, or NAME "SWITCH" TYPE (VALUES) as in irace`)
 	}
@@ -92,7 +93,7 @@ func (s *Space) addPCSRule(l line) error {
 	if strings.HasPrefix(l.text, "{") {
 		return s.addPCSForbidden(l)
 	}
-	match := pcsChild.FindStringSubmatch(l.text)
+	match := pcsChild().FindStringSubmatch(l.text)
 	child := s.index(match[1])
 	if child < 0 {
 		return s.unknown(match[1])
@@ -110,13 +111,13 @@ func (s *Space) addPCSRule(l line) error {
 	return nil
 }
 
-var pcsAssignment = regexp.MustCompile(`^([^=]*[^=!<>])=([^=]+)$`)
+var pcsAssignment = lazy.Regexp(`^([^=]*[^=!<>])=([^=]+)$`)
 
 func (s *Space) addPCSForbidden(l line) error {
 	inner, closed := strings.CutSuffix(l.text[1:], "}")
 	clauses := splitTrimmed(inner, ",")
 	for i, clause := range clauses {
-		if !closed || !pcsAssignment.MatchString(clause) {
+		if !closed || !pcsAssignment().MatchString(clause) {
 			return fmt.Errorf("expected a forbidden setting such as {a=1, b=off}")
 		}
 		clauses[i] = strings.Replace(clause, "=", "==", 1)
@@ -143,7 +144,7 @@ func (s *Space) allOf(clauses []string) (expression, error) {
 func (s *Space) parseClause(clause string) (expression, error) {
 	var name, operator string
 	var texts []string
-	among, compared := pcsAmong.FindStringSubmatch(clause), pcsCompare.FindStringSubmatch(clause)
+	among, compared := pcsAmong().FindStringSubmatch(clause), pcsCompare().FindStringSubmatch(clause)
 	switch {
 	case among != nil:
 		name, operator, texts = among[1], "==", splitTrimmed(among[2], ",")

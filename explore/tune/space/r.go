@@ -3,15 +3,16 @@ package space
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 const quoted = `"[^"]*"|'[^']*'`
 
-var rToken = regexp.MustCompile(quoted + `|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?L?|[\pL._][\pL\d._]*|%[^%\s]*%|[=!<>]=|&&|\|\||\S`)
+var rToken = lazy.Regexp(quoted + `|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?L?|[\pL._][\pL\d._]*|%[^%\s]*%|[=!<>]=|&&|\|\||\S`)
 
 // rLevels lists R's binary operators from the loosest to the tightest. Negation lies just above the comparisons.
 var rLevels = [][]string{{"|", "||"}, {"&", "&&"}, {"==", "!=", "<", "<=", ">", ">="}, {"+", "-"}, {"*", "/"}, {"%%", "%in%"}}
@@ -27,7 +28,7 @@ type rParser struct {
 }
 
 func (s *Space) parseR(text string, at line) (expression, error) {
-	p := &rParser{space: s, tokens: rToken.FindAllString(text, -1)}
+	p := &rParser{space: s, tokens: rToken().FindAllString(text, -1)}
 	parsed := p.binary(0)
 	if len(p.tokens) > 0 {
 		p.refuse(p.tokens[0])
@@ -128,7 +129,7 @@ func (p *rParser) operand() expression {
 		return constant(truth(token == "TRUE"))
 	case notNumber == nil:
 		return constant(value{number: number})
-	case iraceName.MatchString(token):
+	case iraceName().MatchString(token):
 		return p.fail(p.space.unknown(token))
 	}
 	return p.refuse(token)

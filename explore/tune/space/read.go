@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/usage"
 	"github.com/solverfarm/solverfarm/results/userfile"
 )
@@ -64,7 +64,7 @@ func parse(files Files, lines []line) (*Space, error) {
 	s := &Space{}
 	var err error
 	switch {
-	case !slices.ContainsFunc(lines, func(l line) bool { return iraceStart.MatchString(l.text) }):
+	case !slices.ContainsFunc(lines, func(l line) bool { return iraceStart().MatchString(l.text) }):
 		err = s.readPCS(lines, cmp.Or(files.Switch, "-{name} "))
 	case files.Switch != "":
 		err = usage.Errorf("%s has switches of its own, so it takes no --switch", files.Space)
@@ -114,13 +114,13 @@ func readLines(path string) ([]line, error) {
 }
 
 var (
-	lineEnd       = regexp.MustCompile(`\r\n|\r|\n`)
-	beforeComment = regexp.MustCompile(`^(?:` + quoted + `|[^#])*`)
+	lineEnd       = lazy.Regexp(`\r\n|\r|\n`)
+	beforeComment = lazy.Regexp(`^(?:` + quoted + `|[^#])*`)
 )
 
 func splitLines(path, text string) ([]line, error) {
 	var lines []line
-	for i, whole := range lineEnd.Split(text, -1) {
+	for i, whole := range lineEnd().Split(text, -1) {
 		l := line{path: path, number: i + 1}
 		if len(whole) > maxLineLength {
 			return nil, l.errorf("the line is longer than the limit of %d KiB", maxLineLength>>10)
@@ -128,7 +128,7 @@ func splitLines(path, text string) ([]line, error) {
 		if strings.ContainsRune(whole, 0) {
 			return nil, l.wrap(errors.New("the line holds a zero byte: save the file as UTF-8"))
 		}
-		l.text = strings.TrimSpace(beforeComment.FindString(strings.ReplaceAll(whole, "\u00a0", " ")))
+		l.text = strings.TrimSpace(beforeComment().FindString(strings.ReplaceAll(whole, "\u00a0", " ")))
 		if l.text != "" {
 			lines = append(lines, l)
 		}

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/solverfarm/solverfarm/internal/lazy"
 	"github.com/solverfarm/solverfarm/internal/proc"
 )
 
@@ -73,12 +73,12 @@ type Failure struct {
 }
 
 var (
-	saidNoSpace    = regexp.MustCompile(`(?i)no space left on device|disk quota exceeded`)
-	saidNoExec     = regexp.MustCompile(`(?i)permission denied|failed to map segment`)
-	saidStale      = regexp.MustCompile(`(?i)stale (nfs )?file handle`)
-	saidBusError   = regexp.MustCompile(`(?i)bus error|SIGBUS`)
-	saidOverQuota  = regexp.MustCompile(`(?i)disk quota exceeded`)
-	saidNoResource = regexp.MustCompile(`(?i)resource temporarily unavailable|can(not|'t) (fork|start new thread)|unable to create (new )?native thread`)
+	saidNoSpace    = lazy.Regexp(`(?i)no space left on device|disk quota exceeded`)
+	saidNoExec     = lazy.Regexp(`(?i)permission denied|failed to map segment`)
+	saidStale      = lazy.Regexp(`(?i)stale (nfs )?file handle`)
+	saidBusError   = lazy.Regexp(`(?i)bus error|SIGBUS`)
+	saidOverQuota  = lazy.Regexp(`(?i)disk quota exceeded`)
+	saidNoResource = lazy.Regexp(`(?i)resource temporarily unavailable|can(not|'t) (fork|start new thread)|unable to create (new )?native thread`)
 )
 
 // Reason returns what is wrong with the machine, or nothing if the failure is the program's own.
@@ -86,12 +86,12 @@ func (f Failure) Reason() string {
 	switch {
 	case f.OOMKilled:
 		return "the kernel ran out of memory and killed a process: stop what else uses this machine's memory, or lower the worker's --memory"
-	case saidStale.MatchString(f.Said):
+	case saidStale().MatchString(f.Said):
 		return mendFiles
 	case f.metFullDisk() && f.room() < f.Room:
 		return fmt.Sprintf("its temporary folder had room for only %s, and a run may write %s: %s",
 			humanize.IBytes(uint64(f.room())), humanize.IBytes(uint64(f.Room)), mendDisk)
-	case (f.ExitCode == 126 || saidNoExec.MatchString(f.Said)) && proc.NoExec(f.Dir):
+	case (f.ExitCode == 126 || saidNoExec().MatchString(f.Said)) && proc.NoExec(f.Dir):
 		return "its temporary folder is mounted noexec: point TMPDIR at a folder from which programs may run"
 	}
 	return cmp.Or(OfCPUTime(f.CPU), f.lowLimit())
@@ -105,7 +105,7 @@ func (f Failure) Outgrew() bool { return f.OOMKilled && f.Memory > 0 && f.Held >
 // file that was replaced, a disk that another run filled, or a shortage of processes. Such a run is
 // worth repeating, and is the program's own failure if that ends the same way.
 func (f Failure) MayPass() bool {
-	return f.endedBy(syscall.SIGBUS) || saidBusError.MatchString(f.Said) || saidNoResource.MatchString(f.Said) ||
+	return f.endedBy(syscall.SIGBUS) || saidBusError().MatchString(f.Said) || saidNoResource().MatchString(f.Said) ||
 		f.metFullDisk() && proc.SpaceUsed(f.Dir) < f.Room
 }
 
@@ -115,12 +115,12 @@ func (f Failure) endedBy(signals ...syscall.Signal) bool {
 }
 
 func (f Failure) metFullDisk() bool {
-	return saidNoSpace.MatchString(f.Said) || proc.FreeSpace(f.Dir) < fullDisk
+	return saidNoSpace().MatchString(f.Said) || proc.FreeSpace(f.Dir) < fullDisk
 }
 
 // room returns the space that the program has had.
 func (f Failure) room() int64 {
-	if saidOverQuota.MatchString(f.Said) { // The disk's free space says nothing of a quota.
+	if saidOverQuota().MatchString(f.Said) { // The disk's free space says nothing of a quota.
 		return proc.SpaceUsed(f.Dir)
 	}
 	return proc.SpaceUsed(f.Dir) + proc.FreeSpace(f.Dir)

@@ -9,15 +9,17 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/solverfarm/solverfarm/internal/lazy"
 )
 
 var (
-	saidNoMemory = regexp.MustCompile(`(?i)bad_alloc|memory ?(error|exhausted)|out ?of ?memory|(not enough|insufficient|no) memory|` +
+	saidNoMemory = lazy.Regexp(`(?i)bad_alloc|memory ?(error|exhausted)|out ?of ?memory|(not enough|insufficient|no) memory|` +
 		`(cannot|can't|could not|failed to|unable to) (allocate|reserve|map)|alloc\w* .*failed`)
-	saidNoFiles   = regexp.MustCompile(`(?i)too many open files|error 24\b`)
-	saidLargeFile = regexp.MustCompile(`(?i)file too large|file size limit exceeded`)
-	saidNoStack   = regexp.MustCompile(`(?i)stack overflow|segmentation fault`)
-	saidNoLocking = regexp.MustCompile(`(?i)\bmlock|RLIMIT_MEMLOCK`)
+	saidNoFiles   = lazy.Regexp(`(?i)too many open files|error 24\b`)
+	saidLargeFile = lazy.Regexp(`(?i)file too large|file size limit exceeded`)
+	saidNoStack   = lazy.Regexp(`(?i)stack overflow|segmentation fault`)
+	saidNoLocking = lazy.Regexp(`(?i)\bmlock|RLIMIT_MEMLOCK`)
 )
 
 // unlimitedAbove is a value that only stands for "unlimited".
@@ -39,14 +41,14 @@ func (f Failure) lowLimit() string {
 	said := func(expression *regexp.Regexp) bool { return expression.MatchString(f.Said) }
 	// A crash without a word is more often a bug than a failed allocation, unless the program was large.
 	bound := min(softLimit(unix.RLIMIT_AS), softLimit(unix.RLIMIT_DATA))
-	lackedMemory := said(saidNoMemory) || said(saidNoResource) || f.endedBy(syscall.SIGSEGV, syscall.SIGABRT) && uint64(f.Held) > bound/4
+	lackedMemory := said(saidNoMemory()) || said(saidNoResource()) || f.endedBy(syscall.SIGSEGV, syscall.SIGABRT) && uint64(f.Held) > bound/4
 	memory := cmp.Or(uint64(f.Memory), unlimitedAbove)
 	for _, limit := range []ulimit{
-		{unix.RLIMIT_FSIZE, "-f", 1 << 10, uint64(f.Room), f.endedBy(syscall.SIGXFSZ) || said(saidLargeFile)},
-		{unix.RLIMIT_NOFILE, "-n", 1, 1024, said(saidNoFiles)},
-		{unix.RLIMIT_NPROC, "-u", 1, 4096, said(saidNoResource)},
-		{unix.RLIMIT_STACK, "-s", 1 << 10, 8 << 20, f.endedBy(syscall.SIGSEGV) || said(saidNoStack)},
-		{unix.RLIMIT_MEMLOCK, "-l", 1 << 10, 64 << 10, said(saidNoLocking)},
+		{unix.RLIMIT_FSIZE, "-f", 1 << 10, uint64(f.Room), f.endedBy(syscall.SIGXFSZ) || said(saidLargeFile())},
+		{unix.RLIMIT_NOFILE, "-n", 1, 1024, said(saidNoFiles())},
+		{unix.RLIMIT_NPROC, "-u", 1, 4096, said(saidNoResource())},
+		{unix.RLIMIT_STACK, "-s", 1 << 10, 8 << 20, f.endedBy(syscall.SIGSEGV) || said(saidNoStack())},
+		{unix.RLIMIT_MEMLOCK, "-l", 1 << 10, 64 << 10, said(saidNoLocking())},
 		// Programs reserve more addresses than they use.
 		{unix.RLIMIT_AS, "-v", 1 << 10, min(2*memory, unlimitedAbove), lackedMemory},
 		{unix.RLIMIT_DATA, "-d", 1 << 10, min(2*memory, unlimitedAbove), lackedMemory},
