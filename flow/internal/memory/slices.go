@@ -3,16 +3,19 @@ package memory
 
 import "unsafe"
 
-// hugePage is the size from which an array is worth backing with huge pages.
-const hugePage = 2 << 20
+const (
+	hugePage = 2 << 20
+	// large is the size from which an array is worth backing with huge pages. It shares them with its neighbours.
+	large = hugePage / 8
+)
 
 // Reserve returns an empty slice with room for n elements, on huge pages if it is large:
 // graph algorithms jump about, and spend much of their time on misses in the page table.
 func Reserve[T any](n int) []T {
 	s := make([]T, 0, n)
 	var element T
-	if size := n * int(unsafe.Sizeof(element)); size >= hugePage {
-		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), size))
+	if size := n * int(unsafe.Sizeof(element)); size >= large {
+		adviseHugePages(uintptr(unsafe.Pointer(unsafe.SliceData(s))), uintptr(size))
 	}
 	return s
 }

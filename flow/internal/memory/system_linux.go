@@ -1,14 +1,10 @@
 package memory
 
-import (
-	"os"
-	"unsafe"
+import "golang.org/x/sys/unix"
 
-	"golang.org/x/sys/unix"
-)
-
-// adviseHugePages is only advice: a kernel may refuse it.
-func adviseHugePages(b []byte) {
-	toPage := -uintptr(unsafe.Pointer(&b[0])) % uintptr(os.Getpagesize())
-	_ = unix.Madvise(b[toPage:], unix.MADV_HUGEPAGE)
+// adviseHugePages is only advice: a kernel may refuse it. It covers the whole huge pages at both ends, which would
+// otherwise take hundreds of faults each. Go's heap grows in whole huge pages, so those belong to it too.
+func adviseHugePages(address, size uintptr) {
+	first, end := address&^(hugePage-1), (address+size+hugePage-1)&^(hugePage-1)
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, first, end-first, unix.MADV_HUGEPAGE)
 }
