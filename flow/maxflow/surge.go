@@ -12,8 +12,8 @@ package maxflow
 //
 // On a graph that looks like a picture it first gives [EIBFS] a few passes, which are usually enough.
 // In a volume it serves the latest root first. With few terminal arcs it tries short paths, found from both ends.
-// Where very wide arcs join pools of nodes it starts with a sweep through those, and on another sparse graph
-// that is one-way or long from a tree of shortest paths to the deficits.
+// A bipartite graph starts from a greedy matching. Where very wide arcs join pools of nodes it starts with a sweep
+// through those, and on another sparse graph that is one-way or long from a tree of shortest paths to the deficits.
 func Surge() Algorithm {
 	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, visionPasses: 24})
 }
@@ -100,7 +100,7 @@ func (s *surge[C]) findCut() bool {
 	}
 	s.setup = s.Counters
 	mayScale, size := s.limits == 0, int64(s.n)+int64(s.m)
-	due := s.searching() + s.passesPerUpdate*size
+	due := s.searching() + s.searchingPerUpdate(size)
 	for waves, overrun := 0, size/4; s.deficit > 0; {
 		if s.stopped() {
 			return false
@@ -111,7 +111,7 @@ func (s *surge[C]) findCut() bool {
 			if !restarted && !s.update(false) {
 				return false
 			}
-			mayScale, due = false, s.searching()+s.passesPerUpdate*size
+			mayScale, due = false, s.searching()+s.searchingPerUpdate(size)
 		}
 		root := s.choose()
 		switch {
@@ -134,6 +134,15 @@ func (s *surge[C]) findCut() bool {
 	}
 	s.cutAtSink()
 	return true
+}
+
+// searchingPerUpdate is longer where arcs are paired. In a picture an update sends the excess the long way round.
+func (s *surge[C]) searchingPerUpdate(size int64) int64 {
+	const pairedFactor = 4
+	if s.pairedArcs > 0 {
+		return pairedFactor * s.passesPerUpdate * size
+	}
+	return s.passesPerUpdate * size
 }
 
 // begin plants the trees and adds up the deficit.

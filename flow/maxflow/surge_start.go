@@ -2,6 +2,12 @@ package maxflow
 
 // takeHeadStart tries the starts that suit the graph, and reports whether one has found the cut.
 func (s *surge[C]) takeHeadStart() (found, ok bool) {
+	if s.looksBipartite() {
+		ok = s.matchNeighbours()
+		s.order = stacked
+		s.replant()
+		return false, ok
+	}
 	const mostDegree = 16
 	sparse := s.m/s.n <= mostDegree // Otherwise a search of the whole graph would cost more than the solve.
 	var limit int64
@@ -51,6 +57,24 @@ func (s *surge[C]) hangFromShortestPaths() bool {
 		s.replant()
 	}
 	return true
+}
+
+// looksBipartite reports whether all arcs of a sample lead from an excess to a deficit.
+func (s *surge[C]) looksBipartite() bool {
+	const samples = 32
+	found := 0
+	for k := range uint32(samples) {
+		v := s.sampledNode(k)
+		self, end := s.nodes.At(v), *s.firstMate.At(v)
+		if self.first == end {
+			continue
+		}
+		if self.excess <= 0 || s.nodes.At(s.tips.At(end-1).head()).excess >= 0 {
+			return false
+		}
+		found++
+	}
+	return found > 0
 }
 
 // looksOneWay reports whether few arcs of a sample have an opposite.
