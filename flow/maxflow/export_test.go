@@ -9,7 +9,7 @@ func EagerSurge() Algorithm {
 
 // GraftingSurge grafts after every wave that it can, and updates after one pass.
 func GraftingSurge() Algorithm {
-	grafting := tunedSurge(tuning{burst: 64, freeSteps: 1, passesPerUpdate: 1, visionPasses: 2})
+	grafting := tunedSurge(tuning{burst: 64, freeSteps: 1, passesPerUpdate: 1, searchPasses: 2})
 	grafting.Name = "grafting-surge"
 	return grafting
 }

@@ -10,12 +10,12 @@ package maxflow
 //   - When searching comes to outweigh the network's size, a global update raises all labels at once.
 //   - Where a route of wide arcs runs among much narrower ones, it is filled first.
 //
-// On a graph that looks like a picture it first gives [EIBFS] a few passes, which are usually enough.
+// On a picture or a bipartite graph it first gives [EIBFS] a few passes, which are usually enough.
 // In a volume it serves the latest root first. With few terminal arcs it tries short paths, found from both ends.
-// A bipartite graph starts from a greedy matching. Where very wide arcs join pools of nodes it starts with a sweep
-// through those, and on another sparse graph that is one-way or long from a tree of shortest paths to the deficits.
+// Where very wide arcs join pools of nodes it starts with a sweep through those, and on another sparse graph
+// that is one-way or long from a tree of shortest paths to the deficits.
 func Surge() Algorithm {
-	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, visionPasses: 24})
+	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, searchPasses: 24})
 }
 
 // tuning lets tests bring on waves and updates in small networks.
@@ -28,15 +28,15 @@ type tuning struct {
 	passesPerUpdate int64
 	// wavesPerGraft is how many waves must have failed to bring pushes within their budget.
 	wavesPerGraft int
-	// visionPasses is the budget of the breadth-first search, in the same unit.
-	visionPasses int64
+	// searchPasses is the budget of the breadth-first search, in the same unit.
+	searchPasses int64
 }
 
 func tunedSurge(t tuning) Algorithm {
 	return Algorithm{
 		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
 		files: []string{"forest.go", "ranked.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go",
-			"surge_start.go", "surge_pool.go", "surge_paths.go", "levels.go", "levels_adopt.go", "greedy.go"},
+			"surge_search.go", "surge_start.go", "surge_pool.go", "surge_paths.go", "levels.go", "levels_adopt.go", "greedy.go"},
 		bytesPerNode: 93,
 		narrow:       func() engine { return &surge[uint32]{tuning: t} },
 		wide:         func() engine { return &surge[int64]{tuning: t} },
@@ -61,7 +61,7 @@ type surge[C capacity] struct {
 
 func (s *surge[C]) reserve() {
 	s.planted = false
-	if !s.looksLikeVision() {
+	if !s.suitsBreadthFirst() {
 		s.ranked.reserve()
 		return
 	}
@@ -79,20 +79,20 @@ func (s *surge[C]) completeFlow() bool {
 
 func (s *surge[C]) findCut() bool {
 	s.order = queuedLatestFirst
-	if s.looksLikeVolume() {
+	searched := s.suitsBreadthFirst()
+	if s.looksLikeVolume() || searched && s.pairedArcs == 0 {
 		s.order = stacked
 	}
-	vision := s.looksLikeVision()
-	if vision {
+	if searched {
 		found, ok := s.searchBreadthFirst()
 		if found || !ok {
 			return ok
 		}
 	}
-	s.begin(vision)
+	s.begin(searched)
 	s.limits = s.earlyLimits()
 	s.hide()
-	if s.limits == 0 && !vision {
+	if s.limits == 0 && !searched {
 		found, ok := s.takeHeadStart()
 		if found || !ok {
 			return ok

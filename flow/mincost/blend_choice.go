@@ -15,8 +15,8 @@ type look struct {
 	// terminals counts the nodes with a supply or a demand, and largest is the largest of those.
 	terminals int
 	largest   int64
-	// room is the median arc's.
-	room int64
+	// room and cost are medians, the latter without its sign.
+	room, cost int64
 	// gainful and far are the shares of the arcs that have a negative cost, and that join distant numbers.
 	gainful, far float64
 }
@@ -28,11 +28,11 @@ func lookAt(p *problem) look {
 		l.terminals += int(min(size, 1))
 		l.largest = max(l.largest, size)
 	}
-	var rooms [128]int64
+	var rooms, costs [128]int64
 	for k := range rooms {
 		const golden = 0x9e3779b9 // spreads the sample without following a period in the arcs
 		arc := &p.net.Arcs[uint64(uint32(k)*golden)*uint64(len(p.net.Arcs))>>32]
-		rooms[k] = p.room(arc)
+		rooms[k], costs[k] = p.room(arc), max(arc.Cost, -arc.Cost)
 		if arc.Cost < 0 {
 			l.gainful += 1.0 / float64(len(rooms))
 		}
@@ -41,7 +41,8 @@ func lookAt(p *problem) look {
 		}
 	}
 	slices.Sort(rooms[:])
-	l.room = rooms[len(rooms)/2]
+	slices.Sort(costs[:])
+	l.room, l.cost = rooms[len(rooms)/2], costs[len(costs)/2]
 	return l
 }
 
@@ -56,17 +57,21 @@ func choose(p *problem) choice {
 	everywhere, degree := l.terminals > p.nodes*3/4, len(p.net.Arcs)/p.nodes
 	// A light terminal needs about one path.
 	light, roadlike := l.largest <= l.room, degree < 5
-	mayScale := p.nodes >= medium && !dense(p) && p.extent.Cost <= mostScalableCost(p, 2*int64(p.nodes))
+	gainsPerNode := l.gainful * float64(degree)
+	// A few very dear arcs would add phases of scaling.
+	mayScale := l.far > 0.3 && !dense(p) && p.extent.Cost <= min(64*max(l.cost, 1), mostScalableCost(p, 2*int64(p.nodes)))
 	switch {
 	case everywhere: // transport, assignment, earth mover's distance
 		return bySimplex
+	case mayScale && l.terminals <= 32 && (gainsPerNode > 2 || gainsPerNode > 0.5 && l.room > 1): // many cycles that pay
+		return byScaling
 	case p.extent.Gain && l.gainful < 0.3 && l.room == 1: // tracking
 		return byPaths
 	case roadlike && light && p.nodes >= 2*large && l.terminals >= 32 && l.terminals <= 256: // deliveries
 		return byPaths
 	case roadlike && light && p.nodes >= medium && terminalsComeInPairs(p, l.terminals): // phase unwrapping
 		return byPaths
-	case !roadlike && l.far > 0.3 && mayScale && (l.terminals <= 32 || light && p.nodes >= large): // short routes, few of them
+	case !roadlike && mayScale && p.nodes >= medium && (l.terminals <= 32 || light && p.nodes >= large): // short routes, few of them
 		return byScaling
 	}
 	return bySimplex

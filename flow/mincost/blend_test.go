@@ -34,13 +34,18 @@ func dipoles(t *testing.T) *flow.CostNetwork {
 	return net
 }
 
-// gainfulExpander looks like tracking, but its paths are long.
-func gainfulExpander() *flow.CostNetwork {
+// gainfulExpander is a circulation. With a capacity of 1 and few arcs that pay it looks like tracking, but its paths are long.
+func gainfulExpander(degree int, capacity, gain int64) *flow.CostNetwork {
 	const nodes = 6000
 	random, net := rand.New(rand.NewPCG(1, 1)), &flow.CostNetwork{Supply: make([]int64, nodes)}
-	for range 10 * nodes {
-		net.Arcs = append(net.Arcs, flow.CostArc{Tail: random.Int32N(nodes), Head: random.Int32N(nodes), Capacity: 1, Cost: random.Int64N(1000) - 220})
+	for range degree * nodes {
+		net.Arcs = append(net.Arcs, flow.CostArc{Tail: random.Int32N(nodes), Head: random.Int32N(nodes), Capacity: capacity, Cost: random.Int64N(1000) - gain})
 	}
+	return net
+}
+
+func withDearArc(net *flow.CostNetwork) *flow.CostNetwork {
+	net.Arcs[0].Cost = 1e6
 	return net
 }
 
@@ -56,7 +61,9 @@ func TestBlendChoosesAndCertifies(t *testing.T) {
 		{generated(t, "netgen n=5000 m=40000 supply=300 cost=100 cap=100"), "relabels"},
 		{generated(t, "roads side=70 depots=200 amount=1"), "pivots"},
 		{dipoles(t), "augmentations"},
-		{gainfulExpander(), "pivots augmentations"},
+		{gainfulExpander(6, 1, 220), "pivots augmentations"},
+		{gainfulExpander(4, 50, 300), "relabels"},
+		{withDearArc(generated(t, "netgen n=5000 m=40000 supply=300 cost=100 cap=100")), "pivots"},
 	} {
 		solution, err := solveChecked(solver, c.net)
 		if err != nil || solution.Status != Optimal {

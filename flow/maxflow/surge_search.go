@@ -1,0 +1,73 @@
+package maxflow
+
+// In the graphs of image segmentation, stereo, matching and scheduling, nearly every node has an excess or a deficit,
+// and most flow travels a few arcs. Pseudoflow then spends its time raising large trees label by label,
+// where breadth-first search is done in a few passes. On long paths it is the other way round,
+// by ten times and more, so the search gets a budget.
+
+// suitsBreadthFirst reports whether over two thirds of the nodes have a terminal arc, and the graph is a picture or
+// bipartite. It reads only the lists, so that reserve may ask too.
+func (s *surge[C]) suitsBreadthFirst() bool {
+	if s.terminalEnd-s.sourceArcs <= s.n/3*2 {
+		return false
+	}
+	if s.pairedArcs > 0 {
+		return !s.looksLikeVolume()
+	}
+	return s.looksBipartite()
+}
+
+// looksBipartite reports whether no node of a sample has both arcs in and arcs out, apart from terminal arcs.
+func (s *surge[C]) looksBipartite() bool {
+	const samples = 32
+	for k := range uint32(samples) {
+		v := s.sampledNode(k)
+		if firstMate := *s.firstMate.At(v); s.nodes.At(v).first < firstMate && firstMate < s.nodes.At(v+1).first {
+			return false
+		}
+	}
+	return true
+}
+
+// looksLikeVolume reports whether nodes have five to seven neighbours, paired, and some much farther off than a picture's next row.
+// A level of a breadth-first search is then a large surface, which does not stay in the cache.
+func (s *surge[C]) looksLikeVolume() bool {
+	const samples = 16
+	if degree := s.pairedArcs / s.n; degree < 5 || degree >= 7 {
+		return false
+	}
+	far := 0
+	for k := range uint32(samples) {
+		v, longest := s.sampledNode(k), int64(0)
+		for i := s.nodes.At(v).first; i < min(s.nodes.At(v+1).first, s.nodes.At(v).first+longList); i++ {
+			span := int64(s.tips.At(i).head()) - int64(v)
+			longest = max(longest, span, -span)
+		}
+		if longest*longest > 8*int64(s.n) {
+			far++
+		}
+	}
+	return far > samples/2
+}
+
+// searchBudget is smaller for a bipartite graph. A dense matching gets only the greedy start, since its orphans have long lists.
+func (s *surge[C]) searchBudget() int64 {
+	const denseDegree, bipartiteShare = 8, 4
+	budget := s.searchPasses * (int64(s.n) + int64(s.m))
+	switch {
+	case s.pairedArcs > 0:
+		return budget
+	case s.m/s.n >= denseDegree && s.widest(s.sourceArcs, s.terminalEnd) == 1:
+		return 0
+	}
+	return budget / bipartiteShare
+}
+
+// searchBreadthFirst runs [EIBFS] on the graph, and reports whether that has found the cut within its budget.
+func (s *surge[C]) searchBreadthFirst() (found, ok bool) {
+	search := &s.breadthFirst
+	search.graph = s.graph
+	found, ok = search.run(s.searchBudget())
+	s.meter = search.meter
+	return found, ok
+}
