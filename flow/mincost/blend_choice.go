@@ -47,7 +47,7 @@ func lookAt(p *problem) look {
 }
 
 // choose keeps to network simplex, except on kinds of network where nearly all of its pivots
-// only keep shortest paths up to date for nodes that carry no flow.
+// only keep shortest paths up to date for nodes that carry no flow, or each moves a good part of the tree.
 func choose(p *problem) choice {
 	const small, medium, large = 1 << 9, 1 << 12, 1 << 15
 	if p.nodes < small || len(p.net.Arcs) < p.nodes {
@@ -59,19 +59,22 @@ func choose(p *problem) choice {
 	light, roadlike := l.largest <= l.room, degree < 5
 	gainsPerNode := l.gainful * float64(degree)
 	// A few very dear arcs would add phases of scaling.
-	mayScale := l.far > 0.3 && !dense(p) && p.extent.Cost <= min(64*max(l.cost, 1), mostScalableCost(p, 2*int64(p.nodes)))
+	mayScale := !dense(p) && p.extent.Cost <= min(64*max(l.cost, 1), mostScalableCost(p, 2*int64(p.nodes)))
+	tangled := mayScale && l.far > 0.3
 	switch {
-	case everywhere: // transport, assignment, earth mover's distance
+	case everywhere && roadlike && mayScale && p.nodes >= large && p.extent.Cost <= 16: // earth mover's distance on a large grid
+		return byScaling
+	case everywhere: // transport, assignment
 		return bySimplex
-	case mayScale && l.terminals <= 32 && (gainsPerNode > 2 || gainsPerNode > 0.5 && l.room > 1): // many cycles that pay
+	case tangled && l.terminals <= 32 && (gainsPerNode > 2 || gainsPerNode > 0.5 && l.room > 1): // many cycles that pay
 		return byScaling
 	case p.extent.Gain && l.gainful < 0.3 && l.room == 1: // tracking
 		return byPaths
-	case roadlike && light && p.nodes >= 2*large && l.terminals >= 32 && l.terminals <= 256: // deliveries
+	case roadlike && light && p.nodes >= large && l.terminals >= 8 && l.terminals <= 256: // deliveries
 		return byPaths
 	case roadlike && light && p.nodes >= medium && terminalsComeInPairs(p, l.terminals): // phase unwrapping
 		return byPaths
-	case !roadlike && mayScale && p.nodes >= medium && (l.terminals <= 32 || light && p.nodes >= large): // short routes, few of them
+	case tangled && !roadlike && p.nodes >= medium && (l.terminals <= 32 || light && p.nodes >= large): // short routes, few of them
 		return byScaling
 	}
 	return bySimplex

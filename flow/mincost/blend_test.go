@@ -60,6 +60,7 @@ func TestBlendChoosesAndCertifies(t *testing.T) {
 		{generated(t, "tracking frames=100 objects=5"), "augmentations"},
 		{generated(t, "netgen n=5000 m=40000 supply=300 cost=100 cap=100"), "relabels"},
 		{generated(t, "roads side=70 depots=200 amount=1"), "pivots"},
+		{generated(t, "emd side=182 mass=20"), "relabels"},
 		{dipoles(t), "augmentations"},
 		{gainfulExpander(6, 1, 220), "pivots augmentations"},
 		{gainfulExpander(4, 50, 300), "relabels"},
