@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
@@ -41,6 +42,7 @@ func (s scenario) solve(switches []string, instance string, bound float64) (seco
 	at := slices.Index(run, "{parameters}")
 	run = slices.Replace(run, at, at+1, switches...)
 	cmd := exec.Command(run[0], run[1:]...)
+	cmd.Dir = filepath.Dir(instance) // A solver may write a solution.
 	err := cmd.Start()
 	if err != nil {
 		panic(err)

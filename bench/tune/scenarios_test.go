@@ -74,7 +74,23 @@ strong "-strong " i (0, 20)
 trust "-trust " i (0, 20)
 `,
 		defaultRow: "ifmove ifmove ifmove on root on on sos 5 10",
-		instance:   knapsacks,
+		instance:   func(rng *rand.Rand) string { return knapsacks(rng, 20, 3) },
+	},
+	{
+		name: "glpk", preset: "glpk", extension: "mps", run: []string{"glpsol", "--freemps", "{instance}", "{parameters}", "--write", "solution.txt"},
+		space: `branch "--" c (first, last, mostf, drtom, pcost)
+backtrack "--" c (dfs, bfs, bestp, bestb)
+presolve "--" c (intopt, nointopt)
+scale "--" c (scale, noscale)
+basis "--" c (std, adv, bib)
+gomory "" c ("", "--gomory")
+mir "" c ("", "--mir")
+cover "" c ("", "--cover")
+clique "" c ("", "--clique")
+pump "" c ("", "--fpump")
+`,
+		defaultRow: `drtom bestb intopt scale adv "" "" "" "" ""`,
+		instance:   func(rng *rand.Rand) string { return knapsacks(rng, 48, 7) },
 	},
 }
 
@@ -102,8 +118,7 @@ func randomSAT(rng *rand.Rand, variables int) string {
 }
 
 // knapsacks makes a multidimensional knapsack problem, whose profits follow the weights.
-func knapsacks(rng *rand.Rand) string {
-	const items, rows = 14, 3
+func knapsacks(rng *rand.Rand, items, rows int) string {
 	var names, columns, sides, bounds strings.Builder
 	totals := make([]int, rows)
 	for item := range items {

@@ -16,7 +16,7 @@
 //   - test is what "compare --json" prints, with the default as A and the best as B. proven says that it shows a gain.
 //   - budget_seconds, spent_seconds, settings, runs and capped_runs give the size of the search.
 //   - trajectory lists each setting that was the best, from when, and its training cost.
-//   - effects has the forest's estimate of each changed parameter's share of the gain.
+//   - effects has the model's estimate of each changed parameter's share of the gain.
 //   - wrong and crashed list such settings, each with an instance and the reason.
 //   - portfolio has the settings that --portfolio wrote, and sweep is the search's name in the farm.
 package tune

@@ -15,17 +15,17 @@ import (
 func (s *search) effects() []Effect {
 	const mixtures = 64
 	effects := []Effect{}
-	best, model := s.incumbent.setting, s.fit()
+	best, model := s.incumbent.setting, s.fit(s.candidates[0])
 	gains := make([]float64, len(best))
 	for round := 0; round < mixtures && model != nil; round++ {
 		origin := s.likeDefault(model)
 		if origin == nil {
 			continue
 		}
-		before := model.predict(s.space.Point(origin)).Mean
+		before := model.predict(origin)
 		for _, i := range s.rng.Perm(len(best)) {
 			origin[i] = best[i]
-			after := model.predict(s.space.Point(origin)).Mean
+			after := model.predict(origin)
 			gains[i] += before - after
 			before = after
 		}
@@ -51,13 +51,13 @@ func (s *search) effects() []Effect {
 // one that the solver would never use. It returns nil if all choices were forbidden.
 func (s *search) likeDefault(m *model) (nearest space.Setting) {
 	const choices = 16
-	cost, least := s.squash(s.candidates[0].against.logRatio()), math.Inf(1)
+	cost, least := s.candidates[0].estimate, math.Inf(1)
 	for range choices {
 		setting := s.space.Complete(s.space.Default, s.rng)
 		if setting == nil {
 			continue
 		}
-		distance := math.Abs(m.predict(s.space.Point(setting)).Mean - cost)
+		distance := math.Abs(m.predict(setting) - cost)
 		if distance < least {
 			nearest, least = setting, distance
 		}

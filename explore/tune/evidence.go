@@ -34,6 +34,8 @@ type candidate struct {
 	underWay map[int]float64
 	// against is its standing against the incumbent.
 	against standing
+	// estimate is the logarithm of its cost by the model, and infinite until a model has seen it.
+	estimate float64
 	// wrong is set once it has answered wrongly.
 	wrong *mistake
 }
@@ -74,7 +76,8 @@ type evidence struct {
 	traps []int
 	// bestValue is, by instance, the best objective of a setting that is not out.
 	bestValue map[int]float64
-	spent     float64
+	// screening is the part of spent that went to each setting's first run.
+	spent, screening float64
 	runs      int
 	// outdated says that costs or exclusions have changed for other settings than the one that ran last.
 	outdated bool
@@ -88,7 +91,7 @@ func newEvidence(g goal) evidence {
 func (e *evidence) add(setting space.Setting) *candidate {
 	key := setting.Key()
 	if e.byKey[key] == nil {
-		e.byKey[key] = &candidate{number: len(e.candidates), setting: setting, runs: map[int]outcome{}, underWay: map[int]float64{}}
+		e.byKey[key] = &candidate{number: len(e.candidates), setting: setting, runs: map[int]outcome{}, underWay: map[int]float64{}, estimate: math.Inf(1)}
 		e.candidates = append(e.candidates, e.byKey[key])
 	}
 	return e.byKey[key]
@@ -96,6 +99,9 @@ func (e *evidence) add(setting space.Setting) *candidate {
 
 func (e *evidence) record(o outcome) {
 	c := o.candidate
+	if len(c.runs) == 0 {
+		e.screening += o.charge
+	}
 	if _, ran := c.runs[o.instance]; !ran {
 		c.instances = append(c.instances, o.instance)
 	}

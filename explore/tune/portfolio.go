@@ -10,55 +10,6 @@ import (
 	"github.com/solverfarm/solverfarm/proto/farmpb"
 )
 
-const (
-	portfolioSize = 4
-	// clearShare is how much of the others' cost a setting may have on an instance, to count as better there. Twins of a
-	// chosen setting would otherwise be chosen for their luck.
-	clearShare = 0.7
-)
-
-// complementary starts with the incumbent, and adds the setting that most lowers the cost of the best pick on each
-// instance, as Hydra does (Xu, Hoos and Leyton-Brown 2010). Unlike Hydra it chooses among the settings of one search, and
-// counts an instance that a setting has not finished as no gain.
-func (s *search) complementary() []*candidate {
-	chosen := []*candidate{s.incumbent}
-	for len(chosen) < portfolioSize {
-		var best *candidate
-		most := 0.0
-		for _, c := range s.candidates {
-			gain := s.gainOver(chosen, c)
-			if c.wrong == nil && gain > most {
-				best, most = c, gain
-			}
-		}
-		if best == nil {
-			break
-		}
-		chosen = append(chosen, best)
-	}
-	return chosen
-}
-
-func (s *search) gainOver(chosen []*candidate, c *candidate) float64 {
-	gain := 0.0
-	for instance := range s.instances {
-		if !c.hasFinished(instance) || !s.incumbent.hasFinished(instance) {
-			continue
-		}
-		var costs []float64
-		for _, member := range chosen {
-			if member.hasFinished(instance) {
-				costs = append(costs, s.cost(member.runs[instance]))
-			}
-		}
-		own, others := s.cost(c.runs[instance]), slices.Min(costs)
-		if own < clearShare*others {
-			gain += others - own
-		}
-	}
-	return gain
-}
-
 func (t *Tuning) portfolioSweep(members []*candidate) (*explore.Next, error) {
 	spec := t.spec.Clone()
 	spec.Path = t.request.Portfolio

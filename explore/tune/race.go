@@ -21,6 +21,11 @@ const (
 	checkingShare = 0.05
 	// blindShare of the budget may be under way before any run has ended by which others could be capped.
 	blindShare = 0.1
+	// Single runs of new settings teach the model most. So they get screeningShare of what is spent, until
+	// finalShare of the budget is left.
+	screeningShare, finalShare = 0.75, 0.2
+	// modelDoubt is how far a challenger's estimate may lie above the incumbent's.
+	modelDoubt = 0.05
 )
 
 // A run is what the search wants measured.
@@ -35,8 +40,9 @@ func (s *search) left() float64 { return s.budget - s.spent - s.reserved }
 // next returns a run, which counts as under way from then on. It finds none while it has to wait for results, and once
 // the budget is spent.
 func (s *search) next() (run, bool) {
+	s.updateModel()
 	r, found := s.exposeWrong() // No budget is a reason to leave a wrong answer standing.
-	for _, choose := range []func() (run, bool){s.extendIncumbent, s.checkIncumbent, s.advance, s.challenge, s.hurry} {
+	for _, choose := range []func() (run, bool){s.extendIncumbent, s.checkIncumbent, s.tryMember, s.advance, s.challenge, s.hurry} {
 		if !found && s.left() > 0 {
 			r, found = choose()
 		}
@@ -119,7 +125,12 @@ func (s *search) checkIncumbent() (run, bool) {
 
 // advance runs the most promising challenger. Each may have as many runs under way as it has come through.
 func (s *search) advance() (run, bool) {
-	return s.runLeader(func(c *candidate) bool { return len(c.underWay) < max(1, len(c.runs)) })
+	screens := s.screening < screeningShare*s.spent && s.left() > finalShare*s.budget
+	return s.runLeader(func(c *candidate) bool {
+		promises := !math.IsInf(c.estimate, 1) && c.estimate < s.incumbent.estimate+modelDoubt
+		isDue := len(c.runs) == 0 || s.exhausted || promises && !screens
+		return isDue && len(c.underWay) < max(1, len(c.runs))
+	})
 }
 
 // hurry lifts that bound when no new setting is started any more, so that the last races end together.
@@ -129,21 +140,27 @@ func (s *search) hurry() (run, bool) {
 
 func (s *search) runLeader(mayRun func(*candidate) bool) (run, bool) {
 	var leader *candidate
-	lowest := math.Inf(1)
 	for _, c := range s.racing {
 		lacksSome := c.against.capped || c.against.instances+len(c.underWay) < len(s.finished)
 		if !lacksSome || !mayRun(c) {
 			continue
 		}
-		ratio := c.against.logRatio()
-		if ratio < lowest && len(s.lacking(c)) > 0 {
-			leader, lowest = c, ratio
+		if (leader == nil || c.isAheadOf(leader)) && len(s.lacking(c)) > 0 {
+			leader = c
 		}
 	}
 	if leader == nil {
 		return run{}, false
 	}
 	return s.runOf(leader), true
+}
+
+// isAheadOf goes by the model, and otherwise by the runs.
+func (c *candidate) isAheadOf(other *candidate) bool {
+	if c.estimate != other.estimate {
+		return c.estimate < other.estimate
+	}
+	return c.against.logRatio() < other.against.logRatio()
 }
 
 // challenge starts a new setting, unless the budget could not take it to the end of its race.
@@ -191,10 +208,14 @@ func (s *search) runOf(c *candidate) run {
 		lacking = traps
 	}
 	instance := lacking[s.rng.IntN(len(lacking))]
+	seconds := s.allowance(c.against.rival+s.cost(s.incumbent.runs[instance]), c.against.instances+1) - c.against.own
+	return s.capped(c, instance, max(seconds, 2*c.runs[instance].seconds)) // A run that was capped gets further this time.
+}
+
+// capped returns a run that stops after about so many seconds, where runs may be stopped.
+func (s *search) capped(c *candidate, instance int, seconds float64) run {
 	if !s.caps || s.incumbent.wrong != nil {
 		return run{c, instance, s.limit}
 	}
-	seconds := s.allowance(c.against.rival+s.cost(s.incumbent.runs[instance]), c.against.instances+1) - c.against.own
-	seconds = max(seconds, leastCap, 2*c.runs[instance].seconds) // A run that was capped gets further this time.
-	return run{c, instance, min(s.limit, math.Ceil(1000*seconds)/1000)}
+	return run{c, instance, min(s.limit, math.Ceil(1000*max(seconds, leastCap))/1000)}
 }

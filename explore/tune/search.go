@@ -21,7 +21,8 @@ type step struct {
 // It races as SMAC does (Hutter, Hoos and Leyton-Brown 2011): a challenger runs on more and more of the incumbent's
 // instances, and replaces it only by a lower total on all of them. Its runs are capped at what it may still use before
 // it is behind (Hutter, Hoos, Leyton-Brown and Stützle 2009). Unlike theirs, a challenger is allowed a margin that
-// shrinks with the evidence, and one that was dropped returns if the incumbent's costs turn out worse.
+// shrinks with the evidence, one that was dropped returns if the incumbent's costs turn out worse, and only those that
+// the model favours get a second run.
 type search struct {
 	evidence
 	space *space.Space
@@ -41,6 +42,9 @@ type search struct {
 	model   *model
 	// exhausted says that no new setting was found, so the rest of the budget goes to those that were close.
 	exhausted bool
+	// seeksPortfolio has complementary settings tried out, which has taken about tryingMembers of the budget.
+	seeksPortfolio bool
+	tryingMembers  float64
 }
 
 func newSearch(s *space.Space, g goal, instances int, budget float64, seed uint64) *search {

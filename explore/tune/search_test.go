@@ -232,18 +232,21 @@ func TestTheGainGoesToTheParameterThatMadeIt(t *testing.T) {
 
 func TestComplementarySettingsAreSpecialistsAndNoTwins(t *testing.T) {
 	parameters := readSpace(t, "kind {both, odd, even} [both]\nidle [0, 1] [0.5]")
-	s := newSearch(parameters, timeGoal(), simulatedInstances, 50, 1)
-	simulate(s, func(c *candidate, instance int) outcome {
-		seconds := [][]float64{{0.1, 0.1}, {0.5, 0.02}, {0.02, 0.5}}[int(c.setting[0])][instance%2]
-		luck := rand.New(rand.NewPCG(uint64(c.number), uint64(instance))).Float64()
-		return outcome{status: "ok", seconds: seconds * (1 + 0.1*luck)}
-	})
-	var kinds []float64
-	for _, c := range s.complementary() {
-		kinds = append(kinds, c.setting[0])
-	}
-	slices.Sort(kinds)
-	if len(kinds) < 2 || len(slices.Compact(slices.Clone(kinds))) < len(kinds) {
-		t.Errorf("the kinds %v were chosen", kinds)
+	for seed := range uint64(5) {
+		s := newSearch(parameters, timeGoal(), simulatedInstances, 50, seed)
+		s.seeksPortfolio = true
+		simulate(s, func(c *candidate, instance int) outcome {
+			seconds := [][]float64{{0.1, 0.1}, {0.5, 0.02}, {0.02, 0.5}}[int(c.setting[0])][instance%2]
+			luck := rand.New(rand.NewPCG(uint64(c.number), uint64(instance))).Float64()
+			return outcome{status: "ok", seconds: seconds * (1 + 0.1*luck)}
+		})
+		var kinds []float64
+		for _, c := range s.complementary() {
+			kinds = append(kinds, c.setting[0])
+		}
+		slices.Sort(kinds)
+		if !slices.Equal(kinds, []float64{0, 1, 2}) {
+			t.Errorf("seed %d: the kinds %v were chosen", seed, kinds)
+		}
 	}
 }

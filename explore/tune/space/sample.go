@@ -51,8 +51,7 @@ func (s *Space) Vary(setting Setting, parameter int, rng *rand.Rand) Setting {
 		varied[parameter] = float64((int(setting[parameter]) + 1 + rng.IntN(len(p.Choices)-1)) % len(p.Choices))
 		return varied
 	}
-	from, to := p.scaledRange(low, high)
-	share := (p.scale(setting[parameter]) - from) / (to - from)
+	share := p.share(setting, setting[parameter])
 	// Steps of several sizes serve both the first rough search and the last refinement.
 	steps := []float64{0.05, 0.2, 0.5}
 	share += rng.NormFloat64() * steps[rng.IntN(len(steps))]

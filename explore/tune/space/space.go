@@ -131,30 +131,5 @@ func (s Setting) Key() string {
 	return string(key)
 }
 
-// Point returns a setting as the input of a regression tree. Unordered choices get a coordinate each, and a parameter
-// that is left out lies below all of its values.
-func (s *Space) Point(setting Setting) []float64 {
-	const leftOut = -1e30
-	point := make([]float64, 0, 2*len(setting))
-	for i, value := range setting {
-		p := &s.Parameters[i]
-		switch {
-		case p.Kind == Categorical && len(p.Choices) > 2:
-			first := len(point)
-			point = append(point, make([]float64, len(p.Choices))...)
-			if !math.IsNaN(value) {
-				point[first+int(value)] = 1
-			}
-		case math.IsNaN(value):
-			point = append(point, leftOut)
-		case p.Log:
-			point = append(point, math.Log(value))
-		default:
-			point = append(point, value)
-		}
-	}
-	return point
-}
-
 // formatNumber avoids exponents, which not every solver reads, and a negative zero.
 func formatNumber(value float64) string { return strconv.FormatFloat(value+0, 'f', -1, 64) }
