@@ -9,19 +9,42 @@ const (
 	clearShare = 0.7
 	// leastWins is on how many instances a member must be better.
 	leastWins = 2
-	// portfolioShare of the budget goes to trying members out, in its second half.
-	portfolioShare = 0.15
+	// In the second half of the budget, each other run earns auditionShare of its time for auditions, up to mostCredit of the budget.
+	auditionShare, mostCredit = 0.4, 0.05
 )
+
+// auditions are the runs that try out possible members of a portfolio.
+type auditions struct {
+	credit float64 // seconds
+	// underWay has what each has taken of the credit so far.
+	underWay map[run]float64
+}
+
+func newAuditions() *auditions { return &auditions{underWay: map[run]float64{}} }
+
+// account reports whether a run was an audition.
+func (a *auditions) account(o outcome, earns bool, budget float64) bool {
+	key := run{candidate: o.candidate, instance: o.instance}
+	taken, isAudition := a.underWay[key]
+	delete(a.underWay, key)
+	if isAudition {
+		a.credit += taken - o.charge
+	} else if earns {
+		a.credit = min(a.credit+auditionShare*o.charge, mostCredit*budget)
+	}
+	return isAudition
+}
 
 // complementary returns the settings of a portfolio.
 func (s *search) complementary() []*candidate {
 	return s.chooseMembers(func(_ *candidate, wins int) bool { return wins >= leastWins })
 }
 
-// tryMember runs a possible member on one more of the incumbent's instances. Most settings have had only one run,
+// audition runs a possible member on one more of the incumbent's instances. Most settings have had only one run,
 // which cannot tell a specialist from a lucky one.
-func (s *search) tryMember() (run, bool) {
-	if !s.seeksPortfolio || s.tryingMembers > portfolioShare*(2*s.spent-s.budget) {
+func (s *search) audition() (run, bool) {
+	a := s.auditions
+	if a == nil || a.credit <= 0 {
 		return run{}, false
 	}
 	const patience = 6 // runs, within which a specialist wins again
@@ -30,10 +53,13 @@ func (s *search) tryMember() (run, bool) {
 			if _, ran := c.runs[instance]; ran {
 				continue
 			}
-			s.tryingMembers += s.incumbent.runs[instance].charge
+			expected := s.incumbent.runs[instance].charge
+			a.credit -= expected
+			a.underWay[run{candidate: c, instance: instance}] = expected
 			return s.capped(c, instance, s.cost(s.incumbent.runs[instance])), true
 		}
 	}
+	a.credit = -s.budget / 1000 // Choosing reads all runs, so it waits before it looks again.
 	return run{}, false
 }
 

@@ -19,15 +19,8 @@ func (s *search) effects() []Effect {
 	gains := make([]float64, len(best))
 	for round := 0; round < mixtures && model != nil; round++ {
 		origin := s.likeDefault(model)
-		if origin == nil {
-			continue
-		}
-		before := model.predict(origin)
-		for _, i := range s.rng.Perm(len(best)) {
-			origin[i] = best[i]
-			after := model.predict(origin)
-			gains[i] += before - after
-			before = after
+		if origin != nil {
+			s.addGains(gains, model, origin)
 		}
 	}
 	total := 0.0
@@ -44,6 +37,29 @@ func (s *search) effects() []Effect {
 	}
 	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(b.Share, a.Share) })
 	return effects
+}
+
+// addGains changes a setting into the best, one parameter at a time in a random order. A parameter that switches others
+// on or off takes them along, and gets the credit.
+func (s *search) addGains(gains []float64, m *model, setting space.Setting) {
+	best, before := s.incumbent.setting, m.predict(setting)
+	for i, value := range setting {
+		if math.IsNaN(value) {
+			setting[i] = best[i]
+		}
+	}
+	for _, i := range s.rng.Perm(len(best)) {
+		if math.IsNaN(best[i]) {
+			continue
+		}
+		setting[i] = best[i]
+		mixture := s.space.Complete(setting, s.rng)
+		if mixture != nil {
+			after := m.predict(mixture)
+			gains[i] += before - after
+			before = after
+		}
+	}
 }
 
 // likeDefault gives a value to each parameter that the default leaves to the solver. Of some random choices, it takes

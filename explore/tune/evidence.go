@@ -76,8 +76,7 @@ type evidence struct {
 	traps []int
 	// bestValue is, by instance, the best objective of a setting that is not out.
 	bestValue map[int]float64
-	// screening is the part of spent that went to each setting's first run.
-	spent, screening float64
+	spent     float64
 	runs      int
 	// outdated says that costs or exclusions have changed for other settings than the one that ran last.
 	outdated bool
@@ -99,9 +98,6 @@ func (e *evidence) add(setting space.Setting) *candidate {
 
 func (e *evidence) record(o outcome) {
 	c := o.candidate
-	if len(c.runs) == 0 {
-		e.screening += o.charge
-	}
 	if _, ran := c.runs[o.instance]; !ran {
 		c.instances = append(c.instances, o.instance)
 	}
@@ -147,7 +143,7 @@ func (e *evidence) noteValue(o outcome) {
 
 func objectiveOf(o outcome) float64 {
 	value, err := strconv.ParseFloat(o.answer, 64)
-	if err != nil || !o.is(runs.OK) {
+	if err != nil || math.IsInf(value, 0) || !o.is(runs.OK) {
 		return math.NaN()
 	}
 	return value

@@ -10,8 +10,6 @@ const (
 	// unguidedShare of the proposals do not ask the model, which could otherwise never learn that it is mistaken.
 	// A portfolio needs more of them, since its specialists are not good on average.
 	unguidedShare, unguidedForPortfolio = 0.05, 0.3
-	// A climb takes stepsPerParameter for each parameter, up to mostSteps.
-	stepsPerParameter, mostSteps = 6, 400
 	// mostDraws is how often a new and allowed setting is looked for before the space counts as exhausted.
 	mostDraws = 2000
 )
@@ -19,7 +17,7 @@ const (
 // propose returns a setting that has not been tried, or nil if it finds none.
 func (s *search) propose() space.Setting {
 	unguided := unguidedShare
-	if s.seeksPortfolio {
+	if s.auditions != nil {
 		unguided = unguidedForPortfolio
 	}
 	if s.model != nil && s.rng.Float64() >= unguided {
@@ -40,7 +38,7 @@ func (s *search) climb() (best space.Setting) {
 		return nil
 	}
 	here, lowest := forecast(place), math.Inf(1)
-	for range min(stepsPerParameter*len(place), mostSteps) {
+	for range s.climbSteps() {
 		next := s.space.Complete(s.space.Vary(place, s.rng.IntN(len(place)), s.rng), s.rng)
 		if next == nil {
 			continue
@@ -54,6 +52,14 @@ func (s *search) climb() (best space.Setting) {
 		}
 	}
 	return best
+}
+
+// climbSteps is fewer where a whole climb would take more than the model's share of a run's time.
+func (s *search) climbSteps() int {
+	const stepsPerParameter, fewest, secondsPerParameter = 6, 40, 1e-7
+	parameters := float64(len(s.space.Parameters))
+	affordable := modelShare * s.meanCharge / (parameters * secondsPerParameter)
+	return int(min(stepsPerParameter*parameters, max(affordable, fewest)))
 }
 
 func (s *search) isNew(setting space.Setting) bool {

@@ -21,9 +21,11 @@ const (
 	checkingShare = 0.05
 	// blindShare of the budget may be under way before any run has ended by which others could be capped.
 	blindShare = 0.1
-	// Single runs of new settings teach the model most. So they get screeningShare of what is spent, until
-	// finalShare of the budget is left.
-	screeningShare, finalShare = 0.75, 0.2
+	// Single runs of new settings teach the model most. So challengers' further runs get only racingShare as much,
+	// until finalShare of the budget is left.
+	racingShare, finalShare = 0.25, 0.2
+	// firstDoubt is how far luck may well move the logarithm of a ratio that rests on one run.
+	firstDoubt = 0.7
 	// modelDoubt is how far a challenger's estimate may lie above the incumbent's.
 	modelDoubt = 0.05
 )
@@ -42,7 +44,7 @@ func (s *search) left() float64 { return s.budget - s.spent - s.reserved }
 func (s *search) next() (run, bool) {
 	s.updateModel()
 	r, found := s.exposeWrong() // No budget is a reason to leave a wrong answer standing.
-	for _, choose := range []func() (run, bool){s.extendIncumbent, s.checkIncumbent, s.tryMember, s.advance, s.challenge, s.hurry} {
+	for _, choose := range []func() (run, bool){s.extendIncumbent, s.checkIncumbent, s.audition, s.settle, s.advance, s.challenge, s.hurry} {
 		if !found && s.left() > 0 {
 			r, found = choose()
 		}
@@ -88,7 +90,9 @@ func (s *search) widenHorizon() {
 }
 
 func (s *search) extendIncumbent() (run, bool) {
-	s.widenHorizon()
+	if s.horizon < firstHorizon || s.exhausted || !s.isClosing() {
+		s.widenHorizon()
+	}
 	for instance := range s.horizon {
 		if s.incumbent.lacks(instance) {
 			return run{s.incumbent, instance, s.limit}, true
@@ -124,43 +128,74 @@ func (s *search) checkIncumbent() (run, bool) {
 }
 
 // advance runs the most promising challenger. Each may have as many runs under way as it has come through.
+// One race at a time goes on whatever it costs, since a challenger gains nothing until it has finished.
 func (s *search) advance() (run, bool) {
-	screens := s.screening < screeningShare*s.spent && s.left() > finalShare*s.budget
+	mayRace := s.isClosing() || s.raced <= racingShare*s.screened
 	return s.runLeader(func(c *candidate) bool {
-		promises := !math.IsInf(c.estimate, 1) && c.estimate < s.incumbent.estimate+modelDoubt
-		isDue := len(c.runs) == 0 || s.exhausted || promises && !screens
+		isDue := len(c.runs) == 0 || s.exhausted || (mayRace || c == s.favourite) && s.outlook(c) < modelDoubt
 		return isDue && len(c.underWay) < max(1, len(c.runs))
 	})
 }
 
-// hurry lifts that bound when no new setting is started any more, so that the last races end together.
+// isClosing reports whether what is left must go to races that can still end.
+func (s *search) isClosing() bool {
+	return s.left() <= max(finalShare*s.budget, s.meanCharge*float64(s.horizon), s.reserved)
+}
+
+// settle lifts that bound for those that look better than the incumbent. With many slots the budget would end before their races.
+func (s *search) settle() (run, bool) {
+	if !s.isClosing() {
+		return run{}, false
+	}
+	return s.runLeader(func(c *candidate) bool { return len(c.runs) > 0 && s.outlook(c) < 0 })
+}
+
+// outlook is the logarithm of a challenger's cost over the incumbent's, by the model or else by a clear lead in its
+// own runs. The model averages logarithms, and so makes too little of a gain on a few hard instances.
+func (s *search) outlook(c *candidate) float64 {
+	outlook := math.Inf(1)
+	if c.against.instances > 0 && !c.against.capped {
+		outlook = c.against.logRatio() + firstDoubt/math.Sqrt(float64(c.against.instances))
+	}
+	if !math.IsInf(c.estimate, 1) && !math.IsInf(s.incumbent.estimate, 1) {
+		outlook = min(outlook, c.estimate-s.incumbent.estimate)
+	}
+	return outlook
+}
+
+// hurry lifts it for all when no new setting is started any more, so that the last races end together.
 func (s *search) hurry() (run, bool) {
 	return s.runLeader(func(c *candidate) bool { return len(c.runs) > 0 })
 }
 
 func (s *search) runLeader(mayRun func(*candidate) bool) (run, bool) {
 	var leader *candidate
+	lowest := math.Inf(1)
 	for _, c := range s.racing {
 		lacksSome := c.against.capped || c.against.instances+len(c.underWay) < len(s.finished)
 		if !lacksSome || !mayRun(c) {
 			continue
 		}
-		if (leader == nil || c.isAheadOf(leader)) && len(s.lacking(c)) > 0 {
-			leader = c
+		outlook := s.outlook(c)
+		if c == s.favourite {
+			outlook = math.Inf(-1)
+		}
+		if (leader == nil || outlook < lowest) && len(s.lacking(c)) > 0 {
+			leader, lowest = c, outlook
 		}
 	}
 	if leader == nil {
 		return run{}, false
 	}
+	if len(leader.runs) > 0 && !s.hasFavourite() {
+		s.favourite = leader
+	}
 	return s.runOf(leader), true
 }
 
-// isAheadOf goes by the model, and otherwise by the runs.
-func (c *candidate) isAheadOf(other *candidate) bool {
-	if c.estimate != other.estimate {
-		return c.estimate < other.estimate
-	}
-	return c.against.logRatio() < other.against.logRatio()
+func (s *search) hasFavourite() bool {
+	c := s.favourite
+	return c != nil && s.isInRace(c) && s.outlook(c) < modelDoubt && len(s.lacking(c)) > 0
 }
 
 // challenge starts a new setting, unless the budget could not take it to the end of its race.

@@ -22,7 +22,7 @@ type step struct {
 // instances, and replaces it only by a lower total on all of them. Its runs are capped at what it may still use before
 // it is behind (Hutter, Hoos, Leyton-Brown and Stützle 2009). Unlike theirs, a challenger is allowed a margin that
 // shrinks with the evidence, one that was dropped returns if the incumbent's costs turn out worse, and only those that
-// the model favours get a second run.
+// look promising get a second run.
 type search struct {
 	evidence
 	space *space.Space
@@ -37,14 +37,17 @@ type search struct {
 	finished   []int
 	meanCharge float64
 	// racing holds the challengers that have not dropped out.
-	racing  []*candidate
-	history []step
-	model   *model
+	racing []*candidate
+	// favourite is the one that goes first until its race ends, so that leads in the model which change do not scatter the runs.
+	favourite *candidate
+	history   []step
+	model     *model
 	// exhausted says that no new setting was found, so the rest of the budget goes to those that were close.
 	exhausted bool
-	// seeksPortfolio has complementary settings tried out, which has taken about tryingMembers of the budget.
-	seeksPortfolio bool
-	tryingMembers  float64
+	// screened is what each setting's first run has taken of the budget, and raced what challengers' further runs have.
+	screened, raced float64
+	// auditions is nil unless a portfolio is wanted.
+	auditions *auditions
 }
 
 func newSearch(s *space.Space, g goal, instances int, budget float64, seed uint64) *search {
@@ -64,6 +67,7 @@ func (s *search) finish(o outcome) {
 	s.reserved -= c.underWay[o.instance]
 	delete(c.underWay, o.instance)
 	s.horizon = max(s.horizon, o.instance+1)
+	s.account(o)
 	s.record(o)
 	if s.outdated || c == s.incumbent {
 		s.reviewAll()
@@ -71,6 +75,17 @@ func (s *search) finish(o outcome) {
 		s.review(c)
 	}
 	s.chooseIncumbent()
+}
+
+// account books a run under what it was for.
+func (s *search) account(o outcome) {
+	switch {
+	case s.auditions != nil && s.auditions.account(o, s.spent > s.budget/2, s.budget):
+	case len(o.candidate.runs) == 0:
+		s.screened += o.charge
+	case o.candidate != s.incumbent:
+		s.raced += o.charge
+	}
 }
 
 // disqualify puts a candidate out for an answer that it gave outside the search.

@@ -47,11 +47,15 @@ func slowdown(s space.Setting) float64 {
 }
 
 // simulate runs a search to its end, with several runs under way that finish in a random order. It returns their outcomes.
-func simulate(s *search, solve func(c *candidate, instance int) outcome) (outcomes []outcome) {
+func simulate(s *search, solve func(c *candidate, instance int) outcome) []outcome {
+	return simulateOn(4, s, solve)
+}
+
+func simulateOn(slots int, s *search, solve func(c *candidate, instance int) outcome) (outcomes []outcome) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	var underWay []run
 	for {
-		for len(underWay) < 4 {
+		for len(underWay) < slots {
 			r, found := s.next()
 			if !found {
 				break
@@ -187,6 +191,52 @@ func TestObjectivesAreOptimisedInTheirDirection(t *testing.T) {
 	}
 }
 
+func TestARaceEndsWithFewRunsForEachSlot(t *testing.T) {
+	parameters := readSpace(t, simulatedSpace)
+	for _, size := range []struct{ runs, slots int }{{50, 4}, {300, 44}, {600, 135}} {
+		s := newSearch(parameters, goal{limit: 1, byObjective: true}, simulatedInstances, float64(size.runs), 1)
+		simulateOn(size.slots, s, func(c *candidate, instance int) outcome {
+			return outcome{status: "ok", seconds: 1, answer: fmt.Sprint(float64(instance+1) * (100 + slowdown(c.setting)))}
+		})
+		if found := slowdown(s.incumbent.setting); found > slowdown(parameters.Default)/3 {
+			t.Errorf("%+v: the winner has %.2f", size, found)
+		}
+	}
+}
+
+// By the mean logarithm of their times, the two modes are level.
+func TestAGainOnHardInstancesWins(t *testing.T) {
+	parameters, wins := readSpace(t, "mode {fast, robust} [fast]\nidle [0, 1] [0.5]"), 0
+	for seed := range uint64(5) {
+		s := newSearch(parameters, timeGoal(), simulatedInstances, 200, seed)
+		simulate(s, func(c *candidate, instance int) outcome {
+			if instance%5 == 3 {
+				return outcome{status: "ok", seconds: 2 - 1.5*c.setting[0]}
+			}
+			return outcome{status: "ok", seconds: 0.04 + 0.016*c.setting[0]}
+		})
+		wins += int(s.incumbent.setting[0])
+	}
+	if wins < 4 {
+		t.Errorf("the robust mode won %d of 5 searches", wins)
+	}
+}
+
+func TestAParentGetsTheGainOfSwitchingItsChildren(t *testing.T) {
+	for _, initial := range []string{"on", "off"} {
+		parameters := readSpace(t, "mode {on, off} ["+initial+"]\nx {a, b} [a]\nk [0, 1] [0.5]\nl [0, 1] [0.5]\nk | mode in {on}\nl | mode in {on}")
+		s := newSearch(parameters, timeGoal(), simulatedInstances, 30, 1)
+		simulate(s, func(c *candidate, _ int) outcome {
+			changed := math.Abs(c.setting[0] - parameters.Default[0])
+			return outcome{status: "ok", seconds: 0.2 / (1 + changed) / (1 + c.setting[1]/4)}
+		})
+		const want = 0.76 // log 2 over log 2.5
+		if first := s.effects()[0]; first.Parameter != "mode" || math.Abs(float64(first.Share)-want) > 0.15 {
+			t.Errorf("from %s, the largest effect is %+v", initial, first)
+		}
+	}
+}
+
 func TestWhoseAnswerStands(t *testing.T) {
 	answer := func(number int, text string, confirmed bool) outcome {
 		return outcome{candidate: &candidate{number: number}, answer: text, confirmed: confirmed}
@@ -234,7 +284,7 @@ func TestComplementarySettingsAreSpecialistsAndNoTwins(t *testing.T) {
 	parameters := readSpace(t, "kind {both, odd, even} [both]\nidle [0, 1] [0.5]")
 	for seed := range uint64(5) {
 		s := newSearch(parameters, timeGoal(), simulatedInstances, 50, seed)
-		s.seeksPortfolio = true
+		s.auditions = newAuditions()
 		simulate(s, func(c *candidate, instance int) outcome {
 			seconds := [][]float64{{0.1, 0.1}, {0.5, 0.02}, {0.02, 0.5}}[int(c.setting[0])][instance%2]
 			luck := rand.New(rand.NewPCG(uint64(c.number), uint64(instance))).Float64()

@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -60,8 +58,11 @@ type trend struct {
 	// ceiling is the most that a value counts, above its instance's hardness.
 	ceiling float64
 	effects []float64
-	// root is the Cholesky factor of the effects' precision.
-	root mat.TriDense
+	// scaled is terms in units of each example's noise and each effect's spread, by which all have a variance of 1.
+	// In those units, gain takes the examples' means to the effects.
+	scaled  *mat.Dense
+	spreads []float64
+	gain    mat.Matrix
 }
 
 // fitTrend sets the examples' means and estimates. Values far above those of the reference example are cut off.
@@ -69,6 +70,7 @@ func fitTrend(examples []example, owners []int, reference int) *trend {
 	t := &trend{
 		examples: examples, terms: mat.NewDense(len(examples), len(owners), nil), owners: owners,
 		variances: slices.Repeat([]float64{usualEffect}, slices.Max(owners)+1), hardness: map[int]float64{}, luck: usualLuck,
+		scaled: mat.NewDense(len(examples), len(owners), nil), spreads: make([]float64, len(owners)),
 	}
 	level := 0.0
 	for _, o := range examples[reference].runs {
@@ -151,39 +153,59 @@ func (t *trend) variance(term int) float64 {
 }
 
 func (t *trend) fitEffects() {
-	precision, moments := mat.NewSymDense(len(t.owners), nil), mat.NewVecDense(len(t.owners), nil)
-	for term := range t.owners {
-		precision.SetSym(term, term, 1/t.variance(term))
+	for term := range t.spreads {
+		t.spreads[term] = math.Sqrt(t.variance(term))
 	}
+	means := mat.NewVecDense(len(t.examples), nil)
 	for row := range t.examples {
-		e, terms := &t.examples[row], t.terms.RowView(row)
-		precision.SymRankOne(precision, t.weight(e), terms)
-		moments.AddScaledVec(moments, t.weight(e)*e.mean, terms)
+		e := &t.examples[row]
+		scale := math.Sqrt(t.weight(e))
+		floats.Scale(scale, floats.MulTo(t.scaled.RawRowView(row), e.terms, t.spreads))
+		means.SetVec(row, scale*e.mean)
 	}
-	// The variances on the diagonal make the precision positive definite, so none of these steps can fail.
-	var factors mat.Cholesky
-	var covariance mat.SymDense
-	factors.Factorize(precision)
-	factors.UTo(&t.root)
-	_ = factors.InverseTo(&covariance)
+	t.gain = ridgeGain(t.scaled)
 	var effects mat.VecDense
-	effects.MulVec(&covariance, moments)
+	effects.MulVec(t.gain, means)
 	t.effects = effects.RawVector().Data
+	floats.Mul(t.effects, t.spreads)
 	for row := range t.examples {
 		e := &t.examples[row]
 		sum := floats.Dot(t.effects, e.terms)
 		e.estimate = sum + (e.mean-sum)*quirk*t.weight(e)
 	}
-	t.fitVariances(&covariance)
+	t.fitVariances()
+}
+
+// ridgeGain returns (ZᵀZ + I)⁻¹Zᵀ. That is also Zᵀ(ZZᵀ + I)⁻¹, which is cheaper where Z has more columns than rows.
+func ridgeGain(z mat.Matrix) mat.Matrix {
+	rows, columns := z.Dims()
+	if columns > rows {
+		return ridgeGain(z.T()).T()
+	}
+	var square, inverse mat.SymDense
+	square.SymOuterK(1, z.T())
+	for i := range columns {
+		square.SetSym(i, i, square.At(i, i)+1)
+	}
+	// The ones make it positive definite, so neither step can fail.
+	var factors mat.Cholesky
+	factors.Factorize(&square)
+	_ = factors.InverseTo(&inverse)
+	var gain mat.Dense
+	gain.Mul(mat.DenseCopyOf(&inverse), z.T())
+	return &gain
 }
 
 // fitVariances counts the usual effect as one more that was measured.
-func (t *trend) fitVariances(covariance *mat.SymDense) {
+func (t *trend) fitVariances() {
 	squares, measured := make([]float64, len(t.variances)), make([]float64, len(t.variances))
 	for term, owner := range t.owners {
-		if owner != space.NoOwner {
-			squares[owner] += t.effects[term] * t.effects[term]
-			measured[owner] += 1 - covariance.At(term, term)/t.variances[owner]
+		if owner == space.NoOwner {
+			continue
+		}
+		squares[owner] += t.effects[term] * t.effects[term]
+		for row := range t.examples {
+			measured[owner] += t.gain.At(term, row) * t.scaled.At(row, term)
 		}
 	}
 	for owner := range t.variances {
@@ -191,19 +213,31 @@ func (t *trend) fitVariances(covariance *mat.SymDense) {
 	}
 }
 
-// draw returns effects that agree with the runs about as well as the fitted ones do.
+// draw returns effects that agree with the runs about as well as the fitted ones do. It makes up effects and noise,
+// and adds what a fit to those would miss.
 func (t *trend) draw(rng *rand.Rand) []float64 {
-	noise := mat.NewVecDense(len(t.effects), nil)
-	for term := range t.effects {
-		noise.SetVec(term, boldness*rng.NormFloat64())
+	noise := func(size int) *mat.VecDense {
+		values := make([]float64, size)
+		for i := range values {
+			values[i] = boldness * rng.NormFloat64()
+		}
+		return mat.NewVecDense(size, values)
 	}
-	blas64.Trsv(blas.NoTrans, t.root.RawTriangular(), noise.RawVector())
-	return floats.AddTo(noise.RawVector().Data, noise.RawVector().Data, t.effects)
+	var means, fitted mat.VecDense
+	madeUp := noise(len(t.effects))
+	means.MulVec(t.scaled, madeUp)
+	means.AddVec(&means, noise(len(t.examples)))
+	fitted.MulVec(t.gain, &means)
+	effects := slices.Clone(t.effects)
+	for term := range effects {
+		effects[term] += t.spreads[term] * (madeUp.AtVec(term) - fitted.AtVec(term))
+	}
+	return effects
 }
 
 // seconds is about how long the fit has taken. A clock would make the search depend on the machine's load.
 func (t *trend) seconds() float64 {
-	const stepsPerSecond = 2e9
+	const stepsPerSecond = 1e9
 	rows, terms := t.terms.Dims()
-	return fittingRounds * float64(rows+terms) * float64(terms*terms) / stepsPerSecond
+	return fittingRounds * float64(rows*terms*min(rows, terms)) / stepsPerSecond
 }

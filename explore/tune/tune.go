@@ -55,7 +55,7 @@ func Open(ctx context.Context, request Request) (*Tuning, error) {
 	t := &Tuning{target: target, request: request}
 	t.search = newSearch(t.space, t.goal(), t.training, request.Budget.Seconds(), request.Seed)
 	if request.Portfolio != "" {
-		t.search.seeksPortfolio = true
+		t.search.auditions = newAuditions()
 		_, err = t.portfolioSweep(t.search.candidates[:1])
 		if err != nil {
 			return nil, err
