@@ -61,13 +61,16 @@ type surge[C capacity] struct {
 
 func (s *surge[C]) reserve() {
 	s.planted = false
-	if !s.suitsBreadthFirst() {
-		s.ranked.reserve()
+	searches := s.suitsBreadthFirst()
+	if searches {
+		s.breadthFirst.graph = s.graph
+		s.breadthFirst.reserve()
+	}
+	if searches && s.pairedArcs > 0 {
+		s.resize() // A picture seldom needs the forest, so it pays for its pages only then.
 		return
 	}
-	s.breadthFirst.graph = s.graph
-	s.breadthFirst.reserve()
-	s.resize() // The forest is seldom needed, so it pays for its pages only then.
+	s.ranked.reserve()
 }
 
 func (s *surge[C]) completeFlow() bool {
@@ -80,7 +83,7 @@ func (s *surge[C]) completeFlow() bool {
 func (s *surge[C]) findCut() bool {
 	s.order = queuedLatestFirst
 	searched := s.suitsBreadthFirst()
-	if s.looksLikeVolume() || searched && s.pairedArcs == 0 {
+	if s.looksLikeVolume() || searched && s.searchBudget() == 0 {
 		s.order = stacked
 	}
 	if searched {

@@ -62,7 +62,7 @@ func choose(p *problem) choice {
 	mayScale := !dense(p) && p.extent.Cost <= min(64*max(l.cost, 1), mostScalableCost(p, 2*int64(p.nodes)))
 	tangled := mayScale && l.far > 0.3
 	switch {
-	case everywhere && roadlike && mayScale && p.nodes >= large && p.extent.Cost <= 16: // earth mover's distance on a large grid
+	case everywhere && roadlike && degree >= 3 && mayScale && p.nodes >= large && p.extent.Cost <= 16: // earth mover's distance on a large grid
 		return byScaling
 	case everywhere: // transport, assignment
 		return bySimplex
