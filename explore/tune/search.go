@@ -31,6 +31,7 @@ type search struct {
 	instances, horizon int
 	// reserved is what the runs under way are expected to take of the budget.
 	budget, reserved float64
+	underWay         int
 	incumbent        *candidate
 	// finished lists the instances on which the incumbent's cost is known, and meanCharge is what such a run takes from
 	// the budget. Before the first, that is the limit.
@@ -64,8 +65,11 @@ func newSearch(s *space.Space, g goal, instances int, budget float64, seed uint6
 // finish learns from a run, which may be one of an earlier search.
 func (s *search) finish(o outcome) {
 	c := o.candidate
-	s.reserved -= c.underWay[o.instance]
-	delete(c.underWay, o.instance)
+	if expected, asked := c.underWay[o.instance]; asked {
+		s.reserved -= expected
+		s.underWay--
+		delete(c.underWay, o.instance)
+	}
 	s.horizon = max(s.horizon, o.instance+1)
 	s.account(o)
 	s.record(o)
