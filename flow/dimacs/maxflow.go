@@ -52,8 +52,7 @@ type maxFlowGrammar struct {
 	amounts   unit
 	totals    flow.TerminalTotals
 	// zeros counts the arcs of capacity 0. The .bbk authors' converter leaves them out of the header's count.
-	zeros     int
-	shortcuts int
+	zeros int
 }
 
 func (g *maxFlowGrammar) takeRows(rows []int64) {

@@ -34,11 +34,7 @@ func (r *Reader) MinCost() (*flow.CostNetwork, error) {
 	g := &minCostGrammar{Reader: r, net: net, numbering: newNumbering(r)}
 	g.amounts = unit{scanner: &r.scanner, earlier: g.storedAmounts, limit: flow.Unlimited - 1}
 	g.costs = unit{scanner: &r.scanner, earlier: g.storedCosts, limit: flow.MaxPathCost / int64(header.Nodes+1)}
-	width := 5
-	if net.Notation.Assignment {
-		width = 3
-	}
-	r.readLines(g, width)
+	r.readLines(g, g.width())
 	g.finish()
 	if r.err != nil {
 		return nil, r.err
@@ -93,7 +89,13 @@ func (g *minCostGrammar) takeUsualRows(rows []int64) []int64 {
 	return rows[5*taken:]
 }
 
-func (g *minCostGrammar) shortcut() bool { return false }
+// width is the number of fields in an arc line.
+func (g *minCostGrammar) width() int {
+	if g.net.Notation.Assignment {
+		return 3
+	}
+	return mostWidth
+}
 
 func (g *minCostGrammar) takeLine(kind byte) {
 	switch assignment := g.net.Notation.Assignment; {

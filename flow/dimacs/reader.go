@@ -38,10 +38,12 @@ type Reader struct {
 	raw  *bufio.Reader
 	size int64 // of the input in bytes; 0 if unknown
 	// file has the same bytes as the splitter's source, or is nil.
-	file    io.ReaderAt
-	header  Header
-	bbk     *bbkHeader
-	closers []io.Closer
+	file io.ReaderAt
+	// shortcuts counts the tries to read the file in stretches.
+	shortcuts int
+	header    Header
+	bbk       *bbkHeader
+	closers   []io.Closer
 }
 
 // NewReader reads an uncompressed instance from r. Errors call it name.
@@ -141,7 +143,7 @@ func (r *Reader) checkMemory(footprint flow.Footprint, nodes, arcs int) {
 // moreRoom returns arcs, which is full, with room for more, unless it fails. Where the input's size does not
 // vouch for the header, the room grows in eightfold steps that end at the declared count: a false claim
 // costs little, and a true one wastes a seventh. Beyond that count there can only be empty arcs.
-func moreRoom[A flow.Arc | flow.CostArc](r *Reader, arcs []A, footprint flow.Footprint) []A {
+func moreRoom[A anyArc](r *Reader, arcs []A, footprint flow.Footprint) []A {
 	room := r.header.Arcs
 	for r.size == 0 && room/8 > max(len(arcs), 1<<12) {
 		room /= 8

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -19,28 +18,38 @@ const (
 	overhang = 128
 	// mostShortcuts is how often to try stretches, in a file that has other lines among its arcs.
 	mostShortcuts = 8
+	// mostWidth is the number of fields in a minimum-cost arc.
+	mostWidth = 5
 )
 
 // A stretch is the lines that start within blockSize bytes of a file.
 type stretch struct {
 	// usual says that all its lines are arcs that need only be stored. Otherwise the rest means nothing.
-	usual       bool
-	bytes       int
-	arcs, zeros int
-	totals      flow.TerminalTotals
+	usual bool
+	bytes int
+	arcs  int
 	// highest is the largest node, as it is stored.
 	highest uint32
+	// These two are only for maximum flow.
+	zeros  int
+	totals flow.TerminalTotals
 }
+
+type anyArc interface{ flow.Arc | flow.CostArc }
+
+// A stretchParser fills arcs from as many lines, which are those of text from first on and have a margin around them.
+// It leaves the stretch's sizes to the caller.
+type stretchParser[A anyArc] func(text []byte, first int, arcs []A) stretch
 
 // stretchReader is a shortcut through the usual arc lines of a regular file. Each core reads a stretch, counts
 // its lines to learn their place, and parses them straight into the network. It refuses nothing:
 // it stops before the first stretch that needs the scanner.
-type stretchReader struct {
+type stretchReader[A anyArc] struct {
 	file  io.ReaderAt
 	start int64
-	net   *flow.Network
+	parse stretchParser[A]
 	// free is the room for more arcs.
-	free      []flow.Arc
+	free      []A
 	stretches []stretch
 	parts     int
 	claimed   atomic.Int64
@@ -51,58 +60,62 @@ type stretchReader struct {
 	placed, filled int
 }
 
-// shortcut takes in what a stretchReader can from the splitter's place on, and moves the splitter past it.
-func (g *maxFlowGrammar) shortcut() bool {
-	net, start := g.net, g.splitter.offset
-	g.shortcuts++
-	if g.file == nil || g.size-start < blockSize || g.shortcuts > mostShortcuts || g.amounts.decimals != 0 || g.numbering.fromZero() {
-		return false
-	}
-	r := &stretchReader{
-		file: g.file, start: start, net: net,
-		free:      net.Arcs[len(net.Arcs):min(cap(net.Arcs), g.header.Arcs+g.zeros)],
-		stretches: make([]stretch, (g.size-start+blockSize-1)/blockSize),
-		parts:     parallel.Parts(int((g.size - start) / shortestArcLine)),
-		turn:      sync.NewCond(new(sync.Mutex)),
-	}
-	parallel.Run((*touching)(r), r.parts)
-	parallel.Run(r, r.parts)
-	for _, s := range r.stretches {
-		totals := g.totals
-		if !s.usual || !totals.Merge(s.totals) {
-			break
-		}
-		g.totals = totals
-		g.takeStretch(s)
-		start += int64(s.bytes)
-	}
-	g.splitter = splitter{source: io.NewSectionReader(g.file, start, math.MaxInt64-start), offset: start}
-	return true
+// mayShortcut reports whether stretches are worth trying, given how many arcs have been read. Tries count only once
+// the node lines are over.
+func (r *Reader) mayShortcut(arcs int) bool {
+	r.shortcuts += min(arcs, 1)
+	return r.file != nil && r.size-r.splitter.offset >= blockSize && r.shortcuts <= mostShortcuts
 }
 
-func (g *maxFlowGrammar) takeStretch(s stretch) {
-	before, line := len(g.net.Arcs), g.line
-	g.net.Arcs = g.net.Arcs[:before+s.arcs]
-	if highest := int32(s.highest); s.arcs > 0 && !g.numbering.known.has(int64(highest)+1) {
-		g.line += 1 + slices.IndexFunc(g.net.Arcs[before:], func(a flow.Arc) bool { return max(a.Tail, a.Head) == highest })
-		g.numbering.node(int64(highest)+1, "node")
+// takeStretches parses what it can into free, from the splitter's place on. It offers each usual stretch to take, in
+// the file's order and until one is turned down, and moves the splitter past those that were taken.
+func takeStretches[A anyArc](r *Reader, free []A, parse stretchParser[A], take func(stretch) bool) {
+	if len(free) == 0 {
+		return
 	}
-	g.line = line + s.arcs
-	g.zeros += s.zeros
+	start := r.splitter.offset
+	reader := &stretchReader[A]{
+		file: r.file, start: start, parse: parse, free: free,
+		stretches: make([]stretch, (r.size-start+blockSize-1)/blockSize),
+		parts:     parallel.Parts(int((r.size - start) / shortestArcLine)),
+		turn:      sync.NewCond(new(sync.Mutex)),
+	}
+	parallel.Run((*touching[A])(reader), reader.parts)
+	parallel.Run(reader, reader.parts)
+	for _, s := range reader.stretches {
+		if !s.usual || !take(s) {
+			break
+		}
+		start += int64(s.bytes)
+	}
+	r.splitter = splitter{source: io.NewSectionReader(r.file, start, math.MaxInt64-start), offset: start}
+}
+
+// countStretch counts a stretch's lines, and notes where it first names the last node, if that is news.
+func (n *numbering) countStretch(s stretch, hasNode func(arc int, node int32) bool) {
+	line, highest := n.scanner.line, int32(s.highest)
+	for arc := 0; arc < s.arcs && !n.known.has(int64(highest)+1); arc++ {
+		n.scanner.line++
+		if hasNode(arc, highest) {
+			n.widen(int64(highest)+1, "node")
+		}
+	}
+	n.scanner.line = line + s.arcs
 }
 
 // touching has each core bring in its own share of the pages. Cores that meet on a new huge page would each clear one.
-type touching stretchReader
+type touching[A anyArc] stretchReader[A]
 
-func (r *touching) Do(part int) {
-	const arcsPerPage = 256
+func (r *touching[A]) Do(part int) {
+	const arcsPerPage = 128
+	var empty A
 	first, end := parallel.Range(len(r.free), part, r.parts)
 	for i := first; i < end; i += arcsPerPage {
-		r.free[i] = flow.Arc{}
+		r.free[i] = empty
 	}
 }
 
-func (r *stretchReader) Do(int) {
+func (r *stretchReader[A]) Do(int) {
 	buffer := make([]byte, margin+1+blockSize+overhang+margin)
 	for !r.stopped.Load() {
 		index := int(r.claimed.Add(1) - 1)
@@ -111,8 +124,10 @@ func (r *stretchReader) Do(int) {
 		}
 		first, end, whole := r.read(index, buffer)
 		arcs, fit := r.place(index, bytes.Count(buffer[first:end], []byte{'\n'}))
-		if whole && fit && plainArcs(buffer[:end], first, arcs) {
-			r.stretches[index] = r.summarise(arcs, end-first)
+		if whole && fit {
+			s := r.parse(buffer[:end], first, arcs)
+			s.bytes, s.arcs = end-first, len(arcs)
+			r.stretches[index] = s
 		}
 		if !r.stretches[index].usual {
 			r.stopped.Store(true)
@@ -121,7 +136,7 @@ func (r *stretchReader) Do(int) {
 }
 
 // read returns where a stretch's lines are in the buffer, if it has found both ends.
-func (r *stretchReader) read(index int, buffer []byte) (first, end int, whole bool) {
+func (r *stretchReader[A]) read(index int, buffer []byte) (first, end int, whole bool) {
 	// The byte before the stretch tells whether a line starts with it. A failure shows as a missing end.
 	text := buffer[margin : len(buffer)-margin]
 	size, _ := r.file.ReadAt(text, r.start+int64(index)*blockSize-1)
@@ -137,7 +152,7 @@ func (r *stretchReader) read(index int, buffer []byte) (first, end int, whole bo
 }
 
 // place waits for the earlier stretches to be counted, and returns the room for this one's arcs.
-func (r *stretchReader) place(index, lines int) (arcs []flow.Arc, fit bool) {
+func (r *stretchReader[A]) place(index, lines int) (arcs []A, fit bool) {
 	r.turn.L.Lock()
 	defer r.turn.L.Unlock()
 	for r.placed != index {
@@ -152,38 +167,16 @@ func (r *stretchReader) place(index, lines int) (arcs []flow.Arc, fit bool) {
 	return r.free[r.filled-lines : r.filled], true
 }
 
-func (r *stretchReader) summarise(arcs []flow.Arc, size int) stretch {
-	var totals flow.TerminalTotals
-	var highest uint32
-	zeros := 0
-	for _, arc := range arcs {
-		highest = max(highest, uint32(arc.Tail), uint32(arc.Head))
-		zeros += int(uint64(arc.Capacity-1) >> 63)
-		if !totals.Add(r.net, arc) {
-			return stretch{}
-		}
-	}
-	return stretch{usual: highest < uint32(r.net.Nodes), bytes: size, arcs: len(arcs), zeros: zeros, totals: totals, highest: highest}
-}
-
-// plainArcs fills arcs from as many lines, which are those of text from first on. It reports whether all are
-// plain and have no negative capacity. A node 0 becomes -1. There must be a margin around the lines.
-func plainArcs(text []byte, first int, arcs []flow.Arc) bool {
-	count, used := shortArcs(text[first:], arcs)
-	text, arcs = text[first+used:], arcs[count:]
-	var buffer [3 * 256]int64
-	for len(arcs) > 0 {
+// eachRow gives take the rows of all lines of text, a few at a time. It reports whether all are plain and were taken.
+func eachRow(text []byte, width int, take func(rows []int64) bool) bool {
+	const lines = 256
+	var buffer [mostWidth * lines]int64
+	for len(text) > 0 {
 		// So few lines at a time that their rows stay in the buffer.
-		some := text[:1+bytes.LastIndexByte(text[:min(len(text), len(buffer)/3*int(shortestArcLine))], '\n')]
-		rows, used := plainRows(some, 3, buffer[:0])
-		if used == 0 {
+		some := text[:1+bytes.LastIndexByte(text[:min(len(text), lines*int(shortestArcLine))], '\n')]
+		rows, used := plainRows(some, width, buffer[:0])
+		if used == 0 || !take(rows) {
 			return false
-		}
-		for ; len(rows) > 0; rows, arcs = rows[3:], arcs[1:] {
-			if uint64(rows[0]|rows[1]) > flow.MaxNodes || rows[2] < 0 {
-				return false
-			}
-			arcs[0] = flow.Arc{Tail: int32(rows[0] - 1), Head: int32(rows[1] - 1), Capacity: rows[2]}
 		}
 		text = text[used:]
 	}

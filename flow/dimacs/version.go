@@ -7,7 +7,7 @@ import (
 	"github.com/solverfarm/solverfarm/flow/internal/source"
 )
 
-//go:embed archive.go bbk.go blocks.go maxflow.go mincost.go number.go numbering.go open.go reader.go rows.go scanner.go short_* stretches.go unit.go writer.go
+//go:embed archive.go bbk.go blocks.go maxflow.go mincost.go number.go numbering.go open.go reader.go rows.go scanner.go short_* stretches.go stretches_m*.go unit.go writer.go
 var readerSource embed.FS
 
 //go:embed writer.go

@@ -57,7 +57,7 @@ type bk[C capacity] struct {
 func (b *bk[C]) reserve() { b.sprigs.Reset(int(b.n)) }
 
 func (b *bk[C]) findCut() bool {
-	if !b.matchNeighbours() {
+	if !b.matchNeighbours(0) {
 		return false
 	}
 	b.plant()
@@ -163,12 +163,33 @@ func (b *bk[C]) grow(v uint32) bool {
 // augment fills the path over an arc from the source's tree to the sink's.
 func (b *bk[C]) augment(bridge uint32) bool {
 	b.time++
-	head, tail := b.tips.At(bridge).head(), b.tips.At(b.arcs.At(bridge).mate).head()
-	amount := min(int64(b.arcs.At(bridge).residual), b.bottleneck(tail, 1), b.bottleneck(head, -1))
-	pushes := 1 + b.send(tail, 1, amount) + b.send(head, -1, amount)
+	// The orphans take only the first half of the queue.
+	sprigs, arcs, path := b.sprigs.View, b.arcs.View, b.queue.From(int(b.n))
+	head, tail := b.tips.At(bridge).head(), b.tips.At(arcs.At(bridge).mate).head()
+	room, length := arcs.At(bridge).residual, uint32(0)
+	climb := func(v uint32) (parent uint32) {
+		room = min(room, arcs.At(sprigs.At(v).stem).residual)
+		*path.At(length) = v
+		length++
+		return sprigs.At(v).parent
+	}
+	// Both trees are climbed at once, so that their waits for memory overlap.
+	for sprigs.At(tail).stem != rooted && sprigs.At(head).stem != rooted {
+		tail, head = climb(tail), climb(head)
+	}
+	for sprigs.At(tail).stem != rooted {
+		tail = climb(tail)
+	}
+	for sprigs.At(head).stem != rooted {
+		head = climb(head)
+	}
+	amount := min(int64(room), b.nodes.At(tail).excess, -b.nodes.At(head).excess)
+	b.send(path, length, C(amount))
+	b.settle(tail, amount)
+	b.settle(head, -amount)
 	b.SaturatingPushes += b.push(bridge, amount)
-	b.Pushes += pushes
-	return !b.poller.Spend(int(pushes))
+	b.Pushes += int64(length) + 3
+	return !b.poller.Spend(int(length) + 3)
 }
 
 // orient returns an arc and its mate, in that order or else swapped.
@@ -179,37 +200,30 @@ func (b *bk[C]) orient(i uint32, forwards bool) (stem, back uint32) {
 	return b.arcs.At(i).mate, i
 }
 
-// bottleneck and send take the sign of the excess at the tree's roots.
-func (b *bk[C]) bottleneck(v uint32, sign int64) int64 {
-	least := int64(math.MaxInt64)
-	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
-		least = min(least, int64(b.arcs.At(place.stem).residual))
-		v = place.parent
-	}
-	return min(least, sign*b.nodes.At(v).excess)
-}
-
-func (b *bk[C]) send(v uint32, sign, amount int64) (pushes int64) {
-	for place := b.sprigs.At(v); place.stem != rooted; place = b.sprigs.At(v) {
-		pushes++
+// send moves an amount along the stems of the nodes on a path.
+func (b *bk[C]) send(path memory.View[uint32], length uint32, amount C) {
+	for k := range length {
+		place := b.sprigs.At(*path.At(k))
 		stem, back := b.arcs.At(place.stem), b.arcs.At(place.back)
-		stem.residual -= C(amount)
+		stem.residual -= amount
 		if stem.residual == 0 || back.residual == 0 {
 			mark(b.tips.At(place.stem), b.tips.At(place.back), int64(stem.residual))
 		}
-		back.residual += C(amount)
+		back.residual += amount
 		if stem.residual == 0 {
 			b.SaturatingPushes++
-			b.orphanFirst(v)
+			b.orphanFirst(*path.At(k))
 		}
-		v = place.parent
 	}
-	b.nodes.At(v).excess -= sign * amount
-	if b.nodes.At(v).excess == 0 {
+}
+
+// settle takes an amount from a root's excess.
+func (b *bk[C]) settle(root uint32, amount int64) {
+	b.nodes.At(root).excess -= amount
+	if b.nodes.At(root).excess == 0 {
 		b.SaturatingPushes++
-		b.orphanFirst(v)
+		b.orphanFirst(root)
 	}
-	return pushes + 1
 }
 
 // orphanFirst puts v at the front, so that the orphans of a path are adopted from the terminal down.

@@ -20,3 +20,8 @@ func WavySurge() Algorithm {
 	wavy.Name = "wavy-surge"
 	return wavy
 }
+
+// StripedSurge cuts even a tiny picture into strips, which give up after so many passes.
+func StripedSurge(nodes, passes int64) Algorithm {
+	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, searchPasses: passes, stripNodes: nodes})
+}

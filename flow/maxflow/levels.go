@@ -36,16 +36,21 @@ type levelForest struct {
 	frontierSize uint32
 	// listed is the bit in memberships for the frontier; it alternates between the two of listedBits.
 	listed, listedBits uint8
-	// orphans counts those so far.
-	orphans int64
+	// work is what growing and repairing it has cost so far, in scans of a node.
+	work int64
 }
 
 // pending is the bit in memberships for the queue of nodes that wait to be drained.
 const pending = 16
 
+// spareBuckets is how many more levels than nodes a search may look at.
+const spareBuckets = 2
+
 // eibfs is the state of [EIBFS].
 type eibfs[C capacity] struct {
 	graph[C]
+	// firstNode starts the n nodes that are searched. It is 0 except in one of surge's strips.
+	firstNode          uint32
 	excesses, deficits levelForest
 	places             memory.Array[place]
 	memberships        memory.Array[uint8]
@@ -68,21 +73,24 @@ func (e *eibfs[C]) reserve() {
 		array.Reset(n)
 	}
 	e.places.Reset(n)
-	e.buckets.Reset(n + 2)
+	e.buckets.Reset(n + spareBuckets)
 	e.memberships.Reset(n)
 }
 
 func (e *eibfs[C]) findCut() bool {
+	if !e.matchNeighbours(0) {
+		return false
+	}
 	found, _ := e.run(math.MaxInt64)
+	if found {
+		e.labelSides()
+	}
 	return found
 }
 
 // run grows the forests until the cut is found, or the work passes a limit. It leaves a pseudoflow either way.
 func (e *eibfs[C]) run(limit int64) (found, ok bool) {
 	e.cautious = e.layout.wide // An excess that is not bounded by the terminal arcs could overflow.
-	if !e.matchNeighbours() {
-		return false, false
-	}
 	e.plant()
 	e.limit = limit
 	for !e.finished() {
@@ -93,7 +101,6 @@ func (e *eibfs[C]) run(limit int64) (found, ok bool) {
 			return false, true
 		}
 	}
-	e.labelSides()
 	return true, true
 }
 
@@ -109,7 +116,7 @@ func (e *eibfs[C]) plant() {
 	e.firstWaiting, e.waitingSize, e.lowest, e.highest = 0, 0, none, 0
 	fill(e.buckets.View, 2, none)
 	var excesses, deficits uint32
-	for v := range e.n {
+	for v, end := e.firstNode, e.firstNode+e.n; v < end; v++ {
 		// Signs are unpredictable, so they become numbers rather than branches.
 		excess := e.nodes.At(v).excess
 		positive, negative := uint32(uint64(-excess)>>63), uint32(uint64(excess)>>63)
@@ -135,8 +142,8 @@ func (e *eibfs[C]) step() bool {
 		return true
 	}
 	e.GlobalUpdates++
-	// A forest that is dear to repair grows less often.
-	if x, d := &e.excesses, &e.deficits; x.orphans < d.orphans || x.orphans == d.orphans && x.top <= d.top {
+	// Either forest can prove the cut, so the one that is cheaper grows.
+	if x, d := &e.excesses, &e.deficits; x.work+int64(x.frontierSize) < d.work+int64(d.frontierSize) {
 		return e.grow(x)
 	}
 	return e.grow(&e.deficits)
@@ -160,6 +167,7 @@ func (e *eibfs[C]) labelSides() {
 func (e *eibfs[C]) grow(f *levelForest) bool {
 	const lookAhead = 8
 	size, label, wasListed := f.frontierSize, f.mark+f.top, f.listed
+	f.work += int64(size)
 	e.scanned, f.frontier = f.frontier, e.scanned
 	f.top, f.frontierSize, f.listed = f.top+1, 0, f.listed^f.listedBits
 	*e.buckets.At(f.top) = none

@@ -14,6 +14,9 @@ func (e *eibfs[C]) file(v, level uint32) {
 // ifBelow is all ones if a is less than b, and otherwise 0.
 func ifBelow(a, b uint32) uint32 { return uint32((int64(a) - int64(b)) >> 63) }
 
+// orphanWork is about how many scans of a node an orphan takes the time of.
+const orphanWork = 4
+
 // adoptOrphans goes through the orphans level by level. One that finds a parent on the level below
 // stays as it is. Otherwise its children become orphans, and it rises by one if it can. The rest
 // leave the forest, and are listed at the start of the queue to be searched for together.
@@ -29,7 +32,7 @@ func (e *eibfs[C]) adoptOrphans(f *levelForest) {
 			count++
 		}
 		*e.buckets.At(level) = none
-		f.orphans += int64(count)
+		f.work += orphanWork * int64(count)
 		bound := level - ifBelow(level, lastRise+1)
 		var childCount, left uint32
 		for k := range count {
@@ -79,7 +82,7 @@ const fetched = 32
 func (e *eibfs[C]) fetchLists(list memory.View[uint32], from, count uint32) (sum tip) {
 	for k := from; k < min(from+fetched, count); k++ {
 		v := *list.At(k)
-		sum += *e.tips.At(e.nodes.At(v).first) + *e.tips.At(e.nodes.At(v + 1).first)
+		sum += *e.tips.At(e.nodes.At(v).first) + *e.tips.At(e.nodes.At(v+1).first - 1)
 	}
 	return sum
 }

@@ -32,6 +32,14 @@ type Counters struct {
 	GlobalUpdates int64
 }
 
+func (c *Counters) add(other Counters) {
+	c.ArcScans += other.ArcScans
+	c.Pushes += other.Pushes
+	c.SaturatingPushes += other.SaturatingPushes
+	c.Relabels += other.Relabels
+	c.GlobalUpdates += other.GlobalUpdates
+}
+
 // Algorithm is a way to find maximum flows.
 type Algorithm struct {
 	Name, Summary string

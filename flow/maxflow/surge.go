@@ -11,11 +11,15 @@ package maxflow
 //   - Where a route of wide arcs runs among much narrower ones, it is filled first.
 //
 // On a picture or a bipartite graph it first gives [EIBFS] a few passes, which are usually enough.
+// A large picture is first solved in strips, on several cores.
 // In a volume it serves the latest root first. With few terminal arcs it tries short paths, found from both ends.
 // Where very wide arcs join pools of nodes it starts with a sweep through those, and on another sparse graph
 // that is one-way or long from a tree of shortest paths to the deficits.
 func Surge() Algorithm {
-	return tunedSurge(tuning{burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, searchPasses: 24})
+	return tunedSurge(tuning{
+		burst: 64, freeSteps: 16, pushesPerScan: 2, passesPerUpdate: 12, wavesPerGraft: 32, searchPasses: 24,
+		stripNodes: 1 << 16, stripRows: 64,
+	})
 }
 
 // tuning lets tests bring on waves and updates in small networks.
@@ -30,13 +34,15 @@ type tuning struct {
 	wavesPerGraft int
 	// searchPasses is the budget of the breadth-first search, in the same unit.
 	searchPasses int64
+	// A strip of a picture has at least so many nodes and rows.
+	stripNodes, stripRows int64
 }
 
 func tunedSurge(t tuning) Algorithm {
 	return Algorithm{
 		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
 		files: []string{"forest.go", "ranked.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go",
-			"surge_search.go", "surge_start.go", "surge_pool.go", "surge_paths.go", "levels.go", "levels_adopt.go", "greedy.go"},
+			"surge_search.go", "surge_strips.go", "surge_start.go", "surge_pool.go", "surge_paths.go", "levels.go", "levels_adopt.go", "greedy.go"},
 		bytesPerNode: 93,
 		narrow:       func() engine { return &surge[uint32]{tuning: t} },
 		wide:         func() engine { return &surge[int64]{tuning: t} },
@@ -47,6 +53,7 @@ type surge[C capacity] struct {
 	ranked[C]
 	tuning
 	breadthFirst eibfs[C]
+	strips       strips[C]
 	// planted says that the forest, not only the graph, holds the flow.
 	planted bool
 	// waiting is the first of the nodes whose excess waits for a wave.
@@ -65,6 +72,7 @@ func (s *surge[C]) reserve() {
 	if searches {
 		s.breadthFirst.graph = s.graph
 		s.breadthFirst.reserve()
+		s.strips.reserve(&s.breadthFirst, s.stripCount())
 	}
 	if searches && s.pairedArcs > 0 {
 		s.resize() // A picture seldom needs the forest, so it pays for its pages only then.

@@ -1,5 +1,7 @@
 package maxflow
 
+import "slices"
+
 // In the graphs of image segmentation, stereo, matching and scheduling, nearly every node has an excess or a deficit,
 // and most flow travels a few arcs. Pseudoflow then spends its time raising large trees label by label,
 // where breadth-first search is done in a few passes. On long paths it is the other way round,
@@ -32,22 +34,25 @@ func (s *surge[C]) looksBipartite() bool {
 // looksLikeVolume reports whether nodes have five to seven neighbours, paired, and some much farther off than a picture's next row.
 // A level of a breadth-first search is then a large surface, which does not stay in the cache.
 func (s *surge[C]) looksLikeVolume() bool {
-	const samples = 16
 	if degree := s.pairedArcs / s.n; degree < 5 || degree >= 7 {
 		return false
 	}
-	far := 0
-	for k := range uint32(samples) {
-		v, longest := s.sampledNode(k), int64(0)
+	span := s.typicalSpan()
+	return span*span > 8*int64(s.n)
+}
+
+// typicalSpan is the median, over a sample, of how far a node's number is from its farthest neighbour's. In a picture that is a row.
+func (s *surge[C]) typicalSpan() int64 {
+	var longest [16]int64
+	for k := range longest {
+		v := s.sampledNode(uint32(k))
 		for i := s.nodes.At(v).first; i < min(s.nodes.At(v+1).first, s.nodes.At(v).first+longList); i++ {
 			span := int64(s.tips.At(i).head()) - int64(v)
-			longest = max(longest, span, -span)
-		}
-		if longest*longest > 8*int64(s.n) {
-			far++
+			longest[k] = max(longest[k], span, -span)
 		}
 	}
-	return far > samples/2
+	slices.Sort(longest[:])
+	return longest[len(longest)/2-1]
 }
 
 // searchBudget is smaller for a bipartite graph. A dense matching gets only the greedy start, since its orphans have long lists.
@@ -67,7 +72,17 @@ func (s *surge[C]) searchBudget() int64 {
 func (s *surge[C]) searchBreadthFirst() (found, ok bool) {
 	search := &s.breadthFirst
 	search.graph = s.graph
-	found, ok = search.run(s.searchBudget())
+	if len(s.strips.borders) > 0 {
+		ok = s.strips.solve(s.searchPasses)
+	} else {
+		ok = search.matchNeighbours(0)
+	}
+	if ok {
+		found, ok = search.run(s.searchBudget())
+	}
+	if found {
+		search.labelSides()
+	}
 	s.meter = search.meter
 	return found, ok
 }

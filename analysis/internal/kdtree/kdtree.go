@@ -12,7 +12,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-const leafSize = 24
+const (
+	leafSize = 24
+	// sampleSize is the most rows that choose the axis of a split.
+	sampleSize = 64
+)
 
 // A Tree indexes rows of a matrix. It is safe for concurrent use, through one Searcher per goroutine.
 type Tree struct {
@@ -52,7 +56,11 @@ func (t *Tree) split(points *mat.Dense, scratch []keyed, from, to int) {
 		return
 	}
 	rows, keys := t.rows[from:to], scratch[from:to]
-	axis := widestAxis(points, rows)
+	sample := make([][]float64, 0, sampleSize)
+	for i := 0; i < len(rows); i += 1 + len(rows)/sampleSize {
+		sample = append(sample, points.RawRowView(rows[i]))
+	}
+	axis := WidestAxis(sample)
 	for i, row := range rows {
 		keys[i] = keyed{points.RawRowView(row)[axis], row}
 	}
@@ -68,17 +76,16 @@ func (t *Tree) split(points *mat.Dense, scratch []keyed, from, to int) {
 	t.nodes[at] = parent
 }
 
-// widestAxis returns the axis of most variance, judged on a sample of the rows.
-func widestAxis(points *mat.Dense, rows []int) int {
-	widest, most := 0, -1.0
-	origin := points.RawRowView(rows[0])
-	for axis := range origin {
-		var n, sum, squares float64
-		for i := 0; i < len(rows); i += 1 + len(rows)/64 {
-			x := points.RawRowView(rows[i])[axis] - origin[axis]
-			n, sum, squares = n+1, sum+x, squares+x*x
+// WidestAxis returns the axis along which some points vary most.
+func WidestAxis(sample [][]float64) (widest int) {
+	most := 0.0
+	for axis, origin := range sample[0] {
+		var sum, squares float64
+		for _, point := range sample {
+			offset := point[axis] - origin
+			sum, squares = sum+offset, squares+offset*offset
 		}
-		if spread := squares - sum*sum/n; spread > most {
+		if spread := squares - sum*sum/float64(len(sample)); spread > most {
 			widest, most = axis, spread
 		}
 	}

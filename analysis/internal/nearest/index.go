@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/solverfarm/solverfarm/analysis/internal/kdtree"
 	"github.com/solverfarm/solverfarm/analysis/internal/simd"
 )
 
@@ -62,7 +63,11 @@ func order(x *mat.Dense, keys []uint64) {
 	if len(keys) <= fan {
 		return
 	}
-	axis := widestAxis(x, keys)
+	var sample [32][]float64
+	for i := range sample {
+		sample[i] = x.RawRowView(int(uint32(keys[i*len(keys)/len(sample)])))
+	}
+	axis := kdtree.WidestAxis(sample[:])
 	for i, key := range keys {
 		row := uint32(key)
 		bits := math.Float32bits(float32(x.RawRowView(int(row))[axis]))
@@ -77,26 +82,6 @@ func order(x *mat.Dense, keys []uint64) {
 	partition(keys, half)
 	order(x, keys[:half])
 	order(x, keys[half:])
-}
-
-// widestAxis returns the axis of most variance, judged on a sample of the rows.
-func widestAxis(x *mat.Dense, keys []uint64) (widest int) {
-	var sample [32][]float64
-	for i := range sample {
-		sample[i] = x.RawRowView(int(uint32(keys[i*len(keys)/len(sample)])))
-	}
-	most := 0.0
-	for axis, origin := range sample[0] {
-		var sum, squares float64
-		for _, point := range &sample {
-			d := point[axis] - origin
-			sum, squares = sum+d, squares+d*d
-		}
-		if spread := squares - sum*sum/float64(len(sample)); spread > most {
-			widest, most = axis, spread
-		}
-	}
-	return widest
 }
 
 // partition moves the k smallest of distinct keys to the front (Hoare 1961).
