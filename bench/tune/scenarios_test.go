@@ -92,6 +92,23 @@ pump "" c ("", "--fpump")
 		defaultRow: `drtom bestb intopt scale adv "" "" "" "" ""`,
 		instance:   func(rng *rand.Rand) string { return knapsacks(rng, 48, 7) },
 	},
+	{
+		name: "minisat", preset: "sat", extension: "cnf", run: []string{"minisat", "{parameters}", "{instance}"},
+		space: `luby "-" c (luby, no-luby)
+first "-rfirst=" i,log (10, 10000)
+growth "-rinc=" r (1.1, 4)
+decay "-var-decay=" r (0.7, 0.999)
+clauses "-cla-decay=" r (0.7, 0.9999)
+random "-rnd-freq=" r (0, 0.2)
+start "-" c (rnd-init, no-rnd-init)
+saving "-phase-saving=" c (0, 1, 2)
+minimise "-ccmin-mode=" c (0, 1, 2)
+elim "-" c (elim, no-elim)
+asymm "-" c (asymm, no-asymm)
+`,
+		defaultRow: "luby 100 2 0.95 0.999 0 no-rnd-init 2 2 elim no-asymm",
+		instance:   func(rng *rand.Rand) string { return colouring(rng, 120, 4, 570) },
+	},
 }
 
 // defaults is irace's table of initial settings.
@@ -113,6 +130,25 @@ func randomSAT(rng *rand.Rand, variables int) string {
 			fmt.Fprint(&text, (variable+1)*(1-2*rng.IntN(2)), " ")
 		}
 		fmt.Fprintln(&text, 0)
+	}
+	return text.String()
+}
+
+// colouring asks whether a random graph's nodes can take so few colours that neighbours differ.
+func colouring(rng *rand.Rand, nodes, colours, edges int) string {
+	var text strings.Builder
+	fmt.Fprintln(&text, "p cnf", nodes*colours, nodes+edges*colours)
+	for node := range nodes {
+		for colour := range colours {
+			fmt.Fprint(&text, node*colours+colour+1, " ")
+		}
+		fmt.Fprintln(&text, 0)
+	}
+	for range edges {
+		ends := rng.Perm(nodes)[:2]
+		for colour := range colours {
+			fmt.Fprintln(&text, -(ends[0]*colours + colour + 1), -(ends[1]*colours + colour + 1), 0)
+		}
 	}
 	return text.String()
 }

@@ -32,7 +32,7 @@ func (s *search) propose() space.Setting {
 // climb improves the model's leader one parameter at a time, and returns the best new setting on its way, if any.
 // Each climb has its own guess at the effects, so that proposals which are under way together differ.
 func (s *search) climb() (best space.Setting) {
-	forecast, place := s.model.guess(s.rng), s.model.leader.setting
+	forecast, place := s.anchored(s.model.guess(s.rng)), s.model.leader.setting
 	place = s.space.Complete(place, s.rng) // The default may leave values to the solver.
 	if place == nil {
 		return nil
@@ -52,6 +52,15 @@ func (s *search) climb() (best space.Setting) {
 		}
 	}
 	return best
+}
+
+// anchored adds a cost for moving numbers from their defaults, which the solver's authors have often tuned. Otherwise
+// one that does nothing at present drifts off, and hides the gain of a switch that would make it matter.
+// The cost fades as the model's doubt does, so that a long search ends at the best value.
+func (s *search) anchored(forecast func(space.Setting) float64) func(space.Setting) float64 {
+	const firstCost, assumedRuns = 0.3, 100 // for crossing a whole range, in the logarithm
+	cost := firstCost / math.Sqrt(1+float64(s.runs)/assumedRuns)
+	return func(setting space.Setting) float64 { return forecast(setting) + cost*s.space.Drift(setting) }
 }
 
 // climbSteps is fewer where a whole climb would take more than the model's share of a run's time.

@@ -222,6 +222,27 @@ func TestAGainOnHardInstancesWins(t *testing.T) {
 	}
 }
 
+// The switch makes a number matter, and pays only while that is near its default.
+func TestASwitchThatNeedsAnotherDefaultIsFound(t *testing.T) {
+	parameters, wins := readSpace(t, simulatedSpace), 0
+	for seed := range uint64(20) {
+		s := newSearch(parameters, timeGoal(), simulatedInstances, 15, seed)
+		simulate(s, func(c *candidate, instance int) outcome {
+			logarithm := 0.3 * rand.New(rand.NewPCG(seed, uint64(c.number<<16+instance))).NormFloat64()
+			if c.setting[7] == 2 {
+				logarithm += min(2*math.Abs(c.setting[0]-0.8)-0.4, 0.3)
+			}
+			return outcome{status: "ok", seconds: 0.05 * math.Exp(logarithm)}
+		})
+		if best := s.incumbent.setting; best[7] == 2 && math.Abs(best[0]-0.8) < 0.1 {
+			wins++
+		}
+	}
+	if wins < 19 {
+		t.Errorf("%d of 20 searches found the switch", wins)
+	}
+}
+
 func TestAParentGetsTheGainOfSwitchingItsChildren(t *testing.T) {
 	for _, initial := range []string{"on", "off"} {
 		parameters := readSpace(t, "mode {on, off} ["+initial+"]\nx {a, b} [a]\nk [0, 1] [0.5]\nl [0, 1] [0.5]\nk | mode in {on}\nl | mode in {on}")

@@ -49,6 +49,17 @@ func (s *Space) Terms(setting Setting) []float64 {
 	return terms
 }
 
+// Drift adds up how far a setting's numbers lie from the default's, in shares of their ranges. Those that either leaves out do not count.
+func (s *Space) Drift(setting Setting) (total float64) {
+	for i, value := range setting {
+		p, usual := &s.Parameters[i], s.Default[i]
+		if p.Kind != Categorical && !math.IsNaN(value) && !math.IsNaN(usual) && value != usual {
+			total += math.Abs(p.share(setting, value) - p.share(setting, usual))
+		}
+	}
+	return total
+}
+
 // share returns how far a value lies through its range, or 0 if that is a point or depends on a parameter that is left out.
 func (p *Parameter) share(setting Setting, value float64) float64 {
 	from, to := p.scaledRange(p.bounds(setting))
