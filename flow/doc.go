@@ -1,8 +1,8 @@
 // Package flow holds what its subpackages share: the networks that they read, generate,
 // describe and solve, and the means to stop a solver early.
 //
-// No function changes a network that it is given, so goroutines may share one. Reading a large network, and loading and
-// checking one for maximum flow, use up to four cores and never more than GOMAXPROCS. What does not fit in the memory that
+// No function changes a network that it is given, so goroutines may share one. Reading and checking a large network, loading
+// one for maximum flow, and cutting a large picture use up to four cores, and never more than GOMAXPROCS. What does not fit in the memory that
 // the machine, a control group or a ulimit leaves is refused with an error.
 //
 // Nodes count from 0 and all numbers are whole. A file with fractions is scaled by a power of ten, and its [Notation]

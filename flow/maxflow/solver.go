@@ -167,8 +167,9 @@ func (s *Solver) FindCut(stop func() bool) error {
 }
 
 // Solve runs the algorithm from its initialisation, or from where FindCut left it, to a complete
-// maximum flow. It does not allocate. It calls stop, unless that is nil, every few thousand
-// operations, or after a step that passes once over part of the network; if stop returns true,
+// maximum flow. It allocates only to start the goroutines with which [Surge] shares out a large picture.
+// It calls stop, unless that is nil, from one goroutine at a time: every few thousand
+// operations, or after a step that passes once over part of the network. If stop returns true,
 // the result is [flow.ErrStopped] and the network must be loaded again.
 func (s *Solver) Solve(stop func() bool) error {
 	err := s.FindCut(stop)

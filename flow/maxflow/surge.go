@@ -12,7 +12,8 @@ package maxflow
 //
 // On a picture or a bipartite graph it first gives [EIBFS] a few passes, which are usually enough.
 // A large picture is first solved in strips, on several cores.
-// In a volume it serves the latest root first. With few terminal arcs it tries short paths, found from both ends.
+// In a volume it serves the latest root first. With few terminal arcs it tries short paths, found from both ends,
+// and then EIBFS if there are hubs.
 // Where very wide arcs join pools of nodes it starts with a sweep through those, and on another sparse graph
 // that is one-way or long from a tree of shortest paths to the deficits.
 func Surge() Algorithm {
@@ -69,7 +70,7 @@ type surge[C capacity] struct {
 func (s *surge[C]) reserve() {
 	s.planted = false
 	searches := s.suitsBreadthFirst()
-	if searches {
+	if searches || s.looksSocial() {
 		s.breadthFirst.graph = s.graph
 		s.breadthFirst.reserve()
 		s.strips.reserve(&s.breadthFirst, s.stripCount())

@@ -35,9 +35,12 @@ func (w *widths) gaps() (limits uint64) {
 }
 
 // sampledNode returns the kth node of a sample.
-func (s *surge[C]) sampledNode(k uint32) uint32 {
+func (s *surge[C]) sampledNode(k uint32) uint32 { return sampled(k, s.n) }
+
+// sampled returns the kth of a sample of the numbers below size.
+func sampled(k, size uint32) uint32 {
 	const golden = 0x9e3779b9 // spreads the sample without following a grid's rows
-	return uint32(uint64(k*golden) * uint64(s.n) >> 32)
+	return uint32(uint64(k*golden) * uint64(size) >> 32)
 }
 
 // sample counts some arcs at each of count nodes.

@@ -31,6 +31,24 @@ func (s *surge[C]) looksBipartite() bool {
 	return true
 }
 
+// looksSocial reports whether the graph is two-way, has hubs, and has terminal arcs at few nodes. Its paths are short,
+// while pseudoflow would build a few huge trees and search them again for each label.
+func (s *surge[C]) looksSocial() bool {
+	const samples, fewestHubs, hubFactor, nodesPerTerminalArc = 64, 3, 4, 4
+	if s.pairedArcs == 0 || s.terminalEnd-s.sourceArcs > s.n/nodesPerTerminalArc {
+		return false
+	}
+	hubs := 0
+	for k := range uint32(samples) {
+		head := s.tips.At(sampled(k, s.pairedArcs)).head()
+		degree := s.nodes.At(head+1).first - s.nodes.At(head).first
+		if degree > longList && uint64(degree)*uint64(s.n) > hubFactor*uint64(s.pairedArcs) {
+			hubs++
+		}
+	}
+	return hubs >= fewestHubs
+}
+
 // looksLikeVolume reports whether nodes have five to seven neighbours, paired, and some much farther off than a picture's next row.
 // A level of a breadth-first search is then a large surface, which does not stay in the cache.
 func (s *surge[C]) looksLikeVolume() bool {

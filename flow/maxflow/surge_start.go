@@ -23,6 +23,14 @@ func (s *surge[C]) takeHeadStart() (found, ok bool) {
 		}
 		s.replant()
 	}
+	if s.looksSocial() {
+		s.planted = false
+		found, ok = s.searchBreadthFirst()
+		if found || !ok {
+			return found, ok
+		}
+		s.replant()
+	}
 	return false, !sparse || s.hangFromShortestPaths()
 }
 

@@ -27,9 +27,11 @@ type strips[C capacity] struct {
 	halted bool
 }
 
-// stripCount is 0 unless the graph is a picture that has room for several strips, each of many rows.
+// stripCount is 0 unless the graph is a picture that has room for several strips, each of many rows. On one core they
+// cost a second search, which only pays once the whole is too large for the cache.
 func (s *surge[C]) stripCount() int {
-	if s.pairedArcs == 0 {
+	const fewestStrips = 8
+	if s.pairedArcs == 0 || int64(s.n) < fewestStrips*s.stripNodes {
 		return 0
 	}
 	count := int64(s.n) / max(s.stripNodes, s.stripRows*s.typicalSpan(), 1)
@@ -108,19 +110,33 @@ func (s *strips[C]) cutOut(index int) eibfs[C] {
 // It returns the end of the nodes that had an arc to an earlier strip.
 func (e *eibfs[C]) closeBorders() (border uint32) {
 	tips, first, size := e.tips.View, e.firstNode, e.n
-	for v := first; v < first+size; v++ {
-		for i, end := e.nodes.At(v).first, e.nodes.At(v+1).first; i < end; i++ {
-			head := tips.At(i).head()
-			if head-first < size {
-				continue
-			}
-			*tips.At(i) = tip(v) | full | blocked
-			if head < first {
-				border = v + 1
-			}
+	v, end := first, e.nodes.At(first+size).first
+	for i := e.nodes.At(first).first; ; i++ {
+		i = nextLeaving(tips, i, end, first, size)
+		if i == end {
+			return border
+		}
+		for e.nodes.At(v+1).first <= i {
+			v++
+		}
+		if tips.At(i).head() < first {
+			border = v + 1
+		}
+		*tips.At(i) = tip(v) | full | blocked
+	}
+}
+
+// nextLeaving returns the first arc of a range whose head is not among the size nodes from the first on, or else end.
+func nextLeaving(tips memory.View[tip], i, end, first, size uint32) uint32 {
+	for ; i+4 <= end; i += 4 {
+		if four := tips.Four(i); max(four[0].head()-first, four[1].head()-first, four[2].head()-first, four[3].head()-first) >= size {
+			break
 		}
 	}
-	return border
+	for i < end && tips.At(i).head()-first < size {
+		i++
+	}
+	return i
 }
 
 // reopen restores the arcs between a strip and the earlier ones. Each half of such an arc holds the other's head.

@@ -31,7 +31,7 @@ func pictured(random *rand.Rand) *flow.Network {
 
 func TestStripsOfAnySizeFindTheMaximum(t *testing.T) {
 	reference, random := maxflow.Dinic().NewSolver(), rand.New(rand.NewPCG(7, 7))
-	for _, nodes := range []int64{1, 2, 7, 40} {
+	for _, nodes := range []int64{1, 2, 7, 12} {
 		for _, passes := range []int64{1, 100} {
 			solver := maxflow.StripedSurge(nodes, passes).NewSolver()
 			for round := range 500 {
@@ -80,7 +80,7 @@ func TestStripsAllObeyOneStop(t *testing.T) {
 }
 
 func TestStripsAllocateNothingOnOneCore(t *testing.T) {
-	net, solver := generated(t, "segment", "width=60 height=60", 1), maxflow.StripedSurge(500, 24).NewSolver()
+	net, solver := generated(t, "segment", "width=60 height=60", 1), maxflow.StripedSurge(400, 24).NewSolver()
 	var err error
 	allocations := testing.AllocsPerRun(3, func() { err = errors.Join(err, solver.Load(net), solver.Solve(nil)) })
 	if allocations != 0 || err != nil {

@@ -178,6 +178,42 @@ func TestSurgeReadsLittleOfARandomGraph(t *testing.T) {
 	}
 }
 
+// hubbed joins each node both ways to earlier ones, which it draws by their degree, and gives some nodes a terminal arc.
+func hubbed(random *rand.Rand, nodes, terminals int) *flow.Network {
+	net, ends, limit := &flow.Network{Nodes: nodes, Sink: 1}, []int32{2}, int64(1)<<random.IntN(34)
+	for v := int32(3); int(v) < nodes; v++ {
+		earlier := len(ends)
+		for range 3 {
+			other, capacity := ends[random.IntN(earlier)], 1+random.Int64N(limit)
+			net.Arcs = append(net.Arcs, flow.Arc{Tail: v, Head: other, Capacity: capacity}, flow.Arc{Tail: other, Head: v, Capacity: capacity})
+			ends = append(ends, v, other)
+		}
+	}
+	for range terminals {
+		net.Arcs = append(net.Arcs, flow.Arc{Head: 2 + random.Int32N(int32(nodes-2)), Capacity: 1 + random.Int64N(20*limit)},
+			flow.Arc{Tail: 2 + random.Int32N(int32(nodes-2)), Head: 1, Capacity: 1 + random.Int64N(20*limit)})
+	}
+	return net
+}
+
+func TestSurgeAmongHubs(t *testing.T) {
+	solver, reference, random := maxflow.Surge().NewSolver(), maxflow.EIBFS().NewSolver(), rand.New(rand.NewPCG(8, 8))
+	impatient, handedOver := maxflow.GraftingSurge().NewSolver(), 0
+	for round := range 300 {
+		net := hubbed(random, 300+random.IntN(2000), 1+random.IntN(60))
+		got, resumed, want := certified(t, solver, net), certified(t, impatient, net), certified(t, reference, net)
+		if got != want || resumed != want {
+			t.Fatalf("round %d: flows %d and %d, want %d", round, got, resumed, want)
+		}
+		if own := solver.Counters().Relabels; own > 0 && own == reference.Counters().Relabels {
+			handedOver++
+		}
+	}
+	if handedOver < 100 {
+		t.Errorf("only %d of 300 networks went straight to breadth-first search", handedOver)
+	}
+}
+
 func TestSurgeSuitsItsStartToTheGraph(t *testing.T) {
 	work := func(algorithm maxflow.Algorithm, net *flow.Network) int64 {
 		solver := algorithm.NewSolver()

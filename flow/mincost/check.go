@@ -1,11 +1,13 @@
 package mincost
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
 
 	"github.com/solverfarm/solverfarm/flow"
+	"github.com/solverfarm/solverfarm/flow/internal/parallel"
 )
 
 // Check returns nil if the solution's certificate proves its status and cost. It shares nothing with
@@ -14,11 +16,9 @@ import (
 func Check(net *flow.CostNetwork, solution *Solution) error {
 	switch solution.Status {
 	case Optimal:
-		err := checkFeasible(net, solution.Flow)
-		if err != nil {
-			return err
-		}
-		return checkOptimal(net, solution)
+		proof := &optimum{net: net, solution: solution, parts: min(parallel.Parts(len(net.Arcs)), 2)}
+		parallel.Run(proof, proof.parts)
+		return cmp.Or(proof.infeasible, proof.suboptimal)
 	case Infeasible:
 		return checkCut(net, solution.Cut)
 	case Unbounded:
@@ -29,6 +29,23 @@ func Check(net *flow.CostNetwork, solution *Solution) error {
 		return checkCycle(net, solution.Cycle)
 	default:
 		return errors.New("there is no answer to check")
+	}
+}
+
+// optimum checks the two halves of a proof, on a core each if there are two parts.
+type optimum struct {
+	net                    *flow.CostNetwork
+	solution               *Solution
+	parts                  int
+	infeasible, suboptimal error
+}
+
+func (o *optimum) Do(part int) {
+	if part == 0 {
+		o.infeasible = checkFeasible(o.net, o.solution.Flow)
+	}
+	if part == o.parts-1 && len(o.solution.Flow) == len(o.net.Arcs) {
+		o.suboptimal = checkOptimal(o.net, o.solution)
 	}
 }
 
