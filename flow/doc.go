@@ -2,8 +2,8 @@
 // describe and solve, and the means to stop a solver early.
 //
 // No function changes a network that it is given, so goroutines may share one. Reading and checking a large network, loading
-// one for maximum flow, and cutting a large picture use up to four cores, and never more than GOMAXPROCS. What does not fit in the memory that
-// the machine, a control group or a ulimit leaves is refused with an error.
+// one for maximum flow, and solving a large picture use up to four cores, and never more than GOMAXPROCS. What does not fit
+// in the memory that the machine, a control group or a ulimit leaves is refused with an error.
 //
 // Nodes count from 0 and all numbers are whole. A file with fractions is scaled by a power of ten, and its [Notation]
 // gives answers back in the file's terms.

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/solverfarm/solverfarm/explore/tune/space"
 )
 
 // The one parameter that matters slows a run by 0.6. Most such runs are capped, and instances differ by far more.
@@ -41,5 +43,13 @@ kind "-k" o (a, b, c)`)
 		if len(terms) != len(parameters.TermOwners()) || !(floats.Norm(terms, math.Inf(1)) <= 1) || floats.HasNaN(terms) {
 			t.Fatalf("%v has the terms %v", setting, terms)
 		}
+	}
+}
+
+func TestDriftIsInSharesOfEachSettingsOwnRange(t *testing.T) {
+	parameters := readSpace(t, "ants '-a' r (1, 1001)\nelite '-e' r (0, \"ants\")\nkind '-k' c (a, b)")
+	parameters.Default = space.Setting{501, 250.5, 0}
+	if got := parameters.Drift(space.Setting{1, 0.75, 1}); math.Abs(got-0.75) > 1e-9 {
+		t.Errorf("half a range and a quarter of another give a drift of %v", got)
 	}
 }

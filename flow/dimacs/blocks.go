@@ -41,11 +41,11 @@ func (s *splitter) next(buffer []byte, size int) ([]byte, error) {
 	text = append(text, s.partial...)
 	s.partial = s.partial[:0]
 	for s.end == nil {
-		if len(text) >= maxLine {
+		text = s.readMore(text, size)
+		if len(text) > maxLine && !bytes.ContainsAny(text[:maxLine+1], "\r\n") {
 			s.end = errLongLine
 			break
 		}
-		text = s.readMore(text, size)
 		if errors.Is(s.end, io.EOF) {
 			break
 		}

@@ -60,9 +60,9 @@ type stretchReader[A anyArc] struct {
 	placed, filled int
 }
 
-// mayShortcut reports whether stretches are worth trying, given how many arcs have been read. Tries count only once
-// the node lines are over.
-func (r *Reader) mayShortcut(arcs int) bool {
+// countShortcut counts a try at stretches, and reports whether it is worth making. Tries before the first arc are free,
+// since node lines may fill many blocks.
+func (r *Reader) countShortcut(arcs int) bool {
 	r.shortcuts += min(arcs, 1)
 	return r.file != nil && r.size-r.splitter.offset >= blockSize && r.shortcuts <= mostShortcuts
 }

@@ -4,7 +4,7 @@ import "github.com/solverfarm/solverfarm/flow"
 
 func (g *maxFlowGrammar) shortcut() bool {
 	arcs := g.net.Arcs
-	if !g.mayShortcut(len(arcs)) || g.amounts.decimals != 0 || g.numbering.fromZero() {
+	if !g.countShortcut(len(arcs)) || g.amounts.decimals != 0 || g.numbering.fromZero() {
 		return false
 	}
 	takeStretches(g.Reader, arcs[len(arcs):min(cap(arcs), g.header.Arcs+g.zeros)], g.parseStretch, g.takeStretch)

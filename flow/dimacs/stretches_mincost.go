@@ -4,7 +4,7 @@ import "github.com/solverfarm/solverfarm/flow"
 
 func (g *minCostGrammar) shortcut() bool {
 	arcs := g.net.Arcs
-	if !g.mayShortcut(len(arcs)) || g.amounts.decimals != 0 || g.costs.decimals != 0 || g.numbering.fromZero() {
+	if !g.countShortcut(len(arcs)) || g.amounts.decimals != 0 || g.costs.decimals != 0 || g.numbering.fromZero() {
 		return false
 	}
 	takeStretches(g.Reader, arcs[len(arcs):min(cap(arcs), g.header.Arcs)], g.parseStretch, g.takeStretch)
@@ -12,12 +12,12 @@ func (g *minCostGrammar) shortcut() bool {
 }
 
 func (g *minCostGrammar) parseStretch(text []byte, first int, arcs []flow.CostArc) stretch {
-	width, nodes := g.width(), uint64(g.header.Nodes)
+	width, assignment, nodes := g.width(), g.net.Notation.Assignment, uint64(g.header.Nodes)
 	var highest, dearest uint64
 	plain := eachRow(text[first:], width, func(rows []int64) bool {
 		for ; len(rows) > 0; rows, arcs = rows[width:], arcs[1:] {
 			tail, head, lower, capacity, cost := rows[0]-1, rows[1]-1, int64(0), int64(1), rows[width-1]
-			if width == mostWidth {
+			if !assignment {
 				lower, capacity = rows[2], rows[3]
 			}
 			if capacity == noLimit && lower >= 0 {

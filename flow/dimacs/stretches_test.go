@@ -54,7 +54,8 @@ func TestMinCostFilesReadAsStreamsDo(t *testing.T) {
 		fmt.Fprintln(&nodeLines, "n", node+1)
 	}
 	for round, odd := range [][]string{
-		{}, {"c a comment"}, {"n 7 5"}, {"a 3 4 0 -1 5"}, {"a 3 4 2 -1 5"}, {"a 3 4 -2 -1 5"}, {"a 3 4 -5 -2 1"}, {"a 3 4 -5 2 1"},
+		{}, {"c a comment"}, {strings.Repeat("c", maxLine)}, {strings.Repeat("c", maxLine+1)}, {strings.Repeat("c", maxLine+blockSize/2)}, {"n 7 5"},
+		{"a 3 4 0 -1 5"}, {"a 3 4 2 -1 5"}, {"a 3 4 -2 -1 5"}, {"a 3 4 -5 -2 1"}, {"a 3 4 -5 2 1"},
 		{"a 3 4 0 inf 5"}, {"a 3 4 6 5 1"}, {"a 3 4 0 2.5 1"}, {"a 3 4 0 2 0.5"}, {"a 3 4 0 2 -9999999999999999"}, {"a 3 4 0 9999999999999999 2"},
 		{"a 0 4 0 1 1"}, {"a 3 100000 0 1 1", "a 0 4 0 1 1"}, {"a 0 4 0 1 1", "a 3 100000 0 1 1"}, {"a 3 100001 0 1 1"},
 		{"a 4294967299 4 0 1 1"}, {"a -3 4 0 1 1"}, {"a 3 4 0 1"}, {"a 3 4 0 1 1\na 3 4 0 1 1"}, {"a 3 100000 7"}, {"a 3 4 7"},
@@ -64,7 +65,7 @@ func TestMinCostFilesReadAsStreamsDo(t *testing.T) {
 			got, gotErr := ReadMinCost(path)
 			want, wantErr := NewReader(strings.NewReader(text), path).MinCost()
 			if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) || round == 0 && gotErr != nil {
-				t.Errorf("%.5s, %q: the file gives another network than the stream, or %v for %v", header, odd, gotErr, wantErr)
+				t.Errorf("%.5s, %.40q: the file gives another network than the stream, or %v for %v", header, odd, gotErr, wantErr)
 			}
 		}
 	}

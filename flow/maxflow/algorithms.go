@@ -1,7 +1,7 @@
 // Package maxflow finds maximum flows and minimum cuts, and checks them.
 //
 // [Solve] is all that most programs need. A [Solver] is for timing an algorithm, or for solving
-// many networks without allocating.
+// many networks in the same memory.
 package maxflow
 
 import (

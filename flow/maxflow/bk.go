@@ -45,7 +45,7 @@ type sprig struct {
 	distance, next uint32
 }
 
-// bk uses the queue as a ring of orphans.
+// bk uses the first half of the queue as a ring of orphans, and the second for the path that it fills.
 type bk[C capacity] struct {
 	graph[C]
 	sprigs                  memory.Array[sprig]
@@ -57,7 +57,7 @@ type bk[C capacity] struct {
 func (b *bk[C]) reserve() { b.sprigs.Reset(int(b.n)) }
 
 func (b *bk[C]) findCut() bool {
-	if !b.matchNeighbours(0) {
+	if !b.matchNeighbours(0, b.n) {
 		return false
 	}
 	b.plant()
@@ -163,7 +163,6 @@ func (b *bk[C]) grow(v uint32) bool {
 // augment fills the path over an arc from the source's tree to the sink's.
 func (b *bk[C]) augment(bridge uint32) bool {
 	b.time++
-	// The orphans take only the first half of the queue.
 	sprigs, arcs, path := b.sprigs.View, b.arcs.View, b.queue.From(int(b.n))
 	head, tail := b.tips.At(bridge).head(), b.tips.At(arcs.At(bridge).mate).head()
 	room, length := arcs.At(bridge).residual, uint32(0)
@@ -188,8 +187,8 @@ func (b *bk[C]) augment(bridge uint32) bool {
 	b.settle(tail, amount)
 	b.settle(head, -amount)
 	b.SaturatingPushes += b.push(bridge, amount)
-	b.Pushes += int64(length) + 3
-	return !b.poller.Spend(int(length) + 3)
+	b.Pushes += int64(length) + 1
+	return !b.poller.Spend(int(length) + 1)
 }
 
 // orient returns an arc and its mate, in that order or else swapped.
@@ -221,7 +220,6 @@ func (b *bk[C]) send(path memory.View[uint32], length uint32, amount C) {
 func (b *bk[C]) settle(root uint32, amount int64) {
 	b.nodes.At(root).excess -= amount
 	if b.nodes.At(root).excess == 0 {
-		b.SaturatingPushes++
 		b.orphanFirst(root)
 	}
 }

@@ -9,7 +9,8 @@ package maxflow
 // Departures, each of which measured faster: excess first goes straight to neighbours with a deficit.
 // A push between the forests is limited by the tree arcs next to it. Nodes that owe are drained in
 // the order in which they came to, which is farthest first along each path. An orphan that must rise by more
-// than one level goes to the bottom-up pass at once. With capacities of over 32 bits, pushes are those of plain IBFS.
+// than one level goes to the bottom-up pass at once. The forest that has cost less so far grows next.
+// With capacities of over 32 bits, pushes are those of plain IBFS.
 func EIBFS() Algorithm {
 	return Algorithm{
 		Name: "eibfs", Summary: "excesses incremental breadth-first search, for vision graphs (Goldberg and others)",

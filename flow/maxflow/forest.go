@@ -27,6 +27,9 @@ type stem[C capacity] struct {
 	upArc, downArc uint32
 }
 
+// wideStemBytes is what a stem grows by with capacities of 64 bits.
+const wideStemBytes = 8
+
 func attach(vertices memory.View[vertex], v, parent uint32) {
 	self, above := vertices.At(v), vertices.At(parent)
 	self.parent, self.next, self.previous = parent, above.child, none

@@ -2,10 +2,9 @@ package maxflow
 
 // matchNeighbours sends excess straight to neighbours with a deficit. In a vision graph that is much of
 // the flow, and one sweep through memory moves it for less than the repair of a search tree would cost.
-// It sweeps the n nodes from the first on.
-func (g *graph[C]) matchNeighbours(first uint32) bool {
+func (g *graph[C]) matchNeighbours(firstNode, endNode uint32) bool {
 	nodes, tips := g.nodes.View, g.tips.View
-	for v := first; v < first+g.n; v++ {
+	for v := firstNode; v < endNode; v++ {
 		self := nodes.At(v)
 		if self.excess <= 0 {
 			continue

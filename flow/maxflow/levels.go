@@ -67,18 +67,21 @@ type eibfs[C capacity] struct {
 	limit int64
 }
 
-func (e *eibfs[C]) reserve() {
+func (e *eibfs[C]) reserve() { e.reserveFor(1) }
+
+// reserveFor makes room for so many searches of separate ranges of the nodes.
+func (e *eibfs[C]) reserveFor(searches int) {
 	n := int(e.n)
 	for _, array := range [...]*memory.Array[uint32]{&e.excesses.frontier, &e.deficits.frontier, &e.scanned, &e.waiting, &e.next} {
 		array.Reset(n)
 	}
 	e.places.Reset(n)
-	e.buckets.Reset(n + spareBuckets)
+	e.buckets.Reset(n + spareBuckets*searches)
 	e.memberships.Reset(n)
 }
 
 func (e *eibfs[C]) findCut() bool {
-	if !e.matchNeighbours(0) {
+	if !e.matchNeighbours(0, e.n) {
 		return false
 	}
 	found, _ := e.run(math.MaxInt64)

@@ -77,6 +77,7 @@ func (e *eibfs[C]) adoptOrphans(f *levelForest) {
 const fetched = 32
 
 // fetchLists reads both ends of some nodes' lists, so that their cache misses overlap. The sum means nothing.
+// A node that has been in a forest's tree has an arc, so no list is empty.
 //
 //go:noinline
 func (e *eibfs[C]) fetchLists(list memory.View[uint32], from, count uint32) (sum tip) {

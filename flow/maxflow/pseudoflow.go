@@ -11,7 +11,7 @@ import "math"
 func Pseudoflow() Algorithm {
 	return Algorithm{
 		Name: "pseudoflow", Summary: "highest-label pseudoflow with FIFO queues (Hochbaum)",
-		files: []string{"forest.go", "ranked.go", "pseudoflow.go"}, bytesPerNode: 60,
+		files: []string{"forest.go", "ranked.go", "pseudoflow.go"}, bytesPerNode: 60, wideBytesPerNode: wideStemBytes,
 		narrow: func() engine { return new(pseudoflow[uint32]) },
 		wide:   func() engine { return new(pseudoflow[int64]) },
 	}

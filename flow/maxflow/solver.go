@@ -46,8 +46,8 @@ type Algorithm struct {
 
 	// files lists the algorithm's source, beyond what all algorithms share.
 	files []string
-	// bytesPerNode bounds the workspace.
-	bytesPerNode int64
+	// bytesPerNode bounds the workspace, and capacities of 64 bits add wideBytesPerNode.
+	bytesPerNode, wideBytesPerNode int64
 	// narrow and wide make engines for capacities of 32 and 64 bits.
 	narrow, wide func() engine
 }
@@ -157,7 +157,11 @@ func (s *preparing) Do(part int) {
 // bytes is the memory to solve a network that has been laid out, and to check the solution.
 func (s *Solver) bytes(net *flow.Network) int64 {
 	checking := int64(1 + 8*len(s.layout.parts))
-	return s.layout.bytes(net) + (s.algorithm.bytesPerNode+checking)*int64(net.Nodes)
+	workspace := s.algorithm.bytesPerNode
+	if s.layout.wide {
+		workspace += s.algorithm.wideBytesPerNode
+	}
+	return s.layout.bytes(net) + (workspace+checking)*int64(net.Nodes)
 }
 
 // FindCut does the first part of [Solver.Solve], up to where the minimum cut is known.

@@ -99,8 +99,10 @@ func TestCheckOnSeveralCoresSeesEveryPart(t *testing.T) {
 
 // Load refuses a network by this estimate.
 func TestMemoryEstimateIsClose(t *testing.T) {
-	for _, net := range largeNetworks(t) {
-		for _, algorithm := range Algorithms() {
+	wide := largeNetworks(t)[1]
+	wide.Arcs[len(wide.Arcs)/2].Capacity = 1 << 40
+	for _, net := range append(largeNetworks(t), wide) {
+		for _, algorithm := range append(Algorithms(), StripedSurge(5000, 24)) {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			solver := algorithm.NewSolver()

@@ -44,9 +44,9 @@ func tunedSurge(t tuning) Algorithm {
 		Name: "surge", Summary: "pseudoflow with batched pushes, global updates and scaling; the fastest here",
 		files: []string{"forest.go", "ranked.go", "surge.go", "surge_wave.go", "surge_update.go", "surge_scale.go", "surge_classes.go",
 			"surge_search.go", "surge_strips.go", "surge_start.go", "surge_pool.go", "surge_paths.go", "levels.go", "levels_adopt.go", "greedy.go"},
-		bytesPerNode: 93,
-		narrow:       func() engine { return &surge[uint32]{tuning: t} },
-		wide:         func() engine { return &surge[int64]{tuning: t} },
+		bytesPerNode: 93, wideBytesPerNode: wideStemBytes,
+		narrow: func() engine { return &surge[uint32]{tuning: t} },
+		wide:   func() engine { return &surge[int64]{tuning: t} },
 	}
 }
 
@@ -72,7 +72,6 @@ func (s *surge[C]) reserve() {
 	searches := s.suitsBreadthFirst()
 	if searches || s.looksSocial() {
 		s.breadthFirst.graph = s.graph
-		s.breadthFirst.reserve()
 		s.strips.reserve(&s.breadthFirst, s.stripCount())
 	}
 	if searches && s.pairedArcs > 0 {

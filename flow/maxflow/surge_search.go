@@ -87,13 +87,14 @@ func (s *surge[C]) searchBudget() int64 {
 }
 
 // searchBreadthFirst runs [EIBFS] on the graph, and reports whether that has found the cut within its budget.
+// The work of any strips counts towards that.
 func (s *surge[C]) searchBreadthFirst() (found, ok bool) {
 	search := &s.breadthFirst
 	search.graph = s.graph
 	if len(s.strips.borders) > 0 {
 		ok = s.strips.solve(s.searchPasses)
 	} else {
-		ok = search.matchNeighbours(0)
+		ok = search.matchNeighbours(0, s.n)
 	}
 	if ok {
 		found, ok = search.run(s.searchBudget())

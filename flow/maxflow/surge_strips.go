@@ -31,7 +31,7 @@ type strips[C capacity] struct {
 // cost a second search, which only pays once the whole is too large for the cache.
 func (s *surge[C]) stripCount() int {
 	const fewestStrips = 8
-	if s.pairedArcs == 0 || int64(s.n) < fewestStrips*s.stripNodes {
+	if s.pairedArcs == 0 || int64(s.n) < fewestStrips*s.stripNodes || !s.suitsBreadthFirst() {
 		return 0
 	}
 	count := int64(s.n) / max(s.stripNodes, s.stripRows*s.typicalSpan(), 1)
@@ -41,9 +41,10 @@ func (s *surge[C]) stripCount() int {
 	return int(count)
 }
 
+// reserve includes the workspace of the whole, which the strips share out.
 func (s *strips[C]) reserve(whole *eibfs[C], count int) {
 	s.whole, s.borders = whole, memory.Zeroed(s.borders, count)
-	whole.buckets.Reset(int(whole.n) + spareBuckets*(count+1))
+	whole.reserveFor(max(count, 1))
 	if s.stop == nil {
 		s.stop = s.stopped
 	}
@@ -68,8 +69,9 @@ func (s *strips[C]) Do(int) {
 		}
 		strip := s.cutOut(index)
 		s.borders[index] = strip.closeBorders()
-		arcs := strip.nodes.At(strip.firstNode+strip.n).first - strip.nodes.At(strip.firstNode).first
-		ok := strip.matchNeighbours(strip.firstNode)
+		first, end := strip.firstNode, strip.firstNode+strip.n
+		arcs := strip.nodes.At(end).first - strip.nodes.At(first).first
+		ok := strip.matchNeighbours(first, end)
 		if ok {
 			_, ok = strip.run(s.passes * (int64(strip.n) + int64(arcs)))
 		}

@@ -44,6 +44,7 @@ func (o *optimum) Do(part int) {
 	if part == 0 {
 		o.infeasible = checkFeasible(o.net, o.solution.Flow)
 	}
+	// checkOptimal relies on one flow for each arc.
 	if part == o.parts-1 && len(o.solution.Flow) == len(o.net.Arcs) {
 		o.suboptimal = checkOptimal(o.net, o.solution)
 	}

@@ -54,7 +54,7 @@ func (s *Space) Drift(setting Setting) (total float64) {
 	for i, value := range setting {
 		p, usual := &s.Parameters[i], s.Default[i]
 		if p.Kind != Categorical && !math.IsNaN(value) && !math.IsNaN(usual) && value != usual {
-			total += math.Abs(p.share(setting, value) - p.share(setting, usual))
+			total += math.Abs(p.share(setting, value) - p.share(s.Default, usual))
 		}
 	}
 	return total
