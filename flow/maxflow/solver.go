@@ -32,7 +32,7 @@ type Counters struct {
 	GlobalUpdates int64
 }
 
-func (c *Counters) add(other Counters) {
+func (c *Counters) addCounters(other Counters) {
 	c.ArcScans += other.ArcScans
 	c.Pushes += other.Pushes
 	c.SaturatingPushes += other.SaturatingPushes

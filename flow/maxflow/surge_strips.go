@@ -76,7 +76,7 @@ func (s *strips[C]) Do(int) {
 			_, ok = strip.run(s.passes * (int64(strip.n) + int64(arcs)))
 		}
 		s.mu.Lock()
-		s.whole.Counters.add(strip.Counters)
+		s.whole.addCounters(strip.Counters)
 		s.mu.Unlock()
 		if !ok {
 			return
