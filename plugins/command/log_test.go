@@ -18,7 +18,8 @@ import (
 
 func TestReplayStartsNoSolver(t *testing.T) {
 	starts := filepath.Join(t.TempDir(), "starts")
-	solver := script(t, `echo >>"$1"; echo value: 9; "$0" spin 60ms; echo value: 8; echo cost 7 >&2; mkdir d; echo proof >d/p.1`, starts)
+	// The spinner is orphaned because, until a script ends, Linux gives its children's time only in steps of 10 ms.
+	solver := script(t, `echo >>"$1"; echo value: 9; ("$0" spin 60ms &) | cat; echo value: 8; echo cost 7 >&2; mkdir d; echo proof >d/p.1`, starts)
 	solver.Outputs = []string{"d/p.*", "absent"}
 	validator := shell(t, `grep -q proof d/p.1 && grep -q proof "$1/d/p.1" && grep -q "value: $2" "$3"`, "{outputs}", "{objective}", "{output}")
 	s := startSolver(t, solver, validator)
