@@ -11,6 +11,9 @@ import (
 // clockTick is the unit of times in /proc, whatever the kernel's own tick is.
 const clockTick = 10 * time.Millisecond
 
+// MostRounding is what [Usage.ChildrenCPU] can lack: a tick each of user and system time.
+const MostRounding = 2 * clockTick
+
 // Identity tells a process from a later one with the same id.
 type Identity struct {
 	pid     int
@@ -23,6 +26,8 @@ type Usage struct {
 	CPU      time.Duration
 	// ChildrenCPU is that of the children which it has waited for, rounded down.
 	ChildrenCPU time.Duration
+	// ChildrenFaults counts their minor page faults, of which every process has some.
+	ChildrenFaults int64
 	// IgnoresChildren says that it ignores SIGCHLD, so that its children are never added to that.
 	IgnoresChildren bool
 }
@@ -30,7 +35,7 @@ type Usage struct {
 // UsageOf returns the zero Usage if the process is gone.
 func UsageOf(pid int) Usage {
 	fields := statFields(fmt.Sprintf("/proc/%d/stat", pid))
-	const childrenUser, childrenSystem, startTime, ignoredSignals = 13, 14, 19, 30
+	const childrenFaults, childrenUser, childrenSystem, startTime, ignoredSignals = 8, 13, 14, 19, 30
 	if len(fields) <= ignoredSignals {
 		return Usage{}
 	}
@@ -38,6 +43,7 @@ func UsageOf(pid int) Usage {
 		Identity:        Identity{pid, number(fields[startTime])},
 		CPU:             CPUTimeOf(pid),
 		ChildrenCPU:     time.Duration(number(fields[childrenUser])+number(fields[childrenSystem])) * clockTick,
+		ChildrenFaults:  number(fields[childrenFaults]),
 		IgnoresChildren: number(fields[ignoredSignals])&(1<<(syscall.SIGCHLD-1)) != 0,
 	}
 }

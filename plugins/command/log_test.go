@@ -18,8 +18,7 @@ import (
 
 func TestReplayStartsNoSolver(t *testing.T) {
 	starts := filepath.Join(t.TempDir(), "starts")
-	// The spinner is orphaned because, until a script ends, Linux gives its children's time only in steps of 10 ms.
-	solver := script(t, `echo >>"$1"; echo value: 9; ("$0" spin 60ms &) | cat; echo value: 8; echo cost 7 >&2; mkdir d; echo proof >d/p.1`, starts)
+	solver := script(t, `echo >>"$1"; echo value: 9; "$0" spin 60ms; echo value: 8; echo cost 7 >&2; mkdir d; echo proof >d/p.1`, starts)
 	solver.Outputs = []string{"d/p.*", "absent"}
 	validator := shell(t, `grep -q proof d/p.1 && grep -q proof "$1/d/p.1" && grep -q "value: $2" "$3"`, "{outputs}", "{objective}", "{output}")
 	s := startSolver(t, solver, validator)
@@ -38,6 +37,17 @@ func TestReplayStartsNoSolver(t *testing.T) {
 	expect(t, startSolver(t, solver, validator).run(&pluginpb.Run{Replay: log}), wrong, "the validator exited with code 1")
 	if count := len(must(os.ReadFile(starts))(t)); count != 1 {
 		t.Errorf("the solver was started %d times", count)
+	}
+}
+
+// Linux rounds the spinner's time down by up to 20 ms, and the sleep makes sure that a look sees it so.
+func TestValueAfterAChildIsDatedNeitherEarlyNorAfterTheEnd(t *testing.T) {
+	s := startSolver(t, script(t, `echo value: 9; "$0" spin 60ms; echo value: 8; sleep 0.05`))
+	for range 8 {
+		result := s.run(&pluginpb.Run{})
+		if series := result.Incumbents; len(series) != 2 || series[1].Nanos < 60*ms || series[1].Nanos > result.CpuNanos {
+			t.Fatalf("%v in a run of %d ns", series, result.CpuNanos)
+		}
 	}
 }
 

@@ -20,6 +20,7 @@ type tree struct {
 	ended, empty bool
 	// members are the processes at the last look, parents first.
 	members   []int
+	waited    waitedFor
 	reapedCPU time.Duration
 	// paths is nil unless the tree is watched. Its system calls with a path then wait until it is served.
 	paths *trace.Watch
@@ -82,11 +83,15 @@ func (t *tree) reap() bool {
 // is missed for one look and never counted twice.
 func (t *tree) sampleCPU() time.Duration {
 	cpu := t.reapedCPU
-	t.members = proc.Descendants(os.Getpid())
+	t.members, t.waited = proc.Descendants(os.Getpid()), waitedFor{}
 	seen := make(map[proc.Identity]time.Duration, len(t.members))
 	for _, pid := range t.members {
 		usage := proc.UsageOf(pid)
 		cpu += usage.CPU + usage.ChildrenCPU
+		if usage.ChildrenFaults > 0 {
+			t.waited.parents++
+			t.waited.faults += usage.ChildrenFaults
+		}
 		t.seenCPU += max(0, usage.CPU-t.seen[usage.Identity])
 		seen[usage.Identity] = max(usage.CPU, t.seen[usage.Identity])
 		t.losesChildren = t.losesChildren || usage.IgnoresChildren

@@ -38,6 +38,7 @@ type watch struct {
 	buffer      []byte
 	started     time.Time
 	waiting     waiting
+	rounding    rounding
 
 	// charged is the wall time up to lastTick, without suspensions.
 	charged, lastTick time.Duration
@@ -66,6 +67,8 @@ func (w *watch) follow() error {
 		w.finish.Wall = time.Since(w.started) + time.Millisecond
 	}
 	w.mark(w.finish)
+	w.recording.Stdout.Tighten(w.finish.CPU)
+	w.recording.Stderr.Tighten(w.finish.CPU)
 	if status := w.tree.status; status.Signaled() {
 		e.Signal = int(status.Signal())
 	} else {
@@ -114,7 +117,7 @@ func (w *watch) untilLook(usual time.Duration) time.Duration {
 	if w.limits.Time == 0 {
 		return usual
 	}
-	left := w.limits.Time - w.limits.Clock(w.lastLook)
+	left := w.limits.Time - w.limits.Clock(w.rounding.latest)
 	if !w.limits.WallClock {
 		left /= time.Duration(max(1, w.cores))
 	}
@@ -124,7 +127,8 @@ func (w *watch) untilLook(usual time.Duration) time.Duration {
 // look comes after a read, so that all output so far was written within the time that it finds.
 func (w *watch) look() {
 	w.lastLook = runlog.Time{Wall: time.Since(w.started), CPU: w.tree.sampleCPU()}
-	w.mark(w.lastLook)
+	w.rounding.note(w.lastLook, w.tree.waited, w.cores)
+	w.mark(w.rounding.latest)
 	now := runlog.Time{Wall: w.charged, CPU: w.lastLook.CPU}
 	w.waiting.note(now, !w.filled && !w.waiting.busy(now) && w.tree.asleep())
 	w.filled = false

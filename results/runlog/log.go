@@ -81,6 +81,15 @@ func (o *Output) Mark(end int, now Time) {
 	}
 }
 
+// Tighten lowers each mark's CPU time, which is an upper bound, to that of the later marks and of the run's end.
+func (o *Output) Tighten(end time.Duration) {
+	bound := end.Truncate(time.Millisecond)
+	for i := len(o.Marks) - 1; i >= 0; i-- {
+		bound = min(bound, o.Marks[i].CPU)
+		o.Marks[i].CPU = bound
+	}
+}
+
 // Lines yields the lines in order, each with the time of its last byte.
 func (o *Output) Lines() iter.Seq[Line] {
 	return func(yield func(Line) bool) {
